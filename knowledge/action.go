@@ -1,0 +1,47 @@
+package knowledge
+
+// The states of an action. Only a started action is sent to its effector.
+const (
+	Started  State = "started"
+	Done     State = "done"
+	Failed   State = "failed"
+	Observed State = "observed" // it would have started, but its effector only observes
+	Refused  State = "refused"  // no effector has the right to it
+	Dropped  State = "dropped"  // events overtook it, or a step before it failed
+)
+
+// The actions that change a cluster. The executor checks each against the knowledge base before
+// it starts; any other name is passed to its effector as it is.
+const (
+	DoInstall      = "install"       // subject: a task; with: host
+	DoStart        = "start"         // subject: a task; with: host
+	DoStop         = "stop"          // subject: a task; with: host
+	DoDelete       = "delete"        // subject: a task; with: host
+	DoMigrate      = "migrate"       // subject: a task; with: from, host
+	DoPowerOn      = "power_on"      // subject: a host
+	DoPowerOff     = "power_off"     // subject: a host
+	DoSetFrequency = "set_frequency" // subject: a host; with: speed
+)
+
+// Action is a change in the state of one step. Its cause is its plan.
+type Action struct {
+	Header
+	With     Data   `json:"with,omitempty"`
+	Effector string `json:"effector,omitempty"`
+}
+
+// Kind implements [Body].
+func (*Action) Kind() Kind { return KindAction }
+
+// Result is an effector's answer to a started action.
+type Result struct {
+	Action ID `json:"action"`
+	// Error is empty on success.
+	Error string `json:"error,omitempty"`
+}
+
+// Kind implements [Body].
+func (*Result) Kind() Kind { return KindResult }
+
+// Action returns the last change of a running plan's step, or nil if it has not been reached.
+func (v *View) Action(id ID) *Action { return v.actions.get(string(id)) }

@@ -1,0 +1,42 @@
+package knowledge
+
+import "slices"
+
+// Mode says how far an effector is trusted.
+type Mode string
+
+// The modes. The zero Mode observes, so forgetting to choose never switches anything off.
+const (
+	ModeObserve Mode = "observe" // decide and show, change nothing
+	ModeAct     Mode = "act"
+)
+
+// AnyAction in an effector's list grants every action that no other effector names.
+const AnyAction = "*"
+
+// Effector is the right to perform some actions. An action that no effector lists is refused.
+type Effector struct {
+	Name    string   `json:"name"`
+	Actions []string `json:"actions"`
+	Mode    Mode     `json:"mode,omitempty"`
+}
+
+// Effectors replaces the list of effectors.
+type Effectors struct {
+	List []Effector `json:"list"`
+}
+
+// Kind implements [Body].
+func (*Effectors) Kind() Kind { return KindEffectors }
+
+// EffectorFor returns the first effector, by name, that may perform the action.
+func (v *View) EffectorFor(action string) (Effector, bool) {
+	for _, wanted := range [...]string{action, AnyAction} {
+		for effector := range v.effectors.all() {
+			if slices.Contains(effector.Actions, wanted) {
+				return *effector, true
+			}
+		}
+	}
+	return Effector{}, false
+}

@@ -1,0 +1,73 @@
+package knowledge
+
+import (
+	"iter"
+	"time"
+)
+
+// Facts is what the monitor has learnt of the cluster, as of the record's time.
+type Facts struct {
+	Sensors []Sensor    `json:"sensors,omitempty"`
+	Hosts   []HostFact  `json:"hosts,omitempty"`
+	Tasks   []TaskFact  `json:"tasks,omitempty"`
+	Loads   []LoadFact  `json:"loads,omitempty"`
+	Usage   []UsageFact `json:"usage,omitempty"`
+}
+
+// Kind implements [Body].
+func (*Facts) Kind() Kind { return KindFacts }
+
+// Sensor is a source that has sent events of a type.
+type Sensor struct {
+	Source string `json:"source,omitempty"`
+	Type   string `json:"type"`
+}
+
+// HostFact adds or updates a host. A zero field leaves what is known as it is.
+type HostFact struct {
+	Name     string            `json:"name"`
+	State    HostState         `json:"state,omitempty"`
+	Speed    float64           `json:"speed,omitempty"`
+	Hardware *Hardware         `json:"hardware,omitempty"`
+	Labels   map[string]string `json:"labels,omitzero"`
+}
+
+// TaskFact adds, updates or, when finished, removes a task. State and Host always replace what
+// is known; another zero field leaves it as it is.
+type TaskFact struct {
+	Name        string            `json:"name"`
+	State       TaskState         `json:"state"`
+	Host        string            `json:"host,omitempty"`
+	Reservation Reservation       `json:"reservation,omitzero"`
+	Labels      map[string]string `json:"labels,omitzero"`
+}
+
+// LoadFact is a host's mean load since its last sample.
+type LoadFact struct {
+	Host string `json:"host"`
+	// Percent is demand over capacity at full speed. It passes 100 when demand goes unmet.
+	Percent float64 `json:"percent"`
+	// Watts is 0 where nothing measures it.
+	Watts Watts `json:"watts,omitempty"`
+}
+
+// UsageFact is a task's mean demand since its last sample.
+type UsageFact struct {
+	Task string `json:"task"`
+	MIPS MIPS   `json:"mips"`
+}
+
+// Load is a host's latest sample.
+type Load struct {
+	LoadFact
+	Time time.Time
+}
+
+// Load returns a host's latest sample, if it has sent one.
+func (v *View) Load(host string) (Load, bool) {
+	load, ok := v.loads[host]
+	return load, ok
+}
+
+// Sensors lists the sensors heard from, by type and source.
+func (v *View) Sensors() iter.Seq[*Sensor] { return v.sensors.all() }

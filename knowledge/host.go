@@ -1,0 +1,49 @@
+package knowledge
+
+import (
+	"iter"
+	"time"
+)
+
+// HostState is a host's power state. It is empty until a sensor reports it.
+type HostState string
+
+// The states of a host.
+const (
+	HostOn       HostState = "on"
+	HostBooting  HostState = "booting"
+	HostStopping HostState = "stopping"
+	HostOff      HostState = "off"
+	HostFailed   HostState = "failed"
+)
+
+// Host is a machine of the managed cluster.
+type Host struct {
+	Name string
+	// Order counts hosts as they were first reported. It breaks ties the way an inventory reads,
+	// where names would put h10 before h2.
+	Order int
+	// Hardware is nil until a sensor describes it. Nothing is planned on such a host.
+	Hardware *Hardware
+	Labels   map[string]string
+	State    HostState
+	// Since is when State last changed.
+	Since time.Time
+	// Speed is the current frequency, as a fraction of full speed.
+	Speed float64
+}
+
+// Occupancy is what is installed on a host or on its way there.
+type Occupancy struct {
+	Tasks  int
+	Memory Megabytes
+}
+
+// Host returns a host, or nil.
+func (v *View) Host(name string) *Host { return v.hosts.get(name) }
+
+// Hosts lists the hosts by name.
+func (v *View) Hosts() iter.Seq[*Host] { return v.hosts.all() }
+
+// Occupancy returns what a host holds. A task in transit counts at both ends.
+func (v *View) Occupancy(host string) Occupancy { return v.occupancy[host] }

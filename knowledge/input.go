@@ -1,0 +1,49 @@
+package knowledge
+
+import "time"
+
+// Event is one report from a sensor, with the attributes of a CloudEvent.
+type Event struct {
+	// ID is optional. Two events that have one, and agree in it and in Source, are duplicates.
+	ID      string `json:"id,omitempty"`
+	Source  string `json:"source,omitempty"`
+	Type    string `json:"type"`
+	Subject string `json:"subject"`
+	// Time is the sensor's own stamp, if it gave one. Rules run on the record's time.
+	Time time.Time `json:"time,omitzero"`
+	Data Data      `json:"data,omitempty"`
+}
+
+// Events is a batch of events that arrived at the record's time. Offline drivers reuse the
+// batch, so a reader that keeps an event's Data must copy it.
+type Events struct {
+	Batch []Event `json:"batch"`
+}
+
+// Kind implements [Body].
+func (*Events) Kind() Kind { return KindEvents }
+
+// Tick says that the clock has reached the record's time. It expires the deadlines before that
+// time, and closes the round of requests that have gathered since the last tick.
+type Tick struct {
+	// Final promises that no event with this very stamp can follow. Only then has a sensor
+	// missed a deadline that falls exactly on it.
+	Final bool `json:"final,omitempty"`
+}
+
+// Kind implements [Body].
+func (*Tick) Kind() Kind { return KindTick }
+
+// RuleFile is the text of one rule file, under the name that decisions and errors give it.
+type RuleFile struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
+
+// RuleSet replaces the rules. The log holds their text, so it can be reproduced without the files.
+type RuleSet struct {
+	Files []RuleFile `json:"files"`
+}
+
+// Kind implements [Body].
+func (*RuleSet) Kind() Kind { return KindRuleSet }

@@ -1,0 +1,128 @@
+package knowledge
+
+import (
+	"cmp"
+	"time"
+)
+
+// Apply brings the view up to date with one record.
+func (v *View) Apply(record Record) {
+	switch body := record.Body.(type) {
+	case *RuleSet:
+		v.rules.clear()
+		for _, file := range body.Files {
+			v.rules.put(file.Name, &file)
+		}
+	case *Effectors:
+		v.effectors.clear()
+		for _, effector := range body.List {
+			v.effectors.put(effector.Name, &effector)
+		}
+	case *Facts:
+		v.applyFacts(body, record.Time)
+	case *Symptom:
+		if key := pairKey(body.Name, body.Subject); body.State == Inactive {
+			v.symptoms.delete(key)
+		} else {
+			v.symptoms.put(key, body)
+		}
+	case *Request:
+		if body.State == Raised {
+			v.requests.put(pairKey(body.Name, body.Subject), body)
+		}
+	case *Plan:
+		if body.State == Planned {
+			v.plans.put(string(body.ID), body)
+		}
+	case *Action:
+		v.actions.put(string(body.ID), body)
+		v.applyEffect(body, record.Time)
+	case *Outcome:
+		v.forgetPlan(body.ID)
+	}
+}
+
+func (v *View) applyFacts(facts *Facts, now time.Time) {
+	for _, sensor := range facts.Sensors {
+		v.sensors.put(pairKey(sensor.Type, sensor.Source), &sensor)
+	}
+	for _, fact := range facts.Hosts {
+		v.updateHost(fact, now)
+	}
+	for _, fact := range facts.Tasks {
+		v.updateTask(fact)
+	}
+	for _, fact := range facts.Loads {
+		v.loads[fact.Host] = Load{fact, now}
+	}
+}
+
+func (v *View) updateHost(fact HostFact, now time.Time) {
+	host := Host{Name: fact.Name, Order: v.hostsSeen, Speed: 1}
+	if known := v.Host(fact.Name); known != nil {
+		host = *known
+	} else {
+		v.hostsSeen++
+	}
+	if fact.State != "" && fact.State != host.State {
+		host.State, host.Since = fact.State, now
+	}
+	host.Speed = cmp.Or(fact.Speed, host.Speed)
+	host.Hardware = cmp.Or(fact.Hardware, host.Hardware)
+	if fact.Labels != nil {
+		host.Labels = fact.Labels
+	}
+	v.hosts.put(host.Name, &host)
+}
+
+func (v *View) updateTask(fact TaskFact) {
+	before := v.Task(fact.Name)
+	task := Task{Name: fact.Name, Order: v.tasksSeen}
+	if before != nil {
+		task = *before
+	} else {
+		v.tasksSeen++
+	}
+	task.State, task.Host = fact.State, fact.Host
+	task.Reservation = cmp.Or(fact.Reservation, task.Reservation)
+	if fact.Labels != nil {
+		task.Labels = fact.Labels
+	}
+	if task.Target == task.Host {
+		task.Target = ""
+	}
+	v.replaceTask(before, &task)
+}
+
+// replaceTask is the only writer of tasks, so that occupancy always adds up.
+func (v *View) replaceTask(before, after *Task) {
+	if before != nil {
+		v.occupy(before, -1)
+	}
+	if after.State == TaskFinished {
+		v.tasks.delete(after.Name)
+		return
+	}
+	v.occupy(after, +1)
+	v.tasks.put(after.Name, after)
+}
+
+func (v *View) occupy(task *Task, sign int) {
+	for _, host := range [...]string{task.Host, task.Target} {
+		if host != "" {
+			held := v.occupancy[host]
+			v.occupancy[host] = Occupancy{held.Tasks + sign, held.Memory + Megabytes(sign)*task.Memory}
+		}
+	}
+}
+
+func (v *View) forgetPlan(id ID) {
+	plan := v.Plan(id)
+	if plan == nil {
+		return
+	}
+	for _, step := range plan.Steps {
+		v.actions.delete(string(step.ID))
+	}
+	v.plans.delete(string(id))
+}

@@ -1,0 +1,143 @@
+package knowledge
+
+import (
+	"fmt"
+	"iter"
+	"strconv"
+
+	"github.com/hashicorp/go-memdb"
+)
+
+// maxPendingWrites bounds the writes that one transaction carries.
+const maxPendingWrites = 4096
+
+// table is a go-memdb table of rows of one type, in key order. Rows are shared with readers, so
+// they are replaced and never changed.
+//
+// A transaction costs three times what a write inside one does, and most symptoms and actions
+// are gone before anything lists them. So writes wait in pending, where get finds them, until a
+// listing needs them in the database.
+type table[T any] struct {
+	db      *memdb.MemDB
+	name    string
+	pending map[string]*T // nil marks a deletion
+	stored  int
+}
+
+type row struct {
+	key   string
+	value any
+}
+
+// keyIndex indexes rows without the reflection of memdb's own indexers.
+type keyIndex struct{}
+
+func (keyIndex) FromObject(object any) (bool, []byte, error) {
+	return true, terminated(object.(*row).key), nil
+}
+
+func (keyIndex) FromArgs(args ...any) ([]byte, error) { return terminated(args[0].(string)), nil }
+
+// terminated keeps an empty key valid, since memdb treats an empty index value as none.
+func terminated(key string) []byte { return append([]byte(key), 0) }
+
+// pairKey joins two names. The length keeps ("a", "bc") apart from ("ab", "c") whatever they hold.
+func pairKey(first, second string) string {
+	return first + "\x00" + second + "\x00" + strconv.Itoa(len(first))
+}
+
+func newDatabase(tables ...string) *memdb.MemDB {
+	schema := &memdb.DBSchema{Tables: map[string]*memdb.TableSchema{}}
+	for _, name := range tables {
+		schema.Tables[name] = &memdb.TableSchema{
+			Name:    name,
+			Indexes: map[string]*memdb.IndexSchema{"id": {Name: "id", Unique: true, Indexer: keyIndex{}}},
+		}
+	}
+	return must(memdb.NewMemDB(schema))
+}
+
+func newTable[T any](db *memdb.MemDB, name string) *table[T] {
+	return &table[T]{db: db, name: name, pending: map[string]*T{}}
+}
+
+func (t *table[T]) get(key string) *T {
+	if value, ok := t.pending[key]; ok || t.stored == 0 {
+		return value
+	}
+	found := must(t.db.Txn(false).First(t.name, "id", key))
+	if found == nil {
+		return nil
+	}
+	return found.(*row).value.(*T)
+}
+
+func (t *table[T]) put(key string, value *T) {
+	t.pending[key] = value
+	if len(t.pending) >= maxPendingWrites {
+		t.flush()
+	}
+}
+
+func (t *table[T]) delete(key string) {
+	if t.stored == 0 {
+		delete(t.pending, key)
+		return
+	}
+	t.put(key, nil)
+}
+
+func (t *table[T]) clear() {
+	t.flush()
+	txn := t.db.Txn(true)
+	defer txn.Abort()
+	t.stored -= must(txn.DeleteAll(t.name, "id"))
+	txn.Commit()
+}
+
+// all lists the rows as they are when the listing starts.
+func (t *table[T]) all() iter.Seq[*T] {
+	return func(yield func(*T) bool) {
+		t.flush()
+		rows := must(t.db.Txn(false).Get(t.name, "id"))
+		for next := rows.Next(); next != nil && yield(next.(*row).value.(*T)); {
+			next = rows.Next()
+		}
+	}
+}
+
+func (t *table[T]) flush() {
+	if len(t.pending) == 0 {
+		return
+	}
+	before, txn := t.db.Txn(false), t.db.Txn(true)
+	defer txn.Abort()
+	for key, value := range t.pending {
+		existing := must(before.First(t.name, "id", key))
+		switch {
+		case value != nil:
+			check(txn.Insert(t.name, &row{key, value}))
+			if existing == nil {
+				t.stored++
+			}
+		case existing != nil:
+			check(txn.Delete(t.name, existing))
+			t.stored--
+		}
+	}
+	txn.Commit()
+	clear(t.pending)
+}
+
+// check panics on an error from memdb. Those come only from a wrong schema, which no input can
+// cause, and halting beats deciding on a broken store.
+func check(err error) {
+	if err != nil {
+		panic(fmt.Errorf("knowledge base: %w", err))
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}

@@ -1,0 +1,45 @@
+package knowledge
+
+import "iter"
+
+// View is the knowledge base as of the last record applied to it. It holds the present; the
+// past is in the log. The rows that it returns are shared and must not be changed.
+// A View is for one goroutine.
+type View struct {
+	hosts     *table[Host]
+	tasks     *table[Task]
+	sensors   *table[Sensor]
+	effectors *table[Effector]
+	rules     *table[RuleFile]
+	symptoms  *table[Symptom]
+	requests  *table[Request]
+	plans     *table[Plan]
+	actions   *table[Action]
+
+	// Samples and running totals change too often for go-memdb.
+	loads     map[string]Load
+	occupancy map[string]Occupancy
+
+	hostsSeen, tasksSeen int
+}
+
+// NewView returns the knowledge base of an empty log.
+func NewView() *View {
+	db := newDatabase("hosts", "tasks", "sensors", "effectors", "rules", "symptoms", "requests", "plans", "actions")
+	return &View{
+		hosts:     newTable[Host](db, "hosts"),
+		tasks:     newTable[Task](db, "tasks"),
+		sensors:   newTable[Sensor](db, "sensors"),
+		effectors: newTable[Effector](db, "effectors"),
+		rules:     newTable[RuleFile](db, "rules"),
+		symptoms:  newTable[Symptom](db, "symptoms"),
+		requests:  newTable[Request](db, "requests"),
+		plans:     newTable[Plan](db, "plans"),
+		actions:   newTable[Action](db, "actions"),
+		loads:     map[string]Load{},
+		occupancy: map[string]Occupancy{},
+	}
+}
+
+// RuleFiles lists the files of the rule set in force, by name.
+func (v *View) RuleFiles() iter.Seq[*RuleFile] { return v.rules.all() }
