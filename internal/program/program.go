@@ -1,0 +1,117 @@
+// Package program holds a rule set in the form that components run. Package rules builds it, and
+// nothing changes it afterwards, so components on different goroutines may share one.
+package program
+
+import (
+	"time"
+
+	"github.com/mapek-project/mapek/internal/expression"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// Program is a compiled rule set. Every list of rules is in the order of the files.
+type Program struct {
+	// Events are the declared event types, by name.
+	Events   map[string]*Event
+	Symptoms []*Symptom
+	Requests []*Request
+	Plans    []*Plan
+	Params   knowledge.Data
+
+	// RequestsOn lists the requests that a symptom feeds, by the symptom's name.
+	RequestsOn map[string][]*Request
+	// PlansOn lists the plans that answer a request, by the request's name.
+	PlansOn map[string][]*Plan
+}
+
+// Event is a declared event type.
+type Event struct {
+	Type string
+	// Fields are sorted by name. A field's index is its slot in expressions.
+	Fields []expression.Field
+	// Windows are shared by all the symptoms on this type.
+	Windows  *expression.Windows
+	Symptoms []*Symptom
+}
+
+// Slots lays data out as expressions read it, in the storage of into. A field that is missing,
+// or not of its declared type, is unknown.
+func (e *Event) Slots(data knowledge.Data, into []knowledge.Value) []knowledge.Value {
+	into = into[:0]
+	for i := range e.Fields {
+		value := data.Get(e.Fields[i].Name)
+		if value.Type() != e.Fields[i].Type {
+			value = knowledge.Value{}
+		}
+		into = append(into, value)
+	}
+	return into
+}
+
+// Rule is what every rule has.
+type Rule struct {
+	// Name is unique among rules of one kind.
+	Name string
+	// Place is where the rule starts, as file:line.
+	Place string
+	// Digest stays the same while the rule's meaning does, the params that it reads included.
+	Digest      string
+	Description string
+}
+
+// Symptom is a rule for the monitor. It has either When or Absent.
+type Symptom struct {
+	Rule
+	On *Event
+	// Clear is nil when the symptom ends as soon as When is false.
+	When, Clear *expression.Condition
+	For         time.Duration
+	// StaleAfter is 0 for a symptom that never goes stale.
+	StaleAfter time.Duration
+	Absent     time.Duration
+}
+
+// Request is a rule for the analyzer.
+type Request struct {
+	Rule
+	On *Symptom
+	// Event is the type whose data the rule sees.
+	Event *Event
+	// When is nil when the rule always applies.
+	When     *expression.Condition
+	Cooldown time.Duration
+	// Repeat is 0 for a request that is tried only as its symptom starts firing.
+	Repeat time.Duration
+}
+
+// Plan is a rule for the planner. It has either Steps or a Strategy.
+type Plan struct {
+	Rule
+	On *Request
+	// Event is the type whose data the rule sees.
+	Event *Event
+	// When is nil when the rule always applies.
+	When  *expression.Condition
+	Steps []Step
+	// Strategy, Goal and Settings are as written. The planner knows which are valid.
+	Strategy, Goal string
+	Settings       knowledge.Data
+}
+
+// Step is one action of a plan rule.
+type Step struct {
+	Do string
+	// Subject is nil when it is the request's.
+	Subject *expression.Template
+	With    []Argument
+	// After holds the indexes of earlier steps that must succeed first.
+	After []int
+	// Timeout is 0 when the rule sets none.
+	Timeout time.Duration
+}
+
+// Argument is one entry of a step's `with`.
+type Argument struct {
+	Name  string
+	Value *expression.Template
+}
