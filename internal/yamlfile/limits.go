@@ -1,0 +1,116 @@
+package yamlfile
+
+import "github.com/goccy/go-yaml/token"
+
+// The parser's time or memory grows with the square of each of the first four.
+const (
+	maxDepth   = 32
+	maxKeys    = 5000 // in one mapping
+	maxPath    = 1024 // bytes in the keys that lead to one value
+	maxEmpty   = 2000 // keys and items without a value
+	maxNodes   = 500_000
+	textByNode = 64 // so many bytes of text count as one more node
+)
+
+// level is a list or mapping that is open at some token.
+type level struct {
+	opener token.Type
+	column int // 0 inside brackets
+	keys   int
+	path   int // bytes in the keys down to and including the current one
+	hasKey bool
+}
+
+// outline follows a file's nesting through its tokens, before the parser is trusted with them.
+type outline struct {
+	levels []level
+	empty  int
+}
+
+func (d *Document) checkLimits(tokens token.Tokens) {
+	shape := outline{levels: []level{{column: -1}}}
+	for _, t := range tokens {
+		shape.step(t)
+		switch top, place := shape.top(), d.at(t.Position.Line, max(t.Position.Column, 1)); {
+		case len(shape.levels) > maxDepth+1:
+			place.reportFatal("nested deeper than the limit of %d levels", maxDepth)
+		case top.keys > maxKeys:
+			place.reportFatal("more keys in one mapping than the limit of %d", maxKeys)
+		case top.path > maxPath:
+			place.reportFatal("the keys that lead here are longer than the limit of %d bytes", maxPath)
+		case shape.empty > maxEmpty:
+			place.reportFatal("more empty values than the limit of %d", maxEmpty)
+		default:
+			continue
+		}
+		return
+	}
+}
+
+func (o *outline) top() *level { return &o.levels[len(o.levels)-1] }
+
+func (o *outline) open(opener token.Type, column int) {
+	o.levels = append(o.levels, level{opener: opener, column: column, path: o.top().path})
+}
+
+func (o *outline) step(t *token.Token) {
+	switch t.Type {
+	case token.MappingStartType, token.SequenceStartType:
+		o.open(t.Type, 0)
+	case token.CollectEntryType:
+		o.endEntry(t)
+	case token.MappingEndType, token.SequenceEndType:
+		if o.endEntry(t); o.top().column == 0 {
+			o.levels = o.levels[:len(o.levels)-1]
+		}
+	case token.SequenceEntryType, token.MappingKeyType:
+		o.enter(t.Type, t)
+	case token.MappingValueType:
+		if key := before(t); key != nil {
+			o.enter(t.Type, key)
+			top := o.top()
+			top.keys, top.hasKey = top.keys+1, true
+			top.path = o.levels[len(o.levels)-2].path + len(key.Value)
+		}
+	default:
+	}
+}
+
+// enter moves to the level of the key or dash at start.
+func (o *outline) enter(opener token.Type, start *token.Token) {
+	if o.top().column == 0 && opener == token.MappingValueType {
+		return
+	}
+	column := max(start.Position.Column, 1)
+	sibling := func() bool { return o.top().column == column && o.top().opener == opener }
+	// A list may stand in the column of its key, so a key also closes a list in its own column.
+	for o.top().column > column || o.top().column == column && !sibling() && opener == token.MappingValueType {
+		o.levels = o.levels[:len(o.levels)-1]
+	}
+	if !sibling() {
+		o.open(opener, column)
+	} else if lacksValue(before(start)) {
+		o.empty++
+	}
+}
+
+func (o *outline) endEntry(t *token.Token) {
+	top, last := o.top(), before(t)
+	if last != nil && last.Indicator != token.FlowCollectionIndicator &&
+		(lacksValue(last) || top.opener == token.MappingStartType && !top.hasKey) {
+		o.empty++
+	}
+	top.hasKey = false
+}
+
+func lacksValue(last *token.Token) bool {
+	return last != nil && last.Indicator == token.BlockStructureIndicator
+}
+
+// before returns the previous token that is not a comment, or nil.
+func before(t *token.Token) *token.Token {
+	for t = t.Prev; t != nil && t.Type == token.CommentType; {
+		t = t.Prev
+	}
+	return t
+}

@@ -1,0 +1,133 @@
+package yamlfile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+)
+
+const (
+	maxMistakes = 1000 // for one file
+	maxShown    = 500  // characters of a message or a source line
+)
+
+// Mistake is one thing wrong in a file.
+type Mistake struct {
+	File string `json:"file"`
+	// Line and Column count from 1. Columns are characters, not bytes.
+	Line    int    `json:"line"`
+	Column  int    `json:"column"`
+	Message string `json:"message"`
+	// SourceLine is the line's text, safe to print on a terminal.
+	SourceLine string `json:"source_line"`
+}
+
+// String returns FILE:LINE:COLUMN: message.
+func (m Mistake) String() string {
+	return fmt.Sprintf("%s:%d:%d: %s", printable(m.File), m.Line, m.Column, m.Message)
+}
+
+// Mistakes is an error that lists everything wrong in some files.
+type Mistakes []Mistake //nolint:errname // reads better than MistakesError, as go/scanner.ErrorList does
+
+// Error returns a line for each mistake.
+func (m Mistakes) Error() string {
+	lines := make([]string, len(m))
+	for i, mistake := range m {
+		lines[i] = mistake.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Mistakes returns what has been reported so far, in the order of the file.
+func (d *Document) Mistakes() Mistakes {
+	return slices.SortedStableFunc(slices.Values(d.mistakes), func(a, b Mistake) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+}
+
+// Err returns the [Mistakes] reported so far, or nil if there are none.
+func (d *Document) Err() error {
+	if len(d.mistakes) == 0 {
+		return nil
+	}
+	return d.Mistakes()
+}
+
+// Report adds a mistake at this place to its document. The place must come from decoding.
+func (p Place) Report(format string, args ...any) {
+	d := p.document
+	if d.unreadable || d.muted[p.Line] || len(d.mistakes) > maxMistakes {
+		return
+	}
+	message := fmt.Sprintf(format, args...)
+	if len(d.mistakes) == maxMistakes {
+		message = fmt.Sprintf("more than %d mistakes: the rest are not listed", maxMistakes)
+	}
+	line, column := p.resolve()
+	mistake := Mistake{d.name, line, column, printable(message), printable(d.line(line))}
+	if !slices.Contains(d.mistakes, mistake) { // an alias repeats its anchor's mistakes
+		d.mistakes = append(d.mistakes, mistake)
+	}
+}
+
+// reportBroken reports the one mistake worth telling of a line.
+func (p Place) reportBroken(format string, args ...any) {
+	p.Report(format, args...)
+	p.document.muted[p.Line] = true
+}
+
+// reportFatal reports a mistake past which the file cannot be read.
+func (p Place) reportFatal(format string, args ...any) {
+	p.Report(format, args...)
+	p.document.unreadable = true
+}
+
+// printable keeps text to one bounded line, with a character for each of the original's.
+func printable(text string) string {
+	var shown []rune
+	for _, r := range text {
+		switch {
+		case len(shown) == maxShown:
+			return string(shown) + "…"
+		case unicode.IsSpace(r):
+			r = ' '
+		case !unicode.IsGraphic(r):
+			r = unicode.ReplacementChar
+		}
+		shown = append(shown, r)
+	}
+	return string(shown)
+}
+
+// Hint returns words to append to a message about a name that is not among the known ones: the
+// nearest, as ` (try "load")`, or else all of them if they are few.
+func Hint(name string, known []string) string {
+	if nearest := nearest(name, known); nearest != "" {
+		return fmt.Sprintf(" (try %q)", nearest)
+	}
+	const few = 12
+	if len(known) == 0 || len(known) > few {
+		return ""
+	}
+	return " (known: " + strings.Join(known, ", ") + ")"
+}
+
+// nearest returns the first of the known names that is fewest slips of the hand away, or "".
+func nearest(name string, known []string) string {
+	name = strings.ToLower(name)
+	best, least := "", min(len(name)/2, 2+len(name)/10, 4)+1
+	for _, candidate := range known {
+		if max(len(name)-len(candidate), len(candidate)-len(name)) >= least {
+			continue
+		}
+		if distance := levenshtein.ComputeDistance(name, strings.ToLower(candidate)); distance < least {
+			best, least = candidate, distance
+		}
+	}
+	return best
+}
