@@ -1,0 +1,125 @@
+package bus
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/rs/zerolog"
+)
+
+// ErrLocked says that another loop has the data folder open.
+var ErrLocked = errors.New("in use by another mapek")
+
+// embedded is a nats-server inside this process, with the one connection to it.
+type embedded struct {
+	folder    string
+	temporary bool
+	lock      *flock.Flock
+	server    *server.Server
+	conn      *nats.Conn
+}
+
+func embed(folder string, logger zerolog.Logger) (*embedded, error) {
+	e := &embedded{folder: folder, temporary: folder == ""}
+	err := e.claimFolder()
+	if err == nil {
+		err = e.start(logger)
+	}
+	if err != nil {
+		return nil, errors.Join(err, e.close())
+	}
+	return e, nil
+}
+
+// claimFolder takes a lock because nats-server does not: two would share a store and corrupt it.
+func (e *embedded) claimFolder() (err error) {
+	if e.temporary {
+		e.folder, err = os.MkdirTemp("", "mapek-")
+		return err
+	}
+	if err := os.MkdirAll(e.folder, 0o700); err != nil {
+		return fmt.Errorf("data folder: %w", err)
+	}
+	e.lock = flock.New(filepath.Join(e.folder, "lock"))
+	switch locked, err := e.lock.TryLock(); {
+	case err != nil:
+		return fmt.Errorf("data folder: %w", err)
+	case !locked:
+		return fmt.Errorf("data folder %s is %w", e.folder, ErrLocked)
+	default:
+		return nil
+	}
+}
+
+func (e *embedded) start(logger zerolog.Logger) (err error) {
+	e.server, err = server.NewServer(&server.Options{
+		ServerName: "mapek",
+		DontListen: true,
+		NoSigs:     true,
+		JetStream:  true,
+		StoreDir:   e.folder,
+		SyncAlways: !e.temporary,
+	})
+	if err != nil {
+		return fmt.Errorf("configure NATS: %w", err)
+	}
+	output := &serverLogger{logger.With().Str("from", "nats").Logger(), make(chan error, 1)}
+	e.server.SetLogger(output, false, false)
+	e.server.Start() // returns once the store is recovered
+	select {
+	case err := <-output.fatal:
+		return fmt.Errorf("start NATS in %s: %w", e.folder, err)
+	default:
+	}
+	e.conn, err = nats.Connect("", nats.InProcessServer(e.server), nats.Timeout(requestTimeout),
+		// The default handler writes to standard error.
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { output.Warnf("%v", err) }))
+	if err != nil {
+		return fmt.Errorf("connect to the embedded NATS: %w", err)
+	}
+	return nil
+}
+
+// close undoes as much as was done.
+func (e *embedded) close() error {
+	if e.conn != nil {
+		e.conn.Close()
+	}
+	if e.server != nil {
+		e.server.Shutdown()
+		e.server.WaitForShutdown()
+	}
+	if e.temporary {
+		return os.RemoveAll(e.folder)
+	}
+	if e.lock != nil {
+		return e.lock.Unlock()
+	}
+	return nil
+}
+
+// serverLogger passes nats-server's log to zerolog. Its notices are mostly a banner, so they
+// count as debugging, and a fatal error is kept for the caller instead of ending the process.
+type serverLogger struct {
+	logger zerolog.Logger
+	fatal  chan error
+}
+
+func (l *serverLogger) Tracef(format string, args ...any)  { l.logger.Trace().Msgf(format, args...) }
+func (l *serverLogger) Debugf(format string, args ...any)  { l.logger.Debug().Msgf(format, args...) }
+func (l *serverLogger) Noticef(format string, args ...any) { l.logger.Debug().Msgf(format, args...) }
+func (l *serverLogger) Warnf(format string, args ...any)   { l.logger.Warn().Msgf(format, args...) }
+func (l *serverLogger) Errorf(format string, args ...any)  { l.logger.Error().Msgf(format, args...) }
+
+func (l *serverLogger) Fatalf(format string, args ...any) {
+	l.Errorf(format, args...)
+	select {
+	case l.fatal <- fmt.Errorf(format, args...):
+	default:
+	}
+}
