@@ -1,0 +1,66 @@
+// Package cluster reads the description of a cluster to simulate, from a file or by a built-in name.
+package cluster
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/mapek-project/mapek/internal/textfile"
+	"github.com/mapek-project/mapek/internal/yamlfile"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// Spec is a cluster as it is before a run.
+type Spec struct {
+	// Name is the built-in name or the path that it was loaded by.
+	Name  string
+	Hosts []Host
+	// LiveMigration says that a task can move while it runs.
+	LiveMigration bool
+}
+
+// Host is one machine. Hosts may share their Hardware and Labels, so copy before changing either.
+type Host struct {
+	Name     string
+	Hardware *knowledge.Hardware
+	Labels   map[string]string
+}
+
+//go:embed builtin/*.yaml
+var builtins embed.FS
+
+// Names lists the built-in clusters.
+func Names() []string {
+	entries, _ := builtins.ReadDir("builtin") // it is compiled in
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = strings.TrimSuffix(entry.Name(), ".yaml")
+	}
+	return names
+}
+
+// Builtin returns the text of a built-in cluster, which is an ordinary cluster file.
+func Builtin(name string) ([]byte, bool) {
+	text, err := builtins.ReadFile("builtin/" + name + ".yaml")
+	return text, err == nil
+}
+
+// Load returns the built-in cluster of that name, or else reads the file at that path.
+// The error for a bad file has a line for each mistake, as FILE:LINE:COLUMN: message.
+func Load(nameOrPath string) (*Spec, error) {
+	if text, ok := Builtin(nameOrPath); ok {
+		return parse(nameOrPath, text)
+	}
+	text, err := textfile.Read(nameOrPath, yamlfile.MaxSize)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s: %w, and no built-in cluster has that name%s",
+			nameOrPath, fs.ErrNotExist, yamlfile.Hint(nameOrPath, Names()))
+	case err != nil:
+		return nil, err
+	}
+	return parse(nameOrPath, text)
+}

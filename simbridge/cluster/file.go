@@ -1,0 +1,147 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/mapek-project/mapek/internal/yamlfile"
+)
+
+const (
+	maxHosts  = 100_000
+	maxPrefix = 200  // bytes
+	maxLabels = 4096 // bytes, on a type and on a group: every host reports its own copy
+)
+
+// file is a cluster file as it is written.
+type file struct {
+	Version   yamlfile.At[int]                    `yaml:"version,required"`
+	Migration yamlfile.At[string]                 `yaml:"migration"`
+	Types     yamlfile.Map[yamlfile.At[hostType]] `yaml:"types,required"`
+	Hosts     yamlfile.At[[]group]                `yaml:"hosts,required"`
+}
+
+// group is a run of numbered hosts, which take the listed types in turn.
+type group struct {
+	Prefix yamlfile.At[string]                `yaml:"prefix,required"`
+	First  yamlfile.At[int]                   `yaml:"first"`
+	Count  yamlfile.At[int]                   `yaml:"count,required"`
+	Types  yamlfile.At[[]yamlfile.At[string]] `yaml:"types,required"`
+	Labels yamlfile.At[map[string]string]     `yaml:"labels"`
+}
+
+func parse(name string, text []byte) (*Spec, error) {
+	var f file
+	document, _ := yamlfile.Decode(name, text, &f) // its mistakes are returned below, with ours
+	if f.Version.OK && f.Version.Value != 1 {
+		f.Version.Place.Report("version %d is not known: this program reads version 1", f.Version.Value)
+	}
+	migration := strings.ToLower(f.Migration.Value)
+	if f.Migration.OK && migration != "live" && migration != "cold" {
+		f.Migration.Place.Report("migration must be live or cold, not %q", f.Migration.Value)
+	}
+	if f.Hosts.OK && len(f.Hosts.Value) == 0 {
+		f.Hosts.Place.Report("hosts is empty: a cluster needs at least one host")
+	}
+
+	hosts := inventory{types: map[string]Host{}, taken: map[string]int{}}
+	for _, entry := range f.Types {
+		hosts.typeNames = append(hosts.typeNames, entry.Key)
+		if entry.Value.OK {
+			hosts.types[entry.Key] = entry.Value.Value.host(entry.Place)
+		}
+	}
+	for _, g := range f.Hosts.Value {
+		hosts.add(g)
+	}
+	if err := document.Err(); err != nil {
+		return nil, err
+	}
+	return &Spec{Name: name, Hosts: hosts.list, LiveMigration: migration != "cold"}, nil
+}
+
+// inventory turns groups into hosts.
+type inventory struct {
+	types     map[string]Host // a host of each type, without a name
+	typeNames []string
+	list      []Host
+	taken     map[string]int // the line of the group that has each host name
+}
+
+func (in *inventory) add(g group) {
+	pattern := in.pattern(g)
+	countOK, firstOK := within(g.Count, "count", 1, maxHosts), within(g.First, "first", 0, 1e9)
+	if !checkPrefix(g.Prefix) || !countOK || !firstOK || len(pattern) == 0 {
+		return
+	}
+	if len(in.list)+g.Count.Value > maxHosts {
+		g.Count.Place.Report("more hosts in all than the limit of %d", maxHosts)
+		return
+	}
+	for i := range g.Count.Value {
+		host := pattern[i%len(pattern)]
+		host.Name = g.Prefix.Value + strconv.Itoa(g.First.Value+i)
+		if line, ok := in.taken[host.Name]; ok {
+			g.Prefix.Place.Report("the group at line %d has a host %q too: change prefix, or number from another first", line, host.Name)
+			return
+		}
+		in.taken[host.Name] = g.Prefix.Place.Line
+		in.list = append(in.list, host)
+	}
+}
+
+// pattern returns a host for each of the group's types, with the group's labels over the type's.
+func (in *inventory) pattern(g group) []Host {
+	if g.Types.OK && len(g.Types.Value) == 0 {
+		g.Types.Place.Report("types is empty: name at least one%s", yamlfile.Hint("", in.typeNames))
+	}
+	labels := checkLabels(g.Labels)
+	var pattern []Host
+	for _, name := range g.Types.Value {
+		host, known := in.types[name.Value]
+		if name.OK && !known && !slices.Contains(in.typeNames, name.Value) {
+			name.Place.Report("no host type %q%s", name.Value, yamlfile.Hint(name.Value, in.typeNames))
+		}
+		if len(labels) > 0 {
+			merged := map[string]string{}
+			maps.Copy(merged, host.Labels)
+			maps.Copy(merged, labels)
+			host.Labels = merged
+		}
+		pattern = append(pattern, host)
+	}
+	return pattern
+}
+
+func checkPrefix(prefix yamlfile.At[string]) bool {
+	if len(prefix.Value) > maxPrefix || strings.ContainsFunc(prefix.Value, unicode.IsControl) {
+		prefix.Place.Report("prefix must be printable text of at most %d bytes", maxPrefix)
+		return false
+	}
+	return prefix.OK
+}
+
+func checkLabels(labels yamlfile.At[map[string]string]) map[string]string {
+	size := 0
+	for key, value := range labels.Value {
+		size += len(key) + len(value)
+	}
+	if size > maxLabels {
+		labels.Place.Report("labels are longer than the limit of %d bytes", maxLabels)
+		return nil
+	}
+	return labels.Value
+}
+
+// within reports a number that is out of range. One that was left out passes.
+func within[T ~int | ~int64 | ~float64](number yamlfile.At[T], key string, low, high float64) bool {
+	if value := float64(number.Value); number.OK && (value < low || value > high) {
+		number.Place.Report("%s must be between %s and %s", key,
+			strconv.FormatFloat(low, 'f', -1, 64), strconv.FormatFloat(high, 'f', -1, 64))
+		return false
+	}
+	return number.OK || !number.Given
+}

@@ -1,0 +1,123 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/mapek-project/mapek/internal/textfile"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+const (
+	planetLabInterval = 300 * time.Second
+
+	maxTasks     = 200_000
+	maxTraceSize = 4 << 20     // bytes in one file
+	maxSamples   = 100_000_000 // in all files
+)
+
+// planetLabSizes are the virtual machines of Beloglazov and Buyya, 2012.
+var planetLabSizes = [...]knowledge.Reservation{
+	{MIPS: 2500, Cores: 1, Memory: 870},
+	{MIPS: 2000, Cores: 1, Memory: 1740},
+	{MIPS: 1000, Cores: 1, Memory: 1740},
+	{MIPS: 500, Cores: 1, Memory: 613},
+}
+
+// planetLabTask sizes a task by its place among all of them: they fall in four equal blocks.
+func planetLabTask(name string, index, count int, percentages []float64) Task {
+	block := (count + len(planetLabSizes) - 1) / len(planetLabSizes)
+	task := Task{Name: name, Reservation: planetLabSizes[index/block], Demand: make([]knowledge.MIPS, len(percentages))}
+	for i, percent := range percentages {
+		task.Demand[i] = knowledge.MIPS(percent/100) * task.Reservation.MIPS
+	}
+	return task
+}
+
+func readPlanetLab(folder string) (*Workload, error) {
+	load := &Workload{Interval: planetLabInterval}
+	names, err := load.listTraces(folder)
+	if err != nil {
+		return nil, err
+	}
+	samples := 0
+	for i, name := range names {
+		percentages, err := readTrace(filepath.Join(folder, name))
+		if err != nil {
+			return nil, err
+		}
+		if samples += len(percentages); samples > maxSamples {
+			return nil, fmt.Errorf("%s: more samples than the limit of %d", folder, maxSamples)
+		}
+		load.Tasks = append(load.Tasks, planetLabTask(name, i, len(names), percentages))
+	}
+	load.endWithShortest(folder)
+	return load, nil
+}
+
+// listTraces returns the names of the tasks' files in bytewise order.
+func (w *Workload) listTraces(folder string) ([]string, error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case leftByFileManager(name):
+		case strings.HasPrefix(name, "."):
+			w.Warnings = append(w.Warnings, fmt.Sprintf("%s: %q is hidden, so it is not read as a task", folder, name))
+		case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+			return nil, fmt.Errorf("%s: %q cannot name a task: rename it in printable UTF-8", folder, name)
+		default:
+			names = append(names, name)
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return nil, fmt.Errorf("%s: no traces here; a workload is a folder with a file for each task", folder)
+	case len(names) > maxTasks:
+		return nil, fmt.Errorf("%s: more tasks than the limit of %d", folder, maxTasks)
+	}
+	return names, nil
+}
+
+func leftByFileManager(name string) bool {
+	return strings.HasPrefix(name, "._") ||
+		slices.Contains([]string{".ds_store", "__macosx", "thumbs.db", "desktop.ini"}, strings.ToLower(name))
+}
+
+func readTrace(path string) ([]float64, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, fmt.Errorf("%s: a folder, where a task's file should be; if the traces are in it, give it as the workload", path)
+	case !info.Mode().IsRegular(): // reading a pipe could wait for ever
+		return nil, fmt.Errorf("%s: not a regular file", path)
+	}
+	text, err := textfile.Read(path, maxTraceSize)
+	if err != nil {
+		return nil, err
+	}
+	return parseTrace(path, string(text))
+}
+
+// endWithShortest ends the run where the first trace ends, since demand past that is unknown.
+func (w *Workload) endWithShortest(folder string) {
+	byLength := func(a, b Task) int { return cmp.Compare(len(a.Demand), len(b.Demand)) }
+	shortest, longest := slices.MinFunc(w.Tasks, byLength), slices.MaxFunc(w.Tasks, byLength)
+	w.Duration = time.Duration(len(shortest.Demand)) * w.Interval
+	if len(shortest.Demand) < len(longest.Demand) {
+		w.Warnings = append(w.Warnings, fmt.Sprintf("%s: ends at sample %d, while %s has %d, so the run stops after %s",
+			filepath.Join(folder, shortest.Name), len(shortest.Demand), longest.Name, len(longest.Demand), w.Duration))
+	}
+}
