@@ -1,0 +1,131 @@
+package simbridge
+
+import "github.com/mapek-project/mapek/knowledge"
+
+// Model is a working copy of the cluster. Read its hosts and tasks freely, and change them only
+// through [Model.Apply].
+type Model struct {
+	// Hosts and Tasks are in the order in which they were first reported.
+	Hosts []*Host
+	Tasks []*Task
+	// Live says whether tasks can move while they run. Otherwise a move stops them.
+	Live bool
+
+	hosts map[string]*Host
+	tasks map[string]*Task
+	undo  []undo
+}
+
+// Host is a host as it will be once every plan has run.
+type Host struct {
+	Name string
+	*knowledge.Hardware
+	Labels map[string]string
+	// Unusable says why nothing may be planned on the host, or is empty.
+	Unusable string
+	// Tasks are those that will be on it.
+	Tasks []*Task
+	Outlook
+}
+
+// Outlook is the part of a host that changes alter.
+type Outlook struct {
+	On bool
+	// ReadyIn is how long it still needs to boot.
+	ReadyIn knowledge.Seconds
+	Step    knowledge.Frequency
+	// Demand and Held are the sums over its tasks.
+	Demand Demand
+	Held   knowledge.Megabytes
+	// throttled is the demand that goes unmet because single cores are too slow for their task.
+	throttled knowledge.MIPS
+}
+
+// Task is a task as it will be once every plan has run.
+type Task struct {
+	Name string
+	knowledge.Reservation
+	Labels map[string]string
+	Demand Demand
+	// Latest is its last sample, or its reservation before the first.
+	Latest knowledge.MIPS
+	// Pinned says why it may not be placed or moved now, or is empty.
+	Pinned string
+	// Host is nil while it waits for one.
+	Host *Host
+}
+
+// NewModel returns a model of hosts, and of tasks whose Host is one of them or nil.
+func NewModel(hosts []*Host, tasks []*Task) *Model {
+	m := &Model{
+		Hosts: hosts, Tasks: tasks,
+		hosts: make(map[string]*Host, len(hosts)), tasks: make(map[string]*Task, len(tasks)),
+	}
+	for _, host := range hosts {
+		m.hosts[host.Name] = host
+	}
+	for _, task := range tasks {
+		m.tasks[task.Name] = task
+		if host := task.Host; host != nil {
+			host.Tasks = append(host.Tasks, task)
+			host.Outlook = host.With(task)
+		}
+	}
+	return m
+}
+
+// Host returns a host, or nil.
+func (m *Model) Host(name string) *Host { return m.hosts[name] }
+
+// Task returns a task, or nil.
+func (m *Model) Task(name string) *Task { return m.tasks[name] }
+
+// With returns the host's outlook if it took a task.
+func (h *Host) With(task *Task) Outlook {
+	o := h.Outlook
+	o.Demand, o.Held = o.Demand.Plus(task.Demand), o.Held+task.Memory
+	o.throttled += h.throttles(task, o.Step.Speed)
+	return o
+}
+
+// Without returns the host's outlook if one of its tasks left.
+func (h *Host) Without(task *Task) Outlook {
+	o := h.Outlook
+	o.Demand, o.Held = o.Demand.Minus(task.Demand), o.Held-task.Memory
+	o.throttled = max(o.throttled-h.throttles(task, o.Step.Speed), 0)
+	return o
+}
+
+// At returns the host's outlook at another frequency.
+func (h *Host) At(frequency knowledge.Frequency) Outlook {
+	o := h.Outlook
+	o.Step, o.throttled = frequency, 0
+	for _, task := range h.Tasks {
+		o.throttled += h.throttles(task, frequency.Speed)
+	}
+	return o
+}
+
+// throttles returns the demand that a task cannot get from its cores, however idle the host.
+func (h *Host) throttles(task *Task, speed float64) knowledge.MIPS {
+	most := h.CoreMIPS * knowledge.MIPS(float64(min(max(task.Cores, 1), h.Cores))*speed)
+	if task.MIPS <= most {
+		return 0
+	}
+	return task.Demand.Above(most) - task.Demand.Above(task.MIPS)
+}
+
+// Rate is what a host costs each second.
+type Rate struct {
+	Watts    knowledge.Watts
+	Unserved knowledge.MIPS
+}
+
+// Rate returns what the host costs with an outlook.
+func (h *Host) Rate(o Outlook) Rate {
+	if !o.On {
+		return Rate{Watts: h.OffWatts, Unserved: o.Demand.Mean}
+	}
+	capacity := h.Capacity(o.Step.Speed)
+	return Rate{o.Step.Curve.At(float64(o.Demand.Mean / capacity)), o.Demand.Above(capacity) + o.throttled}
+}
