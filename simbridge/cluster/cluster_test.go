@@ -113,7 +113,7 @@ func TestEachMistakeIsReportedOnceWithItsPlace(t *testing.T) {
 		{"count: 3", "count: 100000", "19:28: more hosts in all than the limit of 100000"},
 		{"prefix: spare", "prefix: n, first: 3", `19:14: the group at line 18 has a host "n3" too`},
 		{"prefix: spare", `prefix: "a\nb"`, "prefix must be printable"},
-		{example[strings.Index(example, "hosts:"):], "hosts: []", "hosts is empty"},
+		{example, "{version: 1, types: {}, hosts: []}", "hosts is empty"},
 	} {
 		_, err := parse("c.yaml", []byte(strings.Replace(example, c.old, c.with, 1)))
 		require.ErrorContains(t, err, c.want)

@@ -85,7 +85,8 @@ func (in *inventory) add(g group) {
 		host := pattern[i%len(pattern)]
 		host.Name = g.Prefix.Value + strconv.Itoa(g.First.Value+i)
 		if line, ok := in.taken[host.Name]; ok {
-			g.Prefix.Place.Report("the group at line %d has a host %q too: change prefix, or number from another first", line, host.Name)
+			g.Prefix.Place.Report("the group at line %d has a host %q too: change prefix, or number from another first",
+				line, host.Name)
 			return
 		}
 		in.taken[host.Name] = g.Prefix.Place.Line

@@ -22,7 +22,9 @@ func TestTheInventoryComesFirst(t *testing.T) {
 	}
 	assert.Equal(t, knowledge.EventHost, r.events[0].Type)
 	assert.Equal(t, knowledge.Facts{
-		Hosts: []knowledge.HostFact{{Name: "h0", State: knowledge.HostOn, Speed: 1, Hardware: hardware(2), Labels: spec.Hosts[0].Labels}},
+		Hosts: []knowledge.HostFact{
+			{Name: "h0", State: knowledge.HostOn, Speed: 1, Hardware: hardware(2), Labels: spec.Hosts[0].Labels},
+		},
 		Tasks: []knowledge.TaskFact{{Name: "a", State: knowledge.TaskWaiting, Reservation: service("a", 512).Reservation}},
 	}, facts)
 }

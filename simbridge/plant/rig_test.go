@@ -113,7 +113,10 @@ func (r *rig) joules() float64 { return float64(r.Totals().Energy) }
 func hardware(cores int) *knowledge.Hardware {
 	return &knowledge.Hardware{
 		Cores: cores, CoreMIPS: 1000, TransferRate: 100,
-		Frequencies: []knowledge.Frequency{{Speed: 0.5, Curve: knowledge.Curve{90, 140}}, {Speed: 1, Curve: knowledge.Curve{100, 200}}},
+		Frequencies: []knowledge.Frequency{
+			{Speed: 0.5, Curve: knowledge.Curve{90, 140}},
+			{Speed: 1, Curve: knowledge.Curve{100, 200}},
+		},
 	}
 }
 

@@ -31,7 +31,8 @@ func TestTasksFallInFourBlocksInBytewiseOrder(t *testing.T) {
 	load, err := Load(folder(t, map[string]string{"b": "10", "a9": "10", "a10": "10", "Z": "10", "c": "10", "d": "10", "é": "150"}))
 	require.NoError(t, err)
 	task := func(name string, mips knowledge.MIPS, memory knowledge.Megabytes, demand knowledge.MIPS) Task {
-		return Task{Name: name, Reservation: knowledge.Reservation{MIPS: mips, Cores: 1, Memory: memory}, Demand: []knowledge.MIPS{demand}}
+		reserved := knowledge.Reservation{MIPS: mips, Cores: 1, Memory: memory}
+		return Task{Name: name, Reservation: reserved, Demand: []knowledge.MIPS{demand}}
 	}
 	assert.Equal(t, &Workload{Interval: 5 * time.Minute, Duration: 5 * time.Minute, Tasks: []Task{
 		task("Z", 2500, 870, 250), task("a10", 2500, 870, 250),
