@@ -1,0 +1,100 @@
+package events
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+)
+
+// cursor is a place in JSON text. It reads only what [parser.flat] takes.
+type cursor struct {
+	text []byte
+	at   int
+}
+
+// peek passes blanks and returns the next byte, or 0 at the end.
+func (c *cursor) peek() byte {
+	for ; c.at < len(c.text); c.at++ {
+		if next := c.text[c.at]; next != ' ' {
+			return next
+		}
+	}
+	return 0
+}
+
+func (c *cursor) take(mark byte) bool {
+	if c.peek() != mark {
+		return false
+	}
+	c.at++
+	return true
+}
+
+func (c *cursor) word(word string) bool {
+	if !bytes.HasPrefix(c.text[c.at:], []byte(word)) {
+		return false
+	}
+	c.at += len(word)
+	return true
+}
+
+// name reads a member's name and its colon, or returns nil.
+func (c *cursor) name() []byte {
+	if name, ok := c.str(); ok && c.take(':') {
+		return name
+	}
+	return nil
+}
+
+var standsForItself = func() (table [256]bool) {
+	for b := ' '; b <= '~'; b++ {
+		table[b] = b != '"' && b != '\\'
+	}
+	return table
+}()
+
+func (c *cursor) str() (text []byte, ok bool) {
+	if !c.take('"') {
+		return nil, false
+	}
+	rest := c.text[c.at:]
+	for i, b := range rest {
+		if !standsForItself[b] {
+			c.at += i + 1
+			return rest[:i], b == '"'
+		}
+	}
+	return nil, false
+}
+
+// decimal reads a number. It leaves to its caller whatever follows the digits, such as an exponent.
+func (c *cursor) decimal() (n float64, ok bool) {
+	start := c.at
+	c.word("-")
+	first := c.at
+	digits := c.digits(0)
+	whole, fraction := c.at-first, 0
+	if c.word(".") {
+		digits = c.digits(digits)
+		if fraction = c.at - first - whole - 1; fraction == 0 {
+			return 0, false
+		}
+	}
+	if whole == 0 || whole > 1 && c.text[first] == '0' {
+		return 0, false
+	}
+	// Up to 15 digits both operands are exact, so the one division rounds as ParseFloat does.
+	if whole+fraction > 15 || first > start {
+		n, err := strconv.ParseFloat(string(c.text[start:c.at]), 64)
+		return n, err == nil
+	}
+	return float64(digits) / math.Pow10(fraction), true
+}
+
+// digits appends a run of digits to a number.
+func (c *cursor) digits(n int64) int64 {
+	for ; c.at < len(c.text) && c.text[c.at]-'0' <= 9; c.at++ {
+		n = 10*n + int64(c.text[c.at]-'0')
+	}
+	return n
+}

@@ -1,0 +1,148 @@
+package events
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/mapek-project/mapek/internal/sheet"
+	"github.com/mapek-project/mapek/internal/textfile"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+const (
+	bufferSize = 64 << 10
+	// sniffSize is how much of a file's start decides its format.
+	sniffSize = 8 << 10
+)
+
+// format reads one kind of file, an entry at a time. An entry is what should be an event.
+type format interface {
+	// advance moves to the next entry. Any error is the end of the file, and io.EOF its proper end.
+	advance() (line int, err error)
+	// decode reads the entry, reusing the storage of the event's Data.
+	decode(event *knowledge.Event) error
+	// peekTime is a cheap way to the time that decode would give, if decode would succeed.
+	peekTime() (time.Time, error)
+}
+
+// newFormat tells a file's format by its content.
+func (r *Recording) newFormat(name string, raw io.Reader) (format, error) {
+	buffered := bufio.NewReaderSize(raw, bufferSize)
+	var plain io.Reader = buffered
+	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
+		var err error
+		if plain, err = gzip.NewReader(buffered); err != nil {
+			return nil, fmt.Errorf("%s: broken gzip: %w", name, err)
+		}
+	}
+	text := bufio.NewReaderSize(textfile.NewReader(plain), bufferSize)
+	head, err := text.Peek(sniffSize)
+	if isEmpty := len(bytes.TrimSpace(head)) == 0 && errors.Is(err, io.EOF); isEmpty || jsonStart.Match(head) {
+		return &jsonFormat{frames: newFramer(text), parser: r.parser}, nil
+	}
+	table := &csvFormat{
+		sheet: sheet.NewReader(text), parser: r.parser, declared: r.options.Fields,
+		warn: func(message string) { r.options.Warn(name + ": " + message) },
+	}
+	if err := table.readHeader(); err != nil {
+		return nil, BadLine{Place{name, table.sheet.Line()}, err}
+	}
+	return table, nil
+}
+
+// inOrder reports whether the times of a file's events never go back, and if so the last of them.
+func inOrder(entries format) (last time.Time, ok bool) {
+	for {
+		if _, err := entries.advance(); err != nil {
+			return last, true
+		}
+		at, err := entries.peekTime()
+		if err != nil {
+			continue
+		}
+		if at.Before(last) {
+			return last, false
+		}
+		last = at
+	}
+}
+
+// fileStream gives the good events of one file, in the file's order, and reports the bad ones.
+type fileStream struct {
+	ctx     context.Context
+	options *Options
+	entries format
+	name    string
+	index   int
+	usable  bool
+}
+
+func (s *fileStream) next(into *entry) (bool, error) {
+	for {
+		line, err := s.entries.advance()
+		if err != nil {
+			return false, s.end(line, err)
+		}
+		if err = s.entries.decode(&into.event); err == nil {
+			err = s.options.Check(into.event)
+		}
+		if err == nil {
+			into.key, into.line, s.usable = key{into.event.Time.UnixNano(), s.index}, line, true
+			return true, nil
+		}
+		if s.ctx.Err() != nil {
+			return false, s.ctx.Err()
+		}
+		s.options.OnBadLine(BadLine{Place{s.name, line}, err})
+	}
+}
+
+// end counts a damaged end, such as a cut in a compressed file, as one more bad line.
+func (s *fileStream) end(line int, err error) error {
+	if s.ctx.Err() != nil {
+		return s.ctx.Err()
+	}
+	if !errors.Is(err, io.EOF) {
+		s.options.OnBadLine(BadLine{Place{s.name, line}, fmt.Errorf("reading stops here: %w", err)})
+	}
+	if !s.usable {
+		s.options.Warn(s.name + ": holds no usable event")
+	}
+	return nil
+}
+
+// interruptible is a file whose reading ends when a context does.
+type interruptible struct {
+	ctx  context.Context
+	file io.Reader
+}
+
+func (r interruptible) Read(into []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.file.Read(into)
+}
+
+// detach reads a pipe or a terminal, which may block for ever, on a goroutine of its own. Reading
+// the result ends when the context does; the goroutine ends when its own read or open returns.
+func detach(ctx context.Context, open func() (io.ReadCloser, error)) io.ReadCloser {
+	out, in := io.Pipe()
+	stop := context.AfterFunc(ctx, func() { in.CloseWithError(ctx.Err()) })
+	go func() {
+		defer stop()
+		source, err := open()
+		if err == nil {
+			_, err = io.Copy(in, source)
+			err = errors.Join(err, source.Close())
+		}
+		in.CloseWithError(err)
+	}()
+	return out
+}

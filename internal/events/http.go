@@ -1,0 +1,143 @@
+package events
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"mime"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/mapek-project/mapek/internal/sheet"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// ErrMediaType is the error for a request in none of the forms that [ReadHTTP] knows.
+var ErrMediaType = errors.New("unsupported Content-Type; use application/cloudevents+json, " +
+	"application/cloudevents-batch+json, application/x-ndjson, application/json, or ce- headers")
+
+// ReadHTTP returns the events of a request: CloudEvents in structured, batch or binary mode,
+// JSON Lines, or plain JSON that holds an event or an array of them. Their time may be zero.
+// One bad event refuses them all, and the error names it. The events share no memory with body.
+func ReadHTTP(header http.Header, body []byte) ([]knowledge.Event, error) {
+	media, _, _ := mime.ParseMediaType(header.Get("Content-Type"))
+	p := newParser()
+	if !strings.HasPrefix(media, "application/cloudevents") && header.Get("Ce-Specversion")+header.Get("Ce-Type") != "" {
+		event, err := p.binary(header, body)
+		if err != nil {
+			return nil, fmt.Errorf("event 1: %w", err)
+		}
+		return []knowledge.Event{event}, nil
+	}
+	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
+	switch isArray := bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")); {
+	case media == "application/x-ndjson":
+		return p.lines(body)
+	case media == "application/cloudevents-batch+json" && !isArray:
+		return nil, errors.New("a batch must be a JSON array")
+	case media == "application/cloudevents-batch+json", media == "application/json" && isArray:
+		return p.batch(body)
+	case media == "application/cloudevents+json", media == "application/json":
+		return p.add(nil, body, "event", 1)
+	default:
+		return nil, ErrMediaType
+	}
+}
+
+// add appends the event in text, which errors call the nth line or event.
+func (p *parser) add(events []knowledge.Event, text []byte, unit string, n int) ([]knowledge.Event, error) {
+	var event knowledge.Event
+	err := p.parse(text, &event)
+	switch {
+	case err == nil:
+		return append(events, event), nil
+	case event.ID != "":
+		return nil, fmt.Errorf("%s %d (id %s): %w", unit, n, sheet.Quote(event.ID), err)
+	default:
+		return nil, fmt.Errorf("%s %d: %w", unit, n, err)
+	}
+}
+
+func (p *parser) lines(body []byte) (events []knowledge.Event, err error) {
+	n := 0
+	for line := range bytes.Lines(body) {
+		if n++; len(bytes.TrimSpace(line)) == 0 {
+			continue
+		}
+		if events, err = p.add(events, line, "line", n); err != nil {
+			return nil, err
+		}
+	}
+	return events, nil
+}
+
+func (p *parser) batch(body []byte) ([]knowledge.Event, error) {
+	var events []knowledge.Event
+	var text json.RawMessage
+	array := json.NewDecoder(bytes.NewReader(body))
+	_, err := array.Token()
+	for err == nil && array.More() {
+		if err = array.Decode(&text); err != nil {
+			return nil, fmt.Errorf("event %d: not valid JSON: %w", len(events)+1, err)
+		}
+		events, err = p.add(events, text, "event", len(events)+1)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if string(bytes.TrimSpace(body[array.InputOffset():])) != "]" {
+		return nil, fmt.Errorf("after event %d: not valid JSON: a batch ends with one ]", len(events))
+	}
+	return events, nil
+}
+
+func (p *parser) binary(header http.Header, body []byte) (event knowledge.Event, err error) {
+	version, stamp := "1.0", ""
+	for _, attribute := range []struct {
+		header string
+		into   *string
+	}{
+		{"ce-type", &event.Type}, {"ce-subject", &event.Subject}, {"ce-id", &event.ID},
+		{"ce-source", &event.Source}, {"ce-specversion", &version}, {"ce-time", &stamp},
+	} {
+		if err := readHeader(header.Values(attribute.header), attribute.into); err != nil {
+			return event, fmt.Errorf("%s: %w", attribute.header, err)
+		}
+	}
+	if err := checkVersion([]byte(version)); err != nil {
+		return event, fmt.Errorf("ce-specversion: %w", err)
+	}
+	if stamp != "" {
+		if event.Time, err = sheet.ParseTime(stamp); err != nil {
+			return event, fmt.Errorf("ce-time: %w", err)
+		}
+	}
+	if err := p.payload(header.Get("Content-Type"), body, &event.Data); err != nil {
+		return event, fmt.Errorf("data: %w", err)
+	}
+	return event, checkAttributes(&event)
+}
+
+var quotedPair = regexp.MustCompile(`\\(.)`)
+
+// readHeader undoes quoting and then one round of percent-encoding, as the HTTP binding asks.
+func readHeader(values []string, into *string) (err error) {
+	if len(values) == 0 {
+		return nil
+	}
+	if len(values) > 1 {
+		return errTwice
+	}
+	text := values[0]
+	if len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"' {
+		text = quotedPair.ReplaceAllString(text[1:len(text)-1], "$1")
+	}
+	if *into, err = url.PathUnescape(text); err == nil && !utf8.ValidString(*into) {
+		return errNotUTF8
+	}
+	return err
+}
