@@ -1,0 +1,141 @@
+// Package sidecar puts `mapek run` together: a live loop, its effectors and its HTTP interface.
+package sidecar
+
+import (
+	"context"
+	"errors"
+	"net"
+	"path/filepath"
+
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mapek-project/mapek/internal/config"
+	"github.com/mapek-project/mapek/internal/dispatch"
+	"github.com/mapek-project/mapek/internal/web"
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/loop"
+	"github.com/mapek-project/mapek/rules"
+)
+
+// Sidecar is what one run is made of.
+type Sidecar struct {
+	Rules *rules.Set
+	// Config may be nil. Every action is then observed, and none can be sent.
+	Config  *config.Config
+	DataDir string
+	Address string
+	// Token, if empty, is the one kept in DataDir.
+	Token  string
+	Logger zerolog.Logger
+}
+
+// Run serves until the context ends, which is no error, or until something fails.
+func (s *Sidecar) Run(ctx context.Context) error {
+	token, err := s.token()
+	if err != nil {
+		return err
+	}
+	listener, err := s.listen(ctx)
+	if err != nil {
+		return err
+	}
+	server := web.New(token, s.Logger)
+	parts, running := errgroup.WithContext(ctx)
+	// The loop outlives the server, so that a request in progress is still stored and answered.
+	looping, stopLoop := context.WithCancel(context.WithoutCancel(ctx))
+	parts.Go(func() error {
+		defer stopLoop()
+		return server.Serve(running, listener)
+	})
+	parts.Go(func() error { return s.runLoop(looping, server) })
+	if err := parts.Wait(); err != nil {
+		return err
+	}
+	s.Logger.Info().Msg("stopped")
+	return nil
+}
+
+func (s *Sidecar) token() (string, error) {
+	if s.Token != "" {
+		return s.Token, nil
+	}
+	path := filepath.Join(s.DataDir, "token")
+	token, err := web.TokenFrom(path)
+	if err == nil {
+		s.Logger.Info().Str("file", path).Msg("MAPEK_TOKEN is not set, so the token is in the data folder")
+	}
+	return token, err
+}
+
+func (s *Sidecar) listen(ctx context.Context) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Address)
+	if err != nil {
+		return nil, err
+	}
+	s.Logger.Info().Stringer("address", listener.Addr()).Msg("listening")
+	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		s.Logger.Warn().Msg("other machines can reach this address, and the token travels unencrypted: put a TLS proxy in front")
+	}
+	return listener, nil
+}
+
+func (s *Sidecar) runLoop(ctx context.Context, server *web.Server) error {
+	onRecord := func(record knowledge.Record) error {
+		if decision, ok := record.Decision(); ok {
+			server.Count(decision)
+			s.logDecision(decision)
+		}
+		return nil
+	}
+	mode, effectors := s.effectors()
+	live, err := loop.Start(ctx, loop.LiveOptions{
+		Options:   loop.Options{Rules: s.Rules, Logger: s.Logger, OnRecord: onRecord},
+		DataDir:   s.DataDir,
+		Effectors: effectors,
+	})
+	if errors.Is(err, context.Canceled) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	earlier := troublesIn(live.Counts())
+	server.Attach(live)
+	s.Logger.Info().Str("mode", string(mode)).Str("data", s.DataDir).Msg("ready")
+	s.warnOfTrouble(live, earlier)
+	return live.Close()
+}
+
+func (s *Sidecar) effectors() (knowledge.Mode, []loop.Effector) {
+	if s.Config == nil {
+		// Whoever tries rules out wants to see whole plans, not each refused at its first step.
+		observer := knowledge.Effector{Name: "observer", Actions: []string{knowledge.AnyAction}, Mode: knowledge.ModeObserve}
+		return observer.Mode, []loop.Effector{{Effector: observer}}
+	}
+	var effectors []loop.Effector
+	for _, effector := range s.Config.Effectors {
+		logger := s.Logger.With().Str("effector", effector.Name).Logger()
+		effectors = append(effectors, loop.Effector{
+			Effector:   effector.Effector,
+			Dispatcher: dispatch.NewWebhook(effector.Webhook.URL, effector.Webhook.Timeout, logger),
+		})
+	}
+	return s.Config.Mode, effectors
+}
+
+// logDecision shows actions, which touch the world, at a higher level than what led to them.
+func (s *Sidecar) logDecision(decision knowledge.Decision) {
+	level := zerolog.InfoLevel
+	switch {
+	case decision.Kind != knowledge.KindAction:
+		level = zerolog.DebugLevel
+	case decision.State == knowledge.Failed, decision.State == knowledge.Refused:
+		level = zerolog.WarnLevel
+	}
+	line := s.Logger.WithLevel(level).Str("name", decision.Name).Str("subject", decision.Subject).
+		Str("state", string(decision.State)).Str("id", string(decision.ID))
+	if decision.Reason != "" {
+		line = line.Str("reason", decision.Reason)
+	}
+	line.Msg(string(decision.Kind))
+}
