@@ -165,7 +165,7 @@ func TestLiveRefusesEventsWhileItIsFarBehind(t *testing.T) {
 	release()
 	require.NoError(t, live.Settle(t.Context()))
 	require.NoError(t, live.Submit(t.Context(), heat("h1", 99)))
-	assert.Equal(t, []string{"hot h1 firing"}, inBrief(settled(t, live, knowledge.KindSymptom)))
+	assert.Equal(t, []string{"hot h1 firing", "warm h1 pending"}, inBrief(settled(t, live, knowledge.KindSymptom)))
 }
 
 // BenchmarkLive measures events from their submission, with durable writes, to their last decision.
