@@ -27,6 +27,8 @@ type Program struct {
 // Event is a declared event type.
 type Event struct {
 	Type string
+	// DescribesCluster marks the built-in types, which are facts as well.
+	DescribesCluster bool
 	// Fields are sorted by name. A field's index is its slot in expressions.
 	Fields []expression.Field
 	// Windows are shared by all the symptoms on this type.

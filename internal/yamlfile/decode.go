@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/mapek-project/mapek/internal/hint"
 )
 
 // decode fills a value from a node, and reports whether the node had the right shape.
@@ -110,9 +112,9 @@ func decodeStruct(node *Node, into reflect.Value, what string) bool {
 	for _, entry := range node.Entries {
 		key := entry.Key
 		if !slices.Contains(known.keys, key) {
-			entry.Place.Report("unknown key %q%s", key, Hint(key, known.keys))
+			entry.Place.Report("unknown key %q%s", key, hint.For(key, known.keys))
 			// Reading it as the key that was meant saves a second mistake about a missing one.
-			if key = nearest(key, known.keys); key == "" || given[key] {
+			if key = hint.Nearest(key, known.keys); key == "" || given[key] {
 				continue
 			}
 			given[key] = true

@@ -2,14 +2,15 @@ package yamlfile
 
 import "github.com/goccy/go-yaml/token"
 
-// The parser's time or memory grows with the square of each of the first four.
+// The parser's time or memory grows with the square of each of the first five.
 const (
-	maxDepth   = 32
-	maxKeys    = 5000 // in one mapping
-	maxPath    = 1024 // bytes in the keys that lead to one value
-	maxEmpty   = 2000 // keys and items without a value
-	maxNodes   = 500_000
-	textByNode = 64 // so many bytes of text count as one more node
+	maxDepth     = 32
+	maxKeys      = 5000 // in one mapping
+	maxPath      = 1024 // bytes in the keys that lead to one value
+	maxEmpty     = 2000 // keys and items without a value
+	maxDocuments = 1000
+	maxNodes     = 500_000
+	textByNode   = 64 // so many bytes of text count as one more node
 )
 
 // level is a list or mapping that is open at some token.
@@ -23,8 +24,9 @@ type level struct {
 
 // outline follows a file's nesting through its tokens, before the parser is trusted with them.
 type outline struct {
-	levels []level
-	empty  int
+	levels    []level
+	empty     int
+	documents int
 }
 
 func (d *Document) checkLimits(tokens token.Tokens) {
@@ -40,6 +42,8 @@ func (d *Document) checkLimits(tokens token.Tokens) {
 			place.reportFatal("the keys that lead here are longer than the limit of %d bytes", maxPath)
 		case shape.empty > maxEmpty:
 			place.reportFatal("more empty values than the limit of %d", maxEmpty)
+		case shape.documents > maxDocuments:
+			place.reportFatal("more documents than the limit of %d", maxDocuments)
 		default:
 			continue
 		}
@@ -63,8 +67,13 @@ func (o *outline) step(t *token.Token) {
 		if o.endEntry(t); o.top().column == 0 {
 			o.levels = o.levels[:len(o.levels)-1]
 		}
-	case token.SequenceEntryType, token.MappingKeyType:
+	case token.DocumentHeaderType, token.DocumentEndType:
+		o.levels, o.documents = o.levels[:1], o.documents+1
+	case token.SequenceEntryType:
 		o.enter(t.Type, t)
+	case token.MappingKeyType:
+		o.enter(t.Type, t)
+		o.top().keys++
 	case token.MappingValueType:
 		if key := before(t); key != nil {
 			o.enter(t.Type, key)
@@ -104,7 +113,8 @@ func (o *outline) endEntry(t *token.Token) {
 }
 
 func lacksValue(last *token.Token) bool {
-	return last != nil && last.Indicator == token.BlockStructureIndicator
+	return last != nil && (last.Indicator == token.BlockStructureIndicator ||
+		last.Type == token.TagType || last.PreviousType() == token.AnchorType)
 }
 
 // before returns the previous token that is not a comment, or nil.

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/agnivade/levenshtein"
 )
 
 const (
@@ -75,6 +73,16 @@ func (p Place) Report(format string, args ...any) {
 	}
 }
 
+// Refuse reports a mistake that makes all others in the file beside the point, such as a format
+// version from the future, and drops them.
+func (p Place) Refuse(format string, args ...any) {
+	if !p.document.unreadable {
+		p.document.mistakes = nil
+		clear(p.document.muted)
+		p.reportFatal(format, args...)
+	}
+}
+
 // reportBroken reports the one mistake worth telling of a line.
 func (p Place) reportBroken(format string, args ...any) {
 	p.Report(format, args...)
@@ -102,32 +110,4 @@ func printable(text string) string {
 		shown = append(shown, r)
 	}
 	return string(shown)
-}
-
-// Hint returns words to append to a message about a name that is not among the known ones: the
-// nearest, as ` (try "load")`, or else all of them if they are few.
-func Hint(name string, known []string) string {
-	if nearest := nearest(name, known); nearest != "" {
-		return fmt.Sprintf(" (try %q)", nearest)
-	}
-	const few = 12
-	if len(known) == 0 || len(known) > few {
-		return ""
-	}
-	return " (known: " + strings.Join(known, ", ") + ")"
-}
-
-// nearest returns the first of the known names that is fewest slips of the hand away, or "".
-func nearest(name string, known []string) string {
-	name = strings.ToLower(name)
-	best, least := "", min(len(name)/2, 2+len(name)/10, 4)+1
-	for _, candidate := range known {
-		if max(len(name)-len(candidate), len(candidate)-len(name)) >= least {
-			continue
-		}
-		if distance := levenshtein.ComputeDistance(name, strings.ToLower(candidate)); distance < least {
-			best, least = candidate, distance
-		}
-	}
-	return best
 }

@@ -112,7 +112,7 @@ func parseTokens(tokens token.Tokens) (file *ast.File, broken *token.Token, mess
 			return nil, t, adviceTag
 		}
 		// It would also stop, without a word, at an empty document between two others.
-		if last := before(t); t.Type != token.DocumentHeaderType || last == nil || last.Type != t.Type {
+		if t.Type != token.DocumentHeaderType || before(t) == nil || before(t).Type != t.Type {
 			kept = append(kept, t)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/mapek-project/mapek/internal/expression"
+	"github.com/mapek-project/mapek/internal/duration"
 )
 
 // At is a value with its place in the file.
@@ -58,7 +58,7 @@ type Duration time.Duration
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := expression.ParseDuration(string(text))
+	parsed, err := duration.Parse(string(text))
 	*d = Duration(parsed)
 	return err
 }

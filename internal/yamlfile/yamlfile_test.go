@@ -215,6 +215,7 @@ func TestLimits(t *testing.T) {
 		"brackets":   {strings.Repeat("[", 10_000), "nested deeper"},
 		"dashes":     {strings.Repeat("- ", 10_000) + "a", "nested deeper"},
 		"keys":       {repeat(6000, "k%d: %d\n"), "more keys"},
+		"documents":  {strings.Repeat("---\na: 1\n", 2000), "more documents"},
 		"long key":   {strings.Repeat("k", 2000) + ": [a, b]", "longer than"},
 		"empty":      {strings.Repeat("-\n", 3000), "empty values"},
 		"bare keys":  {"{" + strings.Repeat("a,", 3000) + "}", "empty values"},

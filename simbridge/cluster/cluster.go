@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/internal/textfile"
 	"github.com/mapek-project/mapek/internal/yamlfile"
 	"github.com/mapek-project/mapek/knowledge"
@@ -58,7 +59,7 @@ func Load(nameOrPath string) (*Spec, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%s: %w, and no built-in cluster has that name%s",
-			nameOrPath, fs.ErrNotExist, yamlfile.Hint(nameOrPath, Names()))
+			nameOrPath, fs.ErrNotExist, hint.For(nameOrPath, Names()))
 	case err != nil:
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/internal/yamlfile"
 )
 
@@ -97,14 +98,14 @@ func (in *inventory) add(g group) {
 // pattern returns a host for each of the group's types, with the group's labels over the type's.
 func (in *inventory) pattern(g group) []Host {
 	if g.Types.OK && len(g.Types.Value) == 0 {
-		g.Types.Place.Report("types is empty: name at least one%s", yamlfile.Hint("", in.typeNames))
+		g.Types.Place.Report("types is empty: name at least one%s", hint.For("", in.typeNames))
 	}
 	labels := checkLabels(g.Labels)
 	var pattern []Host
 	for _, name := range g.Types.Value {
 		host, known := in.types[name.Value]
 		if name.OK && !known && !slices.Contains(in.typeNames, name.Value) {
-			name.Place.Report("no host type %q%s", name.Value, yamlfile.Hint(name.Value, in.typeNames))
+			name.Place.Report("no host type %q%s", name.Value, hint.For(name.Value, in.typeNames))
 		}
 		if len(labels) > 0 {
 			merged := map[string]string{}

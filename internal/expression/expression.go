@@ -1,0 +1,123 @@
+// Package expression compiles the conditions and templates of rule files.
+//
+// The syntax is expr's. This package adds what rules need and expr lacks: declared names, windows,
+// and a third truth value, unknown. Common operators become Go closures; expr's own machine runs
+// whatever else there is, once its inputs are known.
+package expression
+
+import (
+	"errors"
+
+	"github.com/expr-lang/expr/vm"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// Field is a declared field of an event.
+type Field struct {
+	Name string
+	Type knowledge.Type
+}
+
+// Scope is the names that an expression may use.
+type Scope struct {
+	Fields []Field
+	Params knowledge.Data
+	// Windows gathers the windows that expressions use. It is nil where they are not allowed.
+	Windows *Windows
+}
+
+// Env is what an expression is evaluated on. It is for one goroutine, and is meant to be reused.
+type Env struct {
+	Subject string
+	// Fields are in the order of the scope's.
+	Fields []knowledge.Value
+	View   *knowledge.View
+	// History holds the subject's windows, with the current event already observed.
+	History History
+
+	err     error
+	machine vm.VM
+	inputs  map[string]any
+}
+
+// fail notes the first run-time error, and returns unknown.
+func (e *Env) fail(err error) knowledge.Value {
+	if e.err == nil {
+		e.err = err
+	}
+	return knowledge.Value{}
+}
+
+type evaluator func(*Env) knowledge.Value
+
+func (eval evaluator) run(env *Env) (knowledge.Value, error) {
+	env.err = nil
+	if value := eval(env); env.err == nil {
+		return value, nil
+	}
+	return knowledge.Value{}, env.err
+}
+
+// Condition is a compiled expression that is true, false or unknown.
+type Condition struct {
+	source string
+	eval   evaluator
+	guard  Guard
+	shown  []reading
+}
+
+// reading is an input of a condition, under the text that names it there.
+type reading struct {
+	text string
+	eval evaluator
+}
+
+// CompileCondition checks and compiles a condition. Its error is an [*Error], or several joined.
+func CompileCondition(source string, scope Scope) (*Condition, error) {
+	c := newCompiler(source, 0, scope)
+	root := c.compile()
+	root = c.expect(root, knowledge.TypeBool, 0, "a condition must be true or false")
+	if len(c.errors) > 0 {
+		return nil, errors.Join(c.errors...)
+	}
+	return &Condition{source: source, eval: root.eval, guard: root.guard, shown: c.shown}, nil
+}
+
+// Eval returns a bool, or unknown if data that the answer depends on is missing.
+func (c *Condition) Eval(env *Env) (knowledge.Value, error) { return c.eval.run(env) }
+
+// Values returns the fields, windows and facts that the condition reads, by their text in it.
+func (c *Condition) Values(env *Env) knowledge.Data {
+	if len(c.shown) == 0 {
+		return nil
+	}
+	values := make(knowledge.Data, len(c.shown))
+	for i, input := range c.shown {
+		values[i] = knowledge.Field{Name: input.text, Value: input.eval(env)}
+	}
+	return values
+}
+
+// String returns the condition as written.
+func (c *Condition) String() string { return c.source }
+
+// Guard returns a quick test that the condition is false.
+func (c *Condition) Guard() Guard { return c.guard }
+
+// Guard is a range that one field must be in for a condition to be anything but false.
+// The zero Guard rules nothing out.
+type Guard struct {
+	// field is the field's index plus one.
+	field     int
+	low, high float64
+}
+
+// RulesOut reports whether the condition is certainly false for an event's fields.
+func (g *Guard) RulesOut(fields []knowledge.Value) bool {
+	if g.field == 0 {
+		return false
+	}
+	n, known := fields[g.field-1].Number()
+	return known && (n < g.low || n > g.high)
+}

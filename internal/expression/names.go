@@ -1,0 +1,201 @@
+package expression
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+
+	"github.com/mapek-project/mapek/internal/hint"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+var roots = []string{"data", "subject", "params", "labels", "host", "task"}
+
+// input compiles a name or a function that is this package's and not expr's.
+func (c *compiler) input(node ast.Node) (term, bool) {
+	if root, path := splitPath(node); root != nil {
+		return c.name(node, root, path), true
+	}
+	return c.function(node)
+}
+
+// splitPath takes a.b[c] apart. The root is nil if the node is anything else.
+func splitPath(node ast.Node) (root *ast.IdentifierNode, path []ast.Node) {
+	switch node := node.(type) {
+	case *ast.IdentifierNode:
+		return node, nil
+	case *ast.ChainNode:
+		return splitPath(node.Node)
+	case *ast.MemberNode:
+		root, path = splitPath(node.Node)
+		return root, append(path, node.Property)
+	default:
+		return nil, nil
+	}
+}
+
+// nameOf returns a key that is written out, or "".
+func nameOf(key ast.Node) string {
+	if text, ok := key.(*ast.StringNode); ok {
+		return text.Value
+	}
+	return ""
+}
+
+func (c *compiler) isConstantRoot(name string) bool { return name == "params" }
+
+func (c *compiler) name(node ast.Node, root *ast.IdentifierNode, path []ast.Node) term {
+	switch {
+	case !slices.Contains(roots, root.Value):
+		return c.mistake(root, "no name %.60q%s", root.Value, c.hintForBare(root.Value))
+	case root.Value == "subject" && len(path) == 0:
+		return term{kind: knowledge.TypeString, eval: func(env *Env) knowledge.Value { return knowledge.String(env.Subject) }}
+	case root.Value == "subject":
+		return c.mistake(path[0], "subject is a string, and has no fields")
+	case len(path) == 0 || nameOf(path[0]) == "":
+		return c.mistake(root, "%s must be followed by a name that is written out, as in %[1]s.NAME or %[1]s[\"NAME\"]", root.Value)
+	case c.isConstantRoot(root.Value):
+		return c.constantAt(node, "param", c.Params, path)
+	case len(path) > 1:
+		return c.mistake(path[1], "%s.%s has no fields that a rule can read", root.Value, nameOf(path[0]))
+	case root.Value == "data":
+		return c.show(node, c.field(path[0]))
+	case root.Value == "labels":
+		return c.show(node, c.label(nameOf(path[0])))
+	case root.Value == "host":
+		return c.show(node, fact(c, root, path[0], hostFacts, (*Env).host))
+	default:
+		return c.show(node, fact(c, root, path[0], taskFacts, (*Env).task))
+	}
+}
+
+func (c *compiler) constantAt(node ast.Node, kind string, declared knowledge.Data, path []ast.Node) term {
+	name := nameOf(path[0])
+	if !slices.Contains(namesOf(declared), name) {
+		return c.mistake(path[0], "no %s %.60q%s", kind, name, hint.For(name, namesOf(declared)))
+	}
+	return c.lookup(node, declared.Get(name), path[1:])
+}
+
+func namesOf(data knowledge.Data) []string {
+	names := make([]string, len(data))
+	for i, field := range data {
+		names[i] = field.Name
+	}
+	return names
+}
+
+func (c *compiler) fieldNames() []string {
+	names := make([]string, len(c.Fields))
+	for i, field := range c.Fields {
+		names[i] = field.Name
+	}
+	return names
+}
+
+// hintForBare helps with a name that may have lost its data. or params.
+func (c *compiler) hintForBare(name string) string {
+	if field := hint.Nearest(name, c.fieldNames()); field != "" {
+		return ` (try "data.` + field + `")`
+	}
+	if param := hint.Nearest(name, namesOf(c.Params)); param != "" {
+		return ` (try "params.` + param + `")`
+	}
+	if nearest := hint.Nearest(name, append([]string{"true", "false"}, roots...)); nearest != "" {
+		return ` (try "` + nearest + `")`
+	}
+	return ": text goes in quotes, and names start with " + strings.Join(roots, ", ")
+}
+
+func (c *compiler) field(key ast.Node) term {
+	name, names := nameOf(key), c.fieldNames()
+	index := slices.Index(names, name)
+	if index < 0 {
+		return c.mistake(key, "no field %.60q%s", name, cmp.Or(hint.For(name, names), ": declare it under events"))
+	}
+	return term{kind: c.Fields[index].Type, field: index + 1, eval: func(env *Env) knowledge.Value { return env.Fields[index] }}
+}
+
+// splitName reports data.cpu-usage, which parses as a subtraction, if cpu-usage is a field.
+func (c *compiler) splitName(node *ast.BinaryNode) bool {
+	at := c.offsetOf(node)
+	for _, name := range c.fieldNames() {
+		dash := strings.LastIndex(name, "-")
+		if dash > 0 && strings.HasSuffix(c.source[:at], "data."+name[:dash]) && strings.HasPrefix(c.source[at:], name[dash:]) {
+			c.mistakeAt(at-dash, "this reads as a subtraction: write data[%q]", name)
+			return true
+		}
+	}
+	return false
+}
+
+// property is something that the knowledge base knows of a host or a task.
+type property[T any] struct {
+	kind knowledge.Type
+	of   func(*knowledge.View, *T) knowledge.Value
+}
+
+var hostFacts = map[string]property[knowledge.Host]{
+	"name":  {knowledge.TypeString, func(_ *knowledge.View, h *knowledge.Host) knowledge.Value { return text(h.Name) }},
+	"state": {knowledge.TypeString, func(_ *knowledge.View, h *knowledge.Host) knowledge.Value { return text(h.State) }},
+	"speed": {knowledge.TypeNumber, func(_ *knowledge.View, h *knowledge.Host) knowledge.Value { return knowledge.Number(h.Speed) }},
+	"tasks": {knowledge.TypeNumber, func(view *knowledge.View, h *knowledge.Host) knowledge.Value {
+		return knowledge.Number(float64(view.Occupancy(h.Name).Tasks))
+	}},
+}
+
+var taskFacts = map[string]property[knowledge.Task]{
+	"state": {knowledge.TypeString, func(_ *knowledge.View, t *knowledge.Task) knowledge.Value { return text(t.State) }},
+	"host":  {knowledge.TypeString, func(_ *knowledge.View, t *knowledge.Task) knowledge.Value { return text(t.Host) }},
+}
+
+// text is unknown for what no sensor has reported.
+func text[S ~string](s S) knowledge.Value {
+	if s == "" {
+		return knowledge.Value{}
+	}
+	return knowledge.String(string(s))
+}
+
+func fact[T any](c *compiler, root *ast.IdentifierNode, key ast.Node, properties map[string]property[T], find func(*Env) *T) term {
+	name := nameOf(key)
+	wanted, ok := properties[name]
+	if !ok {
+		return c.mistake(key, "a %s has no %.60q%s", root.Value, name, hint.For(name, slices.Sorted(maps.Keys(properties))))
+	}
+	return term{kind: wanted.kind, eval: func(env *Env) knowledge.Value {
+		if row := find(env); row != nil {
+			return wanted.of(env.View, row)
+		}
+		return knowledge.Value{}
+	}}
+}
+
+func (e *Env) task() *knowledge.Task { return e.View.Task(e.Subject) }
+
+// host returns the host that the subject is or, for a task, is on.
+func (e *Env) host() *knowledge.Host {
+	if host := e.View.Host(e.Subject); host != nil {
+		return host
+	}
+	if task := e.task(); task != nil {
+		return e.View.Host(task.Host)
+	}
+	return nil
+}
+
+// label reads the subject's label. A task that lacks one has its host's.
+func (c *compiler) label(name string) term {
+	return term{kind: knowledge.TypeString, eval: func(env *Env) knowledge.Value {
+		if task := env.task(); task != nil && task.Labels[name] != "" {
+			return text(task.Labels[name])
+		}
+		if host := env.host(); host != nil {
+			return text(host.Labels[name])
+		}
+		return knowledge.Value{}
+	}}
+}

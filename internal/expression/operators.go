@@ -1,0 +1,217 @@
+package expression
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// These operators are unknown when an operand is. Every number is a float64, so none wraps, and
+// one that is not finite, as after a division by zero, is unknown too.
+
+var arithmetic = map[string]func(a, b float64) float64{
+	"-":  func(a, b float64) float64 { return a - b },
+	"*":  func(a, b float64) float64 { return a * b },
+	"/":  func(a, b float64) float64 { return a / b },
+	"%":  math.Mod,
+	"**": math.Pow,
+	"^":  math.Pow,
+}
+
+// comparisons say which of less, equal and greater make each true.
+var comparisons = map[string][3]bool{
+	"<": {true, false, false}, "<=": {true, true, false}, "==": {false, true, false},
+	">": {false, false, true}, ">=": {false, true, true}, "!=": {true, false, true},
+}
+
+var textTests = map[string]func(text, part string) bool{
+	"contains": strings.Contains, "startsWith": strings.HasPrefix, "endsWith": strings.HasSuffix,
+}
+
+// combine applies a function to the values of two terms, if both are known.
+func combine(kind knowledge.Type, left, right term, apply func(env *Env, a, b knowledge.Value) knowledge.Value) term {
+	return term{kind: kind, eval: func(env *Env) knowledge.Value {
+		if a, b := left.eval(env), right.eval(env); a.Known() && b.Known() {
+			return apply(env, a, b)
+		}
+		return knowledge.Value{}
+	}}
+}
+
+// transform applies a function to a term's value, if it is known.
+func transform(kind knowledge.Type, operand term, apply func(knowledge.Value) knowledge.Value) term {
+	return term{kind: kind, eval: func(env *Env) knowledge.Value {
+		if value := operand.eval(env); value.Known() {
+			return apply(value)
+		}
+		return knowledge.Value{}
+	}}
+}
+
+// number returns a number, or a truth as 1 or 0.
+func number(value knowledge.Value) float64 {
+	n, _ := value.Number()
+	return n
+}
+
+func (c *compiler) unary(node *ast.UnaryNode) term {
+	if node.Operator == "!" || node.Operator == "not" {
+		operand := c.typed(node.Node, knowledge.TypeBool, node.Operator+" needs true or false (put a comparison in brackets)")
+		return transform(knowledge.TypeBool, operand, func(v knowledge.Value) knowledge.Value { return knowledge.Bool(v == knowledge.Bool(false)) })
+	}
+	operand := c.typed(node.Node, knowledge.TypeNumber, "a sign needs a number")
+	switch {
+	case node.Operator == "+":
+		return operand
+	case operand.constant.Known():
+		return constant(knowledge.Number(0 - number(operand.constant)))
+	default:
+		return transform(knowledge.TypeNumber, operand, func(v knowledge.Value) knowledge.Value { return knowledge.Number(0 - number(v)) })
+	}
+}
+
+func (c *compiler) binary(node *ast.BinaryNode) term {
+	if _, ok := comparisons[node.Operator]; ok {
+		return c.comparison(node)
+	}
+	if apply, ok := arithmetic[node.Operator]; ok {
+		if c.splitName(node) {
+			return broken
+		}
+		left, right := c.operands(node, knowledge.TypeNumber)
+		return combine(knowledge.TypeNumber, left, right, func(_ *Env, a, b knowledge.Value) knowledge.Value {
+			return knowledge.Number(apply(number(a), number(b)))
+		})
+	}
+	if test, ok := textTests[node.Operator]; ok {
+		left, right := c.operands(node, knowledge.TypeString)
+		return combine(knowledge.TypeBool, left, right, func(_ *Env, a, b knowledge.Value) knowledge.Value {
+			return knowledge.Bool(test(a.String(), b.String()))
+		})
+	}
+	switch node.Operator {
+	case "&&", "and":
+		return c.connective(node, false)
+	case "||", "or":
+		return c.connective(node, true)
+	case "??":
+		return c.fallback(node)
+	case "+":
+		return c.plus(node)
+	case "matches":
+		return c.matches(node)
+	case "in":
+		return c.membership(node)
+	default:
+		return c.mistake(node, "a range can only follow in, as in data.code in 500..599")
+	}
+}
+
+func (c *compiler) operands(node *ast.BinaryNode, want knowledge.Type) (left, right term) {
+	rule := fmt.Sprintf("%s needs a %v on each side", node.Operator, want)
+	return c.typed(node.Left, want, rule), c.typed(node.Right, want, rule)
+}
+
+// alike compiles two operands that must be of one type, and returns that type if it is known.
+func (c *compiler) alike(node *ast.BinaryNode) (left, right term, kind knowledge.Type) {
+	left, right = c.term(node.Left), c.term(node.Right)
+	if left.kind != right.kind && left.kind != dynamic && right.kind != dynamic {
+		c.mistake(node, "%s has a %v on its left and a %v on its right", node.Operator, left.kind, right.kind)
+		return left, right, dynamic
+	}
+	return left, right, cmp.Or(left.kind, right.kind)
+}
+
+func mismatch(operator string, a, b knowledge.Value) error {
+	return fmt.Errorf("%s cannot take a %v and a %v", operator, a.Type(), b.Type())
+}
+
+func ordered(kind knowledge.Type) bool {
+	return kind == knowledge.TypeNumber || kind == knowledge.TypeString
+}
+
+// maxText bounds a string that + builds.
+const maxText = 2 << 20
+
+func (c *compiler) plus(node *ast.BinaryNode) term {
+	left, right, kind := c.alike(node)
+	if kind != dynamic && !ordered(kind) {
+		return c.mistake(node, "+ needs numbers or strings, not a %v", kind)
+	}
+	return combine(kind, left, right, func(env *Env, a, b knowledge.Value) knowledge.Value {
+		switch {
+		case a.Type() != b.Type() || !ordered(a.Type()):
+			return env.fail(mismatch("+", a, b))
+		case a.Type() == knowledge.TypeNumber:
+			return knowledge.Number(number(a) + number(b))
+		case len(a.String())+len(b.String()) > maxText:
+			return env.fail(fmt.Errorf("+ would build a string of more than %d bytes", maxText))
+		default:
+			return knowledge.String(a.String() + b.String())
+		}
+	})
+}
+
+func (c *compiler) comparison(node *ast.BinaryNode) term {
+	left, right, kind := c.alike(node)
+	operator, outcomes := node.Operator, comparisons[node.Operator]
+	needsOrder := outcomes[0] != outcomes[2]
+	if needsOrder && kind != dynamic && !ordered(kind) {
+		return c.mistake(node, "%s needs numbers or strings, not a %v", operator, kind)
+	}
+	if left.kind == knowledge.TypeNumber && right.constant.Type() == knowledge.TypeNumber {
+		return threshold(left, outcomes, number(right.constant))
+	}
+	if right.kind == knowledge.TypeNumber && left.constant.Type() == knowledge.TypeNumber {
+		return threshold(right, [3]bool{outcomes[2], outcomes[1], outcomes[0]}, number(left.constant))
+	}
+	return combine(knowledge.TypeBool, left, right, func(env *Env, a, b knowledge.Value) knowledge.Value {
+		switch {
+		case a.Type() != b.Type() || needsOrder && !ordered(a.Type()):
+			return env.fail(mismatch(operator, a, b))
+		case a.Type() == knowledge.TypeNumber:
+			return knowledge.Bool(outcomes[1+cmp.Compare(number(a), number(b))])
+		default:
+			return knowledge.Bool(outcomes[1+strings.Compare(a.String(), b.String())])
+		}
+	})
+}
+
+// threshold compares a number with a constant, which is most of what rules do.
+func threshold(operand term, outcomes [3]bool, limit float64) term {
+	guard := Guard{field: operand.field, low: limit, high: limit}
+	if outcomes[0] {
+		guard.low = math.Inf(-1)
+	}
+	if outcomes[2] {
+		guard.high = math.Inf(1)
+	}
+	return term{kind: knowledge.TypeBool, guard: guard, eval: func(env *Env) knowledge.Value {
+		if n, known := operand.eval(env).Number(); known {
+			return knowledge.Bool(outcomes[1+cmp.Compare(n, limit)])
+		}
+		return knowledge.Value{}
+	}}
+}
+
+func (c *compiler) matches(node *ast.BinaryNode) term {
+	before := len(c.errors)
+	text, pattern := c.operands(node, knowledge.TypeString)
+	if len(c.errors) > before {
+		return broken
+	}
+	if !pattern.constant.Known() {
+		return c.mistake(node.Right, "the pattern of matches must be a string in quotes, or a param")
+	}
+	compiled, err := regexp.Compile(pattern.constant.String())
+	if err != nil {
+		return c.mistake(node.Right, "%v", err)
+	}
+	return transform(knowledge.TypeBool, text, func(v knowledge.Value) knowledge.Value { return knowledge.Bool(compiled.MatchString(v.String())) })
+}

@@ -1,0 +1,142 @@
+package expression
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// maxSamples bounds one subject's window: eleven days at a sample a second.
+const maxSamples = 1_000_000
+
+var errFull = fmt.Errorf("a window holds at most %d samples for one subject", maxSamples)
+
+// summaries is a set of running summaries.
+type summaries uint8
+
+const (
+	needsSum summaries = 1 << iota
+	needsRange
+	needsGrowth
+	needsTrend
+	needsOrder
+)
+
+type sample struct {
+	at    int64 // microseconds since 1970
+	value float64
+}
+
+// series is the samples of one window for one subject, oldest first.
+type series struct {
+	// samples is the end of storage, which is reused as the window slides.
+	samples, storage []sample
+	sum              fold[total]
+	more             *rarerSummaries
+	// current says that the latest event gave a sample, and err why it failed to.
+	current bool
+	err     error
+	// incompleteUntil is when the last sample that found no room would have left the window.
+	incompleteUntil *int64
+}
+
+// rarerSummaries are kept apart so that a plain average stays small.
+type rarerSummaries struct {
+	extremes fold[extremes]
+	growth   fold[growth]
+	trend    fold[trend]
+	order    order
+}
+
+func (s *series) observe(spec *seriesSpec, now int64, value knowledge.Value, err error) {
+	length := max(spec.length.Microseconds(), 1)
+	for len(s.samples) > 0 && s.samples[0].at <= now-length {
+		s.pop(spec.needs)
+	}
+	if s.current, s.err = value.Known(), err; s.current {
+		if len(s.samples) == maxSamples {
+			s.incompleteUntil = new(s.samples[0].at + length)
+			s.pop(spec.needs)
+		}
+		s.push(spec.needs, sample{now, number(value)})
+	}
+	if s.incompleteUntil != nil && now < *s.incompleteUntil {
+		s.err = errFull
+	}
+}
+
+func (s *series) push(needs summaries, next sample) {
+	if n := len(s.samples); n == cap(s.samples) {
+		s.storage = slices.Grow(s.storage[:0], n+n/2+2)
+		s.samples = append(s.storage, s.samples...)
+	}
+	s.samples = append(s.samples, next)
+	if needs&needsSum != 0 {
+		s.sum.push(next)
+	}
+	if needs&^needsSum != 0 && s.more == nil {
+		s.more = new(rarerSummaries)
+	}
+	if needs&needsRange != 0 {
+		s.more.extremes.push(next)
+	}
+	if needs&needsGrowth != 0 {
+		s.more.growth.push(next)
+	}
+	if needs&needsTrend != 0 {
+		s.more.trend.push(next)
+	}
+	if needs&needsOrder != 0 {
+		s.more.order.add(next.value)
+	}
+}
+
+func (s *series) pop(needs summaries) {
+	if needs&needsSum != 0 {
+		s.sum.pop(s.samples)
+	}
+	if needs&needsRange != 0 {
+		s.more.extremes.pop(s.samples)
+	}
+	if needs&needsGrowth != 0 {
+		s.more.growth.pop(s.samples)
+	}
+	if needs&needsTrend != 0 {
+		s.more.trend.pop(s.samples)
+	}
+	if needs&needsOrder != 0 {
+		s.more.order.remove(s.samples[0].value)
+	}
+	s.samples = s.samples[1:]
+}
+
+func (s *series) mean() float64 { return float64(s.sum.value()) / float64(len(s.samples)) }
+
+// rate is the change each second from the first sample to the last. With no time between them it
+// is not finite, and so unknown.
+func (s *series) rate() float64 {
+	first, last := s.samples[0], s.samples[len(s.samples)-1]
+	return (last.value - first.value) / seconds(last.at-first.at)
+}
+
+func (s *series) quantile(share float64) float64 {
+	return interpolate(len(s.samples), share, s.more.order.at)
+}
+
+// interpolate returns a quantile of n values, linear between the two nearest ranks.
+func interpolate(n int, share float64, ranked func(int) float64) float64 {
+	rank := share * float64(n-1)
+	below, above := ranked(int(rank)), ranked(int(math.Ceil(rank)))
+	return below + (above-below)*(rank-math.Floor(rank))
+}
+
+// forecast extends the least-squares line through the samples some seconds past the last.
+func (s *series) forecast(ahead float64) float64 {
+	t := s.more.trend.value()
+	since := seconds(s.samples[len(s.samples)-1].at-t.origin) - t.time
+	return t.value + t.covariance/t.variance*(since+ahead)
+}
+
+func seconds(microseconds int64) float64 { return float64(microseconds) / 1e6 }

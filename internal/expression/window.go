@@ -1,0 +1,176 @@
+package expression
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/expr-lang/expr/ast"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// Windows are the series that the rules on one event type keep for each subject. Windows over
+// the same expression and length share one. The zero value has none.
+type Windows struct {
+	series []*seriesSpec
+	byKey  map[string]int
+}
+
+type seriesSpec struct {
+	key    string
+	sample evaluator
+	length time.Duration
+	// needs are the running summaries that some window reads.
+	needs summaries
+}
+
+// Longest returns how long an event matters to a window. It is 0 if there are none.
+func (w *Windows) Longest() (longest time.Duration) {
+	for _, spec := range w.series {
+		longest = max(longest, spec.length)
+	}
+	return longest
+}
+
+func (w *Windows) share(spec *seriesSpec) int {
+	index, ok := w.byKey[spec.key]
+	if !ok {
+		if w.byKey == nil {
+			w.byKey = map[string]int{}
+		}
+		index, w.series = len(w.series), append(w.series, spec)
+		w.byKey[spec.key] = index
+	}
+	w.series[index].needs |= spec.needs
+	return index
+}
+
+// History is one subject's series. The zero value has seen nothing.
+type History []series
+
+// Observe adds the event in env to env.History. Times must not go back.
+func (w *Windows) Observe(env *Env, now time.Time) {
+	if env.History == nil {
+		env.History = make(History, len(w.series))
+	}
+	for i, spec := range w.series {
+		value, err := spec.sample.run(env)
+		env.History[i].observe(spec, now.UnixMicro(), value, err)
+	}
+}
+
+// Adopt returns a history that was kept for other windows, with the series that these have too.
+func (w *Windows) Adopt(old History, from *Windows) History {
+	if old == nil || len(w.series) == 0 {
+		return nil
+	}
+	history := make(History, len(w.series))
+	for i, spec := range w.series {
+		if index, ok := from.byKey[spec.key]; ok {
+			for _, kept := range old[index].samples {
+				history[i].push(spec.needs, kept)
+			}
+		}
+	}
+	return history
+}
+
+// statistic is a function of a window. It is read only when the series has a sample.
+type statistic struct {
+	example string
+	needs   summaries
+	// read may use the window's extra argument, if the function has one.
+	read func(s *series, extra float64) float64
+}
+
+var average = statistic{`avg(data.value, "10m")`, needsSum, func(s *series, _ float64) float64 { return s.mean() }}
+
+var statistics = map[string]statistic{
+	"avg":      average,
+	"mean":     average,
+	"sum":      {`sum(data.value, "10m")`, needsSum, func(s *series, _ float64) float64 { return float64(s.sum.value()) }},
+	"min":      {`min(data.value, "10m")`, needsRange, func(s *series, _ float64) float64 { return s.more.extremes.value().low }},
+	"max":      {`max(data.value, "10m")`, needsRange, func(s *series, _ float64) float64 { return s.more.extremes.value().high }},
+	"count":    {`count("10m")`, 0, func(s *series, _ float64) float64 { return float64(len(s.samples)) }},
+	"rate":     {`rate(data.value, "10m")`, 0, func(s *series, _ float64) float64 { return s.rate() }},
+	"increase": {`increase(data.total, "10m")`, needsGrowth, func(s *series, _ float64) float64 { return s.more.growth.value().total }},
+	"quantile": {`quantile(data.value, 0.9, "10m")`, needsOrder, (*series).quantile},
+	"forecast": {`forecast(data.value, "5m", "30m")`, needsTrend, (*series).forecast},
+}
+
+func (c *compiler) window(call call) term {
+	function, least, most := statistics[call.name], 2, 2
+	switch call.name {
+	case "count", "rate":
+		least = 1
+	case "quantile", "forecast":
+		least, most = 3, 3
+	}
+	if c.Windows == nil {
+		return c.mistake(call, "a window can be used only in a symptom's condition, and not inside another window")
+	}
+	if !c.arity(call, least, most, function.example) {
+		return broken
+	}
+	before := len(c.errors)
+	spec, counts := c.sampled(call)
+	extra := c.extraArgument(call)
+	if len(c.errors) > before {
+		return broken
+	}
+	if counts && least == 1 { // count and rate, of events
+		function, extra = statistic{needs: needsSum, read: func(s *series, per float64) float64 { return float64(s.sum.value()) / per }}, 1
+		if call.name == "rate" {
+			extra = spec.length.Seconds()
+		}
+	}
+	spec.needs = function.needs
+	index := c.Windows.share(spec)
+	return term{kind: knowledge.TypeNumber, eval: func(env *Env) knowledge.Value {
+		switch s := &env.History[index]; {
+		case s.err != nil:
+			return env.fail(s.err)
+		case !s.current: // older samples do not make an event without the field evidence
+			return knowledge.Value{}
+		default:
+			return knowledge.Number(function.read(s, extra))
+		}
+	}}
+}
+
+// sampled compiles what a window is over, and reports whether that is a truth, counted as 1 or 0.
+func (c *compiler) sampled(call call) (spec *seriesSpec, counts bool) {
+	length := c.length(call.arguments[len(call.arguments)-1])
+	if len(call.arguments) == 1 {
+		return &seriesSpec{key: length.String(), sample: constant(knowledge.Bool(true)).eval, length: length}, true
+	}
+	windows, shown, constants := c.Windows, c.shown, len(c.constants)
+	c.Windows = nil
+	operand := c.term(call.arguments[0])
+	c.Windows, c.shown = windows, slices.Clip(shown)
+	if counts = operand.kind == knowledge.TypeBool; !counts && call.name != "count" {
+		operand = c.expect(operand, knowledge.TypeNumber, c.offsetOf(call.arguments[0]), call.name+" needs a number")
+	}
+	key := fmt.Sprintf("%v %q %#v", length, call.arguments[0].String(), c.constants[constants:])
+	return &seriesSpec{key: key, sample: operand.eval, length: length}, counts
+}
+
+func (c *compiler) extraArgument(call call) float64 {
+	switch call.name {
+	case "forecast":
+		return c.length(call.arguments[1]).Seconds()
+	case "quantile":
+		return c.share(call.arguments[1])
+	default:
+		return 0
+	}
+}
+
+func (c *compiler) share(node ast.Node) float64 {
+	value, ok := c.fixed(node, knowledge.TypeNumber, "a number from 0 to 1")
+	if ok && (number(value) < 0 || number(value) > 1) {
+		c.mistake(node, "a quantile is from 0 to 1: 0.9 is the 90th percentile")
+	}
+	return number(value)
+}

@@ -1,0 +1,33 @@
+package monitor
+
+import (
+	"fmt"
+
+	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/rules"
+)
+
+// Check returns why a monitor with these rules would drop an event as malformed, so that whoever
+// brings it in can name its place. An event of an undeclared type is not malformed.
+func Check(set *rules.Set, event knowledge.Event) error {
+	if declared := set.Program().Events[event.Type]; declared != nil {
+		return check(declared, &event)
+	}
+	return nil
+}
+
+func check(declared *program.Event, event *knowledge.Event) error {
+	for i := range declared.Fields {
+		field := &declared.Fields[i]
+		if value := event.Data.Get(field.Name); value.Known() && value.Type() != field.Type {
+			return fmt.Errorf("data.%s is declared as a %v, but %.40q is a %v", field.Name, field.Type, value.String(), value.Type())
+		}
+	}
+	if !declared.DescribesCluster {
+		return nil
+	}
+	var scratch knowledge.Facts
+	_, err := scratch.Add(*event)
+	return err
+}

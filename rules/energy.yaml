@@ -1,0 +1,73 @@
+# The built-in energy rules. `mapek rules > energy.yaml` prints them; edit the copy and pass it
+# back with --rules.
+#
+# Rules only say when to look. The planner then has the simulator price its candidates, and
+# "do nothing", so a request that would not pay is declined with the reason.
+version: 1
+
+params:
+  under_used: 60      # percent load below which a host is worth emptying
+  near_overload: 75   # percent load above which a host is worth relieving
+
+symptoms:
+  - name: task_waiting
+    on: mapek.task
+    when: data.state == "waiting"
+    stale_after: never   # a state is reported when it changes, so silence is no news
+
+  - name: host_awake
+    on: mapek.host
+    when: data.state == "on"
+    stale_after: never
+
+  - name: host_under_used
+    on: mapek.load
+    when: avg(data.percent, "15m") < params.under_used
+
+  - name: host_near_overload
+    on: mapek.load
+    when: data.percent > params.near_overload
+
+requests:
+  - name: deploy_task
+    on: task_waiting
+    repeat: 5m   # in case there was no room
+
+  - name: switch_off_idle
+    on: host_awake
+    when: host.tasks == 0
+    repeat: 5m
+
+  - name: migrate_to_empty
+    on: host_under_used
+    when: host.tasks > 0
+    repeat: 5m
+
+  - name: migrate_to_relieve
+    on: host_near_overload
+    when: host.tasks > 0
+    repeat: 5m
+
+plans:
+  # install, then start; first a power_on if no running host has room
+  - name: deploy
+    on: deploy_task
+    strategy: headroom
+    goal: place
+
+  - name: sleep
+    on: switch_off_idle
+    strategy: headroom
+    goal: empty
+
+  # for each task one live migrate where an effector has it, otherwise stop, delete, install and
+  # start; then power_off
+  - name: consolidate
+    on: migrate_to_empty
+    strategy: headroom
+    goal: empty
+
+  - name: relieve
+    on: migrate_to_relieve
+    strategy: headroom
+    goal: relieve

@@ -1,0 +1,63 @@
+package rules
+
+import (
+	"errors"
+
+	"github.com/mapek-project/mapek/internal/expression"
+	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/yamlfile"
+)
+
+// scope returns the names that a rule's expressions may use. It is nil when the rule's event
+// type is unknown: that is already reported, and every field would only seem wrong as well.
+func (r *ruleCompiler) scope(event *program.Event) *expression.Scope {
+	if event == nil {
+		return nil
+	}
+	r.means("event", event.Type)
+	return &expression.Scope{Fields: event.Fields, Params: r.program.Params}
+}
+
+// condition returns nil for a key that is left out or wrong.
+func (r *ruleCompiler) condition(key string, source text, scope *expression.Scope) *expression.Condition {
+	if !source.OK || scope == nil {
+		return nil
+	}
+	condition, err := expression.CompileCondition(source.Value, *scope)
+	if err != nil {
+		r.reportInside(source.Place, err)
+		return nil
+	}
+	r.meansSource(key, canonical(source.Value))
+	return condition
+}
+
+// template returns nil for a key that is left out or wrong.
+func (r *ruleCompiler) template(key string, source text, scope *expression.Scope) *expression.Template {
+	if !source.OK || scope == nil {
+		return nil
+	}
+	template, err := expression.CompileTemplate(source.Value, *scope)
+	if err != nil {
+		r.reportInside(source.Place, err)
+		return nil
+	}
+	r.meansSource(key, source.Value)
+	return template
+}
+
+// reportInside reports each of an expression's errors at its own place in the scalar.
+func (r *ruleCompiler) reportInside(place yamlfile.Place, err error) {
+	if joined, ok := errors.AsType[interface {
+		error
+		Unwrap() []error
+	}](err); ok {
+		for _, one := range joined.Unwrap() {
+			r.reportInside(place, one)
+		}
+	} else if located, ok := errors.AsType[*expression.Error](err); ok {
+		r.report(place.Inside(located.Offset), "%s", located.Message)
+	} else {
+		r.report(place, "%v", err)
+	}
+}

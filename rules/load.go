@@ -1,0 +1,93 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/mapek-project/mapek/internal/textfile"
+	"github.com/mapek-project/mapek/internal/yamlfile"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// Load compiles files and folders into one set. Of a folder it takes the *.yaml and *.yml files
+// in name order, but not *_test.yaml, hidden files or subfolders. If the files can be read but
+// are wrong, the error is [Mistakes].
+//
+// Decisions know a file by its base name, so they do not depend on where it was loaded from.
+func Load(paths ...string) (*Set, error) {
+	var sources []source
+	seen := map[string]bool{}
+	for _, path := range paths {
+		files, err := ruleFilesAt(path)
+		if err != nil {
+			return nil, plainly(err)
+		}
+		for _, file := range files {
+			if seen[filepath.Clean(file)] {
+				continue
+			}
+			seen[filepath.Clean(file)] = true
+			text, err := textfile.Read(file, yamlfile.MaxSize)
+			if err != nil {
+				return nil, plainly(err)
+			}
+			sources = append(sources, source{knowledge.RuleFile{Name: nameAmong(sources, file), Text: string(text)}, file})
+			if err := checkSize(sources); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return newSet(sources)
+}
+
+func ruleFilesAt(path string) ([]string, error) {
+	info, err := os.Stat(path)
+	if err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	for _, entry := range entries {
+		if !entry.IsDir() && isRuleFile(entry.Name()) {
+			files = append(files, filepath.Join(path, entry.Name()))
+		}
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("%s: no rule files in this folder (*.yaml or *.yml, other than *_test.yaml)", path)
+	}
+	return files, nil
+}
+
+func isRuleFile(name string) bool {
+	name = strings.ToLower(name)
+	extension := filepath.Ext(name)
+	return (extension == ".yaml" || extension == ".yml") &&
+		!strings.HasPrefix(name, ".") && !strings.HasSuffix(name, "_test"+extension)
+}
+
+// nameAmong returns a file's base name or, if an earlier file has that, its path.
+func nameAmong(earlier []source, path string) string {
+	name := filepath.Base(path)
+	if !named(earlier, name) {
+		return name
+	}
+	if path = filepath.ToSlash(filepath.Clean(path)); path == name {
+		return "./" + name
+	}
+	return path
+}
+
+// plainly drops the name of the system call from an error about a file.
+func plainly(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("%s: %w", failure.Path, failure.Err)
+	}
+	return err
+}

@@ -1,0 +1,112 @@
+package rules
+
+import (
+	"slices"
+	"time"
+
+	"github.com/mapek-project/mapek/internal/expression"
+	"github.com/mapek-project/mapek/internal/hint"
+	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/yamlfile"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+const maxSteps = 1000 // in one plan rule
+
+func (c *compiler) plan(from origin, format *planFormat) {
+	r := c.begin(c.plans.kind, from, &format.ruleFormat)
+	plan := &program.Plan{On: c.requests.find(r, format.On)}
+	if plan.On != nil {
+		plan.Event = plan.On.Event
+	}
+	scope := r.scope(plan.Event)
+	plan.When = r.condition("when", format.When, scope)
+
+	switch {
+	case format.Steps.Given && format.Strategy.Given:
+		r.report(format.Strategy.Place, "it has both steps and a strategy: keep one")
+	case format.Steps.Given:
+		if format.Goal.Given {
+			r.report(format.Goal.Place, "goal is for a strategy, and this plan lists steps")
+		}
+		if format.With.Given {
+			r.report(format.With.Place, "with belongs inside a step: indent it under its do")
+		}
+		plan.Steps = r.steps(format.Steps, scope)
+	case format.Strategy.Given:
+		r.strategy(format, plan)
+	default:
+		r.report(from.place, "it needs steps, or a strategy and a goal")
+	}
+
+	plan.Rule = r.finish()
+	c.plans.add(format.Name, plan)
+	c.program.Plans = append(c.program.Plans, plan)
+	c.program.PlansOn[format.On.Value] = append(c.program.PlansOn[format.On.Value], plan)
+}
+
+func (r *ruleCompiler) strategy(format *planFormat, plan *program.Plan) {
+	if !format.Goal.Given {
+		r.report(format.Strategy.Place, "a strategy needs a goal")
+	}
+	plan.Strategy, plan.Goal = r.name("strategy", r.fixedText(format.Strategy)), r.name("goal", r.fixedText(format.Goal))
+	r.means("strategy", plan.Strategy)
+	r.means("goal", plan.Goal)
+	for _, setting := range format.With.Value {
+		value := r.fixed(&setting.Value)
+		r.means(setting.Key, value)
+		plan.Settings = append(plan.Settings, knowledge.Field{Name: setting.Key, Value: value})
+	}
+}
+
+func (r *ruleCompiler) steps(list yamlfile.At[[]stepFormat], scope *expression.Scope) []program.Step {
+	if list.OK && (len(list.Value) == 0 || len(list.Value) > maxSteps) {
+		r.report(list.Place, "it needs from 1 to %d steps, not %d", maxSteps, len(list.Value))
+		return nil
+	}
+	steps, names := make([]program.Step, len(list.Value)), newNamespace[int]("step")
+	for i, format := range list.Value {
+		r.means("do", format.Do.Value)
+		steps[i] = program.Step{
+			Do:      r.name("do", format.Do),
+			Subject: r.template("subject", format.Subject, scope),
+			After:   r.after(format.After, i, &names),
+			Timeout: r.duration("timeout", format.Timeout, time.Nanosecond),
+		}
+		r.means("after", steps[i].After)
+		for _, argument := range format.With.Value {
+			steps[i].With = append(steps[i].With, program.Argument{Name: argument.Key, Value: r.argument(argument, scope)})
+		}
+		if r.name("a step's name", format.Name) != "" {
+			names.add(format.Name, &i)
+		}
+	}
+	return steps
+}
+
+// after resolves what a step waits for. Only earlier steps can be named, which rules out cycles.
+func (r *ruleCompiler) after(list yamlfile.At[[]text], index int, earlier *namespace[int]) []int {
+	if !list.Given && index > 0 {
+		return []int{index - 1}
+	}
+	var indexes []int
+	for _, name := range list.Value {
+		if step := earlier.items[name.Value]; step != nil {
+			indexes = append(indexes, *step)
+		} else if name.OK {
+			r.report(name.Place, "no step above this one is named %q%s", name.Value, hint.For(name.Value, earlier.names))
+		}
+	}
+	slices.Sort(indexes)
+	return slices.Compact(indexes)
+}
+
+func (r *ruleCompiler) argument(argument yamlfile.Entry[yamlfile.Node], scope *expression.Scope) *expression.Template {
+	node, key := &argument.Value, "with."+argument.Key
+	if node.Value().Type() == knowledge.TypeString {
+		return r.template(key, text{Value: node.Text, Place: node.Place, OK: true}, scope)
+	}
+	value := r.fixed(node)
+	r.means(key, value)
+	return expression.Constant(value)
+}

@@ -1,0 +1,98 @@
+// Package rules reads, checks and compiles rule files. Their format is in docs/rules.md.
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/yamlfile"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// Limits on a whole set. One file is bounded by yamlfile.MaxSize.
+const (
+	maxFiles = 1000
+	maxBytes = 8 << 20
+)
+
+type (
+	// Mistake is one thing wrong in a rule file, with its File, Line, Column, Message and SourceLine.
+	Mistake = yamlfile.Mistake
+	// Mistakes is the error for rule files that do not compile. It lists all that is wrong with
+	// them, and prints each as FILE:LINE:COLUMN: message.
+	Mistakes = yamlfile.Mistakes
+)
+
+// Set is a checked and compiled set of rule files. It never changes, so goroutines may share it.
+type Set struct {
+	files   []knowledge.RuleFile
+	program *program.Program
+}
+
+// source is a rule file with the path by which its user knows it.
+type source struct {
+	knowledge.RuleFile
+	path string
+}
+
+// Parse compiles files that are already in memory into one set. If they are wrong, the error
+// is [Mistakes].
+func Parse(files ...knowledge.RuleFile) (*Set, error) {
+	sources := make([]source, len(files))
+	for i, file := range files {
+		sources[i] = source{file, file.Name}
+	}
+	return newSet(sources)
+}
+
+func newSet(sources []source) (*Set, error) {
+	if len(sources) == 0 {
+		return nil, errors.New("no rule files were given")
+	}
+	if err := checkSize(sources); err != nil {
+		return nil, err
+	}
+	set := &Set{}
+	for i, file := range sources {
+		if named(sources[:i], file.Name) {
+			return nil, fmt.Errorf("two rule files are named %q", file.Name)
+		}
+		set.files = append(set.files, file.RuleFile)
+	}
+	var mistakes Mistakes
+	if set.program, mistakes = compile(sources); len(mistakes) > 0 {
+		return nil, mistakes
+	}
+	return set, nil
+}
+
+func named(sources []source, name string) bool {
+	return slices.ContainsFunc(sources, func(s source) bool { return s.Name == name })
+}
+
+func checkSize(sources []source) error {
+	size := 0
+	for _, file := range sources {
+		size += len(file.Text)
+	}
+	if len(sources) > maxFiles || size > maxBytes {
+		return fmt.Errorf("%s: a rule set is limited to %d files and %d bytes", sources[len(sources)-1].path, maxFiles, maxBytes)
+	}
+	return nil
+}
+
+// Record returns the set as the log holds it.
+func (s *Set) Record() *knowledge.RuleSet { return &knowledge.RuleSet{Files: slices.Clone(s.files)} }
+
+// Update returns the set that a record holds, which is s itself if the files are the same.
+func (s *Set) Update(record *knowledge.RuleSet) (*Set, error) {
+	if slices.Equal(s.files, record.Files) {
+		return s, nil
+	}
+	return Parse(record.Files...)
+}
+
+// Program returns the compiled rules, for this module's components. Its type is internal and may change.
+func (s *Set) Program() *program.Program { return s.program }

@@ -1,0 +1,55 @@
+package rules
+
+import (
+	"time"
+
+	"github.com/mapek-project/mapek/internal/program"
+)
+
+const defaultStaleAfter = 15 * time.Minute
+
+func (c *compiler) symptom(from origin, format *symptomFormat) {
+	r := c.begin(c.symptoms.kind, from, &format.ruleFormat)
+	symptom := &program.Symptom{On: c.events.find(r, format.On)}
+	scope := r.scope(symptom.On)
+	if symptom.On != nil {
+		scope.Windows = symptom.On.Windows
+		symptom.On.Symptoms = append(symptom.On.Symptoms, symptom)
+	}
+
+	if format.Absent.Given {
+		symptom.Absent = r.duration("absent", format.Absent, time.Nanosecond)
+		for key, other := range map[string]text{
+			"when": format.When, "for": format.For, "clear": format.Clear, "stale_after": format.StaleAfter,
+		} {
+			if other.OK {
+				r.report(other.Place, "%s does not go with absent, which fires on silence and clears at the next event", key)
+			}
+		}
+	} else {
+		if !format.When.Given {
+			r.report(from.place, "it needs when, a condition, or absent, a length of silence")
+		}
+		symptom.When = r.condition("when", format.When, scope)
+		symptom.Clear = r.condition("clear", format.Clear, scope)
+		symptom.For = r.duration("for", format.For, 0)
+		symptom.StaleAfter = r.staleAfter(format.StaleAfter)
+	}
+
+	symptom.Rule = r.finish()
+	c.symptoms.add(format.Name, symptom)
+	c.program.Symptoms = append(c.program.Symptoms, symptom)
+}
+
+func (r *ruleCompiler) staleAfter(given span) time.Duration {
+	const key = "stale_after"
+	if !given.Given {
+		r.means(key, defaultStaleAfter)
+		return defaultStaleAfter
+	}
+	if given = r.fixedText(given); given.Value == "never" {
+		r.means(key, time.Duration(0))
+		return 0
+	}
+	return r.fixedDuration(key, given, time.Nanosecond)
+}
