@@ -33,7 +33,7 @@ type BadLine struct { //nolint:errname // the manual calls it this
 	Err error
 }
 
-func (b BadLine) Error() string { return b.Place.String() + ": " + b.Err.Error() }
+func (b BadLine) Error() string { return b.String() + ": " + b.Err.Error() }
 
 func (b BadLine) Unwrap() error { return b.Err }
 
