@@ -1,0 +1,68 @@
+package loop
+
+import (
+	"errors"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/mapek-project/mapek/analyzer"
+	"github.com/mapek-project/mapek/executor"
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/monitor"
+	"github.com/mapek-project/mapek/planner"
+	"github.com/mapek-project/mapek/rules"
+)
+
+// Options is what every driver needs.
+type Options struct {
+	// Rules is required.
+	Rules *rules.Set
+	// Strategies are the program's own, beside the built-in ones, by the name that plan rules use.
+	// Each call must return a strategy that has seen nothing yet.
+	Strategies map[string]func() planner.Strategy
+	// OnRecord, if set, sees every record in log order, on one goroutine. An error stops the loop.
+	OnRecord func(knowledge.Record) error
+	// Logger is silent when zero.
+	Logger zerolog.Logger
+}
+
+// component is a state machine with no clock, I/O or goroutine of its own.
+type component interface {
+	// Step answers one record, which the component's view already reflects.
+	Step(in knowledge.Record, out *knowledge.Outbox) error
+	// Due returns the earliest time at which a final tick would give the component work.
+	Due() (time.Time, bool)
+}
+
+// stage is a component with its name and the view that it reads.
+type stage struct {
+	component
+	name string
+	view *knowledge.View
+}
+
+// pipeline is the four components, in the order in which a decision passes through them.
+type pipeline struct {
+	stages  [4]stage
+	monitor *monitor.Monitor
+}
+
+// newPipeline is the one place where components are wired. It calls view once for each.
+func newPipeline(options Options, view func() *knowledge.View) (*pipeline, error) {
+	if options.Rules == nil {
+		return nil, errors.New("the loop needs a rule set")
+	}
+	views := [...]*knowledge.View{view(), view(), view(), view()}
+	plan, err := planner.New(views[2], options.Rules, strategies(options.Strategies))
+	if err != nil {
+		return nil, err
+	}
+	watch := monitor.New(views[0], options.Rules)
+	return &pipeline{monitor: watch, stages: [...]stage{
+		{watch, "monitor", views[0]},
+		{analyzer.New(views[1], options.Rules), "analyzer", views[1]},
+		{plan, "planner", views[2]},
+		{executor.New(views[3]), "executor", views[3]},
+	}}, nil
+}

@@ -1,0 +1,58 @@
+package loop
+
+import (
+	"time"
+
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/monitor"
+)
+
+// Replay runs the loop over recorded events, whose times drive its clock.
+//
+// It is open loop. Every action is permitted and merely observed, and the recorded cluster does
+// not react, so a replay shows decisions and never savings.
+type Replay struct {
+	log *offline
+}
+
+// NewReplay returns a replay that has seen no event.
+func NewReplay(options Options) (*Replay, error) {
+	log, err := newOffline(options, knowledge.Effector{Name: "replay", Actions: []string{knowledge.AnyAction}, Mode: knowledge.ModeObserve})
+	if err != nil {
+		return nil, err
+	}
+	return &Replay{log}, nil
+}
+
+// Feed follows an event through the loop. Events must come in time order. The caller may reuse
+// the event's data afterwards.
+func (r *Replay) Feed(event knowledge.Event) error {
+	if err := r.Advance(event.Time); err != nil {
+		return err
+	}
+	return r.log.submit(event)
+}
+
+// Advance lets everything happen that is due before a time.
+func (r *Replay) Advance(to time.Time) error {
+	for due, ok := r.log.dueBefore(to); ok; due, ok = r.log.dueBefore(to) {
+		if err := r.log.append(due, finalTick); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Finish ends the replay at its last event's time. Requests that wait for a round get their
+// answer, but no sensor is called late: the recording stopped, and it may not have.
+func (r *Replay) Finish() error {
+	for r.log.position > 0 {
+		if err := r.log.append(r.log.now, &knowledge.Tick{}); err != nil || len(r.log.queue) == 1 {
+			return err
+		}
+	}
+	return nil
+}
+
+// Counts returns what the monitor has made of the events so far.
+func (r *Replay) Counts() monitor.Counts { return r.log.monitor.Counts() }

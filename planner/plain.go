@@ -1,0 +1,73 @@
+package planner
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/mapek-project/mapek/internal/expression"
+	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// evaluate reports whether the goal's rule applies and, if it lists its steps, fills them in.
+func (p *Planner) evaluate(goal *Goal, now time.Time) (applies bool, steps []knowledge.Step, err error) {
+	rule := goal.rule
+	if rule.When == nil && len(rule.Steps) == 0 {
+		return true, nil, nil
+	}
+	env := &expression.Env{Subject: goal.Subject, Fields: rule.Event.Slots(goal.Data, nil), View: p.view}
+	if rule.When != nil {
+		if holds, err := rule.When.Eval(env); err != nil || holds != knowledge.Bool(true) {
+			return false, nil, err
+		}
+	}
+	plan := goal.nextID(now)
+	for i, listed := range rule.Steps {
+		step, err := fillIn(listed, env)
+		if err != nil {
+			return false, nil, fmt.Errorf("step %d (%s): %w", i+1, listed.Do, err)
+		}
+		step.ID = stepID(plan, i)
+		for _, earlier := range listed.After {
+			step.After = append(step.After, steps[earlier].ID)
+		}
+		steps = append(steps, step)
+	}
+	return true, steps, nil
+}
+
+func fillIn(listed program.Step, env *expression.Env) (knowledge.Step, error) {
+	step := knowledge.Step{Do: listed.Do, Subject: env.Subject, Timeout: knowledge.SecondsOf(listed.Timeout)}
+	if listed.Subject != nil {
+		subject, err := known("subject", listed.Subject, env)
+		if err != nil {
+			return step, err
+		}
+		step.Subject = subject.String()
+	}
+	for _, argument := range listed.With {
+		value, err := known(argument.Name, argument.Value, env)
+		if err != nil {
+			return step, err
+		}
+		step.With = append(step.With, knowledge.Field{Name: argument.Name, Value: value})
+	}
+	return step, nil
+}
+
+// known evaluates a template. An action is never sent with a hole in its arguments.
+func known(name string, template *expression.Template, env *expression.Env) (knowledge.Value, error) {
+	value, err := template.Eval(env)
+	switch {
+	case err != nil:
+		return value, fmt.Errorf("%s: %w", name, err)
+	case !value.Known():
+		return value, fmt.Errorf("%s needs data that is missing (?? gives a default)", name)
+	default:
+		return value, nil
+	}
+}
+
+func stepID(plan knowledge.ID, index int) knowledge.ID {
+	return knowledge.DeriveID(knowledge.KindAction, plan, "", "", time.Unix(0, 0), index)
+}

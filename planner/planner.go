@@ -1,0 +1,157 @@
+// Package planner turns requests into plans.
+//
+// Rules say when and what; a [Strategy] says where. A plan rule that lists its steps is answered
+// at once. Requests for a strategy gather until the next tick and are planned as one [Round],
+// because where one task should go depends on which others are arriving.
+package planner
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/rules"
+)
+
+// Planner is the third of the four components.
+type Planner struct {
+	view       *knowledge.View
+	set        *rules.Set
+	strategies map[string]Strategy
+	forecasts  forecasts
+	// gathered are the goals of the next round, the first of which came at since.
+	gathered []*Goal
+	since    time.Time
+}
+
+// New returns a planner that reads the view. It refuses a rule set that asks for a strategy,
+// goal or setting that is not there.
+func New(view *knowledge.View, set *rules.Set, strategies map[string]Strategy) (*Planner, error) {
+	p := &Planner{view: view, set: set, strategies: strategies, forecasts: newForecasts()}
+	return p, p.checkRules()
+}
+
+func (p *Planner) checkRules() error {
+	for _, rule := range p.set.Program().Plans {
+		if rule.Strategy == "" {
+			continue
+		}
+		strategy, ok := p.strategies[rule.Strategy]
+		if !ok {
+			return fmt.Errorf("%s: plan %q: no strategy %q (there are %q)",
+				rule.Place, rule.Name, rule.Strategy, slices.Sorted(maps.Keys(p.strategies)))
+		}
+		if err := strategy.Check(rule.Goal, rule.Settings); err != nil {
+			return fmt.Errorf("%s: plan %q: %w", rule.Place, rule.Name, err)
+		}
+	}
+	return nil
+}
+
+// Step answers one record.
+func (p *Planner) Step(in knowledge.Record, out *knowledge.Outbox) error {
+	switch body := in.Body.(type) {
+	case *knowledge.RuleSet:
+		set, err := p.set.Update(body)
+		if err != nil {
+			return err
+		}
+		p.set = set
+		return p.checkRules()
+	case *knowledge.Facts:
+		p.forecasts.learn(body, in.Time, p.view)
+	case *knowledge.Request:
+		if body.State == knowledge.Raised {
+			p.answer(body, in.Time, out)
+		}
+	case *knowledge.Tick:
+		return p.planRound(in.Time, out)
+	}
+	return nil
+}
+
+// Due returns the time of the oldest request that waits for a round.
+func (p *Planner) Due() (time.Time, bool) { return p.since, len(p.gathered) > 0 }
+
+func (p *Planner) answer(request *knowledge.Request, now time.Time, out *knowledge.Outbox) {
+	for _, rule := range p.set.Program().PlansOn[request.Name] {
+		goal := &Goal{Kind: rule.Goal, Subject: request.Subject, Settings: rule.Settings, Data: request.Data, rule: rule, request: request.ID}
+		applies, steps, err := p.evaluate(goal, now)
+		switch {
+		case err != nil:
+			out.Emit(now, goal.declined(now, err.Error()))
+		case !applies:
+		case rule.Strategy == "":
+			out.Emit(now, &knowledge.Plan{Header: goal.nextHeader(now, knowledge.Planned), Steps: steps})
+		default:
+			if len(p.gathered) == 0 {
+				p.since = now
+			}
+			p.gathered = append(p.gathered, goal)
+		}
+	}
+}
+
+// planRound hands the gathered goals to their strategies, in the order of each one's first goal.
+// They share one model, so one strategy cannot spend the room that another has just booked.
+func (p *Planner) planRound(now time.Time, out *knowledge.Outbox) error {
+	if len(p.gathered) == 0 {
+		return nil
+	}
+	waiting := p.gathered
+	p.gathered = nil
+	model, booked := p.survey(now)
+	for len(waiting) > 0 {
+		round := &Round{Now: now, Model: model, booked: booked, out: out}
+		name := waiting[0].rule.Strategy
+		waiting = slices.DeleteFunc(waiting, func(goal *Goal) bool {
+			if goal.rule.Strategy == name {
+				round.Goals = append(round.Goals, goal)
+			}
+			return goal.rule.Strategy == name
+		})
+		if err := p.strategies[name].Plan(round); err != nil {
+			return fmt.Errorf("strategy %s: %w", name, err)
+		}
+		for _, goal := range round.Goals {
+			if goal.answers == 0 {
+				round.Decline(goal, "the strategy found nothing to do")
+			}
+		}
+	}
+	return nil
+}
+
+// Goal is a request as a strategy sees it.
+type Goal struct {
+	// Kind and Settings are the plan rule's goal and with.
+	Kind     string
+	Settings knowledge.Data
+	// Subject and Data are the request's.
+	Subject string
+	Data    knowledge.Data
+
+	rule    *program.Plan
+	request knowledge.ID
+	answers int
+}
+
+// nextID names the goal's next answer.
+func (g *Goal) nextID(now time.Time) knowledge.ID {
+	return knowledge.DeriveID(knowledge.KindPlan, g.request, g.rule.Name, g.Subject, now, g.answers)
+}
+
+func (g *Goal) nextHeader(now time.Time, state knowledge.State) knowledge.Header {
+	id := g.nextID(now)
+	g.answers++
+	return knowledge.Header{Name: g.rule.Name, Subject: g.Subject, State: state, ID: id, Cause: g.request, Rule: g.rule.Place}
+}
+
+func (g *Goal) declined(now time.Time, reason string) *knowledge.Plan {
+	plan := &knowledge.Plan{Header: g.nextHeader(now, knowledge.Declined), Strategy: g.rule.Strategy}
+	plan.Reason = reason
+	return plan
+}

@@ -1,0 +1,107 @@
+package planner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/simbridge"
+)
+
+// Strategy decides where work goes. Like a component, it may keep state between rounds but has
+// no clock, I/O or unseeded chance, and it bounds its searches by counting.
+type Strategy interface {
+	// Check refuses a plan rule's goal or settings, when the rules are loaded.
+	Check(goal string, settings knowledge.Data) error
+	// Plan answers the round's goals. One that it leaves unanswered is declined. An error is
+	// for a broken invariant, and stops the loop.
+	Plan(round *Round) error
+}
+
+// Round is the goals that have gathered for one strategy, and the means to answer them.
+type Round struct {
+	Now   time.Time
+	Goals []*Goal
+	// Model includes every plan that is running, and each that this round commits.
+	Model *simbridge.Model
+
+	booked *bookings
+	out    *knowledge.Outbox
+}
+
+// maxRunnersUp bounds the losing candidates that a plan records.
+const maxRunnersUp = 3
+
+// Choose has the simulator price the candidates and "do nothing", and commits the cheapest.
+// It reports whether that was a change.
+func (r *Round) Choose(goal *Goal, terms simbridge.Terms, candidates ...simbridge.Candidate) (bool, error) {
+	best, prediction, err := r.price(terms, candidates)
+	if err != nil {
+		return false, err
+	}
+	if prediction.Chosen.Cost < prediction.Nothing.Cost {
+		return true, r.commit(goal, best, prediction)
+	}
+	plan := goal.declined(r.Now, "doing nothing is cheaper than to "+best.Summary)
+	prediction.RunnersUp = slices.Insert(prediction.RunnersUp, 0, prediction.Chosen)
+	prediction.Chosen, plan.Prediction = prediction.Nothing, prediction
+	r.out.Emit(r.Now, plan)
+	return false, nil
+}
+
+// Impose commits a candidate whatever it costs. The plan still carries its price.
+func (r *Round) Impose(goal *Goal, terms simbridge.Terms, candidate simbridge.Candidate) error {
+	candidate, prediction, err := r.price(terms, []simbridge.Candidate{candidate})
+	if err != nil {
+		return err
+	}
+	return r.commit(goal, candidate, prediction)
+}
+
+// Decline answers a goal with the reason why there is no plan.
+func (r *Round) Decline(goal *Goal, reason string) { r.out.Emit(r.Now, goal.declined(r.Now, reason)) }
+
+// price returns the cheapest candidate, with its changes in a possible order.
+func (r *Round) price(terms simbridge.Terms, given []simbridge.Candidate) (simbridge.Candidate, *knowledge.Prediction, error) {
+	var none simbridge.Candidate
+	candidates := slices.Clone(given)
+	for i, candidate := range candidates {
+		ordered, err := r.Model.Order(candidate.Changes)
+		if err != nil {
+			return none, nil, err
+		}
+		if len(ordered) == 0 {
+			return none, nil, fmt.Errorf("the candidate %q changes nothing", candidate.Summary)
+		}
+		candidates[i].Changes = ordered
+	}
+	nothing, prices, err := r.Model.Compare(terms, candidates)
+	if err != nil || len(prices) == 0 {
+		return none, nil, cmp.Or(err, errNoCandidate)
+	}
+	byCost := func(a, b knowledge.Price) int { return cmp.Compare(a.Cost, b.Cost) }
+	best := candidates[slices.Index(prices, slices.MinFunc(prices, byCost))]
+	slices.SortStableFunc(prices, byCost)
+	return best, &knowledge.Prediction{
+		Horizon: terms.Horizon, Chosen: prices[0], Nothing: nothing,
+		RunnersUp: prices[1:min(len(prices), 1+maxRunnersUp)],
+	}, nil
+}
+
+var errNoCandidate = errors.New("there is no candidate to choose from")
+
+func (r *Round) commit(goal *Goal, candidate simbridge.Candidate, prediction *knowledge.Prediction) error {
+	plan := &knowledge.Plan{Header: goal.nextHeader(r.Now, knowledge.Planned), Strategy: goal.rule.Strategy, Prediction: prediction}
+	writer := stepWriter{plan: plan, booked: r.booked, live: r.Model.Live}
+	for _, change := range candidate.Changes {
+		writer.write(change)
+		if err := r.Model.Apply(change); err != nil {
+			return err
+		}
+	}
+	r.out.Emit(r.Now, plan)
+	return nil
+}

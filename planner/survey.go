@@ -1,0 +1,155 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/simbridge"
+)
+
+// staleAfter is how long a sample vouches for a host or a task.
+const staleAfter = 15 * time.Minute
+
+// survey builds the model for a round: what sensors report, with every unfinished step of a
+// running plan counted as done. That is how a plan reserves capacity, and why the reservation
+// ends by itself when the plan does.
+func (p *Planner) survey(now time.Time) (*simbridge.Model, *bookings) {
+	s := survey{view: p.view, now: now, hosts: map[string]*simbridge.Host{}, tasks: map[string]*simbridge.Task{}, booked: newBookings()}
+	hostRows := inOrder(slices.Collect(p.view.Hosts()), func(h *knowledge.Host) int { return h.Order })
+	hosts := make([]*simbridge.Host, 0, len(hostRows))
+	for _, row := range hostRows {
+		hosts = append(hosts, s.addHost(row, p.forecasts.lastLoad))
+	}
+	taskRows := inOrder(slices.Collect(p.view.Tasks()), func(t *knowledge.Task) int { return t.Order })
+	tasks := make([]*simbridge.Task, 0, len(taskRows))
+	for _, row := range taskRows {
+		tasks = append(tasks, s.addTask(row, &p.forecasts))
+	}
+	s.bookRunningPlans()
+
+	model := simbridge.NewModel(hosts, tasks)
+	_, model.Live = p.view.EffectorFor(knowledge.DoMigrate)
+	return model, s.booked
+}
+
+func inOrder[T any](rows []*T, order func(*T) int) []*T {
+	slices.SortFunc(rows, func(a, b *T) int { return cmp.Compare(order(a), order(b)) })
+	return rows
+}
+
+type survey struct {
+	view   *knowledge.View
+	now    time.Time
+	hosts  map[string]*simbridge.Host
+	tasks  map[string]*simbridge.Task
+	booked *bookings
+}
+
+// undescribed stands in for the hardware of a host that is unusable for want of it.
+var undescribed = &knowledge.Hardware{Cores: 1, CoreMIPS: 1, Frequencies: []knowledge.Frequency{{Speed: 1, Curve: knowledge.Curve{0, 0}}}}
+
+func (s *survey) addHost(row *knowledge.Host, lastLoad time.Time) *simbridge.Host {
+	host := &simbridge.Host{Name: row.Name, Hardware: cmp.Or(row.Hardware, undescribed), Labels: row.Labels}
+	host.On, host.Step = row.State == knowledge.HostOn, host.Frequency(row.Speed)
+	switch {
+	case row.Hardware == nil:
+		host.Unusable = "no sensor has described its hardware"
+	case row.State == knowledge.HostOff:
+	case !host.On:
+		host.Unusable = "its state is " + cmp.Or(string(row.State), "unknown")
+	case !s.vouchedFor(row, lastLoad):
+		host.Unusable = "it has no recent load sample"
+	}
+	s.hosts[row.Name] = host
+	return host
+}
+
+// vouchedFor reports whether there is data on a running host. The report that it came on counts,
+// until other hosts have sent samples and it has not.
+func (s *survey) vouchedFor(row *knowledge.Host, lastLoad time.Time) bool {
+	if load, ok := s.view.Load(row.Name); ok && s.now.Sub(load.Time) <= staleAfter {
+		return true
+	}
+	return s.now.Sub(row.Since) <= staleAfter && !lastLoad.After(row.Since)
+}
+
+func (s *survey) addTask(row *knowledge.Task, forecasts *forecasts) *simbridge.Task {
+	task := &simbridge.Task{Name: row.Name, Reservation: row.Reservation, Labels: row.Labels, Host: s.hosts[row.Host]}
+	var measured bool
+	task.Demand, task.Latest, measured = forecasts.of(row, s.now)
+	switch {
+	case row.State == knowledge.TaskWaiting:
+	case task.Host == nil:
+		task.Pinned = "it is on a host that no sensor has reported"
+	case row.State != knowledge.TaskRunning:
+		task.Pinned = "it is " + string(row.State)
+	case !measured:
+		task.Pinned = "it has no recent usage sample"
+	}
+	s.tasks[row.Name] = task
+	return task
+}
+
+func (s *survey) bookRunningPlans() {
+	var power []*knowledge.Step
+	for plan := range s.view.Plans() {
+		for i := range plan.Steps {
+			step := &plan.Steps[i]
+			if action := s.view.Action(step.ID); action != nil && action.State != knowledge.Started {
+				continue
+			}
+			switch step.Do {
+			case knowledge.DoPowerOn, knowledge.DoPowerOff:
+				power = append(power, step)
+			case knowledge.DoSetFrequency:
+				if speed, ok := step.With.Get("speed").Number(); ok && s.hosts[step.Subject] != nil {
+					s.hosts[step.Subject].Step = s.hosts[step.Subject].Frequency(speed)
+				}
+			case knowledge.DoInstall, knowledge.DoStart, knowledge.DoStop, knowledge.DoDelete, knowledge.DoMigrate:
+				s.bookMove(step)
+			}
+		}
+	}
+	s.bookPower(power)
+}
+
+func (s *survey) bookMove(step *knowledge.Step) {
+	task := s.tasks[step.Subject]
+	if task == nil {
+		return
+	}
+	task.Pinned = simbridge.InFlight
+	if (step.Do == knowledge.DoMigrate || step.Do == knowledge.DoDelete) && task.Host != nil {
+		s.booked.depart(task.Host.Name, step.ID, task.Memory)
+	}
+	if name, _ := step.With.Get("host").Text(); s.hosts[name] != nil && (step.Do == knowledge.DoMigrate || step.Do == knowledge.DoInstall) {
+		task.Host = s.hosts[name]
+	}
+}
+
+// bookPower gives each host the state that its last power step leaves. A host can be stopping
+// with a wake queued behind; the last step is the one that no other waits for.
+func (s *survey) bookPower(steps []*knowledge.Step) {
+	followed := map[knowledge.ID]string{}
+	for _, step := range steps {
+		for _, id := range step.After {
+			followed[id] = step.Subject
+		}
+	}
+	for _, step := range steps {
+		host, row := s.hosts[step.Subject], s.view.Host(step.Subject)
+		if host == nil || followed[step.ID] == step.Subject || row.Hardware == nil || row.State == knowledge.HostFailed {
+			continue
+		}
+		s.booked.power[host.Name] = step.ID
+		host.On, host.Unusable = step.Do == knowledge.DoPowerOn, ""
+		if host.On {
+			host.ReadyIn = host.Boot.Duration
+		}
+		if row.State == knowledge.HostBooting {
+			host.ReadyIn = max(host.ReadyIn-knowledge.SecondsOf(s.now.Sub(row.Since)), 0)
+		}
+	}
+}
