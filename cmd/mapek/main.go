@@ -54,6 +54,8 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())
 	})
-	root.AddCommand()
+	root.AddCommand(newRunCommand())
+	root.AddCommand(newReplayCommand())
+	root.AddCommand(newDemoCommand(), newSimulateCommand(), newRulesCommand(), newClustersCommand())
 	return root
 }

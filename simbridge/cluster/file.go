@@ -19,7 +19,7 @@ const (
 
 // file is a cluster file as it is written.
 type file struct {
-	Version   yamlfile.At[int]                    `yaml:"version,required"`
+	Version   yamlfile.At[int]                    `yaml:"version"`
 	Migration yamlfile.At[string]                 `yaml:"migration"`
 	Types     yamlfile.Map[yamlfile.At[hostType]] `yaml:"types,required"`
 	Hosts     yamlfile.At[[]group]                `yaml:"hosts,required"`
