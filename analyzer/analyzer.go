@@ -1,14 +1,16 @@
-// Package analyzer turns symptoms into requests for change. It applies the request rules as a
-// symptom starts firing, keeps their cooldowns, and repeats them while the symptom lasts.
+// Package analyzer turns symptoms into requests for change. It correlates symptoms, keeps the
+// requests' cooldowns, repeats them while their cause lasts, and settles conflicts between them.
 package analyzer
 
 import (
-	"fmt"
-	"maps"
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/expression"
 	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/recent"
+	"github.com/mapek-project/mapek/internal/timers"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -19,25 +21,43 @@ type Analyzer struct {
 	set  *rules.Set
 	env  expression.Env
 
-	// raised is when each request that has a cooldown was last raised.
-	raised  map[key]time.Time
-	repeats schedule
-	errors  map[string]int
+	watches map[*program.Request]*watch
+	// tries are the situations that are to be looked at again, at a tick.
+	tries timers.Queue[*situation]
+	// lapses are when one-off symptoms stop counting. Nothing comes of that, so they need no tick.
+	lapses timers.Queue[*member]
+
+	// These are those of the record in hand.
+	now time.Time
+	out *knowledge.Outbox
 }
 
-// key is one request rule, by name, for one subject.
-type key struct{ rule, subject string }
+// watch is a request rule at work.
+type watch struct {
+	*program.Request
+	order int
+	// roles are On, then Together, then Without.
+	roles      []*program.Symptom
+	members    map[memberKey]*member
+	situations map[string]*situation
+	sequences  recent.Map[[]progress]
+	// raised holds the subjects that are inside the cooldown.
+	raised  *recent.Map[struct{}]
+	failure Failure
+}
+
+// Failure counts the times that a rule's expressions failed as they ran. Each counted as unknown.
+type Failure struct {
+	Name, Place string
+	Count       uint64
+	First       string
+}
 
 // New returns an analyzer that has seen nothing. Its conditions read the view.
 func New(view *knowledge.View, set *rules.Set) *Analyzer {
-	return &Analyzer{
-		view:    view,
-		set:     set,
-		env:     expression.Env{View: view},
-		raised:  map[key]time.Time{},
-		repeats: newSchedule(set.Program()),
-		errors:  map[string]int{},
-	}
+	a := &Analyzer{view: view, env: expression.Env{View: view}}
+	a.adopt(set)
+	return a
 }
 
 // Step answers one record, which the view already reflects. It fails only on a rule set that
@@ -45,92 +65,65 @@ func New(view *knowledge.View, set *rules.Set) *Analyzer {
 func (a *Analyzer) Step(in knowledge.Record, out *knowledge.Outbox) error {
 	switch body := in.Body.(type) {
 	case *knowledge.Symptom:
-		a.answer(body, in.Time, out)
+		a.begin(in.Time, out)
+		for _, rule := range a.set.Program().RequestsOn[body.Name] {
+			a.notice(a.watches[rule], body)
+		}
 	case *knowledge.Tick:
-		a.repeat(in.Time, out)
+		a.begin(in.Time, out)
+		a.tryDue()
 	case *knowledge.RuleSet:
-		return a.reload(body, in.Time)
+		a.begin(in.Time, out)
+		return a.reload(body)
 	}
 	return nil
 }
 
+func (a *Analyzer) begin(now time.Time, out *knowledge.Outbox) {
+	a.now, a.out = now, out
+	for a.lapses.Due(now, false) {
+		lapsed, _ := a.lapses.Take()
+		a.lapse(lapsed)
+	}
+}
+
 // Due returns the earliest time at which a tick would give the analyzer work.
-func (a *Analyzer) Due() (time.Time, bool) { return a.repeats.next() }
+func (a *Analyzer) Due() (time.Time, bool) { return a.tries.Next() }
 
-// Errors counts, by the rule's name, the conditions that failed as they ran. Each counts as unknown.
-func (a *Analyzer) Errors() map[string]int { return maps.Clone(a.errors) }
-
-func (a *Analyzer) answer(symptom *knowledge.Symptom, now time.Time, out *knowledge.Outbox) {
-	for _, rule := range a.set.Program().RequestsOn[symptom.Name] {
-		if symptom.State != knowledge.Firing {
-			a.repeats.cancel(key{rule.Name, symptom.Subject})
-			continue
-		}
-		a.repeats.add(rule, symptom, now.Add(rule.Repeat))
-		if !a.applies(rule, symptom) {
-			continue
-		}
-		if left := a.cooldownLeft(rule, symptom.Subject, now); left > 0 {
-			suppressed := newRequest(rule, symptom, now, knowledge.Suppressed)
-			suppressed.Reason = fmt.Sprintf("%v left of its cooldown of %v", left, rule.Cooldown)
-			out.Emit(now, suppressed)
-		} else {
-			a.raise(rule, symptom, now, out)
+// Failures lists the rules that have failed as they ran, in the order of the rule set.
+func (a *Analyzer) Failures() (failures []Failure) {
+	for _, rule := range a.set.Program().Requests {
+		if failure := a.watches[rule].failure; failure.Count > 0 {
+			failure.Name, failure.Place = rule.Name, rule.Place
+			failures = append(failures, failure)
 		}
 	}
+	return failures
 }
 
-// repeat tries again each request that is due. The next try counts from this one, so a gap in
-// the ticks causes no burst.
-func (a *Analyzer) repeat(now time.Time, out *knowledge.Outbox) {
-	for _, due := range a.repeats.takeDue(now) {
-		// A view shared with the monitor knows of a symptom's end before its record arrives here.
-		symptom := a.view.Symptom(due.rule.On.Name, due.subject)
-		if symptom == nil || symptom.ID != due.symptom {
-			continue
-		}
-		a.repeats.add(due.rule, symptom, now.Add(due.rule.Repeat))
-		if a.cooldownLeft(due.rule, due.subject, now) <= 0 && a.applies(due.rule, symptom) {
-			a.raise(due.rule, symptom, now, out)
-		}
-	}
-}
-
-// applies reports whether the rule's condition is true. Unknown is not.
-func (a *Analyzer) applies(rule *program.Request, symptom *knowledge.Symptom) bool {
-	if rule.When == nil {
-		return true
-	}
-	a.env.Subject, a.env.Fields = symptom.Subject, rule.Event.Slots(symptom.Data, a.env.Fields)
-	value, err := rule.When.Eval(&a.env)
+func (w *watch) fail(err error) {
 	if err != nil {
-		a.errors[rule.Name]++
-		return false
+		w.failure.Count++
+		w.failure.First = cmp.Or(w.failure.First, err.Error())
 	}
-	return value == knowledge.Bool(true)
 }
 
-func (a *Analyzer) cooldownLeft(rule *program.Request, subject string, now time.Time) time.Duration {
-	last, ok := a.raised[key{rule.Name, subject}]
-	if !ok || rule.Cooldown == 0 {
-		return 0
+// tryDue goes by priority, so that of two conflicting requests the winner is known first, and
+// then by the order of the rules and by subject.
+func (a *Analyzer) tryDue() {
+	var due []*situation
+	for a.tries.Due(a.now, true) {
+		next, _ := a.tries.Take()
+		due = append(due, next)
 	}
-	return last.Add(rule.Cooldown).Sub(now)
-}
-
-func (a *Analyzer) raise(rule *program.Request, symptom *knowledge.Symptom, now time.Time, out *knowledge.Outbox) {
-	if rule.Cooldown > 0 {
-		a.raised[key{rule.Name, symptom.Subject}] = now
-	}
-	out.Emit(now, newRequest(rule, symptom, now, knowledge.Raised))
-}
-
-func newRequest(rule *program.Request, symptom *knowledge.Symptom, now time.Time, state knowledge.State) *knowledge.Request {
-	return &knowledge.Request{
-		Header: knowledge.Header{
-			Name: rule.Name, Subject: symptom.Subject, State: state, Cause: symptom.ID, Rule: rule.Place,
-			ID: knowledge.DeriveID(knowledge.KindRequest, symptom.ID, rule.Name, symptom.Subject, now, 0),
-		},
-		Data: symptom.Data,
+	slices.SortFunc(due, func(x, y *situation) int {
+		return cmp.Or(cmp.Compare(y.watch.Priority, x.watch.Priority), cmp.Compare(x.watch.order, y.watch.order), cmp.Compare(x.subject, y.subject))
+	})
+	for _, s := range due {
+		// A view shared with the monitor knows of a symptom's end before its record arrives here.
+		if current := a.view.Symptom(s.cause.Name, s.cause.Subject); s.cause.OneOff || s.watch.By != nil || current != nil && current.ID == s.cause.ID {
+			a.try(s)
+		}
+		s.release()
 	}
 }

@@ -94,7 +94,7 @@ func TestACooldownCountsFromTheLastRaisedRequestOfThatSubject(t *testing.T) {
 	assert.Equal(t, []string{
 		"0 tell h1 raised", "29 tell h1 suppressed", "30 tell h1 raised", "31 tell h1 suppressed", "31 tell h2 raised",
 	}, b.log)
-	assert.Equal(t, "1m0s left of its cooldown of 30m0s", b.requests[1].Reason)
+	assert.Equal(t, "1m left of its cooldown of 30m", b.requests[1].Reason)
 }
 
 func TestRepeatsLastAsLongAsTheSymptomAndNeverBurst(t *testing.T) {
@@ -143,7 +143,7 @@ func TestAFailingConditionIsCountedAndTheOtherRulesGoOn(t *testing.T) {
 	b := newBench(t, "name: broken, when: 'int(data.mode) > 1'", "name: tell")
 	b.feed(low(0, "h1", knowledge.Firing, knowledge.Field{Name: "mode", Value: knowledge.String("eco")}))
 	assert.Equal(t, []string{"0 tell h1 raised"}, b.log)
-	assert.Equal(t, map[string]int{"broken": 1}, b.Errors())
+	assert.Equal(t, []analyzer.Failure{{Name: "broken", Place: "r.yaml:4", Count: 1, First: "invalid operation: int(eco)"}}, b.Failures())
 }
 
 func TestAReloadKeepsCooldownsAndUnchangedRepeats(t *testing.T) {
@@ -151,7 +151,7 @@ func TestAReloadKeepsCooldownsAndUnchangedRepeats(t *testing.T) {
 	b.feed(low(0, "h1", knowledge.Firing))
 	b.log = nil
 	b.feed(3, ruleSet("name: added, repeat: 10m", "name: same, repeat: 10m", "name: edited, cooldown: 2h"))
-	require.Error(t, b.Step(knowledge.Record{Body: ruleSet("nmae: broken")}, knowledge.NewOutbox(b.view)))
+	require.Error(t, b.Step(knowledge.Record{Body: ruleSet("naem: broken")}, knowledge.NewOutbox(b.view)))
 	b.tick(10, 13)
 	b.feed(low(14, "h1", knowledge.Inactive))
 	b.feed(low(90, "h1", knowledge.Firing))

@@ -3,42 +3,75 @@ package analyzer
 import (
 	"fmt"
 	"maps"
-	"time"
+	"slices"
 
+	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/recent"
 	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/rules"
 )
 
-// reload changes to another rule set. An unchanged rule repeats when it would have, and a new or
-// changed one a whole interval from now. A cooldown lasts as long as its rule's name, so that
-// editing a rule does not let it act twice in a row.
-func (a *Analyzer) reload(record *knowledge.RuleSet, now time.Time) error {
+func (a *Analyzer) reload(record *knowledge.RuleSet) error {
 	set, err := a.set.Update(record)
 	if err != nil {
 		return fmt.Errorf("new rule set: %w", err)
 	}
-	if set == a.set {
-		return nil
+	if set != a.set {
+		a.adopt(set)
 	}
-	compiled, before := set.Program(), a.repeats
-	a.set, a.repeats = set, newSchedule(compiled)
-
-	for symptom := range a.view.Symptoms() {
-		if symptom.State != knowledge.Firing {
-			continue
-		}
-		for _, rule := range compiled.RequestsOn[symptom.Name] {
-			due := now.Add(rule.Repeat)
-			if old := before.tries[key{rule.Name, symptom.Subject}]; old != nil && old.rule.Digest == rule.Digest {
-				due = old.due
-			}
-			a.repeats.add(rule, symptom, due)
-		}
-	}
-
-	cools := map[string]bool{}
-	for _, rule := range compiled.Requests {
-		cools[rule.Name] = rule.Cooldown > 0
-	}
-	maps.DeleteFunc(a.raised, func(k key, _ time.Time) bool { return !cools[k.rule] })
 	return nil
+}
+
+// adopt changes to a rule set. An unchanged rule goes on as it would have. A cooldown lasts as
+// long as its rule's name, so that editing a rule does not let it act twice in a row.
+func (a *Analyzer) adopt(set *rules.Set) {
+	old := map[string]*watch{}
+	for _, w := range a.watches {
+		old[w.Name] = w
+	}
+	a.set, a.watches = set, map[*program.Request]*watch{}
+	var added []*watch
+	for order, rule := range set.Program().Requests {
+		w := old[rule.Name]
+		if w != nil && w.Digest == rule.Digest {
+			delete(old, rule.Name)
+		} else {
+			raised := new(recent.Map[struct{}])
+			if w != nil {
+				raised = w.raised
+			}
+			w = &watch{members: map[memberKey]*member{}, situations: map[string]*situation{}, raised: raised}
+			added = append(added, w)
+		}
+		w.Request, w.order, w.roles = rule, order, slices.Concat([]*program.Symptom{rule.On}, rule.Together, rule.Without)
+		a.watches[rule] = w
+	}
+	for _, gone := range old {
+		for _, s := range gone.situations {
+			a.tries.Cancel(&s.try)
+		}
+		for _, m := range gone.members {
+			a.lapses.Cancel(&m.lapse)
+		}
+	}
+	for _, w := range added {
+		a.catchUp(w)
+	}
+}
+
+// catchUp shows a new rule the symptoms that are there already. It raises nothing for them until
+// its first repeat, or until they change.
+func (a *Analyzer) catchUp(w *watch) {
+	for symptom := range a.view.Symptoms() {
+		role := slices.IndexFunc(w.roles, func(s *program.Symptom) bool { return s.Name == symptom.Name })
+		if role >= 0 && (symptom.State == knowledge.Firing || symptom.State == knowledge.Stale && w.mustBeWithout(role)) {
+			a.admit(w, role, symptom)
+		}
+	}
+	for _, subject := range slices.Sorted(maps.Keys(w.situations)) {
+		s := w.situations[subject]
+		if s.holds = s.complete() && s.obstacle() == nil; s.holds && w.Repeat > 0 {
+			a.tries.Set(&s.try, a.now.Add(w.Repeat), s)
+		}
+	}
 }

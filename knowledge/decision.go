@@ -28,6 +28,8 @@ type Decision struct {
 	Header
 	// Values are what a symptom's condition saw.
 	Values Data `json:"values,omitempty"`
+	// Also lists the symptoms behind a request, beside its cause.
+	Also []ID `json:"also,omitempty"`
 	// With holds an action's arguments.
 	With Data `json:"with,omitempty"`
 	// Strategy and Prediction are set on a plan that the simulator priced.
@@ -41,7 +43,7 @@ func (r Record) Decision() (Decision, bool) {
 	case *Symptom:
 		return Decision{Time: r.Time, Kind: KindSymptom, Header: body.Header, Values: body.Values}, true
 	case *Request:
-		return Decision{Time: r.Time, Kind: KindRequest, Header: body.Header}, true
+		return Decision{Time: r.Time, Kind: KindRequest, Header: body.Header, Also: body.Also}, true
 	case *Plan:
 		return Decision{
 			Time: r.Time, Kind: KindPlan, Header: body.Header,

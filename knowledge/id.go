@@ -11,7 +11,7 @@ import (
 // ID names an event or a decision.
 type ID string
 
-// EventID names the nth event that the monitor accepted, counting from 1.
+// EventID names the nth event that the monitor could use, counting from 1.
 func EventID(n uint64) ID { return ID("event-" + strconv.FormatUint(n, 10)) }
 
 var idEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz")

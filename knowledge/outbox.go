@@ -8,6 +8,9 @@ import "time"
 // room twice. So a driver must not apply those records to that view again when they come back
 // from the log, though it does step the component over them.
 type Outbox struct {
+	// OnVerdict is nil unless someone wants to hear of every look that a rule takes.
+	OnVerdict func(Verdict)
+
 	view    *View
 	input   uint64
 	records []Record

@@ -21,14 +21,14 @@ func (v *View) Apply(record Record) {
 	case *Facts:
 		v.applyFacts(body, record.Time)
 	case *Symptom:
-		if key := pairKey(body.Name, body.Subject); body.State == Inactive {
+		if key := pairKey(body.Name, body.Subject); body.State == Inactive || body.OneOff {
 			v.symptoms.delete(key)
 		} else {
 			v.symptoms.put(key, body)
 		}
 	case *Request:
 		if body.State == Raised {
-			v.requests.put(pairKey(body.Name, body.Subject), body)
+			v.keepRequest(body)
 		}
 	case *Plan:
 		if body.State == Planned {

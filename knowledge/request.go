@@ -3,7 +3,8 @@ package knowledge
 // The states of a request.
 const (
 	Raised     State = "raised"
-	Suppressed State = "suppressed" // by its cooldown
+	Suppressed State = "suppressed" // by its cooldown, or by a symptom that it must be without
+	Overruled  State = "overruled"  // by a request that it conflicts with
 )
 
 // Request is a request for change. The planner answers those that are raised.
@@ -11,10 +12,26 @@ type Request struct {
 	Header
 	// Data is that of the event which fired the symptom.
 	Data Data `json:"data,omitempty"`
+	// Also lists the other symptoms behind a request that correlates several.
+	Also []ID `json:"also,omitempty"`
 }
 
 // Kind implements [Body].
 func (*Request) Kind() Kind { return KindRequest }
 
-// Request returns the last request that a rule raised for a subject, or nil.
+// Request returns the last request that a rule raised for a subject, or nil. The view keeps
+// the latest 10,000.
 func (v *View) Request(name, subject string) *Request { return v.requests.get(pairKey(name, subject)) }
+
+const keptRequests = 10_000
+
+func (v *View) keepRequest(request *Request) {
+	v.requests.put(pairKey(request.Name, request.Subject), request)
+	if v.latestRequests = append(v.latestRequests, request); len(v.latestRequests) > keptRequests {
+		oldest := v.latestRequests[0]
+		if key := pairKey(oldest.Name, oldest.Subject); v.requests.get(key) == oldest {
+			v.requests.delete(key)
+		}
+		v.latestRequests = v.latestRequests[1:]
+	}
+}

@@ -17,6 +17,8 @@ type Symptom struct {
 	Data Data `json:"data,omitempty"`
 	// Values are the fields and windows that the deciding condition read, by their text in it.
 	Values Data `json:"values,omitempty"`
+	// OneOff marks a happening, such as an arrival. It fires, and has no state afterwards.
+	OneOff bool `json:"one_off,omitempty"`
 }
 
 // Kind implements [Body].

@@ -21,6 +21,8 @@ type View struct {
 	occupancy map[string]Occupancy
 
 	hostsSeen, tasksSeen int
+	// latestRequests are oldest first.
+	latestRequests []*Request
 }
 
 // NewView returns the knowledge base of an empty log.

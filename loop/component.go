@@ -23,6 +23,8 @@ type Options struct {
 	Strategies map[string]func() planner.Strategy
 	// OnRecord, if set, sees every record in log order, on one goroutine. An error stops the loop.
 	OnRecord func(knowledge.Record) error
+	// OnVerdict, if set, hears of every look that a rule takes, in a replay or simulation. It slows them.
+	OnVerdict func(knowledge.Verdict)
 	// Logger is silent when zero.
 	Logger zerolog.Logger
 }
@@ -44,8 +46,9 @@ type stage struct {
 
 // pipeline is the four components, in the order in which a decision passes through them.
 type pipeline struct {
-	stages  [4]stage
-	monitor *monitor.Monitor
+	stages   [4]stage
+	monitor  *monitor.Monitor
+	analyzer *analyzer.Analyzer
 }
 
 // newPipeline is the one place where components are wired. It calls view once for each.
@@ -58,11 +61,22 @@ func newPipeline(options Options, view func() *knowledge.View) (*pipeline, error
 	if err != nil {
 		return nil, err
 	}
-	watch := monitor.New(views[0], options.Rules)
-	return &pipeline{monitor: watch, stages: [...]stage{
+	watch, analyze := monitor.New(views[0], options.Rules), analyzer.New(views[1], options.Rules)
+	return &pipeline{monitor: watch, analyzer: analyze, stages: [...]stage{
 		{watch, "monitor", views[0]},
-		{analyzer.New(views[1], options.Rules), "analyzer", views[1]},
+		{analyze, "analyzer", views[1]},
 		{plan, "planner", views[2]},
 		{executor.New(views[3]), "executor", views[3]},
 	}}, nil
+}
+
+// counts adds the request rules' trouble to the monitor's. The components must be at rest.
+func (p *pipeline) counts() monitor.Counts {
+	counts := p.monitor.Counts()
+	for _, failure := range p.analyzer.Failures() {
+		counts.Rules = append(counts.Rules, monitor.RuleCounts{
+			Kind: string(knowledge.KindRequest), Name: failure.Name, Place: failure.Place, Errors: failure.Count, FirstError: failure.First,
+		})
+	}
+	return counts
 }

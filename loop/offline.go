@@ -30,7 +30,9 @@ func newOffline(options Options, effectors ...knowledge.Effector) (*offline, err
 	if err != nil {
 		return nil, err
 	}
-	return &offline{pipeline: pipeline, options: options, effectors: effectors, view: view, outbox: knowledge.NewOutbox(view)}, nil
+	outbox := knowledge.NewOutbox(view)
+	outbox.OnVerdict = options.OnVerdict
+	return &offline{pipeline: pipeline, options: options, effectors: effectors, view: view, outbox: outbox}, nil
 }
 
 // submit appends one event, at its own time. With one event to a record, nothing can depend on

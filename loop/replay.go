@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/mapek-project/mapek/knowledge"
@@ -33,6 +34,20 @@ func (r *Replay) Feed(event knowledge.Event) error {
 	return r.log.submit(event)
 }
 
+// Assume adds facts, a symptom or a request as if a component had found it, so that the rules
+// after it can be tried alone. The component itself knows nothing of it, and never ends it.
+func (r *Replay) Assume(at time.Time, finding knowledge.Body) error {
+	switch finding.(type) {
+	case *knowledge.Facts, *knowledge.Symptom, *knowledge.Request:
+	default:
+		return fmt.Errorf("only facts, a symptom or a request can be assumed, not a %T", finding)
+	}
+	if err := r.Advance(at); err != nil {
+		return err
+	}
+	return r.log.append(at, finding)
+}
+
 // Advance lets everything happen that is due before a time.
 func (r *Replay) Advance(to time.Time) error {
 	for due, ok := r.log.dueBefore(to); ok; due, ok = r.log.dueBefore(to) {
@@ -55,4 +70,4 @@ func (r *Replay) Finish() error {
 }
 
 // Counts returns what the monitor has made of the events so far.
-func (r *Replay) Counts() monitor.Counts { return r.log.monitor.Counts() }
+func (r *Replay) Counts() monitor.Counts { return r.log.counts() }

@@ -2,7 +2,10 @@ package monitor
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+
+	"github.com/mapek-project/mapek/knowledge"
 )
 
 // Reason says why an event was dropped.
@@ -14,14 +17,18 @@ const (
 	Malformed  Reason = "malformed"
 	Late       Reason = "stale on arrival"
 	Duplicate  Reason = "duplicate id"
+	Filtered   Reason = "filtered"
+	Masked     Reason = "masked"
+	Merged     Reason = "merged"
 )
 
 // Counts is what the monitor has made of the events so far.
 type Counts struct {
+	// Accepted counts the events from sensors that reached the symptom rules.
 	Accepted uint64
 	// Dropped is sorted by reason and name.
 	Dropped []Drop
-	// Rules lists, in the order of the rule set, the rules that have something to report.
+	// Rules lists the rules that have something to report.
 	Rules []RuleCounts
 }
 
@@ -35,7 +42,8 @@ type Drop struct {
 
 // RuleCounts is the trouble that one rule has had.
 type RuleCounts struct {
-	Name, Place string
+	// Kind is symptom, request, normalizer, filter, merge or group.
+	Kind, Name, Place string
 	// Errors counts the times that it failed as it ran. The event was then no evidence.
 	Errors     uint64
 	FirstError string
@@ -45,9 +53,19 @@ type RuleCounts struct {
 	Gaps uint64
 }
 
-func (c *RuleCounts) fail(err error) {
-	if c.Errors++; c.Errors == 1 {
-		c.FirstError = err.Error()
+// trouble is the counts of one rule, which last as long as its digest.
+type trouble struct {
+	RuleCounts
+	digest string
+}
+
+// note counts an expression's result, if it is none.
+func (t *trouble) note(value knowledge.Value, err error) {
+	if err != nil {
+		t.Errors++
+		t.FirstError = cmp.Or(t.FirstError, err.Error())
+	} else if !value.Known() {
+		t.Unknown++
 	}
 }
 
@@ -59,12 +77,30 @@ type dropKey struct {
 // maxDropNames bounds the undeclared types that are counted apart.
 const maxDropNames = 1000
 
-func (m *Monitor) drop(reason Reason, name string) {
+func (m *Monitor) drop(event *knowledge.Event, reason Reason, name string) {
 	key := dropKey{reason, name}
 	if reason == Undeclared && len(m.dropped) >= maxDropNames && m.dropped[key] == 0 {
 		key.name = "(others)"
 	}
-	m.dropped[key]++
+	if m.dropped[key]++; m.out.OnVerdict != nil {
+		m.tell(event, false, fmt.Sprintf("%s (%s)", reason, name))
+	}
+}
+
+func (m *Monitor) accept(event *knowledge.Event) {
+	if m.cause.number != 0 {
+		m.accepted++
+	}
+	if m.out.OnVerdict != nil {
+		m.tell(event, true, "")
+	}
+}
+
+func (m *Monitor) tell(event *knowledge.Event, accepted bool, note string) {
+	m.out.OnVerdict(knowledge.Verdict{
+		Time: m.now, Kind: knowledge.KindEvents, Name: event.Type, Subject: event.Subject, Cause: m.cause.id(),
+		Result: knowledge.Bool(accepted), Values: slices.Clone(event.Data), Note: note,
+	})
 }
 
 // Counts returns a copy of the counts.
@@ -74,10 +110,9 @@ func (m *Monitor) Counts() Counts {
 		counts.Dropped = append(counts.Dropped, Drop{key.reason, key.name, events})
 	}
 	slices.SortFunc(counts.Dropped, func(a, b Drop) int { return cmp.Or(cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Name, b.Name)) })
-	for _, w := range m.watches {
-		if rule := w.counts; rule != (RuleCounts{}) {
-			rule.Name, rule.Place = w.Name, w.Place
-			counts.Rules = append(counts.Rules, rule)
+	for _, t := range m.troubles {
+		if t.Errors+t.Unknown+t.Gaps > 0 {
+			counts.Rules = append(counts.Rules, t.RuleCounts)
 		}
 	}
 	return counts

@@ -1,4 +1,5 @@
-// Package monitor turns events into facts and symptoms.
+// Package monitor turns events into facts and symptoms. On the way it normalizes, filters, masks,
+// merges and groups them.
 package monitor
 
 import (
@@ -6,31 +7,52 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/expression"
+	"github.com/mapek-project/mapek/internal/timers"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
 
 // Monitor is the first of the four components. What it says depends on the events and their
-// times, never on how they are batched or on when ticks come.
+// times, never on how they are batched.
 type Monitor struct {
 	view *knowledge.View
 	set  *rules.Set
 	env  expression.Env
 
 	streams   map[string]*stream
-	watches   []*watch
-	deadlines deadlines
+	masks     []*mask
+	deadlines timers.Queue[*state]
+	reports   timers.Queue[*group]
 	seen      seenIDs
 	sensors   map[knowledge.Sensor]struct{}
 	// facts are learnt but not yet said.
 	facts knowledge.Facts
 
-	accepted uint64
-	dropped  map[dropKey]uint64
+	numbered, accepted uint64
+	dropped            map[dropKey]uint64
+	// troubles are in the order of the stages, and then of the rule set.
+	troubles []*trouble
 
-	// now and out are those of the record being answered.
-	now time.Time
-	out *knowledge.Outbox
+	// These are about the record and the event in hand.
+	now        time.Time
+	out        *knowledge.Outbox
+	cause      cause
+	normalized knowledge.Event
+	assigned   knowledge.Data
+}
+
+// cause names an event. Most are never named, so the text is made only when it is needed.
+type cause struct {
+	number uint64
+	// report is set instead for an event that a group made.
+	report knowledge.ID
+}
+
+func (c cause) id() knowledge.ID {
+	if c.number == 0 {
+		return c.report
+	}
+	return knowledge.EventID(c.number)
 }
 
 // New returns a monitor that has seen nothing. Its conditions read the view.
@@ -46,75 +68,109 @@ func New(view *knowledge.View, set *rules.Set) *Monitor {
 // Step answers one record. It fails only on a rule set that does not compile, and then keeps the
 // one it has.
 func (m *Monitor) Step(in knowledge.Record, out *knowledge.Outbox) error {
-	m.now, m.out = in.Time, out
+	m.out = out
 	switch body := in.Body.(type) {
 	case *knowledge.Events:
-		m.expire(false)
+		m.advance(in.Time, nil)
 		for i := range body.Batch {
 			m.receive(&body.Batch[i])
 		}
 		m.sayFacts()
 	case *knowledge.Tick:
-		m.expire(body.Final)
+		m.advance(in.Time, body)
 	case *knowledge.RuleSet:
 		set, err := m.set.Update(body)
 		if err != nil {
 			return fmt.Errorf("new rule set: %w", err)
 		}
 		if set != m.set {
-			m.expire(false)
+			m.advance(in.Time, nil)
 			m.adopt(set)
 		}
 	}
 	return nil
 }
 
-// Due returns the earliest deadline of a sensor.
-func (m *Monitor) Due() (time.Time, bool) { return m.deadlines.next() }
+// Due returns the earliest deadline of a sensor, or time for a group to report.
+func (m *Monitor) Due() (time.Time, bool) {
+	deadline, ok := m.deadlines.Next()
+	if report, reports := m.reports.Next(); reports && (!ok || report.Before(deadline)) {
+		return report, true
+	}
+	return deadline, ok
+}
 
-// receive takes an event through the monitor's stages.
+// advance does what fell due before a time. A tick also ends the groups' wait for events with that
+// very stamp, and a final tick the sensors'.
+func (m *Monitor) advance(to time.Time, tick *knowledge.Tick) {
+	for {
+		report, _ := m.reports.Next()
+		switch reportDue := m.reports.Due(to, tick != nil); {
+		case reportDue && !m.deadlines.Due(report, false):
+			var due *group
+			due, m.now = m.reports.Take()
+			m.report(due)
+		case m.deadlines.Due(to, tick != nil && tick.Final):
+			var due *state
+			due, m.now = m.deadlines.Take()
+			m.expire(due)
+		default:
+			m.now = to
+			return
+		}
+	}
+}
+
+// receive gives a usable event its number, and passes it on.
 func (m *Monitor) receive(event *knowledge.Event) {
-	stream := m.streams[event.Type]
-	switch {
-	case stream == nil:
-		m.drop(Undeclared, event.Type)
-	case check(stream.Event, event) != nil:
-		m.drop(Malformed, event.Type)
-	case stream.tooLate(event, m.now):
-		m.drop(Late, event.Type)
+	s := m.streams[event.Type]
+	switch m.cause = (cause{}); {
+	case s == nil:
+		m.drop(event, Undeclared, event.Type)
+	case check(s.Event, event) != nil:
+		m.drop(event, Malformed, event.Type)
+	case s.tooLate(event, m.now):
+		m.drop(event, Late, event.Type)
 	case m.seen.repeats(event):
-		m.drop(Duplicate, event.Type)
+		m.drop(event, Duplicate, event.Type)
 	default:
-		m.accepted++
-		m.learn(stream, event)
-		m.judge(stream, event)
-	}
-}
-
-// maxSensors bounds the list of sensors, since a sender may give every event a source of its own.
-const maxSensors = 100_000
-
-// learn notes the facts in an event. Those that rules can read are said at once.
-func (m *Monitor) learn(stream *stream, event *knowledge.Event) {
-	if stream.lastSource == nil || *stream.lastSource != event.Source {
-		stream.lastSource = new(event.Source)
-		sensor := knowledge.Sensor{Source: event.Source, Type: event.Type}
-		if _, known := m.sensors[sensor]; !known && len(m.sensors) < maxSensors {
-			m.sensors[sensor] = struct{}{}
-			m.facts.Sensors = append(m.facts.Sensors, sensor)
-		}
-	}
-	if stream.DescribesCluster {
-		_, _ = m.facts.Add(*event) // it has been checked
-		if len(m.facts.Hosts)+len(m.facts.Tasks) > 0 {
-			m.sayFacts()
+		m.numbered++
+		m.cause.number = m.numbered
+		m.noteSensor(s, event)
+		if s, event = m.normalize(s, event); s != nil {
+			m.pass(s, event)
 		}
 	}
 }
 
-func (m *Monitor) sayFacts() {
-	if f := &m.facts; len(f.Sensors)+len(f.Hosts)+len(f.Tasks)+len(f.Loads)+len(f.Usage) > 0 {
-		m.out.Emit(m.now, new(*f))
-		*f = knowledge.Facts{}
+// pass takes a normalized event, or a group's report, through the other stages.
+func (m *Monitor) pass(s *stream, event *knowledge.Event) {
+	if s.unwatched() {
+		m.learn(s, event)
+		m.accept(event)
+		return
+	}
+	m.env.Subject, m.env.Fields = event.Subject, s.Slots(event.Data, m.env.Fields)
+	if m.filtered(s, event) {
+		return
+	}
+	// Facts come before masks: a task that the knowledge base missed could be switched off with its host.
+	m.learn(s, event)
+	var judged []*watch
+	if m.maskOver(event.Subject) != nil {
+		judged = m.lookForRecovery(s, event)
+		if mask := m.maskOver(event.Subject); mask != nil {
+			m.drop(event, Masked, mask.Name)
+			return
+		}
+	} else if m.merged(s, event) {
+		return
+	} else {
+		s.observe(&m.env, m.now)
+	}
+	m.accept(event)
+	m.judge(s, event, judged)
+	for _, grouping := range s.groupings {
+		m.join(grouping)
 	}
 }

@@ -1,64 +1,119 @@
 package monitor
 
 import (
-	"container/heap"
+	"cmp"
 	"maps"
 	"slices"
 
+	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/recent"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
 
-// adopt changes to a rule set. A rule that means what it did keeps its states and counts, and a
+// adopt changes to a rule set. A rule that means what it did keeps its state and counts, and a
 // window that is still used keeps its samples. The symptoms of other rules end.
 func (m *Monitor) adopt(set *rules.Set) {
-	compiled, oldStreams, oldWatches := set.Program(), m.streams, m.watches
-	m.set, m.streams, m.watches = set, make(map[string]*stream, len(compiled.Events)), nil
-	byDigest := map[string]*watch{}
-	for name, declared := range compiled.Events {
-		m.streams[name] = newStream(declared)
-		for _, w := range m.streams[name].watches {
-			byDigest[w.Digest] = w
+	compiled, old := set.Program(), m.streams
+	before := m.leftovers()
+	m.set, m.streams, m.masks, m.troubles = set, map[string]*stream{}, nil, nil
+	watches := map[string]*watch{}
+	for _, name := range slices.Sorted(maps.Keys(compiled.Events)) {
+		s := newStream(compiled.Events[name])
+		m.streams[name] = s
+		m.adoptStages(s, before)
+		for _, w := range s.watches {
+			watches[w.Digest] = w
 		}
 	}
 	for _, rule := range compiled.Symptoms {
-		m.watches = append(m.watches, byDigest[rule.Digest])
+		watches[rule.Digest].trouble = m.troubleOf("symptom", rule.Rule, before)
 	}
-	for _, old := range oldWatches {
-		if same := byDigest[old.Digest]; same != nil {
-			same.counts = old.counts
+	for _, rule := range compiled.Masks {
+		k, w := &mask{Mask: rule, failed: map[string]bool{}}, watches[rule.On.Digest]
+		for _, symptom := range compiled.Symptoms {
+			k.memory = max(k.memory, symptom.Absent)
+		}
+		m.masks, w.masks = append(m.masks, k), append(w.masks, k)
+	}
+	for _, name := range slices.Sorted(maps.Keys(old)) {
+		m.carryStates(old[name], watches)
+		if next := m.streams[name]; next != nil && next.memory > 0 {
+			for entry := range old[name].histories.All() {
+				*next.histories.Touch(entry.Key, entry.At) = next.Windows.Adopt(entry.Value, old[name].Windows)
+			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(oldStreams)) {
-		m.carryStates(oldStreams[name], byDigest)
-		if next := m.streams[name]; next != nil {
-			next.carryWindows(oldStreams[name])
-		}
+	for _, gone := range before.groupings {
+		gone.members.Expire(m.now, -1, leave) // a report that is still queued then finds nobody
 	}
-	heap.Init(&m.deadlines) // rules may have changed places
 }
 
-func (m *Monitor) carryStates(old *stream, byDigest map[string]*watch) {
-	for _, name := range slices.Sorted(maps.Keys(old.subjects)) {
-		for _, s := range old.subjects[name].states {
-			if same := byDigest[s.watch.Digest]; same != nil {
-				known := same.stream.subject(name)
-				s.watch, known.states = same, append(known.states, s)
-				slices.SortFunc(known.states, func(a, b *state) int { return a.watch.index - b.watch.index })
+// leftovers are what the rules in force have gathered, by their digests.
+type leftovers struct {
+	troubles  map[string]*trouble
+	merges    map[string]*recent.Map[knowledge.Data]
+	groupings map[string]*grouping
+}
+
+func (m *Monitor) leftovers() leftovers {
+	left := leftovers{map[string]*trouble{}, map[string]*recent.Map[knowledge.Data]{}, map[string]*grouping{}}
+	for _, t := range m.troubles {
+		left.troubles[t.digest] = t
+	}
+	for _, s := range m.streams {
+		for _, rule := range s.merges {
+			left.merges[rule.Digest] = rule.last
+		}
+		for _, rule := range s.groupings {
+			left.groupings[rule.Digest] = rule
+		}
+	}
+	return left
+}
+
+func (m *Monitor) troubleOf(kind string, rule program.Rule, before leftovers) *trouble {
+	t := cmp.Or(before.troubles[rule.Digest], &trouble{digest: rule.Digest})
+	t.Kind, t.Name, t.Place = kind, rule.Name, rule.Place
+	m.troubles = append(m.troubles, t)
+	return t
+}
+
+// adoptStages takes the groupings that it reuses out of the leftovers.
+func (m *Monitor) adoptStages(s *stream, before leftovers) {
+	for _, rule := range s.Normalizers {
+		s.normalizers = append(s.normalizers, normalizer{rule, m.troubleOf("normalizer", rule.Rule, before)})
+	}
+	for _, rule := range s.Filters {
+		s.filters = append(s.filters, filter{rule, m.troubleOf("filter", rule.Rule, before)})
+	}
+	for _, rule := range s.Merges {
+		last := cmp.Or(before.merges[rule.Digest], new(recent.Map[knowledge.Data]))
+		s.merges = append(s.merges, &merge{rule, m.troubleOf("merge", rule.Rule, before), last})
+	}
+	for _, rule := range s.Groups {
+		kept := cmp.Or(before.groupings[rule.Digest], &grouping{groups: map[string]*group{}})
+		delete(before.groupings, rule.Digest)
+		kept.Group, kept.trouble = rule, m.troubleOf("group", rule.Rule, before)
+		s.groupings = append(s.groupings, kept)
+	}
+}
+
+func (m *Monitor) carryStates(old *stream, watches map[string]*watch) {
+	for _, subject := range slices.Sorted(maps.Keys(old.states)) {
+		for _, s := range old.states[subject] {
+			same := watches[s.watch.Digest]
+			if same == nil {
+				if m.deadlines.Cancel(&s.deadline); s.state != knowledge.Inactive {
+					m.change(s, knowledge.Inactive, because("its rule was changed or removed", nil))
+				}
 				continue
 			}
-			if m.deadlines.cancel(s); s.state != knowledge.Inactive {
-				m.change(s, knowledge.Inactive, m.now, because("its rule was changed or removed", nil))
+			s.watch, same.stream.states[subject] = same, append(same.stream.states[subject], s)
+			slices.SortFunc(same.stream.states[subject], func(a, b *state) int { return a.watch.index - b.watch.index })
+			for _, k := range same.masks {
+				k.note(subject, s.state == knowledge.Firing, m.now)
 			}
 		}
-	}
-}
-
-func (s *stream) carryWindows(old *stream) {
-	for place := old.recent.Front(); place != nil && s.memory > 0; place = place.Next() {
-		before := place.Value.(*subject)
-		known := s.subject(before.name)
-		known.history, known.heard = s.Windows.Adopt(before.history, old.Windows), before.heard
-		known.place = s.recent.PushBack(known)
 	}
 }

@@ -1,18 +1,22 @@
 package monitor
 
 import (
-	"container/list"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/expression"
 	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/recent"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// stream is the events of one type, with the rules that watch them.
+// stream is the events of one type, with the rules that they meet.
 type stream struct {
 	*program.Event
-	watches []*watch
+	normalizers []normalizer
+	filters     []filter
+	merges      []*merge
+	groupings   []*grouping
+	watches     []*watch
 	// guards are the watches' own, side by side because every event passes over all of them.
 	guards []expression.Guard
 	// patience is the longest stale_after of its rules, and 0 if an event is never too old.
@@ -20,10 +24,10 @@ type stream struct {
 	// memory is the longest window.
 	memory time.Duration
 
-	// subjects holds only those with a symptom that is not inactive, or with samples in a window.
-	subjects map[string]*subject
-	// recent lists the subjects that have samples, longest silent first.
-	recent     list.List
+	// states are each subject's, in the order of their watches. An inactive symptom has none,
+	// unless it waits for silence.
+	states     map[string][]*state
+	histories  recent.Map[expression.History]
 	lastSource *string
 }
 
@@ -32,23 +36,14 @@ type watch struct {
 	*program.Symptom
 	stream *stream
 	// index is its place among the stream's watches.
-	index  int
-	counts RuleCounts
-}
-
-// subject is what one stream knows of one subject.
-type subject struct {
-	name string
-	// states are in the order of their watches. An inactive symptom has none, unless it waits for silence.
-	states  []*state
-	history expression.History
-	heard   time.Time
-	place   *list.Element // in recent
+	index   int
+	masks   []*mask
+	trouble *trouble
 }
 
 func newStream(declared *program.Event) *stream {
-	s := &stream{Event: declared, memory: declared.Windows.Longest(), subjects: map[string]*subject{}}
-	patient := false
+	s := &stream{Event: declared, memory: declared.Windows.Longest(), states: map[string][]*state{}}
+	patient := len(declared.Normalizers)+len(declared.Groups) > 0
 	for i, rule := range declared.Symptoms {
 		var guard expression.Guard
 		if rule.When != nil {
@@ -61,6 +56,10 @@ func newStream(declared *program.Event) *stream {
 		s.patience = 0
 	}
 	return s
+}
+
+func (s *stream) unwatched() bool {
+	return len(s.watches)+len(s.filters)+len(s.merges)+len(s.groupings) == 0
 }
 
 // age is how long an event took to arrive, by its sensor's clock.
@@ -77,40 +76,13 @@ func (s *stream) tooLate(event *knowledge.Event, now time.Time) bool {
 	return s.patience > 0 && age(event, now) > s.patience && s.Type != knowledge.EventHost && s.Type != knowledge.EventTask
 }
 
-// subject returns what is known of a subject, and starts to keep it.
-func (s *stream) subject(name string) *subject {
-	known := s.subjects[name]
-	if known == nil {
-		known = &subject{name: name}
-		s.subjects[name] = known
-	}
-	return known
-}
-
-// observe adds the event in env to its subject's windows, and lets go of windows that have emptied.
-func (s *stream) observe(env *expression.Env, now time.Time) *subject {
-	known := s.subject(env.Subject)
-	env.History = known.history
-	s.Windows.Observe(env, now)
-	if known.history, known.heard = env.History, now; known.place == nil {
-		known.place = s.recent.PushBack(known)
-	} else {
-		s.recent.MoveToBack(known.place)
-	}
-	for {
-		oldest := s.recent.Front().Value.(*subject)
-		if now.Sub(oldest.heard) <= s.memory {
-			return known
-		}
-		s.recent.Remove(oldest.place)
-		oldest.history, oldest.place = nil, nil
-		s.release(oldest)
-	}
-}
-
-// release forgets a subject if there is nothing to remember.
-func (s *stream) release(known *subject) {
-	if len(known.states) == 0 && known.history == nil {
-		delete(s.subjects, known.name)
+// observe adds the event in env to its subject's windows.
+func (s *stream) observe(env *expression.Env, now time.Time) {
+	if s.memory > 0 {
+		history := s.histories.Touch(env.Subject, now)
+		env.History = *history
+		s.Windows.Observe(env, now)
+		*history = env.History
+		s.histories.Expire(now, s.memory, nil)
 	}
 }

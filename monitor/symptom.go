@@ -1,11 +1,13 @@
 package monitor
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/duration"
 	"github.com/mapek-project/mapek/internal/expression"
+	"github.com/mapek-project/mapek/internal/timers"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -16,75 +18,64 @@ type state struct {
 	state   knowledge.State
 	// since is when it became pending.
 	since time.Time
-	// evidence is the number of the last event that was evidence.
-	evidence uint64
+	// evidence is the last event that was any.
+	evidence cause
 	// interrupted says that it went stale while it was pending.
 	interrupted bool
 	// data is that of the last event, kept only for a symptom that fires on silence.
-	data knowledge.Data
-	deadline
+	data     knowledge.Data
+	deadline timers.Timer[*state]
 }
 
-// judge shows an event to the rules on its type.
-func (m *Monitor) judge(s *stream, event *knowledge.Event) {
-	if len(s.watches) == 0 {
-		return
-	}
-	m.env.Subject, m.env.Fields = event.Subject, s.Slots(event.Data, m.env.Fields)
-	var known *subject
-	if s.memory > 0 {
-		known = s.observe(&m.env, m.now)
-	} else {
-		known = s.subjects[event.Subject]
-	}
-	var states []*state
-	if known != nil {
-		states = known.states
-	}
+// judge shows the event in hand to the symptom rules on its type, except some.
+func (m *Monitor) judge(s *stream, event *knowledge.Event, except []*watch) {
+	states := s.states[event.Subject]
+	changed, quick := false, m.out.OnVerdict == nil
 	next := 0 // the first of the states whose watch has not had its turn
 	for i, w := range s.watches {
+		hasState := next < len(states) && states[next].watch == w
 		switch {
-		case next < len(states) && states[next].watch == w:
-			if m.advance(states[next], event) {
-				next++
-			} else {
-				states = slices.Delete(states, next, next+1)
-			}
-		case s.guards[i].RulesOut(m.env.Fields):
-		default:
+		case !hasState && quick && s.guards[i].RulesOut(m.env.Fields):
+		case !hasState && slices.Contains(except, w):
+		case !hasState:
 			if started := m.start(w, event); started != nil {
-				states = slices.Insert(states, next, started)
-				next++
+				states, next, changed = slices.Insert(states, next, started), next+1, true
 			}
+		case slices.Contains(except, w) || m.proceed(states[next], event):
+			next++
+		default:
+			states, changed = slices.Delete(states, next, next+1), true
 		}
 	}
-	if known == nil && len(states) > 0 {
-		known = s.subject(event.Subject)
-	}
-	if known != nil {
-		known.states = states
-		s.release(known)
+	if changed && len(states) == 0 {
+		delete(s.states, event.Subject)
+	} else if changed {
+		s.states[event.Subject] = states
 	}
 }
 
 // start judges an inactive symptom, and returns its state if it now needs one.
 func (m *Monitor) start(w *watch, event *knowledge.Event) *state {
-	if w.Absent == 0 {
+	if w.When != nil {
 		if holds, _ := m.weigh(w, w.When, event); !holds {
 			return nil
 		}
 	}
-	s := &state{watch: w, subject: event.Subject, state: knowledge.Inactive}
-	if w.Absent > 0 {
+	s := &state{watch: w, subject: event.Subject, state: knowledge.Inactive, evidence: m.cause}
+	switch {
+	case w.OneOff:
+		m.fire(s, event)
+		return nil
+	case w.Absent > 0:
 		m.hear(s, event)
-	} else {
+	default:
 		m.hold(s, event)
 	}
 	return s
 }
 
-// advance judges a symptom that has a state, and reports whether it still needs it.
-func (m *Monitor) advance(s *state, event *knowledge.Event) bool {
+// proceed judges a symptom that has a state, and reports whether it still needs it.
+func (m *Monitor) proceed(s *state, event *knowledge.Event) bool {
 	w := s.watch
 	if w.Absent > 0 {
 		m.hear(s, event)
@@ -101,9 +92,9 @@ func (m *Monitor) advance(s *state, event *knowledge.Event) bool {
 		m.hold(s, event)
 		return true
 	default:
-		m.deadlines.cancel(s)
-		s.evidence = m.accepted
-		m.change(s, knowledge.Inactive, m.now, &knowledge.Symptom{Values: condition.Values(&m.env)})
+		m.deadlines.Cancel(&s.deadline)
+		s.evidence = m.cause
+		m.change(s, knowledge.Inactive, &knowledge.Symptom{Values: condition.Values(&m.env)})
 		return false
 	}
 }
@@ -111,55 +102,67 @@ func (m *Monitor) advance(s *state, event *knowledge.Event) bool {
 // weigh evaluates a condition, and counts an event that turns out to be no evidence.
 func (m *Monitor) weigh(w *watch, condition *expression.Condition, event *knowledge.Event) (holds, known bool) {
 	value, err := condition.Eval(&m.env)
-	if err != nil {
-		w.counts.fail(err)
-		return false, false
+	late := w.StaleAfter > 0 && age(event, m.now) > w.StaleAfter
+	if late {
+		value = knowledge.Value{}
 	}
-	if holds, known = value.Bool(); !known || w.StaleAfter > 0 && age(event, m.now) > w.StaleAfter {
-		w.counts.Unknown++
-		return false, false
+	if m.out.OnVerdict != nil {
+		verdict := condition.Verdict(&m.env, knowledge.Verdict{Time: m.now, Kind: knowledge.KindSymptom, Name: w.Name, Cause: m.cause.id()})
+		if late {
+			verdict.Result, verdict.Note = value, fmt.Sprint("the event was ", Late)
+		}
+		m.out.OnVerdict(verdict)
 	}
-	return holds, true
+	w.trouble.note(value, err)
+	return value.Bool()
 }
 
 // hold takes evidence that a symptom's trouble is there.
 func (m *Monitor) hold(s *state, event *knowledge.Event) {
 	w := s.watch
-	if s.evidence = m.accepted; w.StaleAfter > 0 {
-		m.deadlines.set(s, m.now.Add(w.StaleAfter))
+	if s.evidence = m.cause; w.StaleAfter > 0 {
+		m.deadlines.Set(&s.deadline, m.now.Add(w.StaleAfter), s)
 	}
 	if s.state == knowledge.Inactive || s.state == knowledge.Stale {
 		if s.interrupted {
-			w.counts.Gaps++
+			w.trouble.Gaps++
 		}
 		if s.since, s.interrupted = m.now, false; w.For > 0 {
-			m.change(s, knowledge.Pending, m.now, &knowledge.Symptom{Values: w.When.Values(&m.env)})
+			m.change(s, knowledge.Pending, &knowledge.Symptom{Values: w.When.Values(&m.env)})
 		}
 	}
 	if s.state != knowledge.Firing && m.now.Sub(s.since) >= w.For {
-		m.change(s, knowledge.Firing, m.now, &knowledge.Symptom{Data: slices.Clone(event.Data), Values: w.When.Values(&m.env)})
+		m.fire(s, event)
 	}
+}
+
+func (m *Monitor) fire(s *state, event *knowledge.Event) {
+	record := &knowledge.Symptom{Data: slices.Clone(event.Data), OneOff: s.watch.OneOff}
+	if when := s.watch.When; when != nil {
+		record.Values = when.Values(&m.env)
+	}
+	m.change(s, knowledge.Firing, record)
 }
 
 // hear takes an event for a symptom that fires on silence.
 func (m *Monitor) hear(s *state, event *knowledge.Event) {
-	s.evidence, s.data = m.accepted, append(s.data[:0], event.Data...)
-	m.deadlines.set(s, m.now.Add(s.watch.Absent))
+	s.evidence, s.data = m.cause, append(s.data[:0], event.Data...)
+	m.deadlines.Set(&s.deadline, m.now.Add(s.watch.Absent), s)
 	if s.state == knowledge.Firing {
-		m.change(s, knowledge.Inactive, m.now, &knowledge.Symptom{})
+		m.change(s, knowledge.Inactive, &knowledge.Symptom{})
 	}
 }
 
-// expire passes the deadlines before now and, once no event can have this stamp, those at now.
-func (m *Monitor) expire(final bool) {
-	for at, ok := m.deadlines.next(); ok && (at.Before(m.now) || final && at.Equal(m.now)); at, ok = m.deadlines.next() {
-		s := m.deadlines.pop()
-		if w := s.watch; w.Absent > 0 {
-			m.change(s, knowledge.Firing, at, because("silent for "+duration.Format(w.Absent), slices.Clone(s.data)))
-		} else {
-			s.interrupted = s.state == knowledge.Pending
-			m.change(s, knowledge.Stale, at, because("no evidence for "+duration.Format(w.StaleAfter), nil))
-		}
+// expire handles a deadline that has come. Silence counts only while a subject is not masked.
+func (m *Monitor) expire(s *state) {
+	w := s.watch
+	if w.Absent == 0 {
+		s.interrupted = s.state == knowledge.Pending
+		m.change(s, knowledge.Stale, because("no evidence for "+duration.Format(w.StaleAfter), nil))
+	} else if excused := m.lastMasked(s.subject).Add(w.Absent); excused.After(m.now) {
+		m.deadlines.Set(&s.deadline, excused, s)
+	} else {
+		m.change(s, knowledge.Firing, because("silent for "+duration.Format(w.Absent), slices.Clone(s.data)))
 	}
 }
 
@@ -171,11 +174,14 @@ func because(reason string, data knowledge.Data) *knowledge.Symptom {
 var stateOrdinal = map[knowledge.State]int{knowledge.Pending: 1, knowledge.Firing: 2, knowledge.Stale: 3}
 
 // change moves a symptom to a state, and says so in a record that has its details already.
-func (m *Monitor) change(s *state, to knowledge.State, at time.Time, record *knowledge.Symptom) {
+func (m *Monitor) change(s *state, to knowledge.State, record *knowledge.Symptom) {
 	m.sayFacts() // whoever answers a symptom must know the samples behind it
+	w, cause := s.watch, s.evidence.id()
 	s.state = to
-	cause := knowledge.EventID(s.evidence)
-	record.Name, record.Subject, record.State, record.Cause, record.Rule = s.watch.Name, s.subject, to, cause, s.watch.Place
-	record.ID = knowledge.DeriveID(knowledge.KindSymptom, cause, s.watch.Name, s.subject, at, stateOrdinal[to])
-	m.out.Emit(at, record)
+	for _, k := range w.masks {
+		k.note(s.subject, to == knowledge.Firing, m.now)
+	}
+	record.Name, record.Subject, record.State, record.Cause, record.Rule = w.Name, s.subject, to, cause, w.Place
+	record.ID = knowledge.DeriveID(knowledge.KindSymptom, cause, w.Name, s.subject, m.now, stateOrdinal[to])
+	m.out.Emit(m.now, record)
 }

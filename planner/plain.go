@@ -10,14 +10,18 @@ import (
 )
 
 // evaluate reports whether the goal's rule applies and, if it lists its steps, fills them in.
-func (p *Planner) evaluate(goal *Goal, now time.Time) (applies bool, steps []knowledge.Step, err error) {
+func (p *Planner) evaluate(goal *Goal, now time.Time, out *knowledge.Outbox) (applies bool, steps []knowledge.Step, err error) {
 	rule := goal.rule
 	if rule.When == nil && len(rule.Steps) == 0 {
 		return true, nil, nil
 	}
 	env := &expression.Env{Subject: goal.Subject, Fields: rule.Event.Slots(goal.Data, nil), View: p.view}
 	if rule.When != nil {
-		if holds, err := rule.When.Eval(env); err != nil || holds != knowledge.Bool(true) {
+		holds, err := rule.When.Eval(env)
+		if out.OnVerdict != nil {
+			out.OnVerdict(rule.When.Verdict(env, knowledge.Verdict{Time: now, Kind: knowledge.KindPlan, Name: rule.Name, Cause: goal.request}))
+		}
+		if err != nil || holds != knowledge.Bool(true) {
 			return false, nil, err
 		}
 	}

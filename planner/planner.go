@@ -79,7 +79,7 @@ func (p *Planner) Due() (time.Time, bool) { return p.since, len(p.gathered) > 0 
 func (p *Planner) answer(request *knowledge.Request, now time.Time, out *knowledge.Outbox) {
 	for _, rule := range p.set.Program().PlansOn[request.Name] {
 		goal := &Goal{Kind: rule.Goal, Subject: request.Subject, Settings: rule.Settings, Data: request.Data, rule: rule, request: request.ID}
-		applies, steps, err := p.evaluate(goal, now)
+		applies, steps, err := p.evaluate(goal, now, out)
 		switch {
 		case err != nil:
 			out.Emit(now, goal.declined(now, err.Error()))

@@ -18,6 +18,8 @@ type compiler struct {
 	symptoms namespace[program.Symptom]
 	requests namespace[program.Request]
 	plans    namespace[program.Plan]
+	// stages are the rules that events pass before the symptoms. Drops are counted under their names.
+	stages namespace[program.Rule]
 	// allParams is the digest of every param.
 	allParams digest
 	// fields holds where each field is first declared, by event type and name.
@@ -34,7 +36,8 @@ type part struct {
 	file string
 }
 
-func compile(sources []source) (*program.Program, Mistakes) {
+// compile also returns the sources, with the built-in files that they include.
+func compile(sources []source) (*program.Program, []source, Mistakes) {
 	c := &compiler{
 		program:  &program.Program{RequestsOn: map[string][]*program.Request{}, PlansOn: map[string][]*program.Plan{}},
 		params:   newNamespace[param]("param"),
@@ -42,36 +45,42 @@ func compile(sources []source) (*program.Program, Mistakes) {
 		symptoms: newNamespace[program.Symptom]("symptom"),
 		requests: newNamespace[program.Request]("request"),
 		plans:    newNamespace[program.Plan]("plan"),
+		stages:   newNamespace[program.Rule]("monitor rule"),
 		fields:   map[[2]string]yamlfile.Place{},
 	}
 	var parts []part
-	documents := make([]*yamlfile.Document, len(sources))
-	for i, file := range sources {
-		var found []part
-		documents[i], found = c.read(file)
-		parts = append(parts, found...)
+	var documents []*yamlfile.Document
+	for len(documents) < len(sources) {
+		document, found := c.read(sources[len(documents)])
+		documents, parts, sources = append(documents, document), append(parts, found...), withIncluded(sources, found)
 	}
 	if len(parts) == 0 && !c.partial {
 		documents[0].Start().Report("the file is empty: a rule file has version, events, symptoms, requests and plans")
 	}
 
-	// Each kind refers only to the kind before it, in whichever file.
+	// Each kind refers only to kinds before it, in whichever file.
 	c.declare(parts)
-	for _, p := range parts {
-		eachRule(p.file, p.Symptoms, c.symptom)
-	}
-	for _, p := range parts {
-		eachRule(p.file, p.Requests, c.request)
-	}
-	for _, p := range parts {
-		eachRule(p.file, p.Plans, c.plan)
+	for _, kind := range []func(p *part){
+		func(p *part) { eachRule(p.file, p.Normalize, c.normalizer) },
+		func(p *part) { eachRule(p.file, p.Groups, c.group) },
+		func(p *part) { eachRule(p.file, p.Filters, c.filter) },
+		func(p *part) { eachRule(p.file, p.Merges, c.merge) },
+		func(p *part) { eachRule(p.file, p.Symptoms, c.symptom) },
+		func(p *part) { eachRule(p.file, p.Masks, c.mask) },
+		func(p *part) { eachRule(p.file, p.Requests, c.request) },
+		func(p *part) { eachRule(p.file, p.Requests, c.conflicts) },
+		func(p *part) { eachRule(p.file, p.Plans, c.plan) },
+	} {
+		for i := range parts {
+			kind(&parts[i])
+		}
 	}
 
 	var mistakes Mistakes
 	for _, document := range documents {
 		mistakes = append(mistakes, document.Mistakes()...)
 	}
-	return c.program, mistakes
+	return c.program, sources, mistakes
 }
 
 func (c *compiler) read(file source) (*yamlfile.Document, []part) {

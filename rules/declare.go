@@ -29,14 +29,27 @@ func (c *compiler) declare(parts []part) {
 			c.declareEvent(event, fields)
 		}
 	}
+	c.applyPolicies(parts)
+	for _, name := range c.params.names {
+		final := c.params.items[name]
+		final.digest = digest{}.with(name, final.value)
+		c.allParams = c.allParams.with(name, final.digest)
+		c.program.Params = append(c.program.Params, knowledge.Field{Name: name, Value: final.value})
+	}
+	c.declareModels(parts)
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		event := &program.Event{Type: name, DescribesCluster: strings.HasPrefix(name, reservedPrefix), Windows: new(expression.Windows)}
-		for _, field := range slices.Sorted(maps.Keys(fields[name])) {
-			event.Fields = append(event.Fields, expression.Field{Name: field, Type: fields[name][field]})
-		}
-		c.events.add(text{Value: name, OK: true}, event)
+		c.addEvent(name, fields[name])
 	}
 	c.program.Events = c.events.items
+}
+
+func (c *compiler) addEvent(name string, fields map[string]knowledge.Type) *program.Event {
+	event := &program.Event{Type: name, DescribesCluster: strings.HasPrefix(name, reservedPrefix), Windows: new(expression.Windows)}
+	for _, field := range slices.Sorted(maps.Keys(fields)) {
+		event.Fields = append(event.Fields, expression.Field{Name: field, Type: fields[field]})
+	}
+	c.events.add(text{Value: name, OK: true}, event)
+	return event
 }
 
 type param struct {
@@ -50,10 +63,7 @@ func (c *compiler) declareParam(entry yamlfile.Entry[yamlfile.Node]) {
 		entry.Value.Place.Report("param %q needs a value, not %s", name, entry.Value.Text)
 	}
 	if first := c.params.items[name]; first == nil {
-		declared := &param{value, digest{}.with(name, value)}
-		c.params.add(text{Value: name, Place: entry.Place, OK: true}, declared)
-		c.allParams = c.allParams.with(name, declared.digest)
-		c.program.Params = append(c.program.Params, knowledge.Field{Name: name, Value: value})
+		c.params.add(text{Value: name, Place: entry.Place, OK: true}, &param{value: value})
 	} else if first.value != value {
 		entry.Place.Report("param %q is %.60v here, but %.60v at %s", name, value, first.value, fileAndLine(c.params.places[name]))
 	}

@@ -1,9 +1,14 @@
 package rules
 
 import (
+	"slices"
+	"strconv"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/expression"
+	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/yamlfile"
 )
 
 // minRepeat keeps a slip such as 5ms for 5m from flooding the log.
@@ -18,9 +23,98 @@ func (c *compiler) request(from origin, format *requestFormat) {
 	request.When = r.condition("when", format.When, r.scope(request.Event))
 	request.Cooldown = r.duration("cooldown", format.Cooldown, 0)
 	request.Repeat = r.duration("repeat", format.Repeat, minRepeat)
+	request.Priority = format.Priority
+	r.correlate(format, request)
 
 	request.Rule = r.finish()
 	c.requests.add(format.Name, request)
 	c.program.Requests = append(c.program.Requests, request)
-	c.program.RequestsOn[format.On.Value] = append(c.program.RequestsOn[format.On.Value], request)
+	for _, symptom := range request.Symptoms() {
+		c.program.RequestsOn[symptom.Name] = append(c.program.RequestsOn[symptom.Name], request)
+	}
+}
+
+// maxCorrelated bounds each list of symptoms in a request.
+const maxCorrelated = 100
+
+func (r *ruleCompiler) correlate(format *requestFormat, request *program.Request) {
+	taken := map[*program.Symptom]bool{request.On: true}
+	request.Together = r.symptomList("together", &format.Together, taken)
+	request.Without = r.symptomList("without", &format.Without, taken)
+	request.After = r.symptomList("after", &format.After, nil)
+	request.Within = r.duration("within", format.Within, time.Nanosecond)
+	request.Wait = r.duration("wait", format.Wait, 0)
+	request.AtLeast = r.atLeast(format.AtLeast)
+
+	oneOff := func(s *program.Symptom) bool { return s.OneOff }
+	hasOneOff := slices.ContainsFunc(request.Symptoms(), oneOff)
+	switch {
+	case len(request.After) > 0 && !format.Within.Given:
+		r.report(format.After.Place, "after needs within: how far back to look")
+	case !format.Within.Given && (slices.ContainsFunc(request.Together, oneOff) || request.AtLeast > 1 && request.On != nil && request.On.OneOff):
+		r.report(r.place, "it needs within: how long a one-off symptom counts")
+	case format.Within.OK && len(request.After) == 0 && !hasOneOff && format.After.Kind == yamlfile.Empty:
+		r.report(format.Within.Place, "within is for after and for one-off symptoms; to hold a request back for a while, use wait")
+	case format.Repeat.OK && request.On != nil && request.On.OneOff:
+		r.report(format.Repeat.Place, "repeat needs a symptom that lasts, and %q is one-off", request.On.Name)
+	}
+	if format.AtLeast.Given && !format.By.Given {
+		r.report(format.AtLeast.Place, `at_least needs by: the group, such as "${labels.rack}", or one name for all subjects`)
+	}
+	if format.By.OK {
+		request.By = map[*program.Symptom]*expression.Template{}
+		for _, symptom := range request.Symptoms() {
+			request.By[symptom] = r.groupName(format.By, r.scope(symptom.On))
+		}
+	}
+}
+
+// symptomList resolves a list of symptoms, none of which may be among those taken.
+func (r *ruleCompiler) symptomList(key string, node *names, taken map[*program.Symptom]bool) (symptoms []*program.Symptom) {
+	list := listed(node)
+	if len(list) > maxCorrelated {
+		r.report(node.Place, "%s is limited to %d symptoms", key, maxCorrelated)
+		return nil
+	}
+	for _, name := range list {
+		switch symptom := r.symptoms.find(r, name); {
+		case symptom == nil:
+		case taken[symptom]:
+			r.report(name.Place, "%q is named twice among on, together and without", name.Value)
+		default:
+			r.means(key, name.Value)
+			if symptoms = append(symptoms, symptom); taken != nil {
+				taken[symptom] = true
+			}
+		}
+	}
+	return symptoms
+}
+
+func (r *ruleCompiler) atLeast(given text) int {
+	if given = r.fixedText(given); !given.OK {
+		return 1
+	}
+	n, err := strconv.Atoi(given.Value)
+	if err != nil || n < 1 {
+		r.report(given.Place, "at_least must be a whole number, 1 or more")
+	}
+	r.means("at_least", n)
+	return n
+}
+
+// conflicts runs once every request has a name, since one may conflict with a later one.
+func (c *compiler) conflicts(from origin, format *requestFormat) {
+	r, request := &ruleCompiler{compiler: c, origin: from, kind: c.requests.kind, format: &format.ruleFormat}, c.requests.items[format.Name.Value]
+	for _, name := range listed(&format.Conflicts) {
+		switch other := c.requests.items[name.Value]; {
+		case other == nil && !c.partial:
+			r.report(name.Place, "no request %q is declared%s", name.Value, hint.For(name.Value, c.requests.names))
+		case other == nil || request == nil:
+		case other == request:
+			r.report(name.Place, "it cannot conflict with itself")
+		case !slices.Contains(request.Conflicts, other):
+			request.Conflicts, other.Conflicts = append(request.Conflicts, other), append(other.Conflicts, request)
+		}
+	}
 }

@@ -68,3 +68,28 @@ func nameProblem(name string) string {
 		return ""
 	}
 }
+
+// refuse reports each of some keys that is given beside one that rules it out.
+func (r *ruleCompiler) refuse(beside string, keys map[string]text) {
+	for key, other := range keys {
+		if other.OK {
+			r.report(other.Place, "%s does not go with %s", key, beside)
+		}
+	}
+}
+
+// listed returns the names under a key that takes one name or a list.
+func listed(node *names) (list []text) {
+	items := node.Items
+	if node.Kind == yamlfile.Scalar || node.Kind == yamlfile.Mapping {
+		items = []*names{node}
+	}
+	for _, item := range items {
+		if item.Kind == yamlfile.Scalar {
+			list = append(list, text{Value: item.Text, Place: item.Place, Given: true, OK: true})
+		} else {
+			item.Place.Report("a name, or a list of names, belongs here")
+		}
+	}
+	return list
+}

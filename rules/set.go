@@ -22,7 +22,7 @@ type (
 	Mistake = yamlfile.Mistake
 	// Mistakes is the error for rule files that do not compile. It lists all that is wrong with
 	// them, and prints each as FILE:LINE:COLUMN: message.
-	Mistakes = yamlfile.Mistakes
+	Mistakes = yamlfile.Mistakes //nolint:errname // it is a list, as go/scanner.ErrorList is
 )
 
 // Set is a checked and compiled set of rule files. It never changes, so goroutines may share it.
@@ -54,16 +54,18 @@ func newSet(sources []source) (*Set, error) {
 	if err := checkSize(sources); err != nil {
 		return nil, err
 	}
-	set := &Set{}
 	for i, file := range sources {
 		if named(sources[:i], file.Name) {
 			return nil, fmt.Errorf("two rule files are named %q", file.Name)
 		}
-		set.files = append(set.files, file.RuleFile)
 	}
-	var mistakes Mistakes
-	if set.program, mistakes = compile(sources); len(mistakes) > 0 {
+	compiled, sources, mistakes := compile(sources)
+	if len(mistakes) > 0 {
 		return nil, mistakes
+	}
+	set := &Set{program: compiled}
+	for _, file := range sources {
+		set.files = append(set.files, file.RuleFile)
 	}
 	return set, nil
 }

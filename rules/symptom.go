@@ -17,18 +17,21 @@ func (c *compiler) symptom(from origin, format *symptomFormat) {
 		symptom.On.Symptoms = append(symptom.On.Symptoms, symptom)
 	}
 
-	if format.Absent.Given {
+	switch {
+	case format.OneOff:
+		r.means("one_off", true)
+		symptom.OneOff, symptom.When = true, r.condition("when", format.When, scope)
+		r.refuse("one_off, which fires at each event and keeps no state", map[string]text{
+			"absent": format.Absent, "for": format.For, "clear": format.Clear, "stale_after": format.StaleAfter,
+		})
+	case format.Absent.Given:
 		symptom.Absent = r.duration("absent", format.Absent, time.Nanosecond)
-		for key, other := range map[string]text{
+		r.refuse("absent, which fires on silence and clears at the next event", map[string]text{
 			"when": format.When, "for": format.For, "clear": format.Clear, "stale_after": format.StaleAfter,
-		} {
-			if other.OK {
-				r.report(other.Place, "%s does not go with absent, which fires on silence and clears at the next event", key)
-			}
-		}
-	} else {
+		})
+	default:
 		if !format.When.Given {
-			r.report(from.place, "it needs when, a condition, or absent, a length of silence")
+			r.report(from.place, "it needs when (a condition), absent (a length of silence) or one_off")
 		}
 		symptom.When = r.condition("when", format.When, scope)
 		symptom.Clear = r.condition("clear", format.Clear, scope)

@@ -1,11 +1,13 @@
 package expression
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/mapek-project/mapek/internal/topology"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -22,6 +24,7 @@ type compiler struct {
 }
 
 func newCompiler(source string, start int, scope Scope) *compiler {
+	scope.Topology = cmp.Or(scope.Topology, new(topology.Topology))
 	return &compiler{Scope: scope, source: source, start: start}
 }
 

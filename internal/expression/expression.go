@@ -10,6 +10,7 @@ import (
 
 	"github.com/expr-lang/expr/vm"
 
+	"github.com/mapek-project/mapek/internal/topology"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -23,6 +24,9 @@ type Field struct {
 type Scope struct {
 	Fields []Field
 	Params knowledge.Data
+	Tables knowledge.Data
+	// Topology may be nil.
+	Topology *topology.Topology
 	// Windows gathers the windows that expressions use. It is nil where they are not allowed.
 	Windows *Windows
 }
@@ -97,6 +101,16 @@ func (c *Condition) Values(env *Env) knowledge.Data {
 		values[i] = knowledge.Field{Name: input.text, Value: input.eval(env)}
 	}
 	return values
+}
+
+// Verdict completes a verdict with what the condition gives, and why.
+func (c *Condition) Verdict(env *Env, verdict knowledge.Verdict) knowledge.Verdict {
+	result, err := c.Eval(env)
+	if err != nil {
+		verdict.Note = err.Error()
+	}
+	verdict.Subject, verdict.Condition, verdict.Result, verdict.Values = env.Subject, c.source, result, c.Values(env)
+	return verdict
 }
 
 // String returns the condition as written.

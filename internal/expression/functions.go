@@ -60,6 +60,8 @@ func (c *compiler) function(node ast.Node) (term, bool) {
 	switch call.name {
 	case "has":
 		return c.has(call), true
+	case "related":
+		return c.show(node, c.related(call)), true
 	case "seconds":
 		if !c.arity(call, 1, 1, `seconds("10m")`) {
 			return broken, true
@@ -70,7 +72,7 @@ func (c *compiler) function(node ast.Node) (term, bool) {
 	case "duration":
 		return c.mistake(node, `there are no values of time: seconds("10m") gives a number`), true
 	default:
-		known := slices.Concat([]string{"has", "seconds"}, slices.Sorted(maps.Keys(statistics)), exprFunctions)
+		known := slices.Concat([]string{"has", "related", "seconds"}, slices.Sorted(maps.Keys(statistics)), exprFunctions)
 		return c.mistake(node, "no function %.60q%s", call.name, hint.For(call.name, known)), true
 	}
 }

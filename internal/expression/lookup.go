@@ -140,7 +140,7 @@ func (c *compiler) fixedMembers(node ast.Node) (members []knowledge.Value, ok bo
 		return members, true
 	}
 	root, path := splitPath(node)
-	if root == nil || !c.isConstantRoot(root.Value) || slices.ContainsFunc(path, func(key ast.Node) bool { return nameOf(key) == "" }) {
+	if root == nil || root.Value != "params" && root.Value != "tables" || slices.ContainsFunc(path, func(key ast.Node) bool { return nameOf(key) == "" }) {
 		return nil, false
 	}
 	value := c.term(node).constant

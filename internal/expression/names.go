@@ -2,7 +2,6 @@ package expression
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -12,7 +11,7 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-var roots = []string{"data", "subject", "params", "labels", "host", "task"}
+var roots = []string{"data", "subject", "params", "tables", "labels", "host", "task"}
 
 // input compiles a name or a function that is this package's and not expr's.
 func (c *compiler) input(node ast.Node) (term, bool) {
@@ -45,8 +44,6 @@ func nameOf(key ast.Node) string {
 	return ""
 }
 
-func (c *compiler) isConstantRoot(name string) bool { return name == "params" }
-
 func (c *compiler) name(node ast.Node, root *ast.IdentifierNode, path []ast.Node) term {
 	switch {
 	case !slices.Contains(roots, root.Value):
@@ -57,8 +54,10 @@ func (c *compiler) name(node ast.Node, root *ast.IdentifierNode, path []ast.Node
 		return c.mistake(path[0], "subject is a string, and has no fields")
 	case len(path) == 0 || nameOf(path[0]) == "":
 		return c.mistake(root, "%s must be followed by a name that is written out, as in %[1]s.NAME or %[1]s[\"NAME\"]", root.Value)
-	case c.isConstantRoot(root.Value):
+	case root.Value == "params":
 		return c.constantAt(node, "param", c.Params, path)
+	case root.Value == "tables":
+		return c.constantAt(node, "table", c.Tables, path)
 	case len(path) > 1:
 		return c.mistake(path[1], "%s.%s has no fields that a rule can read", root.Value, nameOf(path[0]))
 	case root.Value == "data":
@@ -130,72 +129,4 @@ func (c *compiler) splitName(node *ast.BinaryNode) bool {
 		}
 	}
 	return false
-}
-
-// property is something that the knowledge base knows of a host or a task.
-type property[T any] struct {
-	kind knowledge.Type
-	of   func(*knowledge.View, *T) knowledge.Value
-}
-
-var hostFacts = map[string]property[knowledge.Host]{
-	"name":  {knowledge.TypeString, func(_ *knowledge.View, h *knowledge.Host) knowledge.Value { return text(h.Name) }},
-	"state": {knowledge.TypeString, func(_ *knowledge.View, h *knowledge.Host) knowledge.Value { return text(h.State) }},
-	"speed": {knowledge.TypeNumber, func(_ *knowledge.View, h *knowledge.Host) knowledge.Value { return knowledge.Number(h.Speed) }},
-	"tasks": {knowledge.TypeNumber, func(view *knowledge.View, h *knowledge.Host) knowledge.Value {
-		return knowledge.Number(float64(view.Occupancy(h.Name).Tasks))
-	}},
-}
-
-var taskFacts = map[string]property[knowledge.Task]{
-	"state": {knowledge.TypeString, func(_ *knowledge.View, t *knowledge.Task) knowledge.Value { return text(t.State) }},
-	"host":  {knowledge.TypeString, func(_ *knowledge.View, t *knowledge.Task) knowledge.Value { return text(t.Host) }},
-}
-
-// text is unknown for what no sensor has reported.
-func text[S ~string](s S) knowledge.Value {
-	if s == "" {
-		return knowledge.Value{}
-	}
-	return knowledge.String(string(s))
-}
-
-func fact[T any](c *compiler, root *ast.IdentifierNode, key ast.Node, properties map[string]property[T], find func(*Env) *T) term {
-	name := nameOf(key)
-	wanted, ok := properties[name]
-	if !ok {
-		return c.mistake(key, "a %s has no %.60q%s", root.Value, name, hint.For(name, slices.Sorted(maps.Keys(properties))))
-	}
-	return term{kind: wanted.kind, eval: func(env *Env) knowledge.Value {
-		if row := find(env); row != nil {
-			return wanted.of(env.View, row)
-		}
-		return knowledge.Value{}
-	}}
-}
-
-func (e *Env) task() *knowledge.Task { return e.View.Task(e.Subject) }
-
-// host returns the host that the subject is or, for a task, is on.
-func (e *Env) host() *knowledge.Host {
-	if host := e.View.Host(e.Subject); host != nil {
-		return host
-	}
-	if task := e.task(); task != nil {
-		return e.View.Host(task.Host)
-	}
-	return nil
-}
-
-// label reads the subject's label. A task that lacks one has its host's.
-func (c *compiler) label(name string) term {
-	return term{kind: knowledge.TypeString, eval: func(env *Env) knowledge.Value {
-		if task := env.task(); task != nil && task.Labels[name] != "" {
-			return text(task.Labels[name])
-		}
-		if host := env.host(); host != nil {
-			return text(host.Labels[name])
-		}
-		return knowledge.Value{}
-	}}
 }

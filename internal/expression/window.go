@@ -147,13 +147,19 @@ func (c *compiler) sampled(call call) (spec *seriesSpec, counts bool) {
 	}
 	windows, shown, constants := c.Windows, c.shown, len(c.constants)
 	c.Windows = nil
-	operand := c.term(call.arguments[0])
+	operand, counts := c.summand(call)
 	c.Windows, c.shown = windows, slices.Clip(shown)
+	key := fmt.Sprintf("%v %q %#v", length, call.arguments[0].String(), c.constants[constants:])
+	return &seriesSpec{key: key, sample: operand.eval, length: length}, counts
+}
+
+// summand compiles a call's first argument, and reports whether it is a truth.
+func (c *compiler) summand(call call) (operand term, counts bool) {
+	operand = c.term(call.arguments[0])
 	if counts = operand.kind == knowledge.TypeBool; !counts && call.name != "count" {
 		operand = c.expect(operand, knowledge.TypeNumber, c.offsetOf(call.arguments[0]), call.name+" needs a number")
 	}
-	key := fmt.Sprintf("%v %q %#v", length, call.arguments[0].String(), c.constants[constants:])
-	return &seriesSpec{key: key, sample: operand.eval, length: length}, counts
+	return operand, counts
 }
 
 func (c *compiler) extraArgument(call call) float64 {

@@ -3,9 +3,11 @@
 package program
 
 import (
+	"slices"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/expression"
+	"github.com/mapek-project/mapek/internal/topology"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -16,9 +18,12 @@ type Program struct {
 	Symptoms []*Symptom
 	Requests []*Request
 	Plans    []*Plan
-	Params   knowledge.Data
+	// Params have their final values, after the policies.
+	Params, Tables knowledge.Data
+	Topology       *topology.Topology
+	Masks          []*Mask
 
-	// RequestsOn lists the requests that a symptom feeds, by the symptom's name.
+	// RequestsOn lists the requests that name a symptom in any way, by the symptom's name.
 	RequestsOn map[string][]*Request
 	// PlansOn lists the plans that answer a request, by the request's name.
 	PlansOn map[string][]*Plan
@@ -34,6 +39,12 @@ type Event struct {
 	// Windows are shared by all the symptoms on this type.
 	Windows  *expression.Windows
 	Symptoms []*Symptom
+
+	// These are the stages before the symptoms, in the order in which an event meets them.
+	Normalizers []*Normalizer
+	Filters     []*Filter
+	Merges      []*Merge
+	Groups      []*Group
 }
 
 // Slots lays data out as expressions read it, in the storage of into. A field that is missing,
@@ -71,6 +82,8 @@ type Symptom struct {
 	// StaleAfter is 0 for a symptom that never goes stale.
 	StaleAfter time.Duration
 	Absent     time.Duration
+	// OneOff fires at every event that meets When, and keeps no state.
+	OneOff bool
 }
 
 // Request is a rule for the analyzer.
@@ -84,6 +97,31 @@ type Request struct {
 	Cooldown time.Duration
 	// Repeat is 0 for a request that is tried only as its symptom starts firing.
 	Repeat time.Duration
+
+	// Together must be firing too, After must have fired before, in order, and Without must not be firing.
+	Together, After, Without []*Symptom
+	// Within is how far back After looks, and how long a one-off symptom counts as firing.
+	Within time.Duration
+	// Wait is how long all that must hold before the request is raised.
+	Wait time.Duration
+	// By gives the group that a symptom belongs to. It is nil when each subject stands alone.
+	By map[*Symptom]*expression.Template
+	// AtLeast is how many subjects of a group On must be firing for.
+	AtLeast int
+
+	Priority int
+	// Conflicts holds both those that it names and those that name it.
+	Conflicts []*Request
+}
+
+// Symptoms lists each symptom that the rule names, once.
+func (r *Request) Symptoms() (symptoms []*Symptom) {
+	for _, symptom := range slices.Concat([]*Symptom{r.On}, r.Together, r.After, r.Without) {
+		if symptom != nil && !slices.Contains(symptoms, symptom) {
+			symptoms = append(symptoms, symptom)
+		}
+	}
+	return symptoms
 }
 
 // Plan is a rule for the planner. It has either Steps or a Strategy.

@@ -1,0 +1,93 @@
+// Package timers keeps deadlines on the log's clock. Nothing here waits: a component asks what is due.
+package timers
+
+import (
+	"container/heap"
+	"time"
+)
+
+// Timer is one deadline, meant to be part of whatever it is for. The zero Timer is not set.
+type Timer[T any] struct {
+	at    time.Time
+	value T
+	order uint64
+	// slot is its index in the queue plus one.
+	slot int
+}
+
+// At returns the deadline, if the timer is set.
+func (t *Timer[T]) At() (time.Time, bool) { return t.at, t.slot > 0 }
+
+// Queue holds timers, earliest first, and on ties in the order in which they were set.
+type Queue[T any] struct {
+	heap timerHeap[T]
+	sets uint64
+}
+
+// Set starts or moves a timer.
+func (q *Queue[T]) Set(timer *Timer[T], at time.Time, value T) {
+	q.sets++
+	if timer.at, timer.value, timer.order = at, value, q.sets; timer.slot == 0 {
+		heap.Push(&q.heap, timer)
+	} else {
+		heap.Fix(&q.heap, timer.slot-1)
+	}
+}
+
+// Cancel stops a timer, if it is set.
+func (q *Queue[T]) Cancel(timer *Timer[T]) {
+	if timer.slot > 0 {
+		heap.Remove(&q.heap, timer.slot-1)
+	}
+}
+
+// Next returns the earliest deadline.
+func (q *Queue[T]) Next() (time.Time, bool) {
+	if len(q.heap) == 0 {
+		return time.Time{}, false
+	}
+	return q.heap[0].at, true
+}
+
+// Due reports whether a deadline is before now or, if inclusive, at it.
+func (q *Queue[T]) Due(now time.Time, inclusive bool) bool {
+	return len(q.heap) > 0 && (q.heap[0].at.Before(now) || inclusive && q.heap[0].at.Equal(now))
+}
+
+// Take stops the earliest timer, and returns its value and deadline.
+func (q *Queue[T]) Take() (T, time.Time) {
+	timer := heap.Pop(&q.heap).(*Timer[T])
+	return timer.value, timer.at
+}
+
+type timerHeap[T any] []*Timer[T]
+
+func (h *timerHeap[T]) Len() int { return len(*h) }
+
+func (h *timerHeap[T]) Less(i, j int) bool {
+	a, b := (*h)[i], (*h)[j]
+	if order := a.at.Compare(b.at); order != 0 {
+		return order < 0
+	}
+	return a.order < b.order
+}
+
+func (h *timerHeap[T]) Swap(i, j int) {
+	timers := *h
+	timers[i], timers[j] = timers[j], timers[i]
+	timers[i].slot, timers[j].slot = i+1, j+1
+}
+
+func (h *timerHeap[T]) Push(item any) {
+	timer := item.(*Timer[T])
+	*h = append(*h, timer)
+	timer.slot = len(*h)
+}
+
+func (h *timerHeap[T]) Pop() any {
+	last := len(*h) - 1
+	timer := (*h)[last]
+	(*h)[last], timer.slot = nil, 0
+	*h = (*h)[:last]
+	return timer
+}

@@ -1,0 +1,111 @@
+package monitor
+
+import (
+	"time"
+
+	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/recent"
+	"github.com/mapek-project/mapek/internal/timers"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// grouping is a group rule at work.
+type grouping struct {
+	*program.Group
+	trouble *trouble
+	groups  map[string]*group
+	members recent.Map[member]
+	samples []float64
+}
+
+type group struct {
+	rule    *grouping
+	name    string
+	members []*member
+	// latest is the last event to change it, and reported when it last said so.
+	latest   cause
+	reported time.Time
+	timer    timers.Timer[*group]
+}
+
+// member is a subject's latest values, one for each of the rule's fields.
+type member struct {
+	group  *group
+	index  int // in the group
+	values []float64
+}
+
+// join makes the event in hand its subject's latest, and has the group report once the other
+// events with this stamp are in.
+func (m *Monitor) join(rule *grouping) {
+	if !m.takes(&rule.Stage, rule.trouble) {
+		return
+	}
+	name := m.text(rule.By, rule.trouble)
+	if name == "" {
+		return
+	}
+	rule.expire(m.now)
+	joining := rule.members.Touch(m.env.Subject, m.now)
+	if joining.group == nil || joining.group.name != name {
+		leave(joining)
+		if rule.groups[name] == nil {
+			rule.groups[name] = &group{rule: rule, name: name}
+		}
+		joining.group = rule.groups[name]
+		joining.index, joining.group.members = len(joining.group.members), append(joining.group.members, joining)
+	}
+	joining.values = joining.values[:0]
+	for _, field := range rule.Fields {
+		value, err := field.Value.Sample(&m.env)
+		rule.trouble.note(knowledge.Number(value), err)
+		joining.values = append(joining.values, value)
+	}
+	g := joining.group
+	g.latest = m.cause
+	if _, waiting := g.timer.At(); !waiting {
+		due := g.reported.Add(rule.Every)
+		if due.Before(m.now) {
+			due = m.now
+		}
+		m.reports.Set(&g.timer, due, g)
+	}
+}
+
+func (rule *grouping) expire(now time.Time) {
+	if rule.StaleAfter > 0 {
+		rule.members.Expire(now, rule.StaleAfter, leave)
+	}
+}
+
+func leave(leaving *member) {
+	g := leaving.group
+	if g == nil {
+		return
+	}
+	last := g.members[len(g.members)-1]
+	g.members[leaving.index], last.index = last, leaving.index
+	if g.members = g.members[:len(g.members)-1]; len(g.members) == 0 {
+		delete(g.rule.groups, g.name)
+	}
+}
+
+// report passes on a group's figures as an event of its own.
+func (m *Monitor) report(g *group) {
+	rule := g.rule
+	if rule.expire(m.now); len(g.members) == 0 {
+		return
+	}
+	data := make(knowledge.Data, 0, len(rule.Fields)+1)
+	for i, field := range rule.Fields {
+		rule.samples = rule.samples[:0]
+		for _, each := range g.members {
+			rule.samples = append(rule.samples, each.values[i])
+		}
+		data = append(data, knowledge.Field{Name: field.Name, Value: field.Value.Of(rule.samples)})
+	}
+	data = append(data, knowledge.Field{Name: program.MembersField, Value: knowledge.Number(float64(len(g.members)))})
+	g.reported = m.now
+	m.cause = cause{report: knowledge.DeriveID(knowledge.KindEvents, g.latest.id(), rule.Name, g.name, m.now, 0)}
+	m.pass(m.streams[rule.To.Type], &knowledge.Event{Type: rule.To.Type, Subject: g.name, Time: m.now, Data: data})
+}

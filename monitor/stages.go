@@ -1,0 +1,124 @@
+package monitor
+
+import (
+	"slices"
+
+	"github.com/mapek-project/mapek/internal/expression"
+	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/recent"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+type normalizer struct {
+	*program.Normalizer
+	trouble *trouble
+}
+
+type filter struct {
+	*program.Filter
+	trouble *trouble
+}
+
+type merge struct {
+	*program.Merge
+	trouble *trouble
+	// last is the data of each subject's last event that passed.
+	last *recent.Map[knowledge.Data]
+}
+
+// takes reports whether a rule applies to the event in hand. Unknown is not true.
+func (m *Monitor) takes(rule *program.Stage, trouble *trouble) bool {
+	if rule.When == nil {
+		return true
+	}
+	value, err := rule.When.Eval(&m.env)
+	trouble.note(value, err)
+	return value == knowledge.Bool(true)
+}
+
+// text fills in a name, and is empty if that cannot be done.
+func (m *Monitor) text(template *expression.Template, trouble *trouble) string {
+	value, err := template.Eval(&m.env)
+	if trouble.note(value, err); !value.Known() {
+		return ""
+	}
+	return value.String()
+}
+
+// normalize returns the event as the rules rewrite it, with its stream, or nil if it is dropped.
+func (m *Monitor) normalize(s *stream, event *knowledge.Event) (*stream, *knowledge.Event) {
+	for order := 0; ; {
+		i := slices.IndexFunc(s.normalizers, func(rule normalizer) bool { return rule.Order >= order })
+		if i < 0 {
+			return s, event
+		}
+		rule := s.normalizers[i]
+		order = rule.Order + 1
+		m.env.Subject, m.env.Fields = event.Subject, s.Slots(event.Data, m.env.Fields)
+		if !m.takes(&rule.Stage, rule.trouble) {
+			continue
+		}
+		s, event = m.streams[rule.To.Type], m.rewrite(rule, event)
+		switch {
+		case event.Subject == "" || check(s.Event, event) != nil:
+			m.drop(event, Malformed, rule.Name)
+		case s.tooLate(event, m.now):
+			m.drop(event, Late, event.Type)
+		default:
+			continue
+		}
+		return nil, nil
+	}
+}
+
+// rewrite applies one normalizer to the monitor's own copy of the event. A field that cannot be
+// worked out goes missing, so a value is never passed on in the wrong unit.
+func (m *Monitor) rewrite(rule normalizer, event *knowledge.Event) *knowledge.Event {
+	m.assigned = m.assigned[:0]
+	for _, field := range rule.Data {
+		value, err := field.Value.Eval(&m.env)
+		rule.trouble.note(value, err)
+		m.assigned = append(m.assigned, knowledge.Field{Name: field.Name, Value: value})
+	}
+	kept := slices.DeleteFunc(append(m.normalized.Data[:0], event.Data...), func(old knowledge.Field) bool {
+		return slices.ContainsFunc(rule.Data, func(field program.Argument) bool { return field.Name == old.Name })
+	})
+	m.normalized = *event
+	m.normalized.Type, m.normalized.Data = rule.To.Type, append(kept, m.assigned...)
+	if rule.Subject != nil {
+		m.normalized.Subject = m.text(rule.Subject, rule.trouble)
+	}
+	return &m.normalized
+}
+
+func (m *Monitor) filtered(s *stream, event *knowledge.Event) bool {
+	for _, rule := range s.filters {
+		if m.takes(&rule.Stage, rule.trouble) {
+			m.drop(event, Filtered, rule.Name)
+			return true
+		}
+	}
+	return false
+}
+
+// merged reports an event that says what its subject's last one did. The time counts from the one
+// that passed, so a steady repeat still comes through now and then.
+func (m *Monitor) merged(s *stream, event *knowledge.Event) bool {
+	for _, rule := range s.merges {
+		if !m.takes(&rule.Stage, rule.trouble) {
+			continue
+		}
+		rule.last.Expire(m.now, rule.Within-1, nil)
+		if last := rule.last.Get(event.Subject); last != nil && sameData(last.Value, event.Data) {
+			m.drop(event, Merged, rule.Name)
+			return true
+		}
+		last := rule.last.Touch(event.Subject, m.now)
+		*last = append((*last)[:0], event.Data...)
+	}
+	return false
+}
+
+func sameData(a, b knowledge.Data) bool {
+	return len(a) == len(b) && !slices.ContainsFunc(a, func(field knowledge.Field) bool { return b.Get(field.Name) != field.Value })
+}
