@@ -76,12 +76,14 @@ func TestAFileAsEditorsSaveIt(t *testing.T) {
 	assert.Len(t, compiled(t, strings.Replace(cpuRules, "plans:", "---\nversion: 1\nplans:", 1)).Plans, 1)
 }
 
-func TestTheExamplesInTheReferenceFormASet(t *testing.T) {
-	page, err := os.ReadFile("../docs/rules.md")
-	require.NoError(t, err)
-	var documents []string
-	for _, example := range regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllSubmatch(page, -1) {
-		documents = append(documents, string(example[1]))
+func TestTheExamplesOfEachPageFormASet(t *testing.T) {
+	for _, name := range []string{"rules", "monitor", "analyzer"} {
+		page, err := os.ReadFile("../docs/" + name + ".md")
+		require.NoError(t, err)
+		var documents []string
+		for _, example := range regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllSubmatch(page, -1) {
+			documents = append(documents, string(example[1]))
+		}
+		assert.NotEmpty(t, compiled(t, strings.Join(documents, "---\n")).Symptoms, name)
 	}
-	assert.NotEmpty(t, compiled(t, strings.Join(documents, "---\n")).Plans)
 }

@@ -8,6 +8,12 @@ version: 1
 params:
   under_used: 60      # percent load below which a host is worth emptying
   near_overload: 75   # percent load above which a host is worth relieving
+  unserved_percent: 0.25
+
+goals:
+  save_energy: {unserved_percent: 1}
+  balanced: {unserved_percent: 0.25}
+  performance: {unserved_percent: 0.05}
 
 symptoms:
   - name: task_waiting
