@@ -11,19 +11,24 @@ import (
 
 const module = "github.com/mapek-project/mapek/"
 
-// layers gives each top-level package's height. One may depend only on lower ones and on itself.
+// layers gives the height of each top-level package, and of one that stands apart from its parent.
+// One may depend only on lower ones and on itself.
 var layers = map[string]int{
 	"knowledge": 1,
 	"rules":     2, "simbridge": 2,
 	"monitor": 3, "analyzer": 3, "planner": 3, "executor": 3,
-	"loop": 4,
-	"cmd":  5,
+	"loop":           4,
+	"rules/ruletest": 5,
+	"cmd":            6, "examples": 6,
 }
 
 func layerOf(path string) (top string, height int) {
-	top, _, _ = strings.Cut(strings.TrimPrefix(path, module), "/")
-	if !strings.HasPrefix(path, module) {
+	top, ours := strings.CutPrefix(path, module)
+	if !ours {
 		return "", 0
+	}
+	if layers[top] == 0 {
+		top, _, _ = strings.Cut(top, "/")
 	}
 	return top, layers[top]
 }

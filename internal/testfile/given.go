@@ -1,0 +1,72 @@
+package testfile
+
+import (
+	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/yamlfile"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// cluster gives the hosts and tasks twice: as facts, so that no rule meets half a cluster, and
+// then as the events that a sensor would send, for the rules that watch those.
+func (b *builder) cluster(hosts, tasks yamlfile.Map[fields]) {
+	facts, reports := new(knowledge.Facts), new(knowledge.Events)
+	report := func(eventType string, entry yamlfile.Entry[fields], state string) {
+		before := len(b.Mismatches)
+		event := knowledge.Event{Type: eventType, Subject: entry.Key, Data: b.data(b.program.Events[eventType], entry.Value)}
+		if !has(entry.Value, "state") {
+			event.Data = append(event.Data, knowledge.Field{Name: "state", Value: knowledge.String(state)})
+		}
+		if _, err := facts.Add(event); err != nil && len(b.Mismatches) == before {
+			entry.Place.Report("%s: %v", entry.Key, err)
+		}
+		reports.Batch = append(reports.Batch, event)
+	}
+	if len(hosts)+len(tasks) == 0 || !b.reserve(append(hosts, tasks...)[0].Place, len(hosts)+len(tasks)) {
+		return
+	}
+	for _, host := range hosts {
+		report(knowledge.EventHost, host, string(knowledge.HostOn))
+	}
+	for _, task := range tasks {
+		state := knowledge.TaskWaiting
+		if has(task.Value, "host") {
+			state = knowledge.TaskRunning
+		}
+		report(knowledge.EventTask, task, string(state))
+	}
+	b.add(0, facts)
+	b.add(0, reports)
+}
+
+func (b *builder) symptom(format *symptomFormat, _ yamlfile.Place) {
+	state := stateOf(knowledge.KindSymptom, format.State)
+	if rule := b.symptomRule(format.Symptom); rule != nil {
+		b.decisions(&format.inputFormat, &rule.Rule, rule.On, func(header knowledge.Header, data knowledge.Data) knowledge.Body {
+			header.State = state
+			return &knowledge.Symptom{Header: header, Data: data, OneOff: rule.OneOff}
+		})
+	}
+}
+
+func (b *builder) request(format *requestFormat, _ yamlfile.Place) {
+	if rule := b.requestRule(format.Request); rule != nil {
+		b.decisions(&format.inputFormat, &rule.Rule, rule.Event, func(header knowledge.Header, data knowledge.Data) knowledge.Body {
+			header.State = knowledge.Raised
+			return &knowledge.Request{Header: header, Data: data}
+		})
+	}
+}
+
+// decisions adds, for each subject, a decision as if the rule had taken it.
+func (b *builder) decisions(
+	format *inputFormat, rule *program.Rule, event *program.Event, decide func(knowledge.Header, knowledge.Data) knowledge.Body,
+) {
+	at, data, subjects := b.time("at", format.At), b.data(event, format.Data), names(&format.Subject, "subject")
+	if !b.reserve(format.Subject.Place, len(subjects)) {
+		return
+	}
+	for _, subject := range subjects {
+		id := knowledge.DeriveID("given", "", rule.Name, subject, Start.Add(at), len(b.Inputs))
+		b.add(at, decide(knowledge.Header{Name: rule.Name, Subject: subject, ID: id, Rule: rule.Place}, data))
+	}
+}
