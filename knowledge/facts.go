@@ -12,6 +12,13 @@ type Facts struct {
 	Tasks   []TaskFact  `json:"tasks,omitempty"`
 	Loads   []LoadFact  `json:"loads,omitempty"`
 	Usage   []UsageFact `json:"usage,omitempty"`
+	// Tariff replaces the one known, unless it is nil.
+	Tariff Tariff `json:"tariff,omitempty"`
+}
+
+// Empty reports whether there are no facts.
+func (f *Facts) Empty() bool {
+	return len(f.Sensors)+len(f.Hosts)+len(f.Tasks)+len(f.Loads)+len(f.Usage)+len(f.Tariff) == 0
 }
 
 // Kind implements [Body].
@@ -40,6 +47,9 @@ type TaskFact struct {
 	Host        string            `json:"host,omitempty"`
 	Reservation Reservation       `json:"reservation,omitzero"`
 	Labels      map[string]string `json:"labels,omitzero"`
+	// StartWithin is how long the task may wait from now on, and Runtime how long it is expected to run.
+	StartWithin Seconds `json:"start_within_s,omitempty"`
+	Runtime     Seconds `json:"runtime_s,omitempty"`
 }
 
 // LoadFact is a host's mean load since its last sample.

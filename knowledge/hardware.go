@@ -17,9 +17,11 @@ type Hardware struct {
 	Memory Megabytes `json:"memory_mb,omitempty"`
 	// Frequencies has at least one step, slowest first. The last has speed 1.
 	Frequencies []Frequency `json:"frequencies"`
-	OffWatts    Watts       `json:"off_watts,omitempty"`
-	Boot        Transition  `json:"boot,omitzero"`
-	Stop        Transition  `json:"stop,omitzero"`
+	// Governor names what sets the frequency, if the host does that itself. Otherwise a planner may.
+	Governor string     `json:"governor,omitempty"`
+	OffWatts Watts      `json:"off_watts,omitempty"`
+	Boot     Transition `json:"boot,omitzero"`
+	Stop     Transition `json:"stop,omitzero"`
 	// TransferRate is how fast a task's memory is copied to this host, in MB/s. 0 is instant.
 	TransferRate float64 `json:"transfer_mb_per_s,omitempty"`
 }

@@ -50,10 +50,13 @@ func (v *View) applyFacts(facts *Facts, now time.Time) {
 		v.updateHost(fact, now)
 	}
 	for _, fact := range facts.Tasks {
-		v.updateTask(fact)
+		v.updateTask(fact, now)
 	}
 	for _, fact := range facts.Loads {
 		v.loads[fact.Host] = Load{fact, now}
+	}
+	if facts.Tariff != nil {
+		v.tariff = facts.Tariff
 	}
 }
 
@@ -75,7 +78,7 @@ func (v *View) updateHost(fact HostFact, now time.Time) {
 	v.hosts.put(host.Name, &host)
 }
 
-func (v *View) updateTask(fact TaskFact) {
+func (v *View) updateTask(fact TaskFact, now time.Time) {
 	before := v.Task(fact.Name)
 	task := Task{Name: fact.Name, Order: v.tasksSeen}
 	if before != nil {
@@ -84,7 +87,10 @@ func (v *View) updateTask(fact TaskFact) {
 		v.tasksSeen++
 	}
 	task.State, task.Host = fact.State, fact.Host
-	task.Reservation = cmp.Or(fact.Reservation, task.Reservation)
+	task.Reservation, task.Runtime = cmp.Or(fact.Reservation, task.Reservation), cmp.Or(fact.Runtime, task.Runtime)
+	if fact.StartWithin != 0 {
+		task.StartBy = now.Add(fact.StartWithin.Duration())
+	}
 	if fact.Labels != nil {
 		task.Labels = fact.Labels
 	}

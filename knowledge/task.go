@@ -1,6 +1,9 @@
 package knowledge
 
-import "iter"
+import (
+	"iter"
+	"time"
+)
 
 // TaskState is where a task is in its life.
 type TaskState string
@@ -32,7 +35,20 @@ type Task struct {
 	State  TaskState
 	// Host is where it is installed, and Target where it is being copied to. Either may be empty.
 	Host, Target string
+	// StartBy is zero unless the task may wait, and Runtime unless it is expected to end.
+	StartBy time.Time
+	Runtime Seconds
 }
+
+// Labels by which tasks and hosts constrain a planner.
+const (
+	// LabelProtected, set to "true", keeps a task from being moved, and a host from being switched off.
+	LabelProtected = "mapek/protected"
+	// LabelApart keeps the tasks that share its value on different hosts.
+	LabelApart = "mapek/apart"
+	// LabelRequires, followed by a label's name, keeps a task on hosts where that label has this one's value.
+	LabelRequires = "mapek/requires/"
+)
 
 // Task returns a task, or nil.
 func (v *View) Task(name string) *Task { return v.tasks.get(name) }

@@ -19,6 +19,7 @@ type View struct {
 	// Samples and running totals change too often for go-memdb.
 	loads     map[string]Load
 	occupancy map[string]Occupancy
+	tariff    Tariff
 
 	hostsSeen, tasksSeen int
 	// latestRequests are oldest first.

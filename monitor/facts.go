@@ -31,7 +31,7 @@ func (m *Monitor) learn(s *stream, event *knowledge.Event) {
 }
 
 func (m *Monitor) sayFacts() {
-	if f := &m.facts; len(f.Sensors)+len(f.Hosts)+len(f.Tasks)+len(f.Loads)+len(f.Usage) > 0 {
+	if f := &m.facts; !f.Empty() {
 		m.out.Emit(m.now, new(*f))
 		*f = knowledge.Facts{}
 	}

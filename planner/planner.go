@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/timers"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -25,12 +26,20 @@ type Planner struct {
 	// gathered are the goals of the next round, the first of which came at since.
 	gathered []*Goal
 	since    time.Time
+	parking
+	learners []Learner
 }
 
 // New returns a planner that reads the view. It refuses a rule set that asks for a strategy,
 // goal or setting that is not there.
 func New(view *knowledge.View, set *rules.Set, strategies map[string]Strategy) (*Planner, error) {
 	p := &Planner{view: view, set: set, strategies: strategies, forecasts: newForecasts()}
+	p.parked = map[goalKey]*Goal{}
+	for _, name := range slices.Sorted(maps.Keys(strategies)) {
+		if learner, ok := strategies[name].(Learner); ok {
+			p.learners = append(p.learners, learner)
+		}
+	}
 	return p, p.checkRules()
 }
 
@@ -53,6 +62,12 @@ func (p *Planner) checkRules() error {
 
 // Step answers one record.
 func (p *Planner) Step(in knowledge.Record, out *knowledge.Outbox) error {
+	if _, raw := in.Body.(*knowledge.Events); raw {
+		return nil
+	}
+	for _, learner := range p.learners {
+		learner.Learn(in, p.view)
+	}
 	switch body := in.Body.(type) {
 	case *knowledge.RuleSet:
 		set, err := p.set.Update(body)
@@ -73,8 +88,13 @@ func (p *Planner) Step(in knowledge.Record, out *knowledge.Outbox) error {
 	return nil
 }
 
-// Due returns the time of the oldest request that waits for a round.
-func (p *Planner) Due() (time.Time, bool) { return p.since, len(p.gathered) > 0 }
+// Due returns the time of the oldest request that waits for a round, or else of the next revisit.
+func (p *Planner) Due() (time.Time, bool) {
+	if len(p.gathered) > 0 {
+		return p.since, true
+	}
+	return p.revisits.Next()
+}
 
 func (p *Planner) answer(request *knowledge.Request, now time.Time, out *knowledge.Outbox) {
 	for _, rule := range p.set.Program().PlansOn[request.Name] {
@@ -90,6 +110,7 @@ func (p *Planner) answer(request *knowledge.Request, now time.Time, out *knowled
 			if len(p.gathered) == 0 {
 				p.since = now
 			}
+			p.forget(goal)
 			p.gathered = append(p.gathered, goal)
 		}
 	}
@@ -98,14 +119,10 @@ func (p *Planner) answer(request *knowledge.Request, now time.Time, out *knowled
 // planRound hands the gathered goals to their strategies, in the order of each one's first goal.
 // They share one model, so one strategy cannot spend the room that another has just booked.
 func (p *Planner) planRound(now time.Time, out *knowledge.Outbox) error {
-	if len(p.gathered) == 0 {
-		return nil
-	}
-	waiting := p.gathered
+	waiting, shared := append(p.takeDue(now), p.gathered...), new(outlook)
 	p.gathered = nil
-	model, booked := p.survey(now)
 	for len(waiting) > 0 {
-		round := &Round{Now: now, Model: model, booked: booked, out: out}
+		round := &Round{Now: now, View: p.view, planner: p, shared: shared, out: out}
 		name := waiting[0].rule.Strategy
 		waiting = slices.DeleteFunc(waiting, func(goal *Goal) bool {
 			if goal.rule.Strategy == name {
@@ -117,7 +134,7 @@ func (p *Planner) planRound(now time.Time, out *knowledge.Outbox) error {
 			return fmt.Errorf("strategy %s: %w", name, err)
 		}
 		for _, goal := range round.Goals {
-			if goal.answers == 0 {
+			if !goal.answered {
 				round.Decline(goal, "the strategy found nothing to do")
 			}
 		}
@@ -137,6 +154,9 @@ type Goal struct {
 	rule    *program.Plan
 	request knowledge.ID
 	answers int
+	// answered is about the present round.
+	answered bool
+	revisit  timers.Timer[*Goal]
 }
 
 // nextID names the goal's next answer.
@@ -146,7 +166,7 @@ func (g *Goal) nextID(now time.Time) knowledge.ID {
 
 func (g *Goal) nextHeader(now time.Time, state knowledge.State) knowledge.Header {
 	id := g.nextID(now)
-	g.answers++
+	g.answers, g.answered = g.answers+1, true
 	return knowledge.Header{Name: g.rule.Name, Subject: g.Subject, State: state, ID: id, Cause: g.request, Rule: g.rule.Place}
 }
 

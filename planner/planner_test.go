@@ -88,7 +88,7 @@ const byStrategy = "strategy: scripted, goal: any"
 func impose(round *planner.Round, taskAndHost ...string) error {
 	var candidate simbridge.Candidate
 	for _, pair := range taskAndHost {
-		candidate.Changes = append(candidate.Changes, simbridge.Change{Task: round.Model.Task(pair[:1]), Host: round.Model.Host(pair[1:])})
+		candidate.Changes = append(candidate.Changes, simbridge.Change{Task: round.Model().Task(pair[:1]), Host: round.Model().Host(pair[1:])})
 	}
 	return round.Impose(round.Goals[0], simbridge.Terms{Horizon: 3600}, candidate)
 }
@@ -124,7 +124,7 @@ func TestAMoveWaitsForTheRoomThatItNeeds(t *testing.T) {
 func TestARunningPlanHoldsItsRoom(t *testing.T) {
 	var admitted []bool
 	r := newRig(t, byStrategy, func(round *planner.Round) error {
-		if admitted = append(admitted, round.Model.Host("C").Admits(round.Model.Task("x")) == nil); len(admitted) == 1 {
+		if admitted = append(admitted, round.Model().Host("C").Admits(round.Model().Task("x")) == nil); len(admitted) == 1 {
 			return impose(round, "yC")
 		}
 		return nil
@@ -139,7 +139,7 @@ func TestARunningPlanHoldsItsRoom(t *testing.T) {
 
 func TestNothingIsPlannedOnOldSamples(t *testing.T) {
 	var model *simbridge.Model
-	r := newRig(t, byStrategy, func(round *planner.Round) error { model = round.Model; return nil })
+	r := newRig(t, byStrategy, func(round *planner.Round) error { model = round.Model(); return nil })
 	r.threeHosts()
 	r.now = r.now.Add(time.Hour)
 	r.request()

@@ -21,15 +21,35 @@ type Strategy interface {
 	Plan(round *Round) error
 }
 
+// Learner is a [Strategy] that follows the log between rounds.
+type Learner interface {
+	// Learn sees each record, other than raw events, once the view reflects it.
+	Learn(record knowledge.Record, view *knowledge.View)
+}
+
 // Round is the goals that have gathered for one strategy, and the means to answer them.
 type Round struct {
 	Now   time.Time
 	Goals []*Goal
-	// Model includes every plan that is running, and each that this round commits.
-	Model *simbridge.Model
+	View  *knowledge.View
 
+	planner *Planner
+	shared  *outlook
+	out     *knowledge.Outbox
+}
+
+// outlook is the cluster as it will be. The rounds of one tick share it, and the first to ask builds it.
+type outlook struct {
+	model  *simbridge.Model
 	booked *bookings
-	out    *knowledge.Outbox
+}
+
+// Model returns the cluster with every plan carried out that is running, or that this round commits.
+func (r *Round) Model() *simbridge.Model {
+	if r.shared.model == nil {
+		r.shared.model, r.shared.booked = r.planner.survey(r.Now)
+	}
+	return r.shared.model
 }
 
 // maxRunnersUp bounds the losing candidates that a plan records.
@@ -69,7 +89,7 @@ func (r *Round) price(terms simbridge.Terms, given []simbridge.Candidate) (simbr
 	var none simbridge.Candidate
 	candidates := slices.Clone(given)
 	for i, candidate := range candidates {
-		ordered, err := r.Model.Order(candidate.Changes)
+		ordered, err := r.Model().Order(candidate.Changes)
 		if err != nil {
 			return none, nil, err
 		}
@@ -78,7 +98,7 @@ func (r *Round) price(terms simbridge.Terms, given []simbridge.Candidate) (simbr
 		}
 		candidates[i].Changes = ordered
 	}
-	nothing, prices, err := r.Model.Compare(terms, candidates)
+	nothing, prices, err := r.Model().Compare(terms, candidates)
 	if err != nil || len(prices) == 0 {
 		return none, nil, cmp.Or(err, errNoCandidate)
 	}
@@ -95,10 +115,10 @@ var errNoCandidate = errors.New("there is no candidate to choose from")
 
 func (r *Round) commit(goal *Goal, candidate simbridge.Candidate, prediction *knowledge.Prediction) error {
 	plan := &knowledge.Plan{Header: goal.nextHeader(r.Now, knowledge.Planned), Strategy: goal.rule.Strategy, Prediction: prediction}
-	writer := stepWriter{plan: plan, booked: r.booked, live: r.Model.Live}
+	writer := stepWriter{plan: plan, booked: r.shared.booked, live: r.Model().Live}
 	for _, change := range candidate.Changes {
 		writer.write(change)
-		if err := r.Model.Apply(change); err != nil {
+		if err := r.Model().Apply(change); err != nil {
 			return err
 		}
 	}

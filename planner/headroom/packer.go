@@ -24,6 +24,7 @@ const (
 // packer plans one round.
 type packer struct {
 	*planner.Round
+	Model *simbridge.Model
 	terms simbridge.Terms
 	// margin is the room that a host keeps, in standard deviations of its demand.
 	margin float64
@@ -33,9 +34,9 @@ type packer struct {
 
 // newPacker prepares a round in which a full host may be overloaded for a share of the time.
 func newPacker(round *planner.Round, overloaded float64) *packer {
-	p := &packer{Round: round, margin: simbridge.Deviations(overloaded)}
+	p := &packer{Round: round, Model: round.Model(), margin: simbridge.Deviations(overloaded)}
 	var typical *simbridge.Host
-	for _, host := range round.Model.Hosts {
+	for _, host := range p.Model.Hosts {
 		switch {
 		case host.Unusable != "":
 			continue

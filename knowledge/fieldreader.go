@@ -1,0 +1,104 @@
+package knowledge
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// maxAmount is far above any real machine, and keeps sums of memory within an int64.
+const maxAmount = 1e12
+
+// fieldReader reads an event's fields and keeps the first mistake.
+type fieldReader struct {
+	data Data
+	err  error
+}
+
+func (r *fieldReader) host(name string) HostFact {
+	fact := HostFact{Name: name, Speed: r.amount("speed")}
+	fact.State = oneOf(r, "state", HostOn, HostBooting, HostStopping, HostOff, HostFailed)
+	if fact.Speed > 1 {
+		r.fail("speed", errors.New("must be a fraction of full speed, at most 1"))
+	}
+	r.decode("labels", &fact.Labels)
+	r.decode("hardware", &fact.Hardware)
+	if fact.Hardware != nil {
+		r.fail("hardware", fact.Hardware.Validate())
+	}
+	return fact
+}
+
+func (r *fieldReader) task(name string) TaskFact {
+	r.require("state")
+	fact := TaskFact{Name: name, Host: r.text("host")}
+	fact.State = oneOf(r, "state", TaskWaiting, TaskStopped, TaskRunning, TaskFinished)
+	if fact.State == TaskRunning || fact.State == TaskStopped {
+		r.require("host")
+	} else {
+		fact.Host = ""
+	}
+	fact.Reservation = Reservation{
+		MIPS:   MIPS(r.amount("mips")),
+		Cores:  int(math.Ceil(r.amount("cores"))),
+		Memory: Megabytes(math.Ceil(r.amount("memory_mb"))),
+	}
+	fact.StartWithin, fact.Runtime = r.seconds("start_within_s"), r.seconds("runtime_s")
+	r.decode("labels", &fact.Labels)
+	return fact
+}
+
+func (r *fieldReader) fail(name string, err error) {
+	if r.err == nil && err != nil {
+		r.err = fmt.Errorf("data.%s: %w", name, err)
+	}
+}
+
+func (r *fieldReader) require(name string) {
+	if value := r.data.Get(name); !value.Known() || value == String("") {
+		r.fail(name, errors.New("is required"))
+	}
+}
+
+func (r *fieldReader) typed(name string, want Type) Value {
+	value := r.data.Get(name)
+	if value.Known() && value.kind != want {
+		r.fail(name, fmt.Errorf("is a %s, not a %s", value.kind, want))
+		return Value{}
+	}
+	return value
+}
+
+func (r *fieldReader) text(name string) string { return r.typed(name, TypeString).text }
+
+func (r *fieldReader) amount(name string) float64 {
+	n := r.typed(name, TypeNumber).number
+	if n < 0 || n > maxAmount {
+		r.fail(name, fmt.Errorf("%v is not between 0 and %v", n, maxAmount))
+	}
+	return n
+}
+
+// maxSeconds is about thirty years, which a time.Duration can hold.
+const maxSeconds = 1e9
+
+func (r *fieldReader) seconds(name string) Seconds { return Seconds(min(r.amount(name), maxSeconds)) }
+
+func (r *fieldReader) decode(name string, into any) {
+	if value := r.typed(name, TypeJSON); value.Known() {
+		decoder := json.NewDecoder(strings.NewReader(value.text))
+		decoder.DisallowUnknownFields()
+		r.fail(name, decoder.Decode(into))
+	}
+}
+
+func oneOf[S ~string](r *fieldReader, name string, allowed ...S) S {
+	value := S(r.text(name))
+	if value != "" && !slices.Contains(allowed, value) {
+		r.fail(name, fmt.Errorf("%q is not one of %q", value, slices.Clone(allowed)))
+	}
+	return value
+}
