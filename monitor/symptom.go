@@ -147,6 +147,8 @@ func (m *Monitor) fire(s *state, event *knowledge.Event) {
 // hear takes an event for a symptom that fires on silence.
 func (m *Monitor) hear(s *state, event *knowledge.Event) {
 	s.evidence, s.data = m.cause, append(s.data[:0], event.Data...)
+	// Of subjects that fall silent together, one that masks must be missed first.
+	s.deadline.Urgent = len(s.watch.masks) > 0
 	m.deadlines.Set(&s.deadline, m.now.Add(s.watch.Absent), s)
 	if s.state == knowledge.Firing {
 		m.change(s, knowledge.Inactive, &knowledge.Symptom{})

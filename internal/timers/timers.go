@@ -8,6 +8,9 @@ import (
 
 // Timer is one deadline, meant to be part of whatever it is for. The zero Timer is not set.
 type Timer[T any] struct {
+	// Urgent puts it before the others with its deadline. Change it only just before a Set.
+	Urgent bool
+
 	at    time.Time
 	value T
 	order uint64
@@ -18,7 +21,7 @@ type Timer[T any] struct {
 // At returns the deadline, if the timer is set.
 func (t *Timer[T]) At() (time.Time, bool) { return t.at, t.slot > 0 }
 
-// Queue holds timers, earliest first, and on ties in the order in which they were set.
+// Queue holds timers, earliest first, and on ties the urgent ones, then in the order in which they were set.
 type Queue[T any] struct {
 	heap timerHeap[T]
 	sets uint64
@@ -68,6 +71,9 @@ func (h *timerHeap[T]) Less(i, j int) bool {
 	a, b := (*h)[i], (*h)[j]
 	if order := a.at.Compare(b.at); order != 0 {
 		return order < 0
+	}
+	if a.Urgent != b.Urgent {
+		return a.Urgent
 	}
 	return a.order < b.order
 }
