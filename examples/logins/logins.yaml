@@ -14,8 +14,8 @@ symptoms:
 
   - {name: login_failed, on: login, when: not data.ok, one_off: true}
   - {name: logged_in, on: login, when: data.ok, one_off: true}
-  - {name: password_changed, on: password_change, when: true, one_off: true}
-  - {name: confirmed, on: second_factor, when: true, one_off: true}
+  - {name: password_changed, on: password_change, one_off: true}
+  - {name: confirmed, on: second_factor, one_off: true}
 
 requests:
   # In sequence: someone guessed, got in and changed the password. The owner has two minutes

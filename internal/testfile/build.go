@@ -38,7 +38,7 @@ func (s *suite) build(written yamlfile.At[testFormat]) *Test {
 	b.params(overlay(s.world.Params, format.Params))
 	b.cluster(overlay(s.world.Hosts, format.Hosts), overlay(s.world.Tasks, format.Tasks))
 	each(format.Events, b.events)
-	each(format.Symptoms, b.symptom)
+	b.symptoms(format.Symptoms)
 	each(format.Requests, b.request)
 	slices.SortStableFunc(b.Inputs, func(a, b Input) int { return cmp.Compare(a.At, b.At) })
 

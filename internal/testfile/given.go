@@ -1,6 +1,10 @@
 package testfile
 
 import (
+	"cmp"
+	"slices"
+
+	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/internal/yamlfile"
 	"github.com/mapek-project/mapek/knowledge"
@@ -29,8 +33,11 @@ func (b *builder) cluster(hosts, tasks yamlfile.Map[fields]) {
 	}
 	for _, task := range tasks {
 		state := knowledge.TaskWaiting
-		if has(task.Value, "host") {
-			state = knowledge.TaskRunning
+		for _, field := range task.Value {
+			if field.Key == "host" {
+				state = knowledge.TaskRunning
+				checkHost(&field.Value, hosts)
+			}
 		}
 		report(knowledge.EventTask, task, string(state))
 	}
@@ -38,14 +45,31 @@ func (b *builder) cluster(hosts, tasks yamlfile.Map[fields]) {
 	b.add(0, reports)
 }
 
-func (b *builder) symptom(format *symptomFormat, _ yamlfile.Place) {
-	state := stateOf(knowledge.KindSymptom, format.State)
-	if rule := b.symptomRule(format.Symptom); rule != nil {
+func checkHost(name *yamlfile.Node, hosts yamlfile.Map[fields]) {
+	if len(hosts) > 0 && !has(hosts, name.Text) {
+		known := namesOf(hosts, func(host yamlfile.Entry[fields]) string { return host.Key })
+		name.Place.Report("%.60q is not among the hosts%s", name.Text, hint.For(name.Text, known))
+	}
+}
+
+// symptoms adds changes of state. The monitor never says one twice, so neither may a test.
+func (b *builder) symptoms(written []yamlfile.At[symptomFormat]) {
+	slices.SortStableFunc(written, func(x, y yamlfile.At[symptomFormat]) int { return cmp.Compare(x.Value.At.Value, y.Value.At.Value) })
+	last := map[[2]string]knowledge.State{}
+	each(written, func(format *symptomFormat, place yamlfile.Place) {
+		state, rule := stateOf(knowledge.KindSymptom, format.State), b.symptomRule(format.Symptom)
+		if rule == nil {
+			return
+		}
 		b.decisions(&format.inputFormat, &rule.Rule, rule.On, func(header knowledge.Header, data knowledge.Data) knowledge.Body {
-			header.State = state
+			key := [2]string{rule.Name, header.Subject}
+			if last[key] == state && !rule.OneOff {
+				b.mismatch(place, "%s is %s for %.60q already: give another state in between", rule.Name, state, header.Subject)
+			}
+			header.State, last[key] = state, state
 			return &knowledge.Symptom{Header: header, Data: data, OneOff: rule.OneOff}
 		})
-	}
+	})
 }
 
 func (b *builder) request(format *requestFormat, _ yamlfile.Place) {

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mapek-project/mapek/internal/testfile"
+	"github.com/mapek-project/mapek/internal/testrun"
+	"github.com/mapek-project/mapek/internal/timeline"
+)
+
+type testCommand struct {
+	runner        testrun.Runner
+	show          testrun.TextOptions
+	filter, junit string
+	json          bool
+}
+
+func newTestCommand() *cobra.Command {
+	var c testCommand
+	cmd := &cobra.Command{
+		Use:   "test PATH...",
+		Short: "Run unit tests of rules",
+		Long: `Run unit tests of rules, on virtual time. No action is carried out.
+
+A PATH is a test file, or a folder to search for files named *_test.yaml. The exit status is 1 if
+a test fails, and 2 if a file cannot be run or there is no test to run.`,
+		Example: `  mapek test rules/
+  mapek test --run 'quiet host' cpu_test.yaml
+  mapek test --strict --coverage --junit report.xml .`,
+		Args: func(_ *cobra.Command, paths []string) error {
+			if len(paths) == 0 {
+				return errors.New(`name the test files or folders to run, such as "."`)
+			}
+			return nil
+		},
+		RunE: c.run,
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&c.filter, "run", "", "run only the tests whose names match this `regexp`")
+	flags.BoolVarP(&c.show.Passes, "verbose", "v", false, "list the tests that pass too")
+	flags.BoolVar(&c.show.Coverage, "coverage", false, "list the rules that no test covers")
+	flags.BoolVar(&c.runner.Strict, "strict", false, "fail a test that has a warning")
+	flags.StringVar(&c.junit, "junit", "", "also write JUnit XML to this `file`")
+	flags.BoolVar(&c.json, "json", false, "print the results as JSON")
+	return cmd
+}
+
+func (c *testCommand) run(cmd *cobra.Command, paths []string) error {
+	filter, err := regexp.Compile(c.filter)
+	if err != nil {
+		return fmt.Errorf("--run: %w", err)
+	}
+	files, err := testfile.Find(paths...)
+	if err != nil {
+		return err
+	}
+	report, err := c.runner.RunFiles(cmd.Context(), files, filter)
+	if err != nil {
+		return err
+	}
+	for _, file := range report.Unusable {
+		fmt.Fprintln(cmd.ErrOrStderr(), file.Error)
+	}
+	switch err := c.write(cmd.OutOrStdout(), report); {
+	case err != nil:
+		return err
+	case len(report.Unusable) > 0:
+		return fmt.Errorf("%s could not be run", timeline.Count(uint64(len(report.Unusable)), "test file"))
+	case len(report.Tests) == 0:
+		return fmt.Errorf("--run: no test's name matches %q", c.filter)
+	case report.Failed > 0:
+		return errFound
+	default:
+		return nil
+	}
+}
+
+func (c *testCommand) write(stdout io.Writer, report *testrun.Report) (err error) {
+	if c.json {
+		encoder := json.NewEncoder(stdout)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		err = encoder.Encode(report)
+	} else {
+		err = report.WriteText(stdout, c.show)
+	}
+	if err != nil || c.junit == "" {
+		return err
+	}
+	text, err := report.JUnit()
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(c.junit, text, 0o666)
+}
