@@ -18,6 +18,7 @@ type compiler struct {
 	symptoms namespace[program.Symptom]
 	requests namespace[program.Request]
 	plans    namespace[program.Plan]
+	logs     namespace[program.Log]
 	// stages are the rules that events pass before the symptoms. Drops are counted under their names.
 	stages namespace[program.Rule]
 	// allParams is the digest of every param.
@@ -45,6 +46,7 @@ func compile(sources []source) (*program.Program, []source, Mistakes) {
 		symptoms: newNamespace[program.Symptom]("symptom"),
 		requests: newNamespace[program.Request]("request"),
 		plans:    newNamespace[program.Plan]("plan"),
+		logs:     newNamespace[program.Log]("log"),
 		stages:   newNamespace[program.Rule]("monitor rule"),
 		fields:   map[[2]string]yamlfile.Place{},
 	}
@@ -63,6 +65,7 @@ func compile(sources []source) (*program.Program, []source, Mistakes) {
 	for _, kind := range []func(p *part){
 		func(p *part) { eachRule(p.file, p.Normalize, c.normalizer) },
 		func(p *part) { eachRule(p.file, p.Groups, c.group) },
+		func(p *part) { eachRule(p.file, p.Logs, c.log) },
 		func(p *part) { eachRule(p.file, p.Filters, c.filter) },
 		func(p *part) { eachRule(p.file, p.Merges, c.merge) },
 		func(p *part) { eachRule(p.file, p.Symptoms, c.symptom) },

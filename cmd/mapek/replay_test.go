@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -17,22 +18,29 @@ import (
 	"github.com/mapek-project/mapek/internal/testenv"
 )
 
-func TestEventsManualIsTrue(t *testing.T) {
-	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "events.md"))
-	require.NoError(t, err)
-	blocks := map[string]string{}
-	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(string(manual), -1) {
-		blocks[block[1]] = block[2]
+// TestReplayManualsAreTrue saves each file that the pages show, and runs each command.
+func TestReplayManualsAreTrue(t *testing.T) {
+	var manual []byte
+	for _, name := range []string{"replay.md", "events.md"} {
+		page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", name))
+		require.NoError(t, err)
+		manual = append(manual, page...)
 	}
 	t.Chdir(t.TempDir())
-	for language, name := range map[string]string{"yaml": "cpu.yaml", "csv": "day.csv", "json": "one.jsonl"} {
-		require.NoError(t, os.WriteFile(name, []byte(blocks[language]), 0o600))
+	for _, file := range regexp.MustCompile("(?s)`([\\w.]+)`:\n\n```\\w+\n(.*?)```").FindAllSubmatch(manual, -1) {
+		require.NoError(t, os.WriteFile(string(file[1]), file[2], 0o600))
 	}
-
-	var day, one strings.Builder
-	line, want, _ := strings.Cut(strings.TrimPrefix(blocks["console"], "$ "), "\n")
-	runInProcess(t, line, &day)
-	assert.Equal(t, want, day.String())
+	sessions := regexp.MustCompile("(?s)```console\n\\$ (.*?)```").FindAllSubmatch(manual, -1)
+	require.Len(t, sessions, strings.Count(string(manual), "```console"))
+	for _, session := range sessions {
+		for example := range strings.SplitSeq(string(session[1]), "$ ") {
+			var got strings.Builder
+			line, want, _ := strings.Cut(example, "\n")
+			runInProcess(t, line, &got)
+			assert.Equal(t, want, got.String(), line)
+		}
+	}
+	var one strings.Builder
 	runInProcess(t, "mapek replay --rules cpu.yaml one.jsonl", &one)
 	assert.Contains(t, one.String(), "= 12.5")
 }
@@ -67,5 +75,7 @@ func runInProcess(tb testing.TB, line string, out io.Writer) {
 	root.SetArgs(strings.Fields(line)[1:])
 	root.SetOut(out)
 	root.SetErr(out)
-	require.NoError(tb, root.ExecuteContext(tb.Context()))
+	if err := root.ExecuteContext(tb.Context()); !errors.Is(err, errFound) {
+		require.NoError(tb, err)
+	}
 }

@@ -1,11 +1,11 @@
 package events
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/sheet"
@@ -27,6 +27,8 @@ type csvFormat struct {
 	rowErr error
 }
 
+var requiredColumns = []string{"time", "type", "subject"}
+
 // column is a column that holds a field.
 type column struct {
 	index int
@@ -34,9 +36,13 @@ type column struct {
 	kind  knowledge.Type
 }
 
+func hasHeader(text []byte) bool {
+	return sheet.NewReader(bytes.NewReader(text)).ReadHeader(requiredColumns...) == nil
+}
+
 func (c *csvFormat) readHeader() error {
-	if err := c.sheet.ReadHeader("time", "type", "subject"); errors.Is(err, sheet.ErrNoHeader) {
-		return fmt.Errorf("no events: this is not JSON, and as CSV it has %w", err)
+	if err := c.sheet.ReadHeader(requiredColumns...); errors.Is(err, sheet.ErrNoHeader) {
+		return fmt.Errorf("no events: this is not JSON, the rules have no patterns for logs, and as CSV it has %w", err)
 	} else if err != nil {
 		return err
 	}
@@ -127,13 +133,8 @@ func (c *csvFormat) value(column column) (value knowledge.Value, err error) {
 		n, err := c.sheet.Number(column.index)
 		return knowledge.Number(n), err
 	case knowledge.TypeBool:
-		switch strings.ToLower(cell) {
-		case "true", "yes", "1":
-			return knowledge.Bool(true), nil
-		case "false", "no", "0":
-			return knowledge.Bool(false), nil
-		}
-		return value, fmt.Errorf("%s is not true or false", sheet.Quote(cell))
+		b, err := sheet.ParseBool(cell)
+		return knowledge.Bool(b), err
 	case knowledge.TypeJSON:
 		err = c.parser.whole([]byte(cell), func() (err error) {
 			value, err = c.parser.value()

@@ -10,6 +10,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/logline"
 	"github.com/mapek-project/mapek/internal/sheet"
 	"github.com/mapek-project/mapek/internal/textfile"
 	"github.com/mapek-project/mapek/knowledge"
@@ -46,6 +47,9 @@ func (r *Recording) newFormat(name string, raw io.Reader) (format, error) {
 	if isEmpty := len(bytes.TrimSpace(head)) == 0 && errors.Is(err, io.EOF); isEmpty || jsonStart.Match(head) {
 		return &jsonFormat{frames: newFramer(text), parser: r.parser}, nil
 	}
+	if len(r.options.Logs) > 0 && !hasHeader(head) {
+		return r.newLogFormat(text), nil
+	}
 	table := &csvFormat{
 		sheet: sheet.NewReader(text), parser: r.parser, declared: r.options.Fields,
 		warn: func(message string) { r.options.Warn(name + ": " + message) },
@@ -77,6 +81,7 @@ func inOrder(entries format) (last time.Time, ok bool) {
 type fileStream struct {
 	ctx     context.Context
 	options *Options
+	lines   *lineCounts
 	entries format
 	name    string
 	index   int
@@ -89,7 +94,15 @@ func (s *fileStream) next(into *entry) (bool, error) {
 		if err != nil {
 			return false, s.end(line, err)
 		}
-		if err = s.entries.decode(&into.event); err == nil {
+		err = s.entries.decode(&into.event)
+		if errors.Is(err, logline.ErrNoMatch) {
+			s.lines.unmatched++
+			continue
+		}
+		if _, isLog := s.entries.(*logFormat); isLog {
+			s.lines.matched++
+		}
+		if err == nil {
 			err = s.options.Check(into.event)
 		}
 		if err == nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -21,8 +22,8 @@ const maxStreamed = 64
 
 // Place is where an event starts.
 type Place struct {
-	File string
-	Line int
+	File string `json:"file"`
+	Line int    `json:"line"`
 }
 
 func (p Place) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
@@ -42,6 +43,10 @@ type Options struct {
 	// Fields returns the declared fields of an event type, or nil if the type is not declared.
 	// They give CSV cells their types.
 	Fields func(eventType string) map[string]knowledge.Type
+	// Logs are the patterns for a file that is neither JSON nor CSV.
+	Logs []*program.Log
+	// Year is that of the first line of a log whose times have none.
+	Year int
 	// Check turns an event into a bad line by returning an error.
 	Check func(knowledge.Event) error
 	// OnBadLine hears of each bad line once. The line is skipped.
@@ -50,6 +55,8 @@ type Options struct {
 	Warn func(message string)
 	// Stdin is read for the path [Stdin].
 	Stdin io.Reader
+	// Spool lets the same paths be opened again, though some are pipes.
+	Spool *Spool
 }
 
 func (o *Options) fillIn() {
@@ -83,6 +90,7 @@ type Recording struct {
 	open    []io.Closer
 	sorter  sorter
 	merge   merge
+	lines   lineCounts
 	err     error
 
 	first, last time.Time
@@ -113,6 +121,9 @@ func (r *Recording) start() error {
 		if err := r.merge.add(run); err != nil {
 			return err
 		}
+	}
+	if r.lines.matched == 0 && r.lines.unmatched > 0 {
+		return fmt.Errorf("no line of %s matches a pattern in the rules' logs", strings.Join(r.names, ", "))
 	}
 	if len(r.merge.heads) == 0 {
 		return fmt.Errorf("no usable events in %s", strings.Join(r.names, ", "))
@@ -170,10 +181,17 @@ func (r *Recording) canStream(path string, content io.Reader) bool {
 
 func (r *Recording) newStream(index int, content io.Reader) (stream, error) {
 	entries, err := r.newFormat(r.names[index], content)
-	return &fileStream{ctx: r.ctx, options: &r.options, entries: entries, name: r.names[index], index: index}, err
+	return &fileStream{ctx: r.ctx, options: &r.options, lines: &r.lines, entries: entries, name: r.names[index], index: index}, err
 }
 
 func (r *Recording) sortPipe(index int, open func() (io.ReadCloser, error)) error {
+	if r.options.Spool != nil {
+		content, err := r.options.Spool.content(r.ctx, index, open)
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.names[index], err)
+		}
+		return r.sort(index, interruptible{r.ctx, content})
+	}
 	pipe := detach(r.ctx, open)
 	return errors.Join(r.sort(index, pipe), pipe.Close())
 }
@@ -207,6 +225,9 @@ func (r *Recording) Event() knowledge.Event { return r.merge.current().event }
 func (r *Recording) Place() Place {
 	return Place{r.names[r.merge.current().file], r.merge.current().line}
 }
+
+// Unmatched counts the lines of logs that no pattern has matched so far.
+func (r *Recording) Unmatched() uint64 { return r.lines.unmatched }
 
 // Err returns what ended the reading early, if anything did.
 func (r *Recording) Err() error { return r.err }

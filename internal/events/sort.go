@@ -78,12 +78,9 @@ func (s *sorter) writeRun(out io.Writer) {
 
 func (s *sorter) spillRun() (err error) {
 	if s.spill == nil {
-		if s.spill, err = os.CreateTemp("", "mapek-sort-"); err != nil {
+		if s.spill, err = newScratch(); err != nil {
 			return err
 		}
-		// Without a name the file cannot outlive the process, however that ends. Windows
-		// refuses this, and there discard removes it.
-		_ = os.Remove(s.spill.Name())
 	}
 	size := int64(len(s.pending))
 	s.runs = append(s.runs, io.NewSectionReader(s.spill, s.spilled, size))
@@ -107,8 +104,7 @@ func (s *sorter) finish(p *parser) []stream {
 
 func (s *sorter) discard() {
 	if s.spill != nil {
-		_ = s.spill.Close()
-		_ = os.Remove(s.spill.Name())
+		discardScratch(s.spill)
 	}
 }
 

@@ -22,6 +22,7 @@ type Program struct {
 	Params, Tables knowledge.Data
 	Topology       *topology.Topology
 	Masks          []*Mask
+	Logs           []*Log
 
 	// RequestsOn lists the requests that name a symptom in any way, by the symptom's name.
 	RequestsOn map[string][]*Request

@@ -40,10 +40,18 @@ func ParseTime(text string) (time.Time, error) {
 			return time.Time{}, err
 		}
 	}
-	if at = at.UTC(); at.Year() < firstYear || at.Year() > lastYear {
-		return time.Time{}, fmt.Errorf("%s is outside the years %d to %d", Quote(text), firstYear, lastYear)
+	if err := CheckYear(at, text); err != nil {
+		return time.Time{}, err
 	}
-	return at, nil
+	return at.UTC(), nil
+}
+
+// CheckYear refuses a time that is too early or too late to compute with.
+func CheckYear(at time.Time, written string) error {
+	if year := at.UTC().Year(); year < firstYear || year > lastYear {
+		return fmt.Errorf("%s is outside the years %d to %d", Quote(written), firstYear, lastYear)
+	}
+	return nil
 }
 
 func parseLooseTime(text string) (time.Time, error) {

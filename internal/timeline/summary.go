@@ -28,8 +28,9 @@ type rowKey struct {
 
 type row struct {
 	rowKey
-	place  string
-	states map[knowledge.State]uint64
+	place   string
+	states  map[knowledge.State]uint64
+	trouble monitor.RuleCounts
 }
 
 // goals holds, for each kind of rule, the state that it exists to reach, and what to say if it never does.
@@ -71,25 +72,40 @@ func (s *Summary) Add(decision knowledge.Decision) {
 	s.row(decision.Kind, decision.Name).states[decision.State]++
 }
 
-// Print writes a table of the rules, and one of what became of the events.
-func (s *Summary) Print(w io.Writer, counts monitor.Counts, badLines uint64) error {
+// Skipped counts the lines of files that gave no event.
+type Skipped struct {
+	Bad uint64
+	// Unmatched are lines of logs, for which there was no pattern.
+	Unmatched uint64
+}
+
+// Print writes a table of the rules, and one of what became of the events. Rules that decide
+// nothing, such as filters, are in the first only if they had trouble.
+func (s *Summary) Print(w io.Writer, counts monitor.Counts, skipped Skipped) error {
+	for _, trouble := range counts.Rules {
+		row := s.row(knowledge.Kind(trouble.Kind), trouble.Name)
+		row.place, row.trouble = trouble.Place, trouble
+	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nRules")
 	for _, row := range s.rows {
-		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", row.kind, Printable(row.name), Printable(row.place), row.outcome(counts.Rules))
+		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", row.kind, Printable(row.name), Printable(row.place), row.outcome())
 	}
 	fmt.Fprintf(table, "\nEvents\n  %d\taccepted\n", counts.Accepted)
 	for _, drop := range counts.Dropped {
 		fmt.Fprintf(table, "  %d\tdropped: %s (%s)\n", drop.Events, drop.Reason, Printable(drop.Name))
 	}
-	if badLines > 0 {
-		fmt.Fprintf(table, "  %d\tskipped: bad line\n", badLines)
+	if skipped.Unmatched > 0 {
+		fmt.Fprintf(table, "  %d\tskipped: no pattern matches\n", skipped.Unmatched)
+	}
+	if skipped.Bad > 0 {
+		fmt.Fprintf(table, "  %d\tskipped: bad line\n", skipped.Bad)
 	}
 	return table.Flush()
 }
 
 // outcome leads with the state that the rule is for.
-func (r *row) outcome(troubles []monitor.RuleCounts) string {
+func (r *row) outcome() string {
 	var parts []string
 	goal, isRule := goals[r.kind]
 	if isRule && r.states[goal.state] == 0 {
@@ -102,11 +118,7 @@ func (r *row) outcome(troubles []monitor.RuleCounts) string {
 			parts = append(parts, fmt.Sprintf("%d %s", r.states[state], state))
 		}
 	}
-	for _, trouble := range troubles {
-		if r.kind == knowledge.KindSymptom && trouble.Name == r.name {
-			parts = append(parts, Count(trouble.Errors, "error"), Count(trouble.Unknown, "unknown"), Count(trouble.Gaps, "gap"))
-		}
-	}
+	parts = append(parts, Count(r.trouble.Errors, "error"), Count(r.trouble.Unknown, "unknown"), Count(r.trouble.Gaps, "gap"))
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return strings.HasPrefix(part, "0 ") }), ", ")
 }
 

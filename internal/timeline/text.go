@@ -19,29 +19,19 @@ const maxColumnWidth = 32
 // Text writes decisions for people: a line for each, and below a priced plan its prediction.
 type Text struct {
 	out *bufio.Writer
-	// The columns of names and subjects widen as longer ones appear.
-	nameWidth, subjectWidth int
+	Columns
 }
 
 // NewText returns a buffered writer. Call [Text.Flush] at the end.
 func NewText(w io.Writer) *Text {
-	return &Text{out: bufio.NewWriterSize(w, bufferSize), nameWidth: 16, subjectWidth: 8}
+	return &Text{out: bufio.NewWriterSize(w, bufferSize)}
 }
 
 // Write adds a decision.
 func (t *Text) Write(decision knowledge.Decision) error {
-	name, subject := Printable(decision.Name), Printable(decision.Subject)
-	widen(&t.nameWidth, name)
-	widen(&t.subjectWidth, subject)
-	line := fmt.Sprintf("%s  %-*s  %-7s  %-*s  %-10s  %s", decision.Time.Format(time.RFC3339Nano),
-		t.subjectWidth, subject, decision.Kind, t.nameWidth, name, decision.State, Printable(details(&decision)))
-	_, err := fmt.Fprintln(t.out, strings.TrimRight(line, " "))
-	if p := decision.Prediction; p != nil {
-		t.price("chosen", p.Chosen, p.Horizon)
-		t.price("doing nothing", p.Nothing, p.Horizon)
-		for _, other := range p.RunnersUp {
-			t.price("runner-up", other, p.Horizon)
-		}
+	_, err := fmt.Fprintln(t.out, t.Line(&decision))
+	for _, price := range Prices(decision.Prediction) {
+		fmt.Fprintln(t.out, "    "+price)
 	}
 	return err
 }
@@ -49,10 +39,43 @@ func (t *Text) Write(decision knowledge.Decision) error {
 // Flush writes what is still buffered.
 func (t *Text) Flush() error { return t.out.Flush() }
 
-func (t *Text) price(role string, price knowledge.Price, horizon knowledge.Seconds) {
-	line := fmt.Sprintf("    %-13s  %.3f kWh in %s, %.0f MI unserved, cost %.3f kWh  %s",
-		role, price.Joules.KWh(), horizon.Duration(), price.Unserved, price.Cost.KWh(), Printable(price.Summary))
-	fmt.Fprintln(t.out, strings.TrimRight(line, " "))
+// Columns lays decisions out below one another. Those of names and subjects widen as longer ones appear.
+type Columns struct{ nameWidth, subjectWidth int }
+
+// Line returns a decision as one line.
+func (c *Columns) Line(decision *knowledge.Decision) string {
+	name, subject := Printable(decision.Name), Printable(decision.Subject)
+	widen(&c.nameWidth, name)
+	widen(&c.subjectWidth, subject)
+	return strings.TrimRight(fmt.Sprintf("%s  %s  %-*s  %-7s  %-*s  %-10s  %s", Time(decision.Time), ShortID(decision.ID),
+		max(c.subjectWidth, 8), subject, decision.Kind, max(c.nameWidth, 16), name, decision.State, Printable(details(decision))), " ")
+}
+
+// shortID is the length at which an id has one chance in a million to share its start with any
+// of a million others.
+const shortID = 8
+
+// ShortID returns as much of a decision's id as it takes to ask for it.
+func ShortID(id knowledge.ID) string { return Printable(string(id[:min(len(id), shortID)])) }
+
+// Time spells a time as the timeline does.
+func Time(at time.Time) string { return at.Format(time.RFC3339Nano) }
+
+// Prices returns a line for each candidate of a plan, if it was priced.
+func Prices(p *knowledge.Prediction) (lines []string) {
+	if p == nil {
+		return nil
+	}
+	add := func(role string, price knowledge.Price) {
+		lines = append(lines, strings.TrimRight(fmt.Sprintf("%-13s  %.3f kWh in %s, %.0f MI unserved, cost %.3f kWh  %s",
+			role, price.Joules.KWh(), p.Horizon.Duration(), price.Unserved, price.Cost.KWh(), Printable(price.Summary)), " "))
+	}
+	add("chosen", p.Chosen)
+	add("doing nothing", p.Nothing)
+	for _, other := range p.RunnersUp {
+		add("runner-up", other)
+	}
+	return lines
 }
 
 func widen(width *int, text string) {
@@ -63,8 +86,8 @@ func widen(width *int, text string) {
 
 func details(decision *knowledge.Decision) string {
 	var parts []string
-	for _, field := range decision.Values {
-		parts = append(parts, field.Name+" = "+show(field.Value))
+	if len(decision.Values) > 0 {
+		parts = append(parts, Values(decision.Values))
 	}
 	if len(decision.With) > 0 {
 		parts = append(parts, decision.With.String())
@@ -74,6 +97,15 @@ func details(decision *knowledge.Decision) string {
 	}
 	if decision.Reason != "" {
 		parts = append(parts, decision.Reason)
+	}
+	return strings.Join(parts, "; ")
+}
+
+// Values spells what a condition read. The result is not yet [Printable].
+func Values(values knowledge.Data) string {
+	parts := make([]string, len(values))
+	for i, field := range values {
+		parts[i] = field.Name + " = " + show(field.Value)
 	}
 	return strings.Join(parts, "; ")
 }

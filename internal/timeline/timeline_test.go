@@ -81,7 +81,7 @@ func TestNoTextCanLeaveItsLine(t *testing.T) {
 }
 
 func decided(kind knowledge.Kind, name string, state knowledge.State) knowledge.Decision {
-	return knowledge.Decision{Time: ten, Kind: kind, Header: knowledge.Header{Name: name, Subject: "h1", State: state}}
+	return knowledge.Decision{Time: ten, Kind: kind, Header: knowledge.Header{ID: "0123456789abcdef", Name: name, Subject: "h1", State: state}}
 }
 
 func TestTextShowsValuesArgumentsReasonsAndPrices(t *testing.T) {
@@ -97,12 +97,12 @@ func TestTextShowsValuesArgumentsReasonsAndPrices(t *testing.T) {
 	action := decided(knowledge.KindAction, "migrate", knowledge.Dropped)
 	action.With, action.Reason = knowledge.Data{{Name: "host", Value: knowledge.String("h2")}}, "h2 is off"
 
-	assert.Equal(t, `2026-01-05T10:00:00Z  h1        symptom  low               firing      mean = 12.333333; data.os = "é"
-2026-01-05T10:00:00Z  h1        plan     empty             planned     by headroom
+	assert.Equal(t, `2026-01-05T10:00:00Z  01234567  h1        symptom  low               firing      mean = 12.333333; data.os = "é"
+2026-01-05T10:00:00Z  01234567  h1        plan     empty             planned     by headroom
     chosen         0.100 kWh in 1h0m0s, 0 MI unserved, cost 0.200 kWh  empty h1
     doing nothing  1.000 kWh in 1h0m0s, 0 MI unserved, cost 1.000 kWh
     runner-up      0.200 kWh in 1h0m0s, 40 MI unserved, cost 0.500 kWh  empty\nh2
-2026-01-05T10:00:00Z  h1        action   migrate           dropped     host="h2"; h2 is off
+2026-01-05T10:00:00Z  01234567  h1        action   migrate           dropped     host="h2"; h2 is off
 `, written(t, NewText, symptom, plan, action))
 }
 
@@ -118,22 +118,30 @@ func TestSummaryAndWarnings(t *testing.T) {
 	counts := monitor.Counts{
 		Accepted: 40,
 		Dropped:  []monitor.Drop{{Reason: "some reason", Name: "\x1b", Events: 2}},
-		Rules:    []monitor.RuleCounts{{Name: "hot", Place: "a:2", Errors: 2, FirstError: "bad\npattern"}},
+		Rules: []monitor.RuleCounts{
+			{Kind: "filter", Name: "low", Place: "a:4", Unknown: 3},
+			{Kind: "request", Name: "hot", Place: "a:3", Errors: 2, FirstError: "bad\npattern"},
+		},
 	}
 
 	var out strings.Builder
-	require.NoError(t, summary.Print(&out, counts, 1))
+	require.NoError(t, summary.Print(&out, counts, Skipped{Bad: 1, Unmatched: 7}))
 	assert.Equal(t, `
 Rules
   symptom  low     a:1  1 firing, 1 inactive, 2 pending
-  symptom  hot     a:2  never fired, 2 errors
-  request  hot     a:3  never raised
+  symptom  hot     a:2  never fired
+  request  hot     a:3  never raised, 2 errors
   action   notify       1 observed
+  filter   low     a:4  3 unknowns
 
 Events
   40  accepted
   2   dropped: some reason (\x1b)
+  7   skipped: no pattern matches
   1   skipped: bad line
 `, out.String())
-	assert.Equal(t, []string{`a:2: symptom "hot" had 2 errors, first: bad\npattern`}, Warnings(counts))
+	assert.Equal(t, []string{
+		`a:4: filter "low" could not judge 3 events: a value that it needs was missing`,
+		`a:3: request "hot" had 2 errors, first: bad\npattern`,
+	}, Warnings(counts))
 }

@@ -18,10 +18,11 @@ func Warnings(counts monitor.Counts) (warnings []string) {
 	}
 	for _, rule := range counts.Rules {
 		if rule.Errors > 0 {
-			warn("%s: symptom %q had %s, first: %s", rule.Place, rule.Name, Count(rule.Errors, "error"), rule.FirstError)
+			warn("%s: %s %q had %s, first: %s", rule.Place, rule.Kind, rule.Name, Count(rule.Errors, "error"), rule.FirstError)
 		}
 		if rule.Unknown > 0 {
-			warn("%s: symptom %q could not judge %s: a value that it needs was missing", rule.Place, rule.Name, Count(rule.Unknown, "event"))
+			warn("%s: %s %q could not judge %s: a value that it needs was missing",
+				rule.Place, rule.Kind, rule.Name, Count(rule.Unknown, "event"))
 		}
 		if rule.Gaps > 0 {
 			warn("%s: symptom %q has a sensor slower than its stale_after, so `for` started again %s; "+

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mapek-project/mapek/internal/diff"
+	"github.com/mapek-project/mapek/internal/duration"
+	"github.com/mapek-project/mapek/internal/playback"
+	"github.com/mapek-project/mapek/internal/timeline"
+	"github.com/mapek-project/mapek/loop"
+	"github.com/mapek-project/mapek/rules"
+)
+
+type diffCommand struct {
+	eventFiles
+	within string
+	json   bool
+}
+
+func newDiffCommand() *cobra.Command {
+	var c diffCommand
+	cmd := &cobra.Command{
+		Use:   "diff OLD NEW EVENTS...",
+		Short: "Show the decisions that a change of rules would alter",
+		Long: `Replay events through two rule sets, and show the decisions that NEW adds, drops, moves in time
+or gives other arguments. The exit status is 1 if there are any.
+
+OLD and NEW are rule files or folders. EVENTS are as for replay.`,
+		Example: `  mapek diff cpu.yaml cpu-new.yaml monday.jsonl
+  mapek diff <(git show HEAD:cpu.yaml) cpu.yaml --json - < events.jsonl`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) < 3 {
+				return errors.New(`name the old rules, the new rules, and the files of events or "-"`)
+			}
+			return nil
+		},
+		RunE: c.run,
+	}
+	c.addFlags(cmd)
+	cmd.Flags().StringVar(&c.within, "within", "1h", "a decision lost and gained within this `duration` has moved")
+	cmd.Flags().BoolVar(&c.json, "json", false, "print only the differences, as JSON Lines")
+	return cmd
+}
+
+func (c *diffCommand) run(cmd *cobra.Command, args []string) error {
+	within, err := duration.Parse(c.within)
+	if err != nil {
+		return fmt.Errorf("--within: %w", err)
+	}
+	comparison := diff.NewComparison()
+	var loops []loop.Options
+	for side, path := range args[:2] {
+		set, err := rules.Load(path)
+		if err != nil {
+			return err
+		}
+		loops = append(loops, loop.Options{Rules: set, OnRecord: comparison.Hear(diff.Side(side))})
+	}
+	player := playback.New(c.files(cmd, args[2:]))
+	defer player.Close()
+	counts, err := player.Play(cmd.Context(), time.Time{}, loops...)
+	if err != nil {
+		return err
+	}
+
+	differences := comparison.Differences(within)
+	if c.json {
+		err = diff.WriteJSON(cmd.OutOrStdout(), differences)
+	} else {
+		err = diff.WriteText(cmd.OutOrStdout(), differences, comparison.Shared())
+	}
+	player.Report(timeline.Warnings(counts[diff.New]))
+	if err == nil && len(differences) > 0 {
+		return errFound
+	}
+	return err
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mapek-project/mapek/internal/explain"
+	"github.com/mapek-project/mapek/internal/playback"
+	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/sheet"
+)
+
+type explainCommand struct {
+	eventFiles
+	question  explain.Question
+	rules, at string
+	json      bool
+}
+
+func newExplainCommand() *cobra.Command {
+	var c explainCommand
+	cmd := &cobra.Command{
+		Use:   "explain {ID | --subject S} --rules R EVENTS...",
+		Short: "Show why a decision was made, or why a rule did not fire",
+		Long: `With an ID, follow a decision back through its plan, request and symptoms to the events behind it.
+Ids are in the output of replay and diff; any unique start of one will do.
+
+With --subject, say what each rule made of that subject, and what kept it from firing.
+
+EVENTS are as for replay.`,
+		Example: `  mapek explain 4k7q --rules cpu.yaml monday.jsonl
+  mapek explain --subject h1 --rule low_cpu --at "2026-01-05 10:05" --rules cpu.yaml monday.jsonl`,
+		Args: c.check,
+		RunE: c.run,
+	}
+	c.addFlags(cmd)
+	cmd.Flags().StringVar(&c.rules, "rules", "", "a rule `file` or folder (default: the built-in energy rules)")
+	cmd.Flags().StringVar(&c.question.Subject, "subject", "", "explain what the rules made of this `subject`")
+	cmd.Flags().StringVar(&c.question.Rule, "rule", "", "with --subject: only the rule or action of this `name`, and what feeds it")
+	cmd.Flags().StringVar(&c.at, "at", "", "with --subject: as things stood at this `time` (default: the end)")
+	cmd.Flags().BoolVar(&c.json, "json", false, "print JSON Lines")
+	return cmd
+}
+
+func (c *explainCommand) check(_ *cobra.Command, args []string) (err error) {
+	switch {
+	case c.question.Subject == "" && (c.question.Rule != "" || c.at != ""):
+		return errors.New("--rule and --at go with --subject (the rule file is --rules)")
+	case c.question.Subject == "" && len(args) < 2:
+		return errors.New("give a decision's id or --subject, and then the files of events")
+	case len(args) == 0:
+		return errNoEventFiles
+	case c.at != "":
+		if c.question.At, err = sheet.ParseTime(c.at); err != nil {
+			return fmt.Errorf("--at: %w", err)
+		}
+	}
+	return nil
+}
+
+func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
+	set, err := loadRules(c.rules)
+	if err != nil {
+		return err
+	}
+	files, answer := c.files(cmd, args), c.subject
+	if c.question.Subject == "" {
+		files.Paths, files.Again = args[1:], true
+		answer = func(out io.Writer, log explain.Source, rules *program.Program) error {
+			return c.chain(out, log, rules, args[0])
+		}
+	}
+	player := playback.New(files)
+	defer player.Close()
+	if err := answer(cmd.OutOrStdout(), player.Source(cmd.Context(), set), set.Program()); err != nil {
+		return err
+	}
+	return finishPlaying(player, nil)
+}
+
+func (c *explainCommand) chain(out io.Writer, log explain.Source, rules *program.Program, id string) error {
+	switch chain, err := explain.Chain(log, rules, id); {
+	case err != nil:
+		return err
+	case c.json:
+		return explain.WriteJSON(out, chain)
+	default:
+		return explain.WriteChain(out, chain)
+	}
+}
+
+func (c *explainCommand) subject(out io.Writer, log explain.Source, rules *program.Program) error {
+	switch answers, err := explain.Subject(log, rules, c.question); {
+	case err != nil:
+		return err
+	case c.json:
+		return explain.WriteJSON(out, answers)
+	default:
+		return explain.WriteAnswers(out, answers)
+	}
+}

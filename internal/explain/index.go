@@ -1,0 +1,62 @@
+package explain
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// index holds the little of every decision that it takes to find a chain.
+type index map[knowledge.ID]entry
+
+type entry struct {
+	ruleKey
+	subject string
+	causes  []knowledge.ID
+	// last is the time of its last change of state.
+	last time.Time
+}
+
+func (x index) add(d knowledge.Decision) {
+	x[d.ID] = entry{ruleKey{d.Kind, d.Name}, d.Subject, append([]knowledge.ID{d.Cause}, d.Also...), d.Time}
+}
+
+// find returns the one id that starts with a prefix.
+func (x index) find(prefix string) (knowledge.ID, error) {
+	var found []knowledge.ID
+	for id := range x {
+		if strings.HasPrefix(string(id), strings.ToLower(prefix)) {
+			found = append(found, id)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return "", fmt.Errorf("no decision has an id that starts with %.40q; ids come from a replay of the same rules and events", prefix)
+	case 1:
+		return found[0], nil
+	}
+	const shown = 5
+	slices.Sort(found)
+	lines := []string{fmt.Sprintf("%d ids start with %q; give more of it", len(found), prefix)}
+	for _, id := range found[:min(len(found), shown)] {
+		lines = append(lines, fmt.Sprintf("  %s  %s %q of %q", id, x[id].kind, x[id].name, x[id].subject))
+	}
+	return "", errors.New(strings.Join(lines, "\n"))
+}
+
+// ancestry returns a decision and those that led to it, nearest first.
+func (x index) ancestry(id knowledge.ID) []knowledge.ID {
+	ids, seen := []knowledge.ID{id}, map[knowledge.ID]bool{id: true}
+	for i := 0; i < len(ids); i++ { // the list grows meanwhile
+		for _, cause := range x[ids[i]].causes {
+			if _, isDecision := x[cause]; isDecision && !seen[cause] {
+				ids, seen[cause] = append(ids, cause), true
+			}
+		}
+	}
+	return ids
+}

@@ -1,0 +1,128 @@
+// Package logline makes events of the lines of a log, by the patterns of a rule set. It does no
+// I/O, so the lines may come from a finished file or from one that is still growing.
+package logline
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mapek-project/mapek/internal/expression"
+	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/sheet"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// ErrNoMatch is the error for a line that no pattern matches. Most logs have many.
+var ErrNoMatch = errors.New("no pattern matches")
+
+// colorCode is how a program that took its log for a terminal marks up a line.
+var colorCode = regexp.MustCompile(`\x1b\[[0-9;]*[mK]`)
+
+// Parser reads the lines of one log, in order.
+type Parser struct {
+	logs     []*program.Log
+	calendar Calendar
+}
+
+// NewParser returns a parser that tries the patterns in order. The calendar dates the times that
+// have no year.
+func NewParser(logs []*program.Log, calendar Calendar) *Parser {
+	return &Parser{logs: logs, calendar: calendar}
+}
+
+// Parse reads a line, without its end, by the first pattern that matches. It reuses the storage
+// of the event's Data, and keeps no part of the line.
+func (p *Parser) Parse(line []byte, event *knowledge.Event) error {
+	if bytes.IndexByte(line, '\x1b') >= 0 {
+		line = colorCode.ReplaceAll(line, nil)
+	}
+	for _, log := range p.logs {
+		if spans := log.Pattern.FindSubmatchIndex(line); spans != nil {
+			if err := p.fill(event, match{log, line, spans}); err != nil {
+				return fmt.Errorf("log %q: %w", log.Name, err)
+			}
+			return nil
+		}
+	}
+	return ErrNoMatch
+}
+
+func (p *Parser) fill(event *knowledge.Event, m match) error {
+	at, err := p.time(m.log, m.group(program.TimeGroup))
+	if err != nil {
+		return err
+	}
+	*event = knowledge.Event{Type: m.log.Event.Type, Subject: m.group(program.SubjectGroup), Time: at, Data: event.Data[:0]}
+	if event.Subject == "" {
+		event.Subject = m.log.Subject
+	}
+	if event.Subject == "" {
+		return errors.New("the line has no subject, and the pattern has no fixed one")
+	}
+	for _, field := range m.log.Event.Fields {
+		value, err := typed(m.group(field.Name), field)
+		if err != nil {
+			return fmt.Errorf("%s: %w", sheet.Quote(field.Name), err)
+		}
+		if value.Known() {
+			event.Data = append(event.Data, knowledge.Field{Name: field.Name, Value: value})
+		}
+	}
+	return nil
+}
+
+// match is a line and where a pattern's groups lie in it.
+type match struct {
+	log   *program.Log
+	line  []byte
+	spans []int
+}
+
+// group returns the first text that a group of this name caught. Alternatives may share a name.
+func (m match) group(name string) string {
+	for i, named := range m.log.Pattern.SubexpNames() {
+		if start, end := m.spans[2*i], m.spans[2*i+1]; named == name && start < end {
+			return strings.ToValidUTF8(strings.TrimSpace(string(m.line[start:end])), "\uFFFD")
+		}
+	}
+	return ""
+}
+
+// typed gives a group's text its field's type. Logs write a dash for a number that they lack.
+func typed(text string, field expression.Field) (knowledge.Value, error) {
+	switch {
+	case text == "", text == "-" && field.Type != knowledge.TypeString:
+		return knowledge.Value{}, nil
+	case field.Type == knowledge.TypeNumber:
+		n, err := strconv.ParseFloat(text, 64)
+		if err != nil || !knowledge.Number(n).Known() {
+			return knowledge.Value{}, fmt.Errorf("%s is not a number", sheet.Quote(text))
+		}
+		return knowledge.Number(n), nil
+	case field.Type == knowledge.TypeBool:
+		b, err := sheet.ParseBool(text)
+		return knowledge.Bool(b), err
+	default:
+		return knowledge.String(text), nil
+	}
+}
+
+func (p *Parser) time(log *program.Log, text string) (at time.Time, err error) {
+	switch log.Layout {
+	case "":
+		return sheet.ParseTime(text)
+	case program.UnixLayout:
+		at, err = parseUnix(text)
+	default:
+		at, err = p.parseLayout(log, text)
+	}
+	if err != nil {
+		return at, err
+	}
+	return at.UTC(), sheet.CheckYear(at, text)
+}
