@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mapek-project/mapek/internal/events"
+	"github.com/mapek-project/mapek/internal/simulation"
 	"github.com/mapek-project/mapek/internal/timeline"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -25,6 +26,7 @@ const generatedWorkload = "generated"
 type simulateCommand struct {
 	cluster, workload, rules   string
 	actions, record, decisions string
+	params                     []string
 	seed                       uint64
 	tasks                      int
 	json                       bool
@@ -47,6 +49,7 @@ func newSimulateCommand() *cobra.Command {
 	flags.StringVar(&c.actions, "actions", "", "write the actions to this CSV `file`")
 	flags.StringVar(&c.record, "record", "", "write the events to this `file`, for replay")
 	flags.StringVar(&c.decisions, "decisions", "", "write every decision to this JSON Lines `file`")
+	flags.StringArrayVar(&c.params, "param", nil, "give a param of the rules another value, as `NAME=VALUE` (repeatable)")
 	flags.IntVar(&c.tasks, "tasks", 1000, "how many tasks to generate")
 	flags.Uint64Var(&c.seed, "seed", 1, "the seed of a generated workload")
 	flags.BoolVar(&c.json, "json", false, "print the result as JSON")
@@ -57,6 +60,15 @@ func newSimulateCommand() *cobra.Command {
 func (c *simulateCommand) run(cmd *cobra.Command) (err error) {
 	set, err := loadRules(c.rules)
 	if err != nil {
+		return err
+	}
+	params := make([]simulation.Param, len(c.params))
+	for i, text := range c.params {
+		if params[i], err = simulation.ParseParam(text); err != nil {
+			return err
+		}
+	}
+	if set, err = simulation.Tune(set, params); err != nil {
 		return err
 	}
 	spec, err := cluster.Load(c.cluster)

@@ -1,0 +1,2 @@
+// Package simulation runs strategies on simulated clusters, for the simulate and compare commands.
+package simulation
