@@ -19,6 +19,14 @@ import (
 //
 // Decisions know a file by its base name, so they do not depend on where it was loaded from.
 func Load(paths ...string) (*Set, error) {
+	sources, err := readSources(paths)
+	if err != nil {
+		return nil, err
+	}
+	return newSet(sources)
+}
+
+func readSources(paths []string) ([]source, error) {
 	var sources []source
 	seen := map[string]bool{}
 	for _, path := range paths {
@@ -41,7 +49,7 @@ func Load(paths ...string) (*Set, error) {
 			}
 		}
 	}
-	return newSet(sources)
+	return sources, nil
 }
 
 func ruleFilesAt(path string) ([]string, error) {

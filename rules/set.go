@@ -17,6 +17,8 @@ const (
 	maxBytes = 8 << 20
 )
 
+var errNoFiles = errors.New("no rule files were given")
+
 type (
 	// Mistake is one thing wrong in a rule file, with its File, Line, Column, Message and SourceLine.
 	Mistake = yamlfile.Mistake
@@ -49,7 +51,7 @@ func Parse(files ...knowledge.RuleFile) (*Set, error) {
 
 func newSet(sources []source) (*Set, error) {
 	if len(sources) == 0 {
-		return nil, errors.New("no rule files were given")
+		return nil, errNoFiles
 	}
 	if err := checkSize(sources); err != nil {
 		return nil, err

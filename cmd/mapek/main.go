@@ -55,7 +55,9 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())
 	})
 	root.AddCommand(newRunCommand())
-	root.AddCommand(newReplayCommand())
+	root.AddCommand(newTestCommand())
+	root.AddCommand(newReplayCommand(), newDiffCommand(), newExplainCommand())
 	root.AddCommand(newDemoCommand(), newSimulateCommand(), newRulesCommand(), newClustersCommand())
+	root.AddCommand(newInitCommand(), newCheckCommand(), newSchemaCommand())
 	return root
 }

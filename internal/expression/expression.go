@@ -66,6 +66,7 @@ func (eval evaluator) run(env *Env) (knowledge.Value, error) {
 // Condition is a compiled expression that is true, false or unknown.
 type Condition struct {
 	source string
+	scope  Scope
 	eval   evaluator
 	guard  Guard
 	shown  []reading
@@ -85,7 +86,7 @@ func CompileCondition(source string, scope Scope) (*Condition, error) {
 	if len(c.errors) > 0 {
 		return nil, errors.Join(c.errors...)
 	}
-	return &Condition{source: source, eval: root.eval, guard: root.guard, shown: c.shown}, nil
+	return &Condition{source: source, scope: scope, eval: root.eval, guard: root.guard, shown: c.shown}, nil
 }
 
 // Eval returns a bool, or unknown if data that the answer depends on is missing.

@@ -83,6 +83,7 @@ func TestMistakesPointAtTheirCause(t *testing.T) {
 		{"host.stat == 1", "stat", `(try "state")`},
 		{"data.cpu-usage > 1", "cpu", `data["cpu-usage"]`},
 		{"data.load", "data", "must be true or false"},
+		{`data.load > "15"`, ">", "write it without quotes"},
 		{`data.load == "high"`, "==", "a number on its left and a string on its right"},
 		{`data.load in ["a"]`, "in", "never in a list of strings"},
 		{"data.load > 90%", "90", "percent sign"},

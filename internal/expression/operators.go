@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
@@ -122,10 +123,20 @@ func (c *compiler) operands(node *ast.BinaryNode, want knowledge.Type) (left, ri
 func (c *compiler) alike(node *ast.BinaryNode) (left, right term, kind knowledge.Type) {
 	left, right = c.term(node.Left), c.term(node.Right)
 	if left.kind != right.kind && left.kind != dynamic && right.kind != dynamic {
-		c.mistake(node, "%s has a %v on its left and a %v on its right", node.Operator, left.kind, right.kind)
+		c.mistake(node, "%s has a %v on its left and a %v on its right%s", node.Operator, left.kind, right.kind,
+			cmp.Or(quotedNumber(left, right), quotedNumber(right, left)))
 		return left, right, dynamic
 	}
 	return left, right, cmp.Or(left.kind, right.kind)
+}
+
+// quotedNumber returns advice for a constant such as "15" that meets a number.
+func quotedNumber(suspect, other term) string {
+	text, _ := suspect.constant.Text()
+	if _, err := strconv.ParseFloat(text, 64); err != nil || other.kind != knowledge.TypeNumber {
+		return ""
+	}
+	return fmt.Sprintf(": if %.20q is a number, write it without quotes or a leading zero", text)
 }
 
 func mismatch(operator string, a, b knowledge.Value) error {

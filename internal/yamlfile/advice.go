@@ -69,6 +69,10 @@ func explain(message, line string) string {
 		return message
 	case strings.Contains(indent, "\t"):
 		return adviceTab
+	case strings.HasPrefix(line, "```"):
+		return "this line is a Markdown fence, not YAML: remove it and the one that closes it"
+	case strings.Contains(line, ":\u00a0"), strings.Contains(line, "-\u00a0"):
+		return "this line has a no-break space, as pasted from a web page: use a plain space"
 	case keyWithoutSpace.MatchString(line):
 		return "a key's colon needs a space after it"
 	case strings.Contains(message, "escape"):

@@ -78,6 +78,7 @@ func decodeMap(node *Node, into reflect.Value, what string) bool {
 type fields struct {
 	keys     []string
 	values   []reflect.Value
+	tags     []reflect.StructTag
 	required []string
 }
 
@@ -88,7 +89,7 @@ func (f *fields) collect(of reflect.Value) {
 		if key == "" && (field.Anonymous || slices.Contains(options, "inline")) {
 			f.collect(value)
 		} else if key != "" && key != "-" {
-			f.keys, f.values = append(f.keys, key), append(f.values, value)
+			f.keys, f.values, f.tags = append(f.keys, key), append(f.values, value), append(f.tags, field.Tag)
 			if slices.Contains(options, "required") {
 				f.required = append(f.required, key)
 			}

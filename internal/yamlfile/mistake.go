@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/rivo/uniseg"
 )
 
 const (
@@ -27,6 +29,17 @@ type Mistake struct {
 // String returns FILE:LINE:COLUMN: message.
 func (m Mistake) String() string {
 	return fmt.Sprintf("%s:%d:%d: %s", printable(m.File), m.Line, m.Column, m.Message)
+}
+
+// Excerpt returns the source line under its number, and a caret below the column.
+func (m Mistake) Excerpt() string {
+	gutter, line := fmt.Sprintf("%5d", m.Line), []rune(m.SourceLine)
+	excerpt := strings.TrimRight(gutter+" | "+m.SourceLine, " ") + "\n"
+	if m.Column > maxShown {
+		return excerpt
+	}
+	indent := uniseg.StringWidth(string(line[:min(max(m.Column-1, 0), len(line))]))
+	return excerpt + fmt.Sprintf("%*s | %*s^\n", len(gutter), "", indent, "")
 }
 
 // Mistakes is an error that lists everything wrong in some files.
@@ -66,11 +79,15 @@ func (p Place) Report(format string, args ...any) {
 	if len(d.mistakes) == maxMistakes {
 		message = fmt.Sprintf("more than %d mistakes: the rest are not listed", maxMistakes)
 	}
-	line, column := p.resolve()
-	mistake := Mistake{d.name, line, column, printable(message), printable(d.line(line))}
-	if !slices.Contains(d.mistakes, mistake) { // an alias repeats its anchor's mistakes
+	if mistake := p.Mistake(message); !slices.Contains(d.mistakes, mistake) { // an alias repeats its anchor's mistakes
 		d.mistakes = append(d.mistakes, mistake)
 	}
+}
+
+// Mistake returns a message at this place, and leaves the document as it is.
+func (p Place) Mistake(message string) Mistake {
+	line, column := p.resolve()
+	return Mistake{p.document.name, line, column, printable(message), printable(p.document.line(line))}
 }
 
 // Refuse reports a mistake that makes all others in the file beside the point, such as a format

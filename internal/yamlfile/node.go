@@ -42,6 +42,27 @@ var (
 	cutText = regexp.MustCompile(`^[\pL$].* #([0-9]|\$\{)`)
 )
 
+// Get returns the value of a mapping's key. For one that is not there, it is empty and has the
+// mapping's place.
+func (n *Node) Get(key string) *Node {
+	for _, entry := range n.Entries {
+		if entry.Key == key {
+			return entry.Value
+		}
+	}
+	return &Node{Place: n.Place}
+}
+
+// KeyPlace returns where a mapping's key stands or, if it is not there, the mapping does.
+func (n *Node) KeyPlace(key string) Place {
+	for _, entry := range n.Entries {
+		if entry.Key == key {
+			return entry.Place
+		}
+	}
+	return n.Place
+}
+
 // Value returns the node as rules see it. An unquoted decimal is a number, an unquoted true or
 // false is a bool, any other scalar is text, and a list or mapping is JSON. Empty is unknown.
 func (n *Node) Value() knowledge.Value {

@@ -89,8 +89,8 @@ func (b *builder) scalar(t *token.Token, flow bool) *Node {
 		return b.text(t, t.Value, doubleQuoted)
 	case token.ImplicitNullType:
 		node := &Node{Place: b.place(t), size: 1}
-		if line := b.document.line(node.Place.Line); !flow && strings.Contains(line, " #") {
-			node.comment = line[strings.Index(line, " #"):]
+		if _, comment, found := strings.Cut(b.document.line(node.Place.Line), " #"); found && !flow {
+			node.comment = " #" + comment
 		}
 		return node
 	case token.NullType:

@@ -103,7 +103,7 @@ count: 1.5
 share: 1,5
 enabled: perhaps
 items:
-  - nmae: a
+  - naem: a
   - on: b
   - name: [c]
 labels:
@@ -116,7 +116,7 @@ colour: red
 f.yaml:2:8: count: "1.5" is not a whole number
 f.yaml:3:8: share: "1,5" is not a number such as 12.5
 f.yaml:4:10: enabled: "perhaps" is neither true nor false
-f.yaml:6:5: unknown key "nmae" (try "name")
+f.yaml:6:5: unknown key "naem" (try "name")
 f.yaml:7:5: an item of items needs the key "name"
 f.yaml:8:11: name must be a single value, not a list
 f.yaml:10:6: YAML reads ": " as the end of a key: put the whole value in single quotes
@@ -143,6 +143,8 @@ func TestEachSlipGetsOneMistakeWithAdvice(t *testing.T) {
 		{`when: "a\d"`, "1:", "starts an escape"},
 		{"labels:\n\ta: b", "2:", "not tabs"},
 		{"labels:\n\u00a0\u00a0a: b", "2:1", "no-break spaces"},
+		{"count: 1\nwhen:\u00a0a", "2:", "no-break space"},
+		{"```yaml\ncount: 1\n```", "1:1", "Markdown fence"},
 		{"count: 1\nwhen:a\nshare: 2", "2:", "space after"},
 		{"labels:\n  a: b\n c: d", "3:", "indented"},
 		{"when: caf\xe9", "1:10", "UTF-8"},

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mapek-project/mapek/internal/checkup"
+	"github.com/mapek-project/mapek/internal/timeline"
+)
+
+type checkCommand struct {
+	json, strict bool
+}
+
+func newCheckCommand() *cobra.Command {
+	var c checkCommand
+	cmd := &cobra.Command{
+		Use:   "check PATH...",
+		Short: "Find the mistakes in rule files and their tests",
+		Long: `Find every mistake in rule files and their tests, without running anything. In a set that has
+none, warn of what is unlikely to be meant, such as a rule that can never fire or a pair that flaps.
+
+A folder is searched with its subfolders. Rule files from the same folder are checked as one set.
+The exit status is 1 if there are mistakes, and 2 if a path cannot be read.`,
+		Example: `  mapek check cpu.yaml
+  mapek check --strict rules/`,
+		Args: func(_ *cobra.Command, paths []string) error {
+			if len(paths) == 0 {
+				return errors.New("name the files or folders to check, as in `mapek check .`")
+			}
+			return nil
+		},
+		RunE: c.run,
+	}
+	cmd.Flags().BoolVar(&c.json, "json", false, "print the findings as one JSON object")
+	cmd.Flags().BoolVar(&c.strict, "strict", false, "exit with 1 for warnings too")
+	return cmd
+}
+
+func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
+	report, err := checkup.Run(paths...)
+	if err != nil {
+		return err
+	}
+	if c.json {
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetEscapeHTML(false)
+		err = encoder.Encode(report)
+	} else {
+		err = report.Print(cmd.OutOrStdout())
+	}
+	for _, note := range report.Notes {
+		fmt.Fprintln(cmd.ErrOrStderr(), "mapek:", timeline.Printable(note))
+	}
+	if err == nil && (len(report.Mistakes) > 0 || c.strict && len(report.Warnings) > 0) {
+		return errFound
+	}
+	return err
+}

@@ -1,0 +1,77 @@
+// Package checkup checks all the rule files and rule tests that some paths name.
+package checkup
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mapek-project/mapek/internal/testfile"
+	"github.com/mapek-project/mapek/loop"
+	"github.com/mapek-project/mapek/rules"
+)
+
+// Run checks the rule files of each folder as one set, and each test file against its own rules.
+// The error is for a path that cannot be read.
+func Run(paths ...string) (*Report, error) {
+	found, err := gather(paths)
+	if err != nil {
+		return nil, err
+	}
+	report := newReport()
+	for _, set := range found.sets {
+		if err := report.checkSet(set); err != nil {
+			return nil, err
+		}
+	}
+	var loader testfile.Loader
+	for _, path := range found.tests {
+		if err := report.checkTests(&loader, path); err != nil {
+			return nil, err
+		}
+	}
+	return report, nil
+}
+
+func (r *Report) checkSet(set *ruleSet) error {
+	r.RuleFiles += len(set.files)
+	mistakes, warnings, err := rules.Check(loop.Strategies(), set.files...)
+	if len(mistakes) > 0 && !set.whole {
+		if alone, ok := checkApart(set.files); ok {
+			for i := range mistakes {
+				mistakes[i].Message += "; each file is valid alone, but they cannot be used together"
+			}
+			mistakes, warnings = nil, slices.Concat(mistakes, alone)
+		} else if _, ok := checkApart([]string{set.folder}); ok {
+			r.Notes = append(r.Notes, fmt.Sprintf("the folder %s is valid as a whole: name it to check its files as one set", set.folder))
+		}
+	}
+	r.add(mistakes, warnings)
+	return err
+}
+
+// checkApart reports whether each path is valid as a set of its own, as an old and a new version
+// of one file are.
+func checkApart(paths []string) (warnings rules.Mistakes, valid bool) {
+	for _, path := range paths {
+		mistakes, more, err := rules.Check(loop.Strategies(), path)
+		if valid := err == nil && len(mistakes) == 0; !valid {
+			return nil, false
+		}
+		warnings = append(warnings, more...)
+	}
+	return warnings, true
+}
+
+func (r *Report) checkTests(loader *testfile.Loader, path string) error {
+	r.TestFiles++
+	file, err := loader.Load(path)
+	if err == nil {
+		err = file.Check()
+	}
+	if mistakes, ok := errors.AsType[rules.Mistakes](err); ok {
+		r.add(mistakes, nil)
+		return nil
+	}
+	return err
+}

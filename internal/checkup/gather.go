@@ -1,0 +1,102 @@
+package checkup
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/mapek-project/mapek/internal/testfile"
+)
+
+// ruleSet is the rule files that were found in one folder.
+type ruleSet struct {
+	folder string
+	files  []string
+	// whole says that the folder itself was named, and not just some files in it.
+	whole bool
+}
+
+// files is what some paths name.
+type files struct {
+	sets  []*ruleSet
+	tests []string
+	seen  map[string]bool
+}
+
+func gather(paths []string) (*files, error) {
+	found := &files{seen: map[string]bool{}}
+	for _, path := range paths {
+		if err := found.addPath(filepath.Clean(path)); err != nil {
+			if failure, ok := errors.AsType[*fs.PathError](err); ok {
+				return nil, fmt.Errorf("%s: %w", failure.Path, failure.Err)
+			}
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+func (f *files) addPath(path string) error {
+	if info, err := os.Stat(path); err != nil {
+		return err
+	} else if !info.IsDir() {
+		f.add(path, false)
+		return nil
+	}
+	below, err := yamlBelow(path)
+	if err == nil && len(below) == 0 {
+		return fmt.Errorf("%s: no *.yaml or *.yml files in this folder or below it (`mapek init` writes some)", path)
+	}
+	for _, file := range below {
+		f.add(file, true)
+	}
+	return err
+}
+
+// yamlBelow leaves out what is hidden, and follows no link to a folder.
+func yamlBelow(folder string) (paths []string, err error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		switch path, extension := filepath.Join(folder, entry.Name()), strings.ToLower(filepath.Ext(entry.Name())); {
+		case strings.HasPrefix(entry.Name(), "."):
+		case entry.IsDir():
+			below, err := yamlBelow(path)
+			if err != nil {
+				return nil, err
+			}
+			paths = append(paths, below...)
+		case extension == ".yaml" || extension == ".yml":
+			paths = append(paths, path)
+		}
+	}
+	return paths, nil
+}
+
+func (f *files) add(path string, withFolder bool) {
+	if testfile.IsTestFile(path) {
+		if !f.seen[path] {
+			f.tests = append(f.tests, path)
+		}
+	} else {
+		set := f.setOf(filepath.Dir(path))
+		if set.whole = set.whole || withFolder; !f.seen[path] {
+			set.files = append(set.files, path)
+		}
+	}
+	f.seen[path] = true
+}
+
+func (f *files) setOf(folder string) *ruleSet {
+	if i := slices.IndexFunc(f.sets, func(set *ruleSet) bool { return set.folder == folder }); i >= 0 {
+		return f.sets[i]
+	}
+	f.sets = append(f.sets, &ruleSet{folder: folder})
+	return f.sets[len(f.sets)-1]
+}

@@ -1,0 +1,77 @@
+package checkup
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/mapek-project/mapek/internal/timeline"
+	"github.com/mapek-project/mapek/rules"
+)
+
+// Report is what a check has found.
+type Report struct {
+	RuleFiles int            `json:"rule_files"`
+	TestFiles int            `json:"test_files"`
+	Mistakes  rules.Mistakes `json:"mistakes"`
+	Warnings  rules.Mistakes `json:"warnings"`
+	// Notes are advice on how the check was asked for.
+	Notes []string `json:"-"`
+
+	told map[rules.Mistake]bool
+}
+
+func newReport() *Report {
+	return &Report{Mistakes: rules.Mistakes{}, Warnings: rules.Mistakes{}, told: map[rules.Mistake]bool{}}
+}
+
+func (r *Report) add(mistakes, warnings rules.Mistakes) {
+	r.Mistakes, r.Warnings = r.appendNew(r.Mistakes, mistakes), r.appendNew(r.Warnings, warnings)
+}
+
+// appendNew leaves out what is told already: a rule file is read again with each of its test files.
+func (r *Report) appendNew(list, found rules.Mistakes) rules.Mistakes {
+	for _, one := range found {
+		key := one
+		if path, err := filepath.Abs(one.File); err == nil {
+			key.File = path
+		}
+		if !r.told[key] {
+			list, r.told[key] = append(list, one), true
+		}
+	}
+	return list
+}
+
+// Print shows each finding with its source line, and then a count.
+func (r *Report) Print(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	for _, mistake := range r.Mistakes {
+		fmt.Fprintf(out, "%v\n%s", mistake, mistake.Excerpt())
+	}
+	for _, warning := range r.Warnings {
+		warning.Message = "warning: " + warning.Message
+		fmt.Fprintf(out, "%v\n%s", warning, warning.Excerpt())
+	}
+	checked := both(r.RuleFiles, "rule file", r.TestFiles, "test file")
+	if found := both(len(r.Mistakes), "mistake", len(r.Warnings), "warning"); found != "" {
+		fmt.Fprintf(out, "%s in %s\n", found, checked)
+	} else {
+		fmt.Fprintf(out, "ok: %s\n", checked)
+	}
+	return out.Flush()
+}
+
+// both words two counts, leaving out one that is 0.
+func both(m int, first string, n int, second string) string {
+	var counts []string
+	if m > 0 {
+		counts = append(counts, timeline.Count(uint64(m), first))
+	}
+	if n > 0 {
+		counts = append(counts, timeline.Count(uint64(n), second))
+	}
+	return strings.Join(counts, " and ")
+}

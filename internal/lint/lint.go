@@ -1,0 +1,107 @@
+// Package lint finds what is wrong in a rule set that the compiler has no reason to refuse.
+//
+// A warning is given only when it is certain, or comes with values that show it. Where a
+// condition is too tangled to tell, nothing is said.
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/yamlfile"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// File is a rule file, with the path by which its user knows it.
+type File struct {
+	knowledge.RuleFile
+	Path string
+}
+
+type linter struct {
+	program *program.Program
+	// documents are the files as written, and written holds the rules among them.
+	documents []*yamlfile.Node
+	written   map[ruleID]*yamlfile.Node
+	// kept is what the filters of each event type let through.
+	kept map[*program.Event]shape
+	// starved says, for an event type that never reaches the symptoms, why not.
+	starved map[*program.Event]string
+	found   yamlfile.Mistakes
+	// work counts the comparisons that have been tried.
+	work int
+}
+
+type ruleID struct{ kind, name, place string }
+
+// sections gives the kind of rule under each key of a file.
+var sections = map[string]string{
+	"normalize": "normalizer", "filters": "filter", "merges": "merge", "groups": "group",
+	"symptoms": "symptom", "requests": "request", "plans": "plan",
+}
+
+func newLinter(compiled *program.Program, files []File) *linter {
+	l := &linter{
+		program: compiled, written: map[ruleID]*yamlfile.Node{},
+		kept: map[*program.Event]shape{}, starved: map[*program.Event]string{},
+	}
+	for _, file := range files {
+		_, roots := yamlfile.DecodeAll[yamlfile.Node](file.Path, []byte(file.Text))
+		for i := range roots {
+			l.documents = append(l.documents, &roots[i])
+			for key, kind := range sections {
+				for _, node := range roots[i].Get(key).Items {
+					l.written[ruleID{kind, node.Get("name").Text, fmt.Sprintf("%s:%d", file.Name, node.Place.Line)}] = node
+				}
+			}
+		}
+	}
+	return l
+}
+
+// Warnings returns the doubts about a set that has compiled without a mistake.
+func Warnings(compiled *program.Program, files []File) yamlfile.Mistakes {
+	l := newLinter(compiled, files)
+	l.followEvents()
+	chains := l.followChains()
+	for _, symptom := range compiled.Symptoms {
+		l.checkClear(symptom)
+	}
+	for _, plan := range compiled.Plans {
+		l.checkSteps(l.rule("plan", plan.Rule))
+	}
+	l.checkParams()
+	l.checkPairs(chains) // last, since only they can use up the work on an ordinary set
+	return Sorted(l.found, files)
+}
+
+// Sorted puts findings in the order of the files and their lines, each once.
+func Sorted(found yamlfile.Mistakes, files []File) yamlfile.Mistakes {
+	order := map[string]int{}
+	for i, file := range files {
+		order[file.Path] = i
+	}
+	slices.SortStableFunc(found, func(a, b yamlfile.Mistake) int {
+		return cmp.Or(cmp.Compare(order[a.File], order[b.File]), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	return slices.Compact(found)
+}
+
+// rule is a rule as its author wrote it. The node is nil if the key of its list is misspelt.
+type rule struct {
+	*yamlfile.Node
+	ruleID
+	linter *linter
+}
+
+func (l *linter) rule(kind string, compiled program.Rule) rule {
+	id := ruleID{kind, compiled.Name, compiled.Place}
+	// The compiler reads a misspelt key as the one that was meant, so the name may be missing here.
+	return rule{cmp.Or(l.written[id], l.written[ruleID{kind, "", id.place}]), id, l}
+}
+
+func (r rule) report(at yamlfile.Place, format string, args ...any) {
+	r.linter.found = append(r.linter.found, at.Mistake(fmt.Sprintf("%s %.60q: %s", r.kind, r.name, fmt.Sprintf(format, args...))))
+}

@@ -1,0 +1,101 @@
+// Package starter writes a first rule set, for its author to change.
+package starter
+
+import (
+	"bufio"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/mapek-project/mapek/internal/testfile"
+	"github.com/mapek-project/mapek/internal/timeline"
+	"github.com/mapek-project/mapek/rules"
+)
+
+var (
+	//go:embed files/cpu.yaml
+	ruleText []byte
+	//go:embed files/cpu_test.yaml
+	testText []byte
+	//go:embed files/events.jsonl
+	eventText []byte
+)
+
+const recording = "events.jsonl"
+
+type file struct {
+	path, purpose string
+	text          []byte
+}
+
+func files() []file {
+	return []file{
+		{"cpu.yaml", "rules, with comments", ruleText},
+		{"cpu_test.yaml", "their tests", testText},
+		{recording, "a recording to replay", eventText},
+		{".schemas/rules.json", "completion in editors, for rules", rules.Schema()},
+		{".schemas/tests.json", "and for tests", testfile.Schema()},
+	}
+}
+
+// Write creates the starter's files in a folder. If one is there already, it writes none.
+func Write(folder string) error {
+	for _, file := range files() {
+		path := filepath.Join(folder, file.path)
+		if _, err := os.Lstat(path); err == nil {
+			return fmt.Errorf("%s is there already, so nothing was written: name another folder", path)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%s: %w", filepath.Dir(path), errors.Unwrap(err))
+		}
+	}
+	for _, file := range files() {
+		if err := create(filepath.Join(folder, file.path), file.text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func create(path string, text []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(text)
+	return errors.Join(err, file.Close())
+}
+
+// Introduce says what the starter in a folder holds, and what to try next.
+func Introduce(w io.Writer, folder string) error {
+	out := bufio.NewWriter(w)
+	folder = timeline.Printable(filepath.Clean(folder))
+	fmt.Fprintf(out, "Wrote to %s:\n", folder)
+	for _, file := range files() {
+		fmt.Fprintf(out, "  %-21s%s\n", file.path, file.purpose)
+	}
+	fmt.Fprintf(out, "\nTry next:\n  mapek check %[1]s\n  mapek test %[1]s\n  mapek replay --rules %[1]s %s\n",
+		argument(folder), argument(filepath.Join(folder, recording)))
+	return out.Flush()
+}
+
+var plainPath = regexp.MustCompile(`^[\pL\pN_./:-]+$`)
+
+// argument writes a path so that it can be pasted into a shell.
+func argument(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	if plainPath.MatchString(path) {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}

@@ -1,0 +1,35 @@
+package rules
+
+import (
+	"github.com/mapek-project/mapek/internal/lint"
+	"github.com/mapek-project/mapek/internal/yamlfile"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// Check reads the set that [Load] would, and returns all that is wrong with it, including what a
+// planner with these strategies would refuse. If nothing is, it returns warnings: what is valid
+// but unlikely to be meant, such as a rule that can never fire. The error is for files that
+// cannot be read.
+func Check[S interface {
+	Check(goal string, settings knowledge.Data) error
+}](strategies map[string]S, paths ...string) (mistakes, warnings Mistakes, err error) {
+	sources, err := readSources(paths)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(sources) == 0 {
+		return nil, nil, errNoFiles
+	}
+	compiled, sources, mistakes := compile(sources)
+	files := make([]lint.File, len(sources))
+	for i, file := range sources {
+		files[i] = lint.File{RuleFile: file.RuleFile, Path: file.path}
+	}
+	if mistakes = append(mistakes, lint.StrategyMistakes(compiled, files, strategies)...); len(mistakes) > 0 {
+		return lint.Sorted(mistakes, files), nil, nil
+	}
+	return nil, lint.Warnings(compiled, files), nil
+}
+
+// Schema returns a JSON Schema of rule files, for editors.
+func Schema() []byte { return yamlfile.Schema[fileFormat]("mapek rules") }
