@@ -42,7 +42,7 @@ func (r *Report) checkSet(set *ruleSet) error {
 				mistakes[i].Message += "; each file is valid alone, but they cannot be used together"
 			}
 			mistakes, warnings = nil, slices.Concat(mistakes, alone)
-		} else if _, ok := checkApart([]string{set.folder}); ok {
+		} else if _, ok := checkApart([]string{set.folder}); ok && isYAML(mistakes[0].File) {
 			r.Notes = append(r.Notes, fmt.Sprintf("the folder %s is valid as a whole: name it to check its files as one set", set.folder))
 		}
 	}

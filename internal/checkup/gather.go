@@ -64,7 +64,7 @@ func yamlBelow(folder string) (paths []string, err error) {
 		return nil, err
 	}
 	for _, entry := range entries {
-		switch path, extension := filepath.Join(folder, entry.Name()), strings.ToLower(filepath.Ext(entry.Name())); {
+		switch path := filepath.Join(folder, entry.Name()); {
 		case strings.HasPrefix(entry.Name(), "."):
 		case entry.IsDir():
 			below, err := yamlBelow(path)
@@ -72,11 +72,16 @@ func yamlBelow(folder string) (paths []string, err error) {
 				return nil, err
 			}
 			paths = append(paths, below...)
-		case extension == ".yaml" || extension == ".yml":
+		case isYAML(path):
 			paths = append(paths, path)
 		}
 	}
 	return paths, nil
+}
+
+func isYAML(path string) bool {
+	extension := strings.ToLower(filepath.Ext(path))
+	return extension == ".yaml" || extension == ".yml"
 }
 
 func (f *files) add(path string, withFolder bool) {

@@ -60,7 +60,10 @@ func findSlip(line string) (slip, bool) {
 	return slip{}, false
 }
 
-var keyWithoutSpace = regexp.MustCompile(`^[ -]*[\w.-]+:[^\s:]`)
+var (
+	keyWithoutSpace = regexp.MustCompile(`^[ -]*[\w.-]+:[^\s:]`)
+	noBreakSpace    = regexp.MustCompile(`^[ -]*(-|[\w.-]+:)\x{a0}`)
+)
 
 // explain words a syntax error for someone who has not read YAML's grammar.
 func explain(message, line string) string {
@@ -71,7 +74,7 @@ func explain(message, line string) string {
 		return adviceTab
 	case strings.HasPrefix(line, "```"):
 		return "this line is a Markdown fence, not YAML: remove it and the one that closes it"
-	case strings.Contains(line, ":\u00a0"), strings.Contains(line, "-\u00a0"):
+	case noBreakSpace.MatchString(line):
 		return "this line has a no-break space, as pasted from a web page: use a plain space"
 	case keyWithoutSpace.MatchString(line):
 		return "a key's colon needs a space after it"

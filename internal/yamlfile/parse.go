@@ -91,6 +91,10 @@ func (d *Document) syntaxTree() *ast.File {
 		}
 		slip, known := findSlip(lines[place.Line-1])
 		if !known {
+			// The parser takes such a line for text, and stumbles only at the next key.
+			if i := slices.IndexFunc(lines[:place.Line], noBreakSpace.MatchString); i >= 0 {
+				place = d.at(i+1, 1)
+			}
 			place.reportFatal("%s", explain(message, d.line(place.Line)))
 			return nil
 		}

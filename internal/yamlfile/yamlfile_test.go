@@ -144,6 +144,7 @@ func TestEachSlipGetsOneMistakeWithAdvice(t *testing.T) {
 		{"labels:\n\ta: b", "2:", "not tabs"},
 		{"labels:\n\u00a0\u00a0a: b", "2:1", "no-break spaces"},
 		{"count: 1\nwhen:\u00a0a", "2:", "no-break space"},
+		{"when:\u00a0a\n\n# note\ncount: 1", "1:1", "no-break space"},
 		{"```yaml\ncount: 1\n```", "1:1", "Markdown fence"},
 		{"count: 1\nwhen:a\nshare: 2", "2:", "space after"},
 		{"labels:\n  a: b\n c: d", "3:", "indented"},

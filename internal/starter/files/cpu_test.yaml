@@ -11,6 +11,7 @@ tests:
     expect:
       - {at: 5m, symptom: low_cpu, subject: h1, state: pending}
       - {at: 10m, symptom: low_cpu, subject: h1, state: firing}
+      - {at: 10m, request: tell_owner, subject: h1}
       - {at: 10m, action: notify, subject: h1, with: {text: "h1 is under-used, at 4%"}}
 
   - name: a little more load is no recovery, but real work is
@@ -35,4 +36,5 @@ tests:
     expect:
       - {at: 19m, symptom: silent, subject: h1, state: inactive}
       - {at: 21m, symptom: silent, subject: h1, state: firing}
+      - {at: 21m, request: tell_operator, subject: h1}
       - {at: 21m, action: notify, subject: h1, with: {text: "h1 has stopped reporting"}}
