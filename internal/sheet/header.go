@@ -26,7 +26,7 @@ func (r *Reader) Column(name string) int {
 }
 
 // findHeader passes the first line that has all the required columns, by any separator.
-func (r *Reader) findHeader(required []string) error {
+func (r *Reader) findHeader(required []string, has func(name string) bool) error {
 	separators := []rune{',', ';', '\t'}
 	nearest, fewest := 0, required
 	for n := range maxTitleLines {
@@ -41,7 +41,7 @@ func (r *Reader) findHeader(required []string) error {
 		}
 		for _, r.separator = range separators {
 			r.header, _ = r.split(line, nil)
-			missing := slices.DeleteFunc(slices.Clone(required), func(name string) bool { return r.Column(name) >= 0 })
+			missing := slices.DeleteFunc(slices.Clone(required), has)
 			if len(missing) == 0 && len(r.header) > 0 {
 				r.lines.pass(n + 1)
 				r.line = n + 1

@@ -59,7 +59,11 @@ func NewReader(text io.Reader) *Reader {
 
 // ReadHeader finds the line that names the required columns, below any title, and with it the separator.
 func (r *Reader) ReadHeader(required ...string) error {
-	if err := r.findHeader(required); err != nil {
+	return r.readHeader(required, func(name string) bool { return r.Column(name) >= 0 })
+}
+
+func (r *Reader) readHeader(required []string, has func(name string) bool) error {
+	if err := r.findHeader(required, has); err != nil {
 		return err
 	}
 	r.marks = make([]marks, len(r.header))

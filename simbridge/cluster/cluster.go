@@ -21,6 +21,16 @@ type Spec struct {
 	Hosts []Host
 	// LiveMigration says that a task can move while it runs.
 	LiveMigration bool
+	Failures      []Failure
+	Batch         Batch
+}
+
+// Batch holds the settings that matter only when the workload is a batch log.
+type Batch struct {
+	// SizeFromLog repeats the first host until there are as many cores as the log's machine had.
+	SizeFromLog bool `yaml:"size_from_log"`
+	// KillAtLimit ends a job when the time that it requested is up.
+	KillAtLimit bool `yaml:"kill_at_limit"`
 }
 
 // Host is one machine. Hosts may share their Hardware and Labels, so copy before changing either.
@@ -28,6 +38,7 @@ type Host struct {
 	Name     string
 	Hardware *knowledge.Hardware
 	Labels   map[string]string
+	Tuning   Tuning
 }
 
 //go:embed builtin/*.yaml

@@ -57,16 +57,16 @@ func TestAFileDescribesTypesAndGroups(t *testing.T) {
 		spec := load(t, text)
 		assert.False(t, spec.LiveMigration)
 		assert.Equal(t, []Host{
-			{"n1", big, map[string]string{"disk": "ssd", "rack": "a"}},
-			{"n2", small, map[string]string{"rack": "a"}},
-			{"n3", big, map[string]string{"disk": "ssd", "rack": "a"}},
-			{"spare0", big, map[string]string{"disk": "ssd", "rack": "none"}},
+			{Name: "n1", Hardware: big, Labels: map[string]string{"disk": "ssd", "rack": "a"}},
+			{Name: "n2", Hardware: small, Labels: map[string]string{"rack": "a"}},
+			{Name: "n3", Hardware: big, Labels: map[string]string{"disk": "ssd", "rack": "a"}},
+			{Name: "spare0", Hardware: big, Labels: map[string]string{"disk": "ssd", "rack": "none"}},
 		}, spec.Hosts)
 	}
 }
 
 func TestBuiltInClustersAreOrdinaryFiles(t *testing.T) {
-	require.Equal(t, []string{"classic", "slow-boot"}, Names())
+	require.Subset(t, Names(), []string{"classic", "reims", "slow-boot"})
 	for name, boot := range map[string]knowledge.Joules{"classic": 0, "slow-boot": 150 * 125} {
 		spec, err := Load(name)
 		require.NoError(t, err)

@@ -21,8 +21,10 @@ const (
 type file struct {
 	Version   yamlfile.At[int]                    `yaml:"version"`
 	Migration yamlfile.At[string]                 `yaml:"migration"`
+	Batch     Batch                               `yaml:"batch"`
 	Types     yamlfile.Map[yamlfile.At[hostType]] `yaml:"types,required"`
 	Hosts     yamlfile.At[[]group]                `yaml:"hosts,required"`
+	Failures  []yamlfile.At[failure]              `yaml:"failures"`
 }
 
 // group is a run of numbered hosts, which take the listed types in turn.
@@ -32,6 +34,9 @@ type group struct {
 	Count  yamlfile.At[int]                   `yaml:"count,required"`
 	Types  yamlfile.At[[]yamlfile.At[string]] `yaml:"types,required"`
 	Labels yamlfile.At[map[string]string]     `yaml:"labels"`
+	// Rack names the rack that holds them all or, with RackSize, begins the name of each.
+	Rack     yamlfile.At[string] `yaml:"rack"`
+	RackSize yamlfile.At[int]    `yaml:"rack_size"`
 }
 
 func parse(name string, text []byte) (*Spec, error) {
@@ -58,10 +63,11 @@ func parse(name string, text []byte) (*Spec, error) {
 	for _, g := range f.Hosts.Value {
 		hosts.add(g)
 	}
+	failures := hosts.failures(f.Failures)
 	if err := document.Err(); err != nil {
 		return nil, err
 	}
-	return &Spec{Name: name, Hosts: hosts.list, LiveMigration: migration != "cold"}, nil
+	return &Spec{Name: name, Batch: f.Batch, Hosts: hosts.list, LiveMigration: migration != "cold", Failures: failures}, nil
 }
 
 // inventory turns groups into hosts.
@@ -75,7 +81,7 @@ type inventory struct {
 func (in *inventory) add(g group) {
 	pattern := in.pattern(g)
 	countOK, firstOK := within(g.Count, "count", 1, maxHosts), within(g.First, "first", 0, 1e9)
-	if !checkPrefix(g.Prefix) || !countOK || !firstOK || len(pattern) == 0 {
+	if !checkName(g.Prefix, "prefix") || !g.checkRack() || !countOK || !firstOK || len(pattern) == 0 {
 		return
 	}
 	if len(in.list)+g.Count.Value > maxHosts {
@@ -85,6 +91,7 @@ func (in *inventory) add(g group) {
 	for i := range g.Count.Value {
 		host := pattern[i%len(pattern)]
 		host.Name = g.Prefix.Value + strconv.Itoa(g.First.Value+i)
+		host.Labels = overlay(host.Labels, g.rack(i))
 		if line, ok := in.taken[host.Name]; ok {
 			g.Prefix.Place.Report("the group at line %d has a host %q too: change prefix, or number from another first",
 				line, host.Name)
@@ -107,23 +114,48 @@ func (in *inventory) pattern(g group) []Host {
 		if name.OK && !known && !slices.Contains(in.typeNames, name.Value) {
 			name.Place.Report("no host type %q%s", name.Value, hint.For(name.Value, in.typeNames))
 		}
-		if len(labels) > 0 {
-			merged := map[string]string{}
-			maps.Copy(merged, host.Labels)
-			maps.Copy(merged, labels)
-			host.Labels = merged
-		}
+		host.Labels = overlay(host.Labels, labels)
 		pattern = append(pattern, host)
 	}
 	return pattern
 }
 
-func checkPrefix(prefix yamlfile.At[string]) bool {
-	if len(prefix.Value) > maxPrefix || strings.ContainsFunc(prefix.Value, unicode.IsControl) {
-		prefix.Place.Report("prefix must be printable text of at most %d bytes", maxPrefix)
+// overlay returns labels with others over them, and changes neither.
+func overlay(labels, others map[string]string) map[string]string {
+	if len(others) == 0 {
+		return labels
+	}
+	merged := map[string]string{}
+	maps.Copy(merged, labels)
+	maps.Copy(merged, others)
+	return merged
+}
+
+func (g group) checkRack() bool {
+	if !g.Rack.Given && g.RackSize.Given {
+		g.RackSize.Place.Report("rack_size needs rack, to begin the racks' names")
+	}
+	return !g.Rack.Given || checkName(g.Rack, "rack") && within(g.RackSize, "rack_size", 1, maxHosts)
+}
+
+// rack returns the label of the group's ith host, if it has racks.
+func (g group) rack(i int) map[string]string {
+	switch {
+	case !g.Rack.Given:
+		return nil
+	case g.RackSize.Given:
+		return map[string]string{rackLabel: g.Rack.Value + strconv.Itoa(1+i/g.RackSize.Value)}
+	default:
+		return map[string]string{rackLabel: g.Rack.Value}
+	}
+}
+
+func checkName(name yamlfile.At[string], key string) bool {
+	if len(name.Value) > maxPrefix || strings.ContainsFunc(name.Value, unicode.IsControl) {
+		name.Place.Report("%s must be printable text of at most %d bytes", key, maxPrefix)
 		return false
 	}
-	return prefix.OK
+	return name.OK
 }
 
 func checkLabels(labels yamlfile.At[map[string]string]) map[string]string {

@@ -25,6 +25,7 @@ type hostType struct {
 	Memory       yamlfile.At[knowledge.Megabytes] `yaml:"memory_mb"`
 	Watts        yamlfile.At[points]              `yaml:"watts"`
 	Frequencies  yamlfile.At[[]step]              `yaml:"frequencies"`
+	Governor     yamlfile.At[governor]            `yaml:"governor"`
 	OffWatts     yamlfile.At[knowledge.Watts]     `yaml:"off_watts"`
 	Boot         yamlfile.At[transition]          `yaml:"boot"`
 	Stop         yamlfile.At[transition]          `yaml:"stop"`
@@ -53,11 +54,13 @@ func (t hostType) host(name yamlfile.Place) Host {
 	within(t.Memory, "memory_mb", 0, maxAmount)
 	within(t.OffWatts, "off_watts", 0, maxWatts)
 	within(t.TransferRate, "transfer_mb_per_s", 0, maxAmount)
-	return Host{Labels: checkLabels(t.Labels), Hardware: &knowledge.Hardware{
+	governor, tuning := t.Governor.Value.read()
+	return Host{Labels: checkLabels(t.Labels), Tuning: tuning, Hardware: &knowledge.Hardware{
 		Cores:        t.Cores.Value,
 		CoreMIPS:     t.CoreMIPS.Value,
 		Memory:       t.Memory.Value,
 		Frequencies:  t.frequencies(name),
+		Governor:     governor,
 		OffWatts:     t.OffWatts.Value,
 		Boot:         readTransition(t.Boot),
 		Stop:         readTransition(t.Stop),

@@ -55,6 +55,15 @@ func (p *Plant) in(wait knowledge.Seconds) time.Duration {
 	return never
 }
 
+// at does something at a time, or at once if that has come.
+func (p *Plant) at(when time.Duration, fire func()) {
+	if when > p.now {
+		p.agenda.add(when, fire)
+	} else {
+		fire()
+	}
+}
+
 // after does something after a wait, or at once if there is none. It then returns no timer.
 func (p *Plant) after(wait knowledge.Seconds, fire func()) *timer {
 	if at := p.in(wait); at > p.now {

@@ -4,28 +4,32 @@ import (
 	"math"
 
 	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/simbridge/cluster"
 )
 
 // BaselineName says what [Plant.Baseline] stands for.
 const BaselineName = "all hosts always on"
 
 // Baseline returns the totals, up to the present, of the same workload on the same cluster with
-// nobody managing it. Every host stays on at full speed. The tasks are dealt to the hosts in
-// turn, passing over any without the memory, and never move. Each call simulates that run anew.
+// nobody managing it. Every host stays on at full speed, and none fails. The tasks are dealt to
+// the hosts in turn as they arrive, passing over any without the memory, and never move. Each
+// call simulates that run anew.
 func (p *Plant) Baseline() Totals {
-	unmanaged := build(p.spec, p.load, Options{})
-	unmanaged.deal()
-	for unmanaged.now < p.now {
-		// An interval at a time, or the events that nobody reads would pile up.
-		unmanaged.Advance(start.Add(min(unmanaged.intervalEnd(), p.now)))
+	spec, _ := p.spec.WithGovernor(cluster.Userspace) // the name is known
+	spec.Failures = nil
+	unmanaged := build(spec, p.load, Options{Tariff: p.bill.tariff})
+	for turn := 0; unmanaged.now < p.now; {
+		turn = unmanaged.deal(turn)
+		unmanaged.Advance(start.Add(min(unmanaged.agenda.next(), unmanaged.intervalEnd(), p.now)))
 	}
 	return unmanaged.Totals()
 }
 
-func (p *Plant) deal() {
-	turn, tooLarge := 0, knowledge.Megabytes(math.MaxInt64)
+// deal starts the waiting tasks, from the host whose turn it is, and returns the next turn.
+func (p *Plant) deal(turn int) int {
+	tooLarge := knowledge.Megabytes(math.MaxInt64)
 	for _, t := range p.tasks {
-		for tried := 0; t.host == nil && t.Reservation.Memory < tooLarge; tried++ {
+		for tried := 0; t.state == knowledge.TaskWaiting && t.Reservation.Memory < tooLarge; tried++ {
 			if tried == len(p.hosts) {
 				tooLarge = t.Reservation.Memory // room only shrinks, so no later task need look
 				break
@@ -33,9 +37,10 @@ func (p *Plant) deal() {
 			h := p.hosts[turn]
 			turn = (turn + 1) % len(p.hosts)
 			if h.hasRoom(t) && h.admit(t) == nil {
-				t.host = h
+				t.host, t.started = h, p.now
 				p.run(t)
 			}
 		}
 	}
+	return turn
 }

@@ -130,7 +130,7 @@ func TestTotalsAreNumbersWhenNothingHappened(t *testing.T) {
 		r.until(seconds)
 		text, err := json.Marshal(r.Totals())
 		require.NoError(t, err)
-		assert.JSONEq(t, `{"energy_kwh":0,"unserved_percent":0,"overloaded_percent":0,"migrations":0,"boots":0}`, string(text))
+		assert.JSONEq(t, `{"energy_kwh":0,"unserved_percent":0,"overloaded_percent":0, "peak_watts": 0,"migrations":0,"boots":0}`, string(text))
 	}
 }
 

@@ -11,6 +11,12 @@ type host struct {
 	cluster.Host
 	state knowledge.HostState
 	step  knowledge.Frequency
+	// governor is nil unless something other than the loop changes the step.
+	governor *governor
+	// switching is the action that ends when the boot or stop does, and switched is that moment.
+	switching knowledge.ID
+	switched  *timer
+	failures  int // that have yet to be repaired
 
 	// residents counts the tasks installed here or on their way, and memory is what they hold.
 	residents int
@@ -75,10 +81,10 @@ func (h *host) percent() float64 {
 	return float64(100 * h.wanted(h.running, 1) / h.Hardware.Capacity(1))
 }
 
-func (h *host) watts(load float64) knowledge.Watts {
+func (h *host) watts(step knowledge.Frequency, load float64) knowledge.Watts {
 	switch h.state {
 	case knowledge.HostOn:
-		return h.step.Curve.At(load)
+		return step.Curve.At(load)
 	case knowledge.HostBooting:
 		return h.Hardware.Boot.Watts
 	case knowledge.HostStopping:
@@ -88,27 +94,47 @@ func (h *host) watts(load float64) knowledge.Watts {
 	}
 }
 
-// share divides a host's processors among its tasks, in proportion when they want more than it
-// has, and sets its meters. It must follow every change to the host or to what its tasks want.
-func (p *Plant) share(h *host) {
-	speed := h.step.Speed
+// load is what is wanted of the host over its capacity, at a speed.
+func (h *host) load(speed float64) float64 {
 	// The conversion keeps the compiler from fusing two roundings into one on some processors,
 	// which could tip a host that is exactly full into overload.
 	wanted := h.wanted(h.running, speed) + knowledge.MIPS(knowledge.MigrationShare*h.wanted(h.incoming, speed))
-	load := float64(wanted / h.Hardware.Capacity(speed))
+	return float64(wanted / h.Hardware.Capacity(speed))
+}
 
-	served := 0.0
-	for _, t := range h.running {
-		granted := float64(h.usable(t, speed)) / max(load, 1)
-		if t.target != nil {
-			granted *= 1 - knowledge.MigrationShare
-		}
-		served += p.grant(t, granted)
+// serves returns how much of a running task's demand is met. Tasks are cut in proportion when
+// they want more than there is. A job gets more done than it is given, since only its CPU-bound
+// share is slowed.
+func (h *host) serves(t *task, speed, load float64) float64 {
+	granted := float64(h.usable(t, speed)) / max(load, 1)
+	if t.target != nil {
+		granted *= 1 - knowledge.MigrationShare
 	}
+	if t.Job == nil || granted == 0 {
+		return granted
+	}
+	demand := float64(t.demand)
+	return demand / (t.Job.CPUBound*demand/granted + 1 - t.Job.CPUBound)
+}
+
+// share divides a host's processors among its tasks, and sets its meters. It must follow every
+// change to the host or to what its tasks want.
+func (p *Plant) share(h *host) {
+	if h.governor != nil {
+		p.govern(h)
+	}
+	load, served := h.load(h.step.Speed), 0.0
+	for _, t := range h.running {
+		pace := h.serves(t, h.step.Speed, load)
+		served += pace
+		p.setPace(t, pace)
+	}
+	before := h.energy.rate
 	h.served.set(p.now, served)
-	h.energy.set(p.now, float64(h.watts(load)))
+	h.energy.set(p.now, float64(h.watts(h.step, load)))
 	h.timeOn.run(p.now, h.state == knowledge.HostOn)
 	h.timeOverloaded.run(p.now, load > 1)
+	p.power += knowledge.Watts(h.energy.rate - before)
 }
 
 func (p *Plant) setHostState(h *host, state knowledge.HostState) {

@@ -34,16 +34,19 @@ func (p *Plant) powerOff(h *host, action *knowledge.Action) error {
 func (p *Plant) transition(h *host, action *knowledge.Action, cost knowledge.Transition, during, then knowledge.HostState) {
 	p.log.write(p.now, action.Name, "", h.Name)
 	p.setHostState(h, during)
-	id := action.ID // the caller may reuse the action
-	p.after(cost.Duration, func() {
+	h.switching = action.ID
+	h.switched = p.after(cost.Duration, func() {
 		p.setHostState(h, then)
-		p.reports.answer(id, nil)
+		p.reports.answer(h.switching, nil)
 	})
 }
 
 func (p *Plant) setFrequency(h *host, action *knowledge.Action) error {
 	if err := h.is(knowledge.HostOn); err != nil {
 		return err
+	}
+	if h.governor != nil {
+		return fmt.Errorf("host %q has the %s governor, which sets the frequency itself", h.Name, h.Hardware.Governor)
 	}
 	speed, ok := action.With.Get("speed").Number()
 	if !ok {

@@ -7,8 +7,10 @@
 package plant
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/mapek-project/mapek/knowledge"
@@ -25,6 +27,8 @@ var start = time.Date(2026, time.January, 5, 0, 0, 0, 0, time.UTC)
 type Options struct {
 	// Actions, if set, gets the actions that were performed as CSV. See [Plant.Flush].
 	Actions io.Writer
+	// Tariff, if set, is reported at the start, and prices the energy in [Totals].
+	Tariff knowledge.Tariff
 }
 
 // Plant is one run of a workload on a cluster. It is not safe for concurrent use.
@@ -33,7 +37,7 @@ type Plant struct {
 	load *workload.Workload
 
 	hosts      []*host
-	tasks      []*task
+	tasks      []*task // those that have arrived, less those that finished in an earlier interval
 	hostByName map[string]*host
 	taskByName map[string]*task
 
@@ -41,14 +45,17 @@ type Plant struct {
 	sample int           // the interval that now is in
 	agenda agenda
 
-	demand            meter // of all tasks, wherever they are
+	demand            meter // of all tasks, wherever they are, unless they may wait
+	power, peak       knowledge.Watts
+	bill              bill
+	jobs              jobTally
 	migrations, boots int
 
 	reports reports
 	log     actionLog
 }
 
-// New returns a cluster at [Start], with every host on at full speed and every task waiting.
+// New returns a cluster at [Start], with every host on, and the tasks that are there waiting.
 // It keeps the cluster and the workload, and never changes them.
 func New(spec *cluster.Spec, load *workload.Workload, options Options) (*Plant, error) {
 	if err := validateCluster(spec); err != nil {
@@ -56,6 +63,9 @@ func New(spec *cluster.Spec, load *workload.Workload, options Options) (*Plant, 
 	}
 	if err := validateWorkload(load); err != nil {
 		return nil, fmt.Errorf("workload: %w", err)
+	}
+	if !slices.IsSortedFunc(options.Tariff, func(a, b knowledge.Period) int { return a.From.Compare(b.From) }) {
+		return nil, errors.New("tariff: its periods must be in order of time")
 	}
 	return build(spec, load, options), nil
 }
@@ -67,15 +77,21 @@ func build(spec *cluster.Spec, load *workload.Workload, options Options) *Plant 
 		taskByName: make(map[string]*task, len(load.Tasks)),
 	}
 	for _, described := range spec.Hosts {
-		h := &host{Host: described, step: described.Hardware.Frequency(1)}
+		h := &host{Host: described, step: described.Hardware.Frequency(1), governor: newGovernor(described)}
 		p.hosts, p.hostByName[h.Name] = append(p.hosts, h), h
 		p.setHostState(h, knowledge.HostOn)
 	}
 	for _, described := range load.Tasks {
 		t := &task{Task: described, demand: described.Demand[0]}
-		p.tasks, p.taskByName[t.Name] = append(p.tasks, t), t
-		p.setTaskState(t, knowledge.TaskWaiting)
+		p.at(t.Arrival, func() { p.arrive(t) })
+		if t.Job != nil {
+			p.jobs.all++
+		}
 	}
+	for _, failure := range spec.Failures {
+		p.schedule(failure)
+	}
+	p.openBill(options.Tariff)
 	p.sumDemand()
 	return p
 }
@@ -115,6 +131,7 @@ func (p *Plant) Advance(to time.Time) ([]knowledge.Event, []knowledge.Result) {
 			break
 		}
 		p.reports.changes(true)
+		p.peak = max(p.peak, p.power) // here, since a state that lasts no time is no peak
 		p.now = min(p.agenda.next(), p.intervalEnd(), until)
 	}
 	p.reports.changes(false)
@@ -129,6 +146,7 @@ func (p *Plant) intervalEnd() time.Duration { return time.Duration(p.sample+1) *
 
 // closeInterval reports the interval that has just ended, and only then looks at the next.
 func (p *Plant) closeInterval() {
+	p.tasks = slices.DeleteFunc(p.tasks, func(t *task) bool { return t.state == knowledge.TaskFinished })
 	for _, t := range p.tasks {
 		if t.host != nil {
 			p.reports.usage(t.Name, t.demand)
@@ -140,11 +158,15 @@ func (p *Plant) closeInterval() {
 			p.reports.load(h.Name, h.percent(), knowledge.Watts((energy-h.energyAtSample)/p.load.Interval.Seconds()))
 		}
 		h.energyAtSample = energy
+		if h.governor != nil {
+			h.step = h.governor.stepAt(p.now)
+			p.reports.host(h)
+		}
 	}
 
 	p.sample++
 	for _, t := range p.tasks {
-		t.demand = t.Demand[min(p.sample, len(t.Demand)-1)]
+		t.demand = t.Demand[min(p.sample-t.firstSample, len(t.Demand)-1)]
 	}
 	p.sumDemand()
 	for _, h := range p.hosts {
@@ -158,7 +180,7 @@ func (p *Plant) closeInterval() {
 func (p *Plant) sumDemand() {
 	var sum knowledge.MIPS
 	for _, t := range p.tasks {
-		if t.state != knowledge.TaskFinished {
+		if t.counted {
 			sum += t.demand
 		}
 	}

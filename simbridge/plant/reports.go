@@ -21,8 +21,9 @@ type (
 // reports gathers what the next Advance returns. A change is only noted when it happens, and
 // later compared with the last report, so a state that lasted no time is never mentioned.
 type reports struct {
-	hosts []*host
-	tasks []*task
+	hosts  []*host
+	tasks  []*task
+	tariff knowledge.Tariff
 
 	stamp  time.Time
 	events []knowledge.Event
@@ -70,6 +71,9 @@ func (r *reports) finish() ([]knowledge.Event, []knowledge.Result) {
 // to pass, a task that an action has just left stopped or waiting is kept for the next Advance:
 // the answer to that action usually brings the plan's next step in the same instant.
 func (r *reports) changes(timePasses bool) {
+	if r.tariff != nil {
+		r.events, r.tariff = append(r.events, r.tariff.Event(r.stamp)), nil
+	}
 	for _, h := range r.hosts {
 		r.host(h)
 	}
@@ -110,7 +114,8 @@ func (r *reports) task(t *task) {
 	}
 	fact := knowledge.TaskFact{Name: t.Name, State: t.state, Host: t.reported.host}
 	if last == (taskReport{}) {
-		fact.Reservation = t.Reservation
+		fact.Reservation, fact.Labels, fact.Runtime = t.Reservation, t.Labels, t.Runtime()
+		fact.StartWithin = knowledge.SecondsOf(max(start.Add(t.startBy()).Sub(r.stamp), 0))
 	}
 	r.events = append(r.events, fact.Event(r.stamp))
 }

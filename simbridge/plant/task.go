@@ -3,6 +3,7 @@ package plant
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/simbridge/workload"
@@ -12,6 +13,10 @@ type task struct {
 	workload.Task
 	state  knowledge.TaskState
 	demand knowledge.MIPS // in this interval
+	// firstSample is the interval in which it arrived.
+	firstSample int
+	// counted says that its demand is part of the total.
+	counted bool
 
 	// host is where it is installed, and target where it is being copied to. Either may be nil.
 	host, target *host
@@ -24,6 +29,8 @@ type task struct {
 	// A job counts its work, and knows when it will have done it all at the present pace.
 	work meter
 	done *timer
+	// started is when it first ran.
+	started time.Duration
 
 	reported taskReport
 	changed  bool // it is in the list of changes to report
@@ -44,6 +51,7 @@ func (t *task) is(state knowledge.TaskState) error {
 
 func (p *Plant) setTaskState(t *task, state knowledge.TaskState) {
 	t.state = state
+	p.count(t)
 	p.reports.taskChanged(t)
 }
 
@@ -57,7 +65,7 @@ func (p *Plant) run(t *task) {
 // halt takes them away.
 func (p *Plant) halt(t *task) {
 	t.host.running = without(t.host.running, t)
-	p.grant(t, 0)
+	p.setPace(t, 0)
 	p.share(t.host)
 }
 
@@ -74,37 +82,32 @@ func (p *Plant) endMigration(t *task) *host {
 	return target
 }
 
-// grant gives a task some MIPS, and returns how much of its demand that serves. A job gets more
-// done than it is given, since only its CPU-bound share is slowed.
-func (p *Plant) grant(t *task, granted float64) (served float64) {
-	if t.Job == nil {
-		return granted
+// abandonCopy fails the install or migration that is under way, if there is one.
+func (p *Plant) abandonCopy(t *task, why error) {
+	if t.target == nil {
+		return
 	}
-	pace := 0.0
-	if demand := float64(t.demand); granted > 0 {
-		pace = demand / (t.Job.CPUBound*demand/granted + 1 - t.Job.CPUBound)
+	p.agenda.cancel(t.copied)
+	if t.host != nil {
+		t.home = t.host
+		p.endMigration(t).release(t)
+		p.share(t.host)
+	} else {
+		t.target.release(t)
+		t.target = nil
 	}
-	if pace != t.work.rate {
-		t.work.set(p.now, pace)
-		p.agenda.cancel(t.done)
-		if pace > 0 {
-			left := max(t.Job.Work-t.work.at(p.now), 0)
-			t.done = p.agenda.add(p.in(knowledge.Seconds(left/pace)), func() { p.finish(t) })
-		}
-	}
-	return pace
+	p.reports.answer(t.copying, why)
 }
 
-func (p *Plant) finish(t *task) {
-	if t.target != nil {
-		p.agenda.cancel(t.copied)
-		p.endMigration(t).release(t)
-		p.reports.answer(t.copying, fmt.Errorf("task %q finished before it arrived", t.Name))
+// evict takes a task off its host, whatever it is doing there.
+func (p *Plant) evict(t *task, then knowledge.TaskState) {
+	if t.state == knowledge.TaskRunning {
+		p.halt(t)
 	}
-	p.halt(t)
-	t.uninstall()
-	p.setTaskState(t, knowledge.TaskFinished)
-	p.demand.set(p.now, max(p.demand.rate-float64(t.demand), 0))
+	if t.host != nil {
+		t.uninstall()
+	}
+	p.setTaskState(t, then)
 }
 
 // without keeps the order, on which the rounding of a host's load depends.

@@ -39,7 +39,7 @@ func (p *Plant) start(t *task, action *knowledge.Action) error {
 		return err
 	}
 	if t.home == nil {
-		t.home = t.host
+		t.home, t.started = t.host, p.now
 		p.log.write(p.now, rowPlace, t.Name, t.host.Name)
 	}
 	p.run(t)

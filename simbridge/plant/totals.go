@@ -6,7 +6,7 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// Totals is the score of a run so far. The first three figures are rounded to four decimals.
+// Totals is the score of a run so far. What JSON shows is rounded to four decimals.
 type Totals struct {
 	EnergyKWh float64 `json:"energy_kwh"`
 	// UnservedPercent is the share of all demand that was not met.
@@ -16,6 +16,17 @@ type Totals struct {
 	// Migrations counts the moves begun, live or cold, and Boots the boots begun.
 	Migrations int `json:"migrations"`
 	Boots      int `json:"boots"`
+	// PeakWatts is the most that the whole cluster drew. A host whose governor goes round a cycle
+	// counts with its mean, here and in Power.
+	PeakWatts float64 `json:"peak_watts"`
+	// Cost and CarbonKg are 0 without a tariff.
+	Cost     float64 `json:"cost,omitempty"`
+	CarbonKg float64 `json:"carbon_kg,omitempty"`
+	// Jobs counts those that have finished, and UnfinishedJobs the rest of the workload's.
+	Jobs           int `json:"jobs,omitempty"`
+	UnfinishedJobs int `json:"unfinished_jobs,omitempty"`
+	// SlowdownPercent is how much longer than their runtimes the finished jobs took, once started.
+	SlowdownPercent float64 `json:"slowdown_percent,omitempty"`
 
 	// Energy is not rounded.
 	Energy knowledge.Joules `json:"-"`
@@ -26,10 +37,9 @@ type Totals struct {
 
 // Totals returns the score from the start to the present. Asking has no effect on the run.
 func (p *Plant) Totals() Totals {
-	totals := Totals{Migrations: p.migrations, Boots: p.boots}
+	totals := Totals{Migrations: p.migrations, Boots: p.boots, Energy: p.energy(), PeakWatts: round(float64(p.peak))}
 	var served, timeOn, timeOverloaded float64
 	for _, h := range p.hosts {
-		totals.Energy += knowledge.Joules(h.energy.at(p.now))
 		totals.Power += knowledge.Watts(h.energy.rate)
 		served += h.served.at(p.now)
 		timeOn += h.timeOn.at(p.now)
@@ -42,7 +52,18 @@ func (p *Plant) Totals() Totals {
 	totals.EnergyKWh = round(totals.Energy.KWh())
 	totals.UnservedPercent = percent(demanded-served, demanded)
 	totals.OverloadedPercent = percent(timeOverloaded, timeOn)
+	cost, grams := p.bill.at(totals.Energy)
+	totals.Cost, totals.CarbonKg = round(cost), round(grams/1000)
+	totals.Jobs, totals.UnfinishedJobs = p.jobs.finished, p.jobs.all-p.jobs.finished
+	totals.SlowdownPercent = percent(float64(p.jobs.took-p.jobs.runtime), float64(p.jobs.runtime))
 	return totals
+}
+
+func (p *Plant) energy() (sum knowledge.Joules) {
+	for _, h := range p.hosts {
+		sum += knowledge.Joules(h.energy.at(p.now))
+	}
+	return sum
 }
 
 func percent(part, whole float64) float64 {

@@ -29,6 +29,17 @@ func validateCluster(spec *cluster.Spec) error {
 		if err := h.Hardware.Validate(); err != nil {
 			return fmt.Errorf("host %q: %w", h.Name, err)
 		}
+		if name := h.Hardware.Governor; name != "" && (name == cluster.Userspace || !slices.Contains(cluster.Governors(), name)) {
+			return fmt.Errorf("host %q: %q is no governor that sets frequencies", h.Name, name)
+		}
+		if h.Tuning.Period < 0 {
+			return fmt.Errorf("host %q: a governor's period cannot be negative", h.Name)
+		}
+	}
+	for _, failure := range spec.Failures {
+		if !seen[failure.Host] || failure.At < 0 || failure.For < 0 {
+			return fmt.Errorf("failure of %q: it needs one of the hosts, and no negative time", failure.Host)
+		}
 	}
 	return nil
 }
@@ -46,6 +57,8 @@ func validateWorkload(load *workload.Workload) error {
 			return fmt.Errorf("task %q: a reservation needs at least one core, and nothing negative", t.Name)
 		case len(t.Demand) == 0 || slices.ContainsFunc(t.Demand, notAmount):
 			return fmt.Errorf("task %q: demand needs at least one sample, each a number of 0 or more", t.Name)
+		case t.Arrival < 0 || t.End != 0 && t.End <= t.Arrival || t.Job != nil && t.Job.MayWait < 0:
+			return fmt.Errorf("task %q: it cannot arrive before the start, end before it arrives, or wait less than no time", t.Name)
 		case t.Job != nil && !(t.Job.Work > 0 && t.Job.CPUBound >= 0 && t.Job.CPUBound <= 1):
 			return fmt.Errorf("task %q: a job needs work above 0, and a CPU-bound share from 0 to 1", t.Name)
 		}

@@ -12,7 +12,7 @@ import (
 // about five times as much in the afternoon as before dawn; each has its own noise and bursts.
 // Sizes and interval are PlanetLab's. The same arguments give the same workload.
 func Generate(tasks int, duration time.Duration, seed uint64) *Workload {
-	load := &Workload{Interval: planetLabInterval, Duration: duration}
+	load := &Workload{Interval: traceInterval, Duration: duration}
 	samples := max(int((duration+load.Interval-1)/load.Interval), 1)
 	digits := len(strconv.Itoa(tasks - 1)) // so that names sort in the order of the tasks
 	for i := range tasks {
@@ -35,7 +35,7 @@ func inventTrace(random *rand.Rand, samples int) []float64 {
 	percentages := make([]float64, samples)
 	var noise, burst float64
 	for i := range percentages {
-		hour := float64(i) * planetLabInterval.Hours()
+		hour := float64(i) * traceInterval.Hours()
 		wave := (1 + math.Cos((hour-peakHour)/24*2*math.Pi)) / 2
 		noise = memory*noise + jitter*random.NormFloat64()
 		if burst *= burstDecay; random.Float64() < burstChance {

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	planetLabInterval = 300 * time.Second
+	traceInterval = 300 * time.Second
 
 	maxTasks     = 200_000
 	maxTraceSize = 4 << 20     // bytes in one file
@@ -41,25 +41,25 @@ func planetLabTask(name string, index, count int, percentages []float64) Task {
 	return task
 }
 
-func readPlanetLab(folder string) (*Workload, error) {
-	load := &Workload{Interval: planetLabInterval}
-	names, err := load.listTraces(folder)
-	if err != nil {
-		return nil, err
-	}
+func (w *Workload) readPlanetLab(folder string, names []string) error {
 	samples := 0
 	for i, name := range names {
-		percentages, err := readTrace(filepath.Join(folder, name))
+		path := filepath.Join(folder, name)
+		text, err := readTrace(path, maxTraceSize)
 		if err != nil {
-			return nil, err
+			return err
+		}
+		percentages, err := parseTrace(path, string(text))
+		if err != nil {
+			return err
 		}
 		if samples += len(percentages); samples > maxSamples {
-			return nil, fmt.Errorf("%s: more samples than the limit of %d", folder, maxSamples)
+			return fmt.Errorf("%s: more samples than the limit of %d", folder, maxSamples)
 		}
-		load.Tasks = append(load.Tasks, planetLabTask(name, i, len(names), percentages))
+		w.Tasks = append(w.Tasks, planetLabTask(name, i, len(names), percentages))
 	}
-	load.endWithShortest(folder)
-	return load, nil
+	w.endWithShortest(folder)
+	return nil
 }
 
 // listTraces returns the names of the tasks' files in bytewise order.
@@ -73,8 +73,8 @@ func (w *Workload) listTraces(folder string) ([]string, error) {
 		switch name := entry.Name(); {
 		case leftByFileManager(name):
 		case strings.HasPrefix(name, "."):
-			w.Warnings = append(w.Warnings, fmt.Sprintf("%s: %q is hidden, so it is not read as a task", folder, name))
-		case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
+			w.warn(folder, "%q is hidden, so it is not read as a task", name)
+		case !printable(name):
 			return nil, fmt.Errorf("%s: %q cannot name a task: rename it in printable UTF-8", folder, name)
 		default:
 			names = append(names, name)
@@ -89,12 +89,16 @@ func (w *Workload) listTraces(folder string) ([]string, error) {
 	return names, nil
 }
 
+func printable(name string) bool {
+	return utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
+}
+
 func leftByFileManager(name string) bool {
 	return strings.HasPrefix(name, "._") ||
 		slices.Contains([]string{".ds_store", "__macosx", "thumbs.db", "desktop.ini"}, strings.ToLower(name))
 }
 
-func readTrace(path string) ([]float64, error) {
+func readTrace(path string, limit int64) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -104,11 +108,7 @@ func readTrace(path string) ([]float64, error) {
 	case !info.Mode().IsRegular(): // reading a pipe could wait for ever
 		return nil, fmt.Errorf("%s: not a regular file", path)
 	}
-	text, err := textfile.Read(path, maxTraceSize)
-	if err != nil {
-		return nil, err
-	}
-	return parseTrace(path, string(text))
+	return textfile.Read(path, limit)
 }
 
 // endWithShortest ends the run where the first trace ends, since demand past that is unknown.
@@ -117,7 +117,7 @@ func (w *Workload) endWithShortest(folder string) {
 	shortest, longest := slices.MinFunc(w.Tasks, byLength), slices.MaxFunc(w.Tasks, byLength)
 	w.Duration = time.Duration(len(shortest.Demand)) * w.Interval
 	if len(shortest.Demand) < len(longest.Demand) {
-		w.Warnings = append(w.Warnings, fmt.Sprintf("%s: ends at sample %d, while %s has %d, so the run stops after %s",
-			filepath.Join(folder, shortest.Name), len(shortest.Demand), longest.Name, len(longest.Demand), w.Duration))
+		w.warn(filepath.Join(folder, shortest.Name), "ends at sample %d, while %s has %d, so the run stops after %s",
+			len(shortest.Demand), longest.Name, len(longest.Demand), w.Duration)
 	}
 }

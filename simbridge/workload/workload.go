@@ -1,4 +1,5 @@
-// Package workload reads and generates the tasks that a simulated cluster runs.
+// Package workload reads and generates what a simulated cluster is given: its tasks, and the
+// price of its electricity.
 package workload
 
 import (
@@ -6,19 +7,20 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// Workload is the tasks of one run. All of them arrive at its start.
+// Workload is the tasks of one run.
 type Workload struct {
 	Tasks []Task
 	// Interval is how long each sample of demand holds, and so how often sensors report.
 	Interval time.Duration
 	// Duration is the length of the run.
 	Duration time.Duration
-	// Warnings tell the user what was read but is left out of the run.
+	// Warnings tell the user what was read but is left out of the run, or was filled in.
 	Warnings []string
 }
 
@@ -26,9 +28,14 @@ type Workload struct {
 type Task struct {
 	Name        string
 	Reservation knowledge.Reservation
-	// Demand has a sample for each interval, and at least one. The last holds to the end of the run.
+	Labels      map[string]string
+	// Arrival counts from the start of the run. So does End, when the task leaves whether it was
+	// served or not; it is 0 for one that stays.
+	Arrival, End time.Duration
+	// Demand has a sample for each interval, from the one in which the task arrives, and at least
+	// one. The last holds from then on.
 	Demand []knowledge.MIPS
-	// Job is nil for a service, which never finishes.
+	// Job is nil for a service, whose demand is lost if it is not met at once.
 	Job *Job
 }
 
@@ -38,18 +45,54 @@ type Job struct {
 	Work float64
 	// CPUBound is the share of that time, from 0 to 1, that stretches when it gets less.
 	CPUBound float64
+	// MayWait is how long after its arrival it can go without running, and not count as unserved.
+	MayWait time.Duration
 }
 
-// Load reads a folder of PlanetLab traces: a file for each task, with a CPU percentage for each 300 s.
+// Runtime returns how long a job takes if it is given what it first wants. It is 0 for a service.
+func (t *Task) Runtime() knowledge.Seconds {
+	if t.Job == nil || t.Demand[0] == 0 {
+		return 0
+	}
+	return knowledge.Seconds(t.Job.Work / float64(t.Demand[0]))
+}
+
+const formats = "a workload is a CSV of usage or of jobs, a folder with a file for each task, or a Bitbrains .tar.gz"
+
+// Load reads a folder of PlanetLab or Bitbrains traces, a .tar.gz of Bitbrains traces, or a CSV
+// of usage or of jobs.
 func Load(path string) (*Workload, error) {
 	info, err := os.Stat(path)
-	switch {
+	switch name := strings.ToLower(path); {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s: %w; a workload is a folder with a file for each task", path, fs.ErrNotExist)
+		return nil, fmt.Errorf("%s: %w; %s", path, fs.ErrNotExist, formats)
 	case err != nil:
 		return nil, err
-	case !info.IsDir():
-		return nil, fmt.Errorf("%s: not a folder; a workload is a folder with a file for each task", path)
+	case info.IsDir():
+		return readFolder(path)
+	case strings.HasSuffix(name, ".tar.gz") || strings.HasSuffix(name, ".tgz"):
+		return readArchive(path)
+	default:
+		return readCSV(path)
 	}
-	return readPlanetLab(path)
+}
+
+func readFolder(folder string) (*Workload, error) {
+	load := &Workload{Interval: traceInterval}
+	names, err := load.listTraces(folder)
+	if err != nil {
+		return nil, err
+	}
+	read := load.readPlanetLab
+	if holdsBitbrains(folder, names) {
+		read = load.readBitbrains
+	}
+	if err := read(folder, names); err != nil {
+		return nil, err
+	}
+	return load, nil
+}
+
+func (w *Workload) warn(path, format string, args ...any) {
+	w.Warnings = append(w.Warnings, path+": "+fmt.Sprintf(format, args...))
 }

@@ -1,0 +1,113 @@
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mapek-project/mapek/internal/hint"
+	"github.com/mapek-project/mapek/internal/yamlfile"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// The frequency governors, named as in Linux. Under Userspace the loop sets frequencies.
+const (
+	Performance  = "performance"
+	Powersave    = "powersave"
+	Userspace    = "userspace"
+	Conservative = "conservative"
+	Ondemand     = "ondemand"
+	Schedutil    = "schedutil"
+)
+
+// Governors lists the names that [Spec.WithGovernor] takes.
+func Governors() []string {
+	return []string{Performance, Powersave, Userspace, Conservative, Ondemand, Schedutil}
+}
+
+// Tuning is the settings of the governor that a host's hardware names. A zero field is the default.
+type Tuning struct {
+	// Period is the time between two looks at the load.
+	Period time.Duration
+	// Up and Down are the loads, from 0 to 1, past which it changes speed.
+	Up, Down float64
+}
+
+// For returns the tuning with a governor's defaults filled in.
+func (t Tuning) For(governor string) Tuning {
+	up := 0.8
+	if governor == Ondemand {
+		up = 0.95
+	}
+	return Tuning{Period: cmp.Or(t.Period, 100*time.Millisecond), Up: cmp.Or(t.Up, up), Down: cmp.Or(t.Down, 0.2)}
+}
+
+// WithGovernor returns a copy of the cluster in which every host has that governor. Hosts keep
+// their period, and their thresholds if the governor is the one they had.
+func (s *Spec) WithGovernor(name string) (*Spec, error) {
+	governor, err := governorNamed(name)
+	if err != nil {
+		return nil, err
+	}
+	changed := *s
+	changed.Hosts = slices.Clone(s.Hosts)
+	copies := make(map[*knowledge.Hardware]*knowledge.Hardware)
+	for i, h := range s.Hosts {
+		if h.Hardware.Governor == governor {
+			continue
+		}
+		if copies[h.Hardware] == nil {
+			hardware := *h.Hardware
+			hardware.Governor, copies[h.Hardware] = governor, &hardware
+		}
+		changed.Hosts[i].Hardware, changed.Hosts[i].Tuning = copies[h.Hardware], Tuning{Period: h.Tuning.Period}
+	}
+	return &changed, nil
+}
+
+// governorNamed returns the value for [knowledge.Hardware.Governor].
+func governorNamed(name string) (string, error) {
+	switch governor := strings.ToLower(name); {
+	case governor == Userspace:
+		return "", nil
+	case slices.Contains(Governors(), governor):
+		return governor, nil
+	default:
+		return "", fmt.Errorf("no governor %q%s", name, hint.For(name, Governors()))
+	}
+}
+
+// governor is a host type's governor as it is written.
+type governor struct {
+	Name   yamlfile.At[string]        `yaml:"name,required"`
+	Period yamlfile.At[time.Duration] `yaml:"period"`
+	Up     yamlfile.At[float64]       `yaml:"up_percent"`
+	Down   yamlfile.At[float64]       `yaml:"down_percent"`
+}
+
+func (g governor) read() (string, Tuning) {
+	if !g.Name.OK {
+		return "", Tuning{}
+	}
+	name, err := governorNamed(g.Name.Value)
+	if err != nil {
+		g.Name.Place.Report("%s", err)
+		return "", Tuning{}
+	}
+	if g.Period.OK && (g.Period.Value < time.Millisecond || g.Period.Value > time.Hour) {
+		g.Period.Place.Report("period must be between 1ms and 1h")
+	}
+	tuning := Tuning{Period: g.Period.Value, Up: g.Up.Value / 100, Down: g.Down.Value / 100}
+	switch full := tuning.For(name); {
+	case g.Up.Given && !slices.Contains([]string{Conservative, Ondemand, Schedutil}, name):
+		g.Up.Place.Report("only conservative, ondemand and schedutil have up_percent")
+	case g.Down.Given && name != Conservative:
+		g.Down.Place.Report("only conservative has down_percent")
+	case !within(g.Up, "up_percent", 1, 100) || !within(g.Down, "down_percent", 1, 100):
+	case name == Conservative && full.Down >= full.Up:
+		g.Name.Place.Report("down_percent, %.4g, must be below up_percent, %.4g", 100*full.Down, 100*full.Up)
+	}
+	return name, tuning
+}

@@ -1,0 +1,138 @@
+package plant
+
+import (
+	"slices"
+	"time"
+
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/simbridge/cluster"
+)
+
+// governor sets a host's frequency, from a look at its load at each multiple of a period.
+//
+// While demand holds, each step decides the next, so within a few looks the governor has settled
+// or is going round a cycle. Only those few are simulated: after them the host's meters follow a
+// constant or a [wave]. A look sees the load from before anything else that happens in its instant.
+type governor struct {
+	name string
+	cluster.Tuning
+	steps []knowledge.Frequency
+
+	step   int
+	demand float64 // as a share of the host's capacity at full speed
+	// look is the next one, if that will change the step and no cycle accounts for it.
+	look *timer
+	// cycle lists the steps that it has gone round since a time.
+	cycle []int
+	since time.Duration
+}
+
+func newGovernor(h cluster.Host) *governor {
+	name, steps := h.Hardware.Governor, h.Hardware.Frequencies
+	if name == "" {
+		return nil
+	}
+	g := &governor{name: name, Tuning: h.Tuning.For(name), steps: steps}
+	if name != cluster.Powersave {
+		g.step = len(steps) - 1
+	}
+	return g
+}
+
+// after returns the step that a look chooses.
+func (g *governor) after(step int) int {
+	highest, load := len(g.steps)-1, g.demand/g.steps[step].Speed
+	switch {
+	case g.name == cluster.Conservative && load > g.Up:
+		return min(step+1, highest)
+	case g.name == cluster.Ondemand && load > g.Up:
+		return highest
+	case g.name == cluster.Conservative && load < g.Down, g.name == cluster.Ondemand:
+		return max(step-1, 0)
+	case g.name == cluster.Schedutil:
+		if i := slices.IndexFunc(g.steps, func(f knowledge.Frequency) bool { return f.Speed*g.Up >= g.demand }); i >= 0 {
+			return i
+		}
+		return highest
+	default:
+		return step
+	}
+}
+
+// indexAt returns the step of the present moment.
+func (g *governor) indexAt(now time.Duration) int {
+	switch {
+	case g.cycle != nil:
+		return g.cycle[(now-g.since)/g.Period%time.Duration(len(g.cycle))]
+	case g.look != nil && g.look.at == now:
+		return g.after(g.step)
+	default:
+		return g.step
+	}
+}
+
+func (g *governor) stepAt(now time.Duration) knowledge.Frequency { return g.steps[g.indexAt(now)] }
+
+// findCycle returns the steps that lead from the present one back to it, or nil.
+func (g *governor) findCycle() []int {
+	cycle := []int{g.step}
+	for range g.steps {
+		next := g.after(cycle[len(cycle)-1])
+		if next == g.step {
+			return cycle
+		}
+		cycle = append(cycle, next)
+	}
+	return nil
+}
+
+// govern brings a host's step up to the present, and shows its governor the new demand.
+func (p *Plant) govern(h *host) {
+	g := h.governor
+	g.step = g.indexAt(p.now)
+	p.agenda.cancel(g.look)
+	h.step, g.demand, g.look, g.cycle = g.steps[g.step], h.load(1), nil, nil
+	if h.state == knowledge.HostOn && g.after(g.step) != g.step {
+		g.look = p.agenda.add(p.now.Truncate(g.Period)+g.Period, func() { p.look(h) })
+	}
+}
+
+func (p *Plant) look(h *host) {
+	p.share(h)
+	g := h.governor
+	if cycle := g.findCycle(); len(cycle) > 1 {
+		p.agenda.cancel(g.look)
+		g.look, g.cycle, g.since = nil, cycle, p.now
+		p.shareCycle(h)
+	}
+}
+
+// shareCycle is [Plant.share] for all the steps of a cycle at once.
+func (p *Plant) shareCycle(h *host) {
+	g := h.governor
+	newWave := func() *wave { return &wave{make([]float64, len(g.cycle)), g.Period} }
+	served, watts, overloaded := newWave(), newWave(), newWave()
+	loads := make([]float64, len(g.cycle))
+	for i, step := range g.cycle {
+		loads[i] = h.load(g.steps[step].Speed)
+		watts.rates[i] = float64(h.watts(g.steps[step], loads[i]))
+		if loads[i] > 1 {
+			overloaded.rates[i] = 1
+		}
+	}
+	for _, t := range h.running {
+		pace := newWave()
+		for i, step := range g.cycle {
+			pace.rates[i] = h.serves(t, g.steps[step].Speed, loads[i])
+			served.rates[i] += pace.rates[i]
+		}
+		if t.Job != nil {
+			t.work.setWave(p.now, pace)
+			p.expectFinish(t)
+		}
+	}
+	p.power += knowledge.Watts(watts.mean() - h.energy.rate)
+	h.served.setWave(p.now, served)
+	h.energy.setWave(p.now, watts)
+	h.timeOverloaded.setWave(p.now, overloaded)
+}

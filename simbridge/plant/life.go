@@ -1,0 +1,78 @@
+package plant
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// jobTally counts jobs, and for the finished ones adds up how long they should and did take.
+type jobTally struct {
+	all, finished int
+	runtime, took knowledge.Seconds
+}
+
+// arrive makes a task known. Until then nothing can name it.
+func (p *Plant) arrive(t *task) {
+	p.tasks, p.taskByName[t.Name] = append(p.tasks, t), t
+	t.firstSample = int(p.now / p.load.Interval)
+	p.setTaskState(t, knowledge.TaskWaiting)
+	p.at(t.startBy(), func() { p.count(t) })
+	if t.End != 0 {
+		p.at(t.End, func() { p.leave(t) })
+	}
+}
+
+func (t *task) startBy() time.Duration {
+	if t.Job == nil {
+		return t.Arrival
+	}
+	return t.Arrival + t.Job.MayWait
+}
+
+// count keeps a task's demand in the total while it runs, and once it may wait no longer.
+func (p *Plant) count(t *task) {
+	counted := t.state == knowledge.TaskRunning || t.state != knowledge.TaskFinished && p.now >= t.startBy()
+	switch {
+	case counted && !t.counted:
+		p.demand.set(p.now, p.demand.rate+float64(t.demand))
+	case !counted && t.counted:
+		p.demand.set(p.now, max(p.demand.rate-float64(t.demand), 0))
+	}
+	t.counted = counted
+}
+
+// setPace sets how fast a job gets its work done. It does nothing to a service.
+func (p *Plant) setPace(t *task, pace float64) {
+	if t.Job != nil && !t.work.steadyAt(pace) {
+		t.work.set(p.now, pace)
+		p.expectFinish(t)
+	}
+}
+
+// expectFinish must follow every change of a job's pace.
+func (p *Plant) expectFinish(t *task) {
+	p.agenda.cancel(t.done)
+	if t.work.rate == 0 {
+		return
+	}
+	left := max(t.Job.Work-t.work.total, 0)
+	wait := knowledge.Seconds(left / t.work.rate)
+	if t.work.wave != nil {
+		wait = t.work.wave.reach(left)
+	}
+	t.done = p.agenda.add(p.in(wait), func() {
+		p.jobs.finished++
+		p.jobs.runtime += t.Runtime()
+		p.jobs.took += knowledge.SecondsOf(p.now - t.started)
+		p.leave(t)
+	})
+}
+
+func (p *Plant) leave(t *task) {
+	if t.state != knowledge.TaskFinished {
+		p.abandonCopy(t, fmt.Errorf("task %q finished before it arrived", t.Name))
+		p.evict(t, knowledge.TaskFinished)
+	}
+}

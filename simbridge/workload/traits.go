@@ -1,0 +1,98 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+	"unicode"
+
+	"github.com/mapek-project/mapek/internal/sheet"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+const (
+	// What a CSV leaves unsaid about a task.
+	defaultCoreMIPS knowledge.MIPS      = 1000
+	defaultMemory   knowledge.Megabytes = 1024
+
+	maxName   = 256  // bytes
+	maxLabels = 4096 // bytes
+)
+
+var (
+	megabytes = map[string]float64{
+		"bytes": 1.0 / (1 << 20), "kb": 1.0 / 1024, "kib": 1.0 / 1024, "mb": 1, "mib": 1, "gb": 1024, "gib": 1024,
+	}
+	mips = map[string]float64{"mips": 1, "mhz": 1, "ghz": 1000}
+
+	nameField = sheet.Field{Names: []string{
+		"task", "task_name", "task_id", "job", "job_name", "job_id", "vm", "vm_name", "vm_id", "pod", "container",
+		"service", "name", "instance", "subject", "host", "hostname", "server", "machine", "node", "id",
+	}}
+	coresField  = sheet.Field{Names: []string{"cores", "cpus", "vcpus", "cpu_cores", "size"}, Units: map[string]float64{"cores": 1}}
+	memoryField = sheet.Field{Names: []string{"memory", "mem", "ram"}, Units: megabytes}
+	labelsField = sheet.Field{Names: []string{"labels"}}
+)
+
+// traits are the optional columns that describe a task.
+type traits struct {
+	rows                        *sheet.Reader
+	mips, cores, memory, labels sheet.Match
+}
+
+func (t *table) useTraits(reserved sheet.Field) traits {
+	return traits{t.Reader, t.use(reserved), t.use(coresField), t.use(memoryField), t.use(labelsField)}
+}
+
+// read adds what the current row says. A task reserves the most that any of its rows gives.
+func (c traits) read(task *Task) error {
+	var values [3]float64
+	for i, column := range [...]sheet.Match{c.mips, c.cores, c.memory} {
+		if c.rows.Cell(column) == "" {
+			continue
+		}
+		var err error
+		if values[i], err = c.rows.Amount(column, 0, maxMIPS); err != nil {
+			return err
+		}
+	}
+	r := &task.Reservation
+	r.MIPS, r.Cores = max(r.MIPS, knowledge.MIPS(values[0])), max(r.Cores, int(math.Ceil(values[1])))
+	r.Memory = max(r.Memory, knowledge.Megabytes(math.Ceil(values[2])))
+	return task.addLabels(c.rows.Cell(c.labels))
+}
+
+func (t *Task) addLabels(text string) error {
+	if len(text) > maxLabels {
+		return fmt.Errorf("labels are longer than the limit of %d bytes", maxLabels)
+	}
+	for pair := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == ',' || c == ';' || unicode.IsSpace(c) }) {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok || name == "" || !printable(pair) {
+			return fmt.Errorf("%s is not a label; write them as disk=ssd tier=web", sheet.Quote(pair))
+		}
+		if before, ok := t.Labels[name]; ok && before != value {
+			return fmt.Errorf("the label %s was %s before, and cannot change", sheet.Quote(name), sheet.Quote(before))
+		}
+		if t.Labels == nil {
+			t.Labels = make(map[string]string)
+		}
+		t.Labels[name] = value
+	}
+	return nil
+}
+
+// complete fills in what no column gave.
+func complete(r *knowledge.Reservation) {
+	r.Cores = cmp.Or(r.Cores, int(math.Ceil(float64(r.MIPS/defaultCoreMIPS))), 1)
+	r.MIPS = cmp.Or(r.MIPS, knowledge.MIPS(r.Cores)*defaultCoreMIPS)
+	r.Memory = cmp.Or(r.Memory, defaultMemory)
+}
+
+func checkName(name string) error {
+	if name == "" || len(name) > maxName || !printable(name) {
+		return fmt.Errorf("%s cannot name a task: that takes 1 to %d bytes of printable text", sheet.Quote(name), maxName)
+	}
+	return nil
+}

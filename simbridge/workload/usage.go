@@ -1,0 +1,167 @@
+package workload
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mapek-project/mapek/internal/sheet"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+var (
+	percent = map[string]float64{"%": 1, "percent": 1, "pct": 1}
+
+	cpuNames     = []string{"cpu", "cpu_usage", "cpu_util", "cpu_utilization", "cpu_utilisation", "cpu_load", "usage", "utilization", "utilisation", "util", "load", "demand", "value"}
+	percentField = sheet.Field{Names: append([]string{"percent"}, cpuNames...), Units: percent}
+	mipsField    = sheet.Field{Names: append(slices.Clone(cpuNames), "mips", "mhz"), Units: mips}
+
+	reservedField = sheet.Field{Names: []string{"reserved", "reservation"}, Units: mips}
+)
+
+// usage is a task's samples, which are percentages of its reservation until that is known.
+type usage struct {
+	series
+	inMIPS bool
+}
+
+// add takes the current row's sample. An empty cell is none.
+func (u *usage) add(rows *sheet.Reader, column sheet.Match, at time.Duration) error {
+	switch strings.ToLower(rows.Cell(column)) {
+	case "", "nan", "null", "na", "n/a", "#n/a":
+		return nil
+	}
+	limit := float64(maxPercent)
+	if u.inMIPS {
+		limit = maxMIPS
+	}
+	n, err := rows.Amount(column, 0, limit)
+	u.points = append(u.points, point{at, knowledge.MIPS(n)})
+	return err
+}
+
+// readLong reads a row for each task and time.
+func (t *table) readLong() error {
+	cpu, inMIPS := t.useCPU()
+	if !cpu.Found() {
+		return t.refuse("the header has no column cpu, for a percentage, or cpu_mips")
+	}
+	times, names, traits := t.useTimes(timeField), t.use(nameField), t.useTraits(reservedField)
+	tasks := make(map[string]*usage)
+	err := t.each(maxSamples, func() error {
+		at, err := times.read()
+		if err != nil {
+			return err
+		}
+		name := t.Cell(names)
+		if tasks[name] == nil {
+			if len(tasks) == maxTasks {
+				return fmt.Errorf("more tasks than the limit of %d", maxTasks)
+			}
+			if err := checkName(name); err != nil {
+				return err
+			}
+			tasks[name] = &usage{series{Task: Task{Name: name}}, inMIPS}
+		}
+		if err := traits.read(&tasks[name].Task); err != nil {
+			return err
+		}
+		return tasks[name].add(t.Reader, cpu, at)
+	})
+	if err != nil {
+		return err
+	}
+	return t.finishUsage(slices.Collect(maps.Values(tasks)))
+}
+
+// useCPU prefers MIPS, which need no reservation to mean something.
+func (t *table) useCPU() (column sheet.Match, inMIPS bool) {
+	if column := t.Find(mipsField); column.Found() && (mips[column.Unit] != 0 || mips[sheet.Key(t.Header()[column.Index])] != 0) {
+		return t.use(mipsField), true
+	}
+	return t.use(percentField), false
+}
+
+// readWide reads a row for each time, with a column for each task.
+func (t *table) readWide() error {
+	times := t.useTimes(timeField)
+	indexes := t.unused()
+	if len(indexes) == 0 || len(indexes) > 1 && (t.Find(percentField).Found() || t.Find(mipsField).Found()) {
+		return t.refuse("usage needs the columns time, task and cpu, or time and a column named after each task")
+	}
+	tasks, columns := make([]*usage, len(indexes)), make([]sheet.Match, len(indexes))
+	for i, index := range indexes {
+		name, unit := sheet.CutUnit(t.Header()[index])
+		units := percent
+		if mips[unit] != 0 {
+			units = mips
+		} else if percent[unit] == 0 {
+			name, unit = t.Header()[index], "" // the brackets are part of its name
+		}
+		if err := checkName(name); err != nil {
+			return t.Locate(t.path, err)
+		}
+		if slices.ContainsFunc(tasks[:i], func(u *usage) bool { return u.Name == name }) {
+			return t.refuse("two columns are of the task " + sheet.Quote(name))
+		}
+		tasks[i], columns[i] = &usage{series{Task: Task{Name: name}}, mips[unit] != 0}, sheet.Match{Index: index, Unit: unit, Units: units}
+	}
+	t.used = append(t.used, indexes...)
+	err := t.each(maxSamples/len(tasks), func() error {
+		at, err := times.read()
+		for i := 0; i < len(tasks) && err == nil; i++ {
+			err = tasks[i].add(t.Reader, columns[i], at)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return t.finishUsage(tasks)
+}
+
+func (t *table) finishUsage(tasks []*usage) (err error) {
+	var all []*series
+	var highestPercent knowledge.MIPS
+	for _, u := range tasks {
+		if len(u.points) == 0 {
+			continue
+		}
+		if !u.inMIPS {
+			highestPercent = max(highestPercent, u.highest())
+		}
+		all = append(all, u.toMIPS())
+	}
+	if len(all) < len(tasks) {
+		t.load.warn(t.path, "tasks without a sample are left out (%d of %d)", len(tasks)-len(all), len(tasks))
+	}
+	if highestPercent > 0 && highestPercent <= 1 {
+		t.load.warn(t.path, "no sample is above 1, and they are read as percentages: multiply fractions by 100")
+	}
+	if t.load.Interval, err = usualGap(all); err != nil {
+		return fmt.Errorf("%s: %w", t.path, err)
+	}
+	return t.load.resample(t.path, all)
+}
+
+func (u *usage) highest() (most knowledge.MIPS) {
+	for _, p := range u.points {
+		most = max(most, p.demand)
+	}
+	return most
+}
+
+func (u *usage) toMIPS() *series {
+	if u.inMIPS && u.Reservation.MIPS == 0 {
+		u.Reservation.MIPS = u.highest()
+	}
+	complete(&u.Reservation)
+	if !u.inMIPS {
+		for i := range u.points {
+			u.points[i].demand *= u.Reservation.MIPS / 100
+		}
+	}
+	return &u.series
+}
