@@ -21,6 +21,9 @@ func checkMeans(view *knowledge.View, step *knowledge.Step, byStrategy bool) err
 		if tasks := view.Occupancy(step.Subject).Tasks; tasks > 0 {
 			return fmt.Errorf("%s is not empty: it holds %d of the cluster's tasks", step.Subject, tasks)
 		}
+		if cores := view.Occupancy(step.Subject).Cores; cores > 0 {
+			return fmt.Errorf("%s is not empty: jobs hold %d of its cores", step.Subject, cores)
+		}
 		return checkHost(view, step.Subject, knowledge.HostOn)
 	case knowledge.DoInstall, knowledge.DoStart, knowledge.DoStop, knowledge.DoDelete, knowledge.DoMigrate:
 		if task := view.Task(step.Subject); task != nil {

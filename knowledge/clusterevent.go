@@ -27,6 +27,9 @@ func ClusterEventFields() map[string]map[string]Type {
 		EventLoad:   {"percent": TypeNumber, "watts": TypeNumber},
 		EventUsage:  {"mips": TypeNumber},
 		EventTariff: {"periods": TypeJSON},
+		EventNode:   {"queue": TypeString, "taken_cores": TypeNumber},
+		EventJob:    {"queue": TypeString, "state": TypeString, "cores": TypeNumber, "limit_s": TypeNumber},
+		EventQueue:  {"waiting_jobs": TypeNumber, "running_jobs": TypeNumber},
 	}
 }
 
@@ -85,6 +88,12 @@ func (f *Facts) Add(event Event) (bool, error) {
 	case EventUsage:
 		fields.require("mips")
 		f.Usage = appendValid(f.Usage, UsageFact{event.Subject, MIPS(fields.amount("mips"))}, &fields)
+	case EventNode:
+		f.Nodes = appendValid(f.Nodes, fields.node(event.Subject), &fields)
+	case EventJob:
+		f.Jobs = appendValid(f.Jobs, fields.job(event.Subject), &fields)
+	case EventQueue:
+		f.Queues = appendValid(f.Queues, fields.queue(event.Subject), &fields)
 	case EventTariff:
 		if tariff := fields.tariff(); fields.err == nil {
 			f.Tariff = tariff

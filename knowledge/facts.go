@@ -12,13 +12,16 @@ type Facts struct {
 	Tasks   []TaskFact  `json:"tasks,omitempty"`
 	Loads   []LoadFact  `json:"loads,omitempty"`
 	Usage   []UsageFact `json:"usage,omitempty"`
+	Nodes   []NodeFact  `json:"nodes,omitempty"`
+	Jobs    []JobFact   `json:"jobs,omitempty"`
+	Queues  []QueueFact `json:"queues,omitempty"`
 	// Tariff replaces the one known, unless it is nil.
 	Tariff Tariff `json:"tariff,omitempty"`
 }
 
 // Empty reports whether there are no facts.
 func (f *Facts) Empty() bool {
-	return len(f.Sensors)+len(f.Hosts)+len(f.Tasks)+len(f.Loads)+len(f.Usage)+len(f.Tariff) == 0
+	return len(f.Sensors)+len(f.Hosts)+len(f.Tasks)+len(f.Loads)+len(f.Usage)+len(f.Nodes)+len(f.Jobs)+len(f.Queues)+len(f.Tariff) == 0
 }
 
 // Kind implements [Body].

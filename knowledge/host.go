@@ -37,6 +37,8 @@ type Host struct {
 type Occupancy struct {
 	Tasks  int
 	Memory Megabytes
+	// Cores are those that batch jobs hold.
+	Cores int
 }
 
 // Host returns a host, or nil.

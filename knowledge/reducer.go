@@ -52,6 +52,9 @@ func (v *View) applyFacts(facts *Facts, now time.Time) {
 	for _, fact := range facts.Tasks {
 		v.updateTask(fact, now)
 	}
+	for _, fact := range facts.Nodes {
+		v.updateNode(fact)
+	}
 	for _, fact := range facts.Loads {
 		v.loads[fact.Host] = Load{fact, now}
 	}
@@ -117,7 +120,7 @@ func (v *View) occupy(task *Task, sign int) {
 	for _, host := range [...]string{task.Host, task.Target} {
 		if host != "" {
 			held := v.occupancy[host]
-			v.occupancy[host] = Occupancy{held.Tasks + sign, held.Memory + Megabytes(sign)*task.Memory}
+			v.occupancy[host] = Occupancy{held.Tasks + sign, held.Memory + Megabytes(sign)*task.Memory, held.Cores}
 		}
 	}
 }

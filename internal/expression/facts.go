@@ -20,6 +20,9 @@ var hostFacts = map[string]property[knowledge.Host]{
 	"name":  {knowledge.TypeString, func(_ *knowledge.View, h *knowledge.Host) knowledge.Value { return text(h.Name) }},
 	"state": {knowledge.TypeString, func(_ *knowledge.View, h *knowledge.Host) knowledge.Value { return text(h.State) }},
 	"speed": {knowledge.TypeNumber, func(_ *knowledge.View, h *knowledge.Host) knowledge.Value { return knowledge.Number(h.Speed) }},
+	"taken_cores": {knowledge.TypeNumber, func(view *knowledge.View, h *knowledge.Host) knowledge.Value {
+		return knowledge.Number(float64(view.Occupancy(h.Name).Cores))
+	}},
 	"tasks": {knowledge.TypeNumber, func(view *knowledge.View, h *knowledge.Host) knowledge.Value {
 		return knowledge.Number(float64(view.Occupancy(h.Name).Tasks))
 	}},

@@ -1,0 +1,22 @@
+# The default rules for a batch cluster: wake the nodes that jobs need, and keep on the spare
+# nodes that a learnt forecast expects to be needed soon.
+version: 1
+
+params:
+  wait_like: 15m   # jobs may wait for boots as long, on average, as with this idle timeout
+
+symptoms:
+  - name: queue_reported
+    on: mapek.queue
+    one_off: true
+
+requests:
+  - name: review_nodes
+    on: queue_reported
+
+plans:
+  - name: switch_nodes
+    on: review_nodes
+    strategy: standby
+    goal: forecast
+    with: {wait_like: "${params.wait_like}"}
