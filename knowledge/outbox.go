@@ -10,6 +10,8 @@ import "time"
 type Outbox struct {
 	// OnVerdict is nil unless someone wants to hear of every look that a rule takes.
 	OnVerdict func(Verdict)
+	// Watched, if set, holds the only subjects for which it is to hear the verdicts of symptom rules.
+	Watched map[string]bool
 
 	view    *View
 	input   uint64

@@ -25,6 +25,8 @@ type Options struct {
 	OnRecord func(knowledge.Record) error
 	// OnVerdict, if set, hears of every look that a rule takes, in a replay or simulation. It slows them.
 	OnVerdict func(knowledge.Verdict)
+	// Watched, if set, limits the verdicts of symptom rules, which are most of that cost, to these subjects.
+	Watched map[string]bool
 	// Logger is silent when zero.
 	Logger zerolog.Logger
 }

@@ -31,7 +31,7 @@ func newOffline(options Options, effectors ...knowledge.Effector) (*offline, err
 		return nil, err
 	}
 	outbox := knowledge.NewOutbox(view)
-	outbox.OnVerdict = options.OnVerdict
+	outbox.OnVerdict, outbox.Watched = options.OnVerdict, options.Watched
 	return &offline{pipeline: pipeline, options: options, effectors: effectors, view: view, outbox: outbox}, nil
 }
 

@@ -30,7 +30,7 @@ type state struct {
 // judge shows the event in hand to the symptom rules on its type, except some.
 func (m *Monitor) judge(s *stream, event *knowledge.Event, except []*watch) {
 	states := s.states[event.Subject]
-	changed, quick := false, m.out.OnVerdict == nil
+	changed, quick := false, !m.watched(event.Subject)
 	next := 0 // the first of the states whose watch has not had its turn
 	for i, w := range s.watches {
 		hasState := next < len(states) && states[next].watch == w
@@ -106,7 +106,7 @@ func (m *Monitor) weigh(w *watch, condition *expression.Condition, event *knowle
 	if late {
 		value = knowledge.Value{}
 	}
-	if m.out.OnVerdict != nil {
+	if m.watched(event.Subject) {
 		verdict := condition.Verdict(&m.env, knowledge.Verdict{Time: m.now, Kind: knowledge.KindSymptom, Name: w.Name, Cause: m.cause.id()})
 		if late {
 			verdict.Result, verdict.Note = value, fmt.Sprint("the event was ", Late)
@@ -115,6 +115,10 @@ func (m *Monitor) weigh(w *watch, condition *expression.Condition, event *knowle
 	}
 	w.trouble.note(value, err)
 	return value.Bool()
+}
+
+func (m *Monitor) watched(subject string) bool {
+	return m.out.OnVerdict != nil && (m.out.Watched == nil || m.out.Watched[subject])
 }
 
 // hold takes evidence that a symptom's trouble is there.

@@ -31,15 +31,17 @@ func Chain(source Source, rules *program.Program, prefix string) ([]Link, error)
 		return nil, err
 	}
 	ids := all.ancestry(target)
-	g := &gatherer{links: map[knowledge.ID][]Link{}, verdicts: map[look]knowledge.Verdict{}}
+	g := &gatherer{links: map[knowledge.ID][]Link{}, verdicts: map[look]knowledge.Verdict{}, trails: map[string][]*trail{}}
 	var until time.Time
+	subjects := map[string]bool{}
 	for _, id := range ids {
 		g.want(id, all[id], rules)
+		subjects[all[id].subject] = true
 		if all[id].last.After(until) {
 			until = all[id].last
 		}
 	}
-	if err := source(until, Listener{g.decision, g.verdict}); err != nil {
+	if err := source(until, Listener{g.decision, g.verdict, subjects}); err != nil {
 		return nil, err
 	}
 	var chain []Link
@@ -67,9 +69,6 @@ func (g *gatherer) want(id knowledge.ID, e entry, rules *program.Program) {
 	g.links[id], g.verdicts[look{e.ruleKey, e.causes[0]}] = nil, knowledge.Verdict{}
 	for _, rule := range rules.Symptoms {
 		if e.ruleKey == (ruleKey{knowledge.KindSymptom, rule.Name}) {
-			if g.trails == nil {
-				g.trails = map[string][]*trail{}
-			}
 			g.trails[e.subject] = append(g.trails[e.subject], &trail{rule: rule, symptom: id, cause: e.causes[0]})
 		}
 	}

@@ -18,6 +18,8 @@ type Listener struct {
 	Decision func(knowledge.Decision)
 	// Verdict is nil when none are needed. The place is that of the event looked at, if it has one.
 	Verdict func(knowledge.Verdict, events.Place)
+	// Subjects are the only ones for which the verdicts of symptom rules are needed.
+	Subjects map[string]bool
 }
 
 // ruleKey names a rule.

@@ -55,7 +55,7 @@ func Subject(source Source, rules *program.Program, question Question) ([]Answer
 	for _, rule := range chosen.plans {
 		w.rules[ruleKey{knowledge.KindPlan, rule.Name}] = &history{}
 	}
-	if err := source(question.At, Listener{w.decision, w.verdict}); err != nil {
+	if err := source(question.At, Listener{w.decision, w.verdict, map[string]bool{w.subject: true}}); err != nil {
 		return nil, err
 	}
 	return w.answers(chosen), nil

@@ -15,7 +15,7 @@ import (
 // Source returns the log of a replay with some rules, to be explained.
 func (p *Player) Source(ctx context.Context, set *rules.Set) explain.Source {
 	return func(until time.Time, listener explain.Listener) error {
-		options := loop.Options{Rules: set, OnRecord: func(record knowledge.Record) error {
+		options := loop.Options{Rules: set, Watched: listener.Subjects, OnRecord: func(record knowledge.Record) error {
 			if decision, ok := record.Decision(); ok {
 				listener.Decision(decision)
 			}
