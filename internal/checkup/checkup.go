@@ -4,6 +4,7 @@ package checkup
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/mapek-project/mapek/internal/testfile"
@@ -20,9 +21,17 @@ func Run(paths ...string) (*Report, error) {
 	}
 	report := newReport()
 	for _, set := range found.sets {
-		if err := report.checkSet(set); err != nil {
+		named := slices.ContainsFunc(paths, func(path string) bool {
+			return filepath.Clean(path) == set.folder || slices.Contains(set.files, filepath.Clean(path))
+		})
+		if !named && foreign(set.files) {
+			report.Notes = append(report.Notes, fmt.Sprintf("left out %s: its YAML files are not rules", set.folder))
+		} else if err := report.checkSet(set); err != nil {
 			return nil, err
 		}
+	}
+	if report.RuleFiles+len(found.tests) == 0 {
+		return nil, fmt.Errorf("%s: none of the YAML files here holds rules or their tests", paths[0])
 	}
 	var loader testfile.Loader
 	for _, path := range found.tests {

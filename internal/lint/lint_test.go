@@ -139,6 +139,12 @@ func TestARequestMayBeThereOnlyToOverrule(t *testing.T) {
 	expect(t, chain("a", "when: data.ok", "", "{do: notify}")+"---\nrequests: [{name: veto, on: a, priority: 1, conflicts: a}]", "")
 }
 
+func TestTheBuiltInRulesHaveNoWarning(t *testing.T) {
+	for _, name := range rules.Builtins() {
+		assert.Empty(t, warnings(t, "include: ["+name+"]"), name)
+	}
+}
+
 func TestPlansThatUndoEachOther(t *testing.T) {
 	const off, on = "{do: power_off}", "{do: power_on}"
 	low := chain("low", "when: data.x < 50", `when: host.state == "on"`, off) + "---\n"

@@ -38,7 +38,7 @@ func validator(t *testing.T, schema []byte) func(text string) error {
 
 func TestTheSchemasAcceptEveryShippedFile(t *testing.T) {
 	validRules, validTests := validator(t, rules.Schema()), validator(t, testfile.Schema())
-	for _, pattern := range []string{"files/*.yaml", "../../rules/builtin/*.yaml", "../../examples/*/*.yaml"} {
+	for _, pattern := range []string{"files/*.yaml", "../../rules/builtin/*.yaml", "../../examples/*/*_test.yaml"} {
 		paths, _ := filepath.Glob(pattern)
 		require.NotEmpty(t, paths, pattern)
 		for _, path := range paths {
@@ -46,6 +46,11 @@ func TestTheSchemasAcceptEveryShippedFile(t *testing.T) {
 			require.NoError(t, err)
 			if testfile.IsTestFile(path) {
 				assert.NoError(t, validTests(string(text)), path)
+				file, err := new(testfile.Loader).Load(path)
+				require.NoError(t, err)
+				for _, tested := range file.Rules.Record().Files {
+					assert.NoError(t, validRules(tested.Text), tested.Name)
+				}
 			} else {
 				assert.NoError(t, validRules(string(text)), path)
 			}

@@ -1,0 +1,28 @@
+package checkup
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/mapek-project/mapek/internal/hint"
+	"github.com/mapek-project/mapek/internal/textfile"
+	"github.com/mapek-project/mapek/internal/yamlfile"
+	"github.com/mapek-project/mapek/rules"
+)
+
+// foreign reports whether every file is well-formed YAML of another kind, such as a cluster
+// file: none of its keys is even near one that marks a rule file.
+func foreign(paths []string) bool {
+	var schema struct{ Properties map[string]any }
+	_ = json.Unmarshal(rules.Schema(), &schema) // it is valid
+	delete(schema.Properties, "version")
+	keys := slices.Collect(maps.Keys(schema.Properties))
+	return !slices.ContainsFunc(paths, func(path string) bool {
+		text, err := textfile.Read(path, yamlfile.MaxSize)
+		document, roots := yamlfile.DecodeAll[yamlfile.Node](path, text)
+		return err != nil || document.Err() != nil || slices.ContainsFunc(roots, func(root yamlfile.Node) bool {
+			return slices.ContainsFunc(root.Entries, func(entry yamlfile.Entry[*yamlfile.Node]) bool { return hint.Nearest(entry.Key, keys) != "" })
+		})
+	})
+}
