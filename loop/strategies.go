@@ -6,6 +6,7 @@ import (
 	"github.com/mapek-project/mapek/planner"
 	"github.com/mapek-project/mapek/planner/headroom"
 	"github.com/mapek-project/mapek/planner/rivals"
+	"github.com/mapek-project/mapek/planner/standby"
 )
 
 // Strategies returns the built-in strategies by name, as [rules.Check] takes them.
@@ -14,6 +15,7 @@ func Strategies() map[string]planner.Strategy { return strategies(nil) }
 // strategies returns a fresh copy of each built-in strategy and of the program's own.
 func strategies(own map[string]func() planner.Strategy) map[string]planner.Strategy {
 	constructors := map[string]func() planner.Strategy{
+		"standby":   standby.New,
 		"headroom":  headroom.New,
 		"first-fit": rivals.FirstFit,
 		"wpm":       rivals.WPM,

@@ -1,0 +1,126 @@
+package rivals
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/mapek-project/mapek/planner"
+	"github.com/mapek-project/mapek/simbridge"
+)
+
+// terms price a rival's plan by its energy alone, over the next hour.
+var terms = simbridge.Terms{Horizon: 3600}
+
+// picker returns a task's host, or nil if none will do.
+type picker func(*item) *bin
+
+// place answers a goal about a waiting task.
+func (p *packing) place(goal *planner.Goal, pick picker) error {
+	task := p.Model().Task(goal.Subject)
+	if task == nil || task.Host != nil || task.Pinned != "" {
+		p.Decline(goal, "it is not waiting for a host")
+		return nil
+	}
+	it := p.item(task)
+	return p.put(goal, &it, pick(&it))
+}
+
+// put places or moves one task, and first wakes the host if need be.
+func (p *packing) put(goal *planner.Goal, it *item, to *bin) error {
+	if to == nil {
+		p.Decline(goal, "no host has room for "+it.Name)
+		return nil
+	}
+	put := simbridge.Change{Verb: simbridge.Put, Host: to.Host, Task: it.Task}
+	changes := []simbridge.Change{put}
+	if !to.On {
+		changes = []simbridge.Change{{Verb: simbridge.PowerOn, Host: to.Host}, put}
+	}
+	to.size = to.plus(it.size)
+	return p.Impose(goal, terms, simbridge.Candidate{Summary: put.String(), Changes: changes})
+}
+
+// running returns the host that a goal is about, or declines the goal and returns nil.
+func (p *packing) running(goal *planner.Goal) *bin {
+	switch host := p.Model().Host(goal.Subject); {
+	case host == nil:
+		p.Decline(goal, "no sensor has reported such a host")
+	case host.Unusable != "":
+		p.Decline(goal, "it is left alone, as "+host.Unusable)
+	case !host.On:
+		p.Decline(goal, "it is off, or a plan is switching it off")
+	default:
+		return p.byHost[host]
+	}
+	return nil
+}
+
+// sleep answers a goal about a host that may be idle.
+func (p *packing) sleep(goal *planner.Goal) error {
+	if b := p.running(goal); b != nil {
+		return p.empty(goal, b, func(*item) *bin { return nil })
+	}
+	return nil
+}
+
+// empty switches a host off if all its tasks, largest demand first, find a running host.
+func (p *packing) empty(goal *planner.Goal, from *bin, pick picker) error {
+	if from.pinned() {
+		p.Decline(goal, "a task on it is on its way, or may not move")
+		return nil
+	}
+	before := map[*bin]size{}
+	var err error
+	changes := p.Model().Try(func() {
+		for _, it := range largestFirst(p.items(from.Tasks)) {
+			to := pick(&it)
+			if to == nil {
+				err = fmt.Errorf("no running host takes %s", it.Name)
+				return
+			}
+			if err = p.Model().Apply(simbridge.Change{Verb: simbridge.Put, Host: to.Host, Task: it.Task}); err != nil {
+				return
+			}
+			if _, saved := before[to]; !saved {
+				before[to] = to.size
+			}
+			to.size = to.plus(it.size)
+		}
+		err = p.Model().Apply(simbridge.Change{Verb: simbridge.PowerOff, Host: from.Host})
+	})
+	if err != nil {
+		for b, saved := range before {
+			b.size = saved
+		}
+		p.Decline(goal, err.Error())
+		return nil
+	}
+	from.size, from.closed = size{}, true
+	return p.Impose(goal, terms, simbridge.Candidate{Summary: "switch off " + from.Name, Changes: changes})
+}
+
+func largestFirst(items []item) []item {
+	slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(b.demand, a.demand) })
+	return items
+}
+
+// target is a goal with the running host that it is about.
+type target struct {
+	goal *planner.Goal
+	*bin
+}
+
+// leastLoadedFirst returns the hosts of the goals of one kind.
+func (p *packing) leastLoadedFirst(kind string) (targets []target) {
+	for _, goal := range p.Goals {
+		if goal.Kind != kind {
+			continue
+		}
+		if b := p.running(goal); b != nil {
+			targets = append(targets, target{goal, b})
+		}
+	}
+	slices.SortStableFunc(targets, func(a, b target) int { return cmp.Compare(a.load(), b.load()) })
+	return targets
+}

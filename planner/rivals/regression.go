@@ -1,0 +1,96 @@
+package rivals
+
+import (
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/planner"
+	"github.com/mapek-project/mapek/simbridge"
+)
+
+const (
+	window = 10  // samples in a regression
+	safety = 1.2 // a host is overloaded when this many times its forecast fills it
+	// earlyThreshold is the load that counts as overloaded until the window is full.
+	earlyThreshold = 0.7
+)
+
+// RegressionMMT returns lr-mmt of Beloglazov and Buyya, 2012: as [ThresholdMMT], but a host is
+// overloaded when a local regression over its last ten loads says that it soon will be.
+//
+// Those loads are what its present tasks wanted, wherever they ran. A fitted line is linear in
+// its points, so a host's forecast is the sum of its tasks' own.
+func RegressionMMT() planner.Strategy {
+	r := &regression{histories: map[string]*history{}}
+	r.claimOf = r.claim
+	return r
+}
+
+type regression struct {
+	mmt
+	histories map[string]*history
+}
+
+// history is a task's latest samples, oldest first, and the forecast from them.
+type history struct {
+	samples  [window]knowledge.MIPS
+	count    int
+	forecast knowledge.MIPS
+}
+
+func (h *history) add(sample knowledge.MIPS) {
+	copy(h.samples[:], h.samples[1:])
+	h.samples[window-1], h.count, h.forecast = sample, h.count+1, 0
+	for i, weight := range nextValue {
+		h.forecast += knowledge.MIPS(weight) * h.samples[i]
+	}
+}
+
+// Learn implements [planner.Learner]. Every strategy hears the log, in use or not.
+func (r *regression) Learn(record knowledge.Record, view *knowledge.View) {
+	facts, ok := record.Body.(*knowledge.Facts)
+	if !ok {
+		return
+	}
+	for _, task := range facts.Tasks {
+		if task.State == knowledge.TaskFinished {
+			delete(r.histories, task.Name)
+		}
+	}
+	for _, usage := range facts.Usage {
+		known := r.histories[usage.Task]
+		if known == nil {
+			if view.Task(usage.Task) == nil {
+				continue
+			}
+			known = new(history)
+			r.histories[usage.Task] = known
+		}
+		known.add(usage.MIPS)
+	}
+}
+
+func (r *regression) claim(task *simbridge.Task) knowledge.MIPS {
+	if known := r.histories[task.Name]; known != nil && known.count >= window {
+		return safety * known.forecast
+	}
+	return task.Latest / earlyThreshold
+}
+
+// nextValue weighs the samples so that their sum is the next value of the least-squares line
+// through them, with tricube weights that favour the latest.
+var nextValue = func() (coefficients [window]float64) {
+	cube := func(x float64) float64 { return x * x * x }
+	var weights [window]float64
+	var total, centre, spread float64
+	for i := range weights {
+		weights[i] = cube(1 - cube(float64(window-1-i)/window))
+		total, centre = total+weights[i], centre+weights[i]*float64(i)
+	}
+	centre /= total
+	for i, weight := range weights {
+		spread += weight * (float64(i) - centre) * (float64(i) - centre)
+	}
+	for i, weight := range weights {
+		coefficients[i] = weight * (1/total + (float64(i)-centre)*(window-centre)/spread)
+	}
+	return coefficients
+}()
