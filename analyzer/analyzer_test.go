@@ -2,6 +2,7 @@ package analyzer_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,10 +20,8 @@ var start = time.Date(2026, 1, 5, 10, 0, 0, 0, time.UTC)
 func minute(n int) time.Time { return start.Add(time.Duration(n) * time.Minute) }
 
 func ruleSet(requests ...string) *knowledge.RuleSet {
-	text := "events: {cpu: {value: number, mode: string}}\nsymptoms: [{name: low, on: cpu, when: data.value < 10}]\nrequests:\n"
-	for _, request := range requests {
-		text += "  - {on: low, " + request + "}\n"
-	}
+	text := "events: {cpu: {value: number, mode: string}}\nsymptoms: [{name: low, on: cpu, when: data.value < 10}]\nrequests:\n" +
+		"  - {on: low, " + strings.Join(requests, "}\n  - {on: low, ") + "}\n"
 	return &knowledge.RuleSet{Files: []knowledge.RuleFile{{Name: "r.yaml", Text: text}}}
 }
 

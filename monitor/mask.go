@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -80,4 +81,21 @@ func (m *Monitor) lastMasked(subject string) (last time.Time) {
 		})
 	}
 	return last
+}
+
+// excuseSilence takes back the silences that a new failure explains. They may have been noticed
+// a moment before their cause.
+func (m *Monitor) excuseSilence(failure *state) {
+	for _, w := range m.listeners {
+		for _, subject := range slices.Sorted(maps.Keys(w.silent)) {
+			s := w.silent[subject]
+			explains := func(k *mask) bool {
+				return m.dependsOn(k, subject, func(source string) bool { return source == failure.subject })
+			}
+			if i := slices.IndexFunc(failure.watch.masks, explains); i >= 0 && s != failure {
+				m.deadlines.Set(&s.deadline, m.now.Add(w.Absent), s)
+				m.change(s, knowledge.Stale, because("masked by "+failure.watch.masks[i].Name, nil))
+			}
+		}
+	}
 }

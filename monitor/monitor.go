@@ -19,8 +19,10 @@ type Monitor struct {
 	set  *rules.Set
 	env  expression.Env
 
-	streams   map[string]*stream
-	masks     []*mask
+	streams map[string]*stream
+	masks   []*mask
+	// listeners are the watches that fire on silence.
+	listeners []*watch
 	deadlines timers.Queue[*state]
 	reports   timers.Queue[*group]
 	seen      seenIDs
@@ -157,15 +159,16 @@ func (m *Monitor) pass(s *stream, event *knowledge.Event) {
 	// Facts come before masks: a task that the knowledge base missed could be switched off with its host.
 	m.learn(s, event)
 	var judged []*watch
-	if m.maskOver(event.Subject) != nil {
+	switch {
+	case m.maskOver(event.Subject) != nil:
 		judged = m.lookForRecovery(s, event)
 		if mask := m.maskOver(event.Subject); mask != nil {
 			m.drop(event, Masked, mask.Name)
 			return
 		}
-	} else if m.merged(s, event) {
+	case m.merged(s, event):
 		return
-	} else {
+	default:
 		s.observe(&m.env, m.now)
 	}
 	m.accept(event)

@@ -16,7 +16,7 @@ import (
 func (m *Monitor) adopt(set *rules.Set) {
 	compiled, old := set.Program(), m.streams
 	before := m.leftovers()
-	m.set, m.streams, m.masks, m.troubles = set, map[string]*stream{}, nil, nil
+	m.set, m.streams, m.masks, m.listeners, m.troubles = set, map[string]*stream{}, nil, nil, nil
 	watches := map[string]*watch{}
 	for _, name := range slices.Sorted(maps.Keys(compiled.Events)) {
 		s := newStream(compiled.Events[name])
@@ -27,12 +27,15 @@ func (m *Monitor) adopt(set *rules.Set) {
 		}
 	}
 	for _, rule := range compiled.Symptoms {
-		watches[rule.Digest].trouble = m.troubleOf("symptom", rule.Rule, before)
+		w := watches[rule.Digest]
+		if w.trouble = m.troubleOf("symptom", rule.Rule, before); rule.Absent > 0 {
+			m.listeners = append(m.listeners, w)
+		}
 	}
 	for _, rule := range compiled.Masks {
 		k, w := &mask{Mask: rule, failed: map[string]bool{}}, watches[rule.On.Digest]
-		for _, symptom := range compiled.Symptoms {
-			k.memory = max(k.memory, symptom.Absent)
+		for _, listener := range m.listeners {
+			k.memory = max(k.memory, listener.Absent)
 		}
 		m.masks, w.masks = append(m.masks, k), append(w.masks, k)
 	}
@@ -111,9 +114,7 @@ func (m *Monitor) carryStates(old *stream, watches map[string]*watch) {
 			}
 			s.watch, same.stream.states[subject] = same, append(same.stream.states[subject], s)
 			slices.SortFunc(same.stream.states[subject], func(a, b *state) int { return a.watch.index - b.watch.index })
-			for _, k := range same.masks {
-				k.note(subject, s.state == knowledge.Firing, m.now)
-			}
+			s.index(m.now)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package monitor_test
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -36,11 +37,7 @@ func ruleSet(t require.TestingT, text string) *rules.Set {
 
 // symptomRules returns a rule file with symptoms on cpu, each given by its other keys.
 func symptomRules(symptoms ...string) string {
-	text := declarations + "symptoms:\n"
-	for _, keys := range symptoms {
-		text += "  - {on: cpu, " + keys + "}\n"
-	}
-	return text
+	return declarations + "symptoms:\n  - {on: cpu, " + strings.Join(symptoms, "}\n  - {on: cpu, ") + "}\n"
 }
 
 func newRig(t require.TestingT, text string) *rig {

@@ -84,7 +84,8 @@ func (m *Monitor) rewrite(rule normalizer, event *knowledge.Event) *knowledge.Ev
 		return slices.ContainsFunc(rule.Data, func(field program.Argument) bool { return field.Name == old.Name })
 	})
 	m.normalized = *event
-	m.normalized.Type, m.normalized.Data = rule.To.Type, append(kept, m.assigned...)
+	m.normalized.Type, m.normalized.Data = rule.To.Type, kept
+	m.normalized.Data = append(m.normalized.Data, m.assigned...)
 	if rule.Subject != nil {
 		m.normalized.Subject = m.text(rule.Subject, rule.trouble)
 	}

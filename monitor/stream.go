@@ -36,8 +36,10 @@ type watch struct {
 	*program.Symptom
 	stream *stream
 	// index is its place among the stream's watches.
-	index   int
-	masks   []*mask
+	index int
+	masks []*mask
+	// silent holds the firing states of a symptom that fires on silence, by subject.
+	silent  map[string]*state
 	trouble *trouble
 }
 
@@ -49,7 +51,7 @@ func newStream(declared *program.Event) *stream {
 		if rule.When != nil {
 			guard = rule.When.Guard()
 		}
-		s.watches, s.guards = append(s.watches, &watch{Symptom: rule, stream: s, index: i}), append(s.guards, guard)
+		s.watches, s.guards = append(s.watches, &watch{Symptom: rule, stream: s, index: i, silent: map[string]*state{}}), append(s.guards, guard)
 		s.patience, patient = max(s.patience, rule.StaleAfter), patient || rule.StaleAfter == 0
 	}
 	if patient {

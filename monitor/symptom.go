@@ -154,7 +154,7 @@ func (m *Monitor) hear(s *state, event *knowledge.Event) {
 	// Of subjects that fall silent together, one that masks must be missed first.
 	s.deadline.Urgent = len(s.watch.masks) > 0
 	m.deadlines.Set(&s.deadline, m.now.Add(s.watch.Absent), s)
-	if s.state == knowledge.Firing {
+	if s.state != knowledge.Inactive {
 		m.change(s, knowledge.Inactive, &knowledge.Symptom{})
 	}
 }
@@ -184,10 +184,24 @@ func (m *Monitor) change(s *state, to knowledge.State, record *knowledge.Symptom
 	m.sayFacts() // whoever answers a symptom must know the samples behind it
 	w, cause := s.watch, s.evidence.id()
 	s.state = to
-	for _, k := range w.masks {
-		k.note(s.subject, to == knowledge.Firing, m.now)
-	}
+	s.index(m.now)
 	record.Name, record.Subject, record.State, record.Cause, record.Rule = w.Name, s.subject, to, cause, w.Place
 	record.ID = knowledge.DeriveID(knowledge.KindSymptom, cause, w.Name, s.subject, m.now, stateOrdinal[to])
 	m.out.Emit(m.now, record)
+	if to == knowledge.Firing && len(w.masks) > 0 {
+		m.excuseSilence(s)
+	}
+}
+
+// index keeps the lists that masks read in step with a state.
+func (s *state) index(now time.Time) {
+	firing := s.state == knowledge.Firing
+	for _, k := range s.watch.masks {
+		k.note(s.subject, firing, now)
+	}
+	if firing && s.watch.Absent > 0 {
+		s.watch.silent[s.subject] = s
+	} else {
+		delete(s.watch.silent, s.subject)
+	}
 }
