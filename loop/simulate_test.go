@@ -77,7 +77,7 @@ func TestBothFormsOfMigration(t *testing.T) {
 		"live": {"install", "start", "migrate"},
 		"cold": {"install", "start", "stop", "delete", "install", "start"},
 	} {
-		load := simtest.Services(12, 3*time.Hour, simtest.Steady(20))
+		load := simtest.Services(40, 3*time.Hour, simtest.Steady(20))
 		run := simtest.Simulate(t, rules.Energy(), simtest.Cluster(t, smallCluster(migration)), load)
 		assert.Equal(t, 1, run.HostsOn, migration)
 		assert.True(t, slices.ContainsFunc(load.Tasks, func(task workload.Task) bool { return slices.Equal(want, run.Did(task.Name)) }), migration)

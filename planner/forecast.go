@@ -8,32 +8,60 @@ import (
 	"github.com/mapek-project/mapek/simbridge"
 )
 
+// meanMemories are those of the moving means that compete to predict a task. The longest wins
+// where load is noise around a level, and the shortest where it jumps and stays. They are times,
+// not counts of samples, so that a faster sensor does not make the planner more forgetful.
+var meanMemories = [...]time.Duration{6 * time.Hour, 35 * time.Minute, 4 * time.Minute}
+
 const (
-	// memory is the time over which a task's past fades. It is a time, not a count of samples,
-	// so that a faster sensor does not make the planner more forgetful.
-	memory = 150 * time.Minute
-	// A task that has sent no sample yet is expected to use these shares of its reservation.
-	unseenMean, unseenDeviation = 0.5, 0.25
-	// firstDeviation is the share of its reservation by which a task is taken to vary until its
-	// own samples say otherwise.
-	firstDeviation = 0.15
+	errorMemory, driftMemory = 10 * time.Hour, 30 * time.Minute
+	// Until tasks have been measured, one is taken to use this share of its reservation, and its
+	// variance to be this multiple of its mean times its reservation.
+	firstShare, firstVolatility = 0.3, 0.08
+	// What is usual in the cluster counts as this many samples of a task's mean, and of its variance.
+	usualMeanWeight, usualVarianceWeight = 0.4, 12
 )
 
-// forecasts learns each task's demand from its samples.
+// forecasts learns each task's demand from its samples, and from its own errors.
 type forecasts struct {
 	tasks    map[string]*forecast
 	lastLoad time.Time
+	// observed and expected are fading sums over all tasks. Their ratio shows a tide that is
+	// hidden in the noise of any one task.
+	observed, expected float64
+	at                 time.Time
+	fading             fading
 }
 
-// forecast is a moving mean and variance.
 type forecast struct {
-	simbridge.Demand
-	latest  knowledge.MIPS
-	at      time.Time
-	samples int
+	means, errors [len(meanMemories)]float64
+	// mean is the blend of the means, and variance the moving mean of its squared error.
+	mean, variance float64
+	latest         knowledge.MIPS
+	at             time.Time
+	samples        float64
 }
 
-func newForecasts() forecasts { return forecasts{tasks: map[string]*forecast{}} }
+// fading is the weight of a new sample for each memory. Most samples come after the same gap.
+type fading struct {
+	gap   time.Duration
+	means [len(meanMemories)]float64
+	error float64
+}
+
+func weightAfter(gap, memory time.Duration) float64 {
+	return -math.Expm1(-float64(gap) / float64(memory))
+}
+
+func (f *fading) after(gap time.Duration) *fading {
+	if f.gap != gap {
+		f.gap, f.error = gap, weightAfter(gap, errorMemory)
+		for i, memory := range meanMemories {
+			f.means[i] = weightAfter(gap, memory)
+		}
+	}
+	return f
+}
 
 func (f *forecasts) learn(facts *knowledge.Facts, now time.Time, view *knowledge.View) {
 	for _, task := range facts.Tasks {
@@ -41,39 +69,96 @@ func (f *forecasts) learn(facts *knowledge.Facts, now time.Time, view *knowledge
 			delete(f.tasks, task.Name)
 		}
 	}
+	if len(facts.Usage) > 0 && now.After(f.at) {
+		kept := 1 - weightAfter(now.Sub(f.at), driftMemory)
+		f.observed, f.expected, f.at = kept*f.observed, kept*f.expected, now
+	}
 	for _, usage := range facts.Usage {
-		if known := f.tasks[usage.Task]; known != nil {
-			known.add(usage.MIPS, now)
-		} else if task := view.Task(usage.Task); task != nil {
-			first := simbridge.Demand{Mean: usage.MIPS, Variance: squared(firstDeviation * task.MIPS)}
-			f.tasks[usage.Task] = &forecast{Demand: first, latest: usage.MIPS, at: now, samples: 1}
+		known := f.tasks[usage.Task]
+		if known != nil {
+			f.observed, f.expected = f.observed+float64(usage.MIPS), f.expected+known.mean
+		} else if view.Task(usage.Task) != nil {
+			known = &forecast{at: now}
+			f.tasks[usage.Task] = known
+		} else {
+			continue
 		}
+		known.add(float64(usage.MIPS), f.fading.after(now.Sub(known.at)))
+		known.latest, known.at = usage.MIPS, now
 	}
 	if len(facts.Loads) > 0 {
 		f.lastLoad = now
 	}
 }
 
-func (f *forecast) add(sample knowledge.MIPS, now time.Time) {
-	f.samples++
-	weight := max(1/float64(f.samples), -math.Expm1(-float64(now.Sub(f.at))/float64(memory)))
-	surprise := sample - f.Mean
-	f.Mean += knowledge.MIPS(weight) * surprise
-	f.Variance = (1 - weight) * (f.Variance + weight*squared(surprise))
-	f.latest, f.at = sample, now
-}
-
-// of returns a task's expected demand and last sample, and whether they rest on recent data.
-// A task that has gone silent could be doing anything, so it counts at its whole reservation.
-func (f *forecasts) of(task *knowledge.Task, now time.Time) (demand simbridge.Demand, latest knowledge.MIPS, measured bool) {
-	switch known := f.tasks[task.Name]; {
-	case known == nil:
-		return simbridge.Demand{Mean: unseenMean * task.MIPS, Variance: squared(unseenDeviation * task.MIPS)}, task.MIPS, false
-	case now.Sub(known.at) > staleAfter:
-		return simbridge.Demand{Mean: max(task.MIPS, known.Mean)}, task.MIPS, false
-	default:
-		return known.Demand, known.latest, true
+func (f *forecast) add(sample float64, weights *fading) {
+	if f.samples > 0 {
+		weight := max(1/f.samples, weights.error)
+		f.variance += weight * (squared(sample-f.mean) - f.variance)
+		for i, mean := range f.means {
+			f.errors[i] += weight * (squared(sample-mean) - f.errors[i])
+		}
 	}
+	f.samples++
+	var sum, trust float64
+	for i := range f.means {
+		f.means[i] += max(1/f.samples, weights.means[i]) * (sample - f.means[i])
+		// A mean whose error is a tenth larger gets half the say.
+		share := squared(squared(squared((min(f.errors[0], f.errors[1], f.errors[2]) + 1) / (f.errors[i] + 1))))
+		sum, trust = sum+share*f.means[i], trust+share
+	}
+	f.mean = sum / trust
 }
 
-func squared(m knowledge.MIPS) float64 { return float64(m * m) }
+// usual is what the cluster's tasks are like, which stands in for the samples that one lacks.
+type usual struct {
+	share, volatility, drift float64
+}
+
+func (f *forecasts) usual(tasks []*knowledge.Task, known []*forecast) usual {
+	var reserved, used, spread, variance float64
+	var measured, varied float64
+	for i, task := range tasks {
+		if k := known[i]; k != nil {
+			reserved, used, measured = reserved+float64(task.MIPS), used+k.mean, measured+1
+			if k.samples > 1 {
+				spread, variance, varied = spread+k.mean*float64(task.MIPS), variance+k.variance/(1+1/k.samples), varied+1
+			}
+		}
+	}
+	u := usual{blend(firstShare, used, reserved, measured), blend(firstVolatility, variance, spread, varied), 1}
+	if f.expected > 0 {
+		u.drift = min(max(f.observed/f.expected, 0.9), 1.5)
+	}
+	return u
+}
+
+// blend returns a ratio measured on some tasks, drawn towards a first guess if they are few.
+func blend(guess, part, whole, tasks float64) float64 {
+	if whole == 0 {
+		return guess
+	}
+	return (guess + tasks*part/whole) / (1 + tasks)
+}
+
+// expect returns a task's demand and last sample, and whether they rest on recent data.
+// A running task that has gone silent could be doing anything, so it counts at its whole reservation.
+func (u usual) expect(task *knowledge.Task, known *forecast, now time.Time) (demand simbridge.Demand, latest knowledge.MIPS, measured bool) {
+	reserved := float64(task.MIPS)
+	if task.Runtime > 0 {
+		u.share = 1 // work with an end takes all that it can get
+	}
+	if known == nil {
+		mean := u.share * reserved
+		return simbridge.Demand{Mean: knowledge.MIPS(mean), Variance: 2 * firstVolatility * mean * max(reserved-mean, 0) / (1 - firstShare)}, task.MIPS, false
+	}
+	if now.Sub(known.at) > staleAfter && task.State != knowledge.TaskWaiting {
+		return simbridge.Demand{Mean: max(task.MIPS, knowledge.MIPS(known.mean))}, task.MIPS, false
+	}
+	n := known.samples
+	mean := (n*known.mean + usualMeanWeight*u.share*reserved) / (n + usualMeanWeight)
+	variance := ((n-1)*known.variance + usualVarianceWeight*u.volatility*mean*reserved*(1+1/n)) / (n - 1 + usualVarianceWeight)
+	return simbridge.Demand{Mean: knowledge.MIPS(mean * u.drift), Variance: variance}, known.latest, true
+}
+
+func squared(x float64) float64 { return x * x }

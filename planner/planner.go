@@ -33,7 +33,7 @@ type Planner struct {
 // New returns a planner that reads the view. It refuses a rule set that asks for a strategy,
 // goal or setting that is not there.
 func New(view *knowledge.View, set *rules.Set, strategies map[string]Strategy) (*Planner, error) {
-	p := &Planner{view: view, set: set, strategies: strategies, forecasts: newForecasts()}
+	p := &Planner{view: view, set: set, strategies: strategies, forecasts: forecasts{tasks: map[string]*forecast{}}}
 	p.parked = map[goalKey]*Goal{}
 	for _, name := range slices.Sorted(maps.Keys(strategies)) {
 		if learner, ok := strategies[name].(Learner); ok {

@@ -15,14 +15,16 @@ type bookings struct {
 type departure struct {
 	step   knowledge.ID
 	memory knowledge.Megabytes
+	// apart is the task's anti-affinity label.
+	apart string
 }
 
 func newBookings() *bookings {
 	return &bookings{power: map[string]knowledge.ID{}, departures: map[string][]departure{}}
 }
 
-func (b *bookings) depart(host string, step knowledge.ID, memory knowledge.Megabytes) {
-	b.departures[host] = append(b.departures[host], departure{step, memory})
+func (b *bookings) depart(host string, leaving departure) {
+	b.departures[host] = append(b.departures[host], leaving)
 }
 
 // switching returns the step that is switching the host on or off, if any.
@@ -34,10 +36,11 @@ func (b *bookings) switching(host *simbridge.Host) []knowledge.ID {
 }
 
 // beforeArrival returns the steps that must end before the host can take the task: its boot,
-// and as many departures as the task's memory needs.
+// as many departures as the task's memory needs, and that of any task it must be apart from.
 func (b *bookings) beforeArrival(host *simbridge.Host, task *simbridge.Task) []knowledge.ID {
 	after := b.switching(host)
-	if host.Memory == 0 {
+	apart := task.Labels[knowledge.LabelApart]
+	if host.Memory == 0 && apart == "" {
 		return after
 	}
 	held := host.Held + task.Memory
@@ -45,7 +48,7 @@ func (b *bookings) beforeArrival(host *simbridge.Host, task *simbridge.Task) []k
 		held += leaving.memory
 	}
 	for _, leaving := range b.departures[host.Name] {
-		if held > host.Memory {
+		if host.Memory != 0 && held > host.Memory || apart != "" && leaving.apart == apart {
 			after, held = append(after, leaving.step), held-leaving.memory
 		}
 	}
@@ -90,15 +93,16 @@ func (w *stepWriter) write(change simbridge.Change) {
 func (w *stepWriter) put(task *simbridge.Task, to *simbridge.Host) {
 	after, transfer := w.booked.beforeArrival(to, task), to.TransferTime(task.Memory)
 	if from := task.Host; from != nil {
+		apart := task.Labels[knowledge.LabelApart]
 		if w.live {
 			with := knowledge.Data{hostField("from", from), hostField("host", to)}
-			w.booked.depart(from.Name, w.add(knowledge.DoMigrate, task.Name, with, transfer, after...), task.Memory)
+			w.booked.depart(from.Name, departure{w.add(knowledge.DoMigrate, task.Name, with, transfer, after...), task.Memory, apart})
 			return
 		}
 		with := knowledge.Data{hostField("host", from)}
 		stopped := w.add(knowledge.DoStop, task.Name, with, 0, after...)
 		deleted := w.add(knowledge.DoDelete, task.Name, with, 0, stopped)
-		w.booked.depart(from.Name, deleted, task.Memory)
+		w.booked.depart(from.Name, departure{deleted, task.Memory, apart})
 		after = []knowledge.ID{deleted}
 	}
 	with := knowledge.Data{hostField("host", to)}

@@ -16,18 +16,27 @@ const staleAfter = 15 * time.Minute
 // running plan counted as done. That is how a plan reserves capacity, and why the reservation
 // ends by itself when the plan does.
 func (p *Planner) survey(now time.Time) (*simbridge.Model, *bookings) {
-	s := survey{view: p.view, now: now, hosts: map[string]*simbridge.Host{}, tasks: map[string]*simbridge.Task{}, booked: newBookings()}
+	s := survey{view: p.view, now: now, booked: newBookings()}
 	hostRows := inOrder(slices.Collect(p.view.Hosts()), func(h *knowledge.Host) int { return h.Order })
-	hosts := make([]*simbridge.Host, 0, len(hostRows))
-	for _, row := range hostRows {
-		hosts = append(hosts, s.addHost(row, p.forecasts.lastLoad))
-	}
-	taskRows := inOrder(slices.Collect(p.view.Tasks()), func(t *knowledge.Task) int { return t.Order })
-	tasks := make([]*simbridge.Task, 0, len(taskRows))
-	for _, row := range taskRows {
-		tasks = append(tasks, s.addTask(row, &p.forecasts))
+	hosts, hostStore := make([]*simbridge.Host, len(hostRows)), make([]simbridge.Host, len(hostRows))
+	s.hosts = make(map[string]*simbridge.Host, len(hostRows))
+	for i, row := range hostRows {
+		hosts[i], s.hosts[row.Name] = &hostStore[i], &hostStore[i]
+		s.describeHost(hosts[i], row, p.forecasts.lastLoad)
 	}
 	s.bookRunningPlans()
+
+	taskRows := inOrder(slices.Collect(p.view.Tasks()), func(t *knowledge.Task) int { return t.Order })
+	known := make([]*forecast, len(taskRows))
+	for i, row := range taskRows {
+		known[i] = p.forecasts.tasks[row.Name]
+	}
+	usual := p.forecasts.usual(taskRows, known)
+	tasks, taskStore := make([]*simbridge.Task, len(taskRows)), make([]simbridge.Task, len(taskRows))
+	for i, row := range taskRows {
+		tasks[i] = &taskStore[i]
+		s.describeTask(tasks[i], row, usual, known[i])
+	}
 
 	model := simbridge.NewModel(hosts, tasks)
 	_, model.Live = p.view.EffectorFor(knowledge.DoMigrate)
@@ -40,19 +49,23 @@ func inOrder[T any](rows []*T, order func(*T) int) []*T {
 }
 
 type survey struct {
-	view   *knowledge.View
-	now    time.Time
-	hosts  map[string]*simbridge.Host
-	tasks  map[string]*simbridge.Task
+	view  *knowledge.View
+	now   time.Time
+	hosts map[string]*simbridge.Host
+	// moving holds where each task in flight is going, which is "" if it is not yet said.
+	moving map[string]string
 	booked *bookings
 }
 
 // undescribed stands in for the hardware of a host that is unusable for want of it.
 var undescribed = &knowledge.Hardware{Cores: 1, CoreMIPS: 1, Frequencies: []knowledge.Frequency{{Speed: 1, Curve: knowledge.Curve{0, 0}}}}
 
-func (s *survey) addHost(row *knowledge.Host, lastLoad time.Time) *simbridge.Host {
-	host := &simbridge.Host{Name: row.Name, Hardware: cmp.Or(row.Hardware, undescribed), Labels: row.Labels}
-	host.On, host.Step = row.State == knowledge.HostOn, host.Frequency(row.Speed)
+func (s *survey) describeHost(host *simbridge.Host, row *knowledge.Host, lastLoad time.Time) {
+	*host = simbridge.Host{Name: row.Name, Hardware: cmp.Or(row.Hardware, undescribed), Labels: row.Labels}
+	host.On, host.Drawing, host.Step = row.State == knowledge.HostOn, row.State != knowledge.HostOff, host.Frequency(row.Speed)
+	if host.Governor != "" && host.Governor != "powersave" {
+		host.Step = host.Frequency(1) // it speeds up by itself when there is work
+	}
 	switch {
 	case row.Hardware == nil:
 		host.Unusable = "no sensor has described its hardware"
@@ -62,8 +75,6 @@ func (s *survey) addHost(row *knowledge.Host, lastLoad time.Time) *simbridge.Hos
 	case !s.vouchedFor(row, lastLoad):
 		host.Unusable = "it has no recent load sample"
 	}
-	s.hosts[row.Name] = host
-	return host
 }
 
 // vouchedFor reports whether there is data on a running host. The report that it came on counts,
@@ -75,25 +86,28 @@ func (s *survey) vouchedFor(row *knowledge.Host, lastLoad time.Time) bool {
 	return s.now.Sub(row.Since) <= staleAfter && !lastLoad.After(row.Since)
 }
 
-func (s *survey) addTask(row *knowledge.Task, forecasts *forecasts) *simbridge.Task {
-	task := &simbridge.Task{Name: row.Name, Reservation: row.Reservation, Labels: row.Labels, Host: s.hosts[row.Host]}
+func (s *survey) describeTask(task *simbridge.Task, row *knowledge.Task, usual usual, known *forecast) {
+	*task = simbridge.Task{Name: row.Name, Reservation: row.Reservation, Labels: row.Labels, Host: s.hosts[row.Host]}
 	var measured bool
-	task.Demand, task.Latest, measured = forecasts.of(row, s.now)
-	switch {
+	task.Demand, task.Latest, measured = usual.expect(row, known, s.now)
+	switch destination, moving := s.moving[row.Name]; {
+	case moving:
+		task.Pinned, task.Host = simbridge.InFlight, cmp.Or(s.hosts[destination], task.Host)
 	case row.State == knowledge.TaskWaiting:
 	case task.Host == nil:
 		task.Pinned = "it is on a host that no sensor has reported"
 	case row.State != knowledge.TaskRunning:
 		task.Pinned = "it is " + string(row.State)
+	case row.Labels[knowledge.LabelProtected] == "true":
+		task.Pinned = "it is protected"
 	case !measured:
 		task.Pinned = "it has no recent usage sample"
 	}
-	s.tasks[row.Name] = task
-	return task
 }
 
 func (s *survey) bookRunningPlans() {
 	var power []*knowledge.Step
+	s.moving = map[string]string{}
 	for plan := range s.view.Plans() {
 		for i := range plan.Steps {
 			step := &plan.Steps[i]
@@ -116,17 +130,18 @@ func (s *survey) bookRunningPlans() {
 }
 
 func (s *survey) bookMove(step *knowledge.Step) {
-	task := s.tasks[step.Subject]
+	task := s.view.Task(step.Subject)
 	if task == nil {
 		return
 	}
-	task.Pinned = simbridge.InFlight
-	if (step.Do == knowledge.DoMigrate || step.Do == knowledge.DoDelete) && task.Host != nil {
-		s.booked.depart(task.Host.Name, step.ID, task.Memory)
+	if (step.Do == knowledge.DoMigrate || step.Do == knowledge.DoDelete) && task.Host != "" {
+		s.booked.depart(task.Host, departure{step.ID, task.Memory, task.Labels[knowledge.LabelApart]})
 	}
-	if name, _ := step.With.Get("host").Text(); s.hosts[name] != nil && (step.Do == knowledge.DoMigrate || step.Do == knowledge.DoInstall) {
-		task.Host = s.hosts[name]
+	destination := s.moving[task.Name]
+	if step.Do == knowledge.DoMigrate || step.Do == knowledge.DoInstall {
+		destination, _ = step.With.Get("host").Text()
 	}
+	s.moving[task.Name] = destination
 }
 
 // bookPower gives each host the state that its last power step leaves. A host can be stopping

@@ -3,6 +3,7 @@ package simbridge
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/mapek-project/mapek/knowledge"
@@ -28,32 +29,14 @@ type Change struct {
 	Speed float64
 }
 
-// Why a change is impossible. They carry no names, since searches meet them by the million.
+// Why a change is impossible, beside the reasons of [Host.Admits].
 var (
-	errUnusable = errors.New("the host is unusable")
-	errOff      = errors.New("the host is off")
-	errOn       = errors.New("the host is on already")
-	errOccupied = errors.New("the host is not empty")
-	errPinned   = errors.New("the task may not move now")
-	errThere    = errors.New("the task is there already")
-	errMemory   = errors.New("the host lacks the memory")
+	errOff       = errors.New("the host is off")
+	errOn        = errors.New("the host is on already")
+	errOccupied  = errors.New("the host is not empty")
+	errProtected = errors.New("the host is protected")
+	errGoverned  = errors.New("the host sets its own frequency")
 )
-
-// Admits returns why the host, once on, could not take the task, or nil.
-func (h *Host) Admits(task *Task) error {
-	switch {
-	case h.Unusable != "" || task.Host != nil && task.Host.Unusable != "":
-		return errUnusable
-	case task.Pinned != "":
-		return errPinned
-	case task.Host == h:
-		return errThere
-	case h.Memory != 0 && h.Held+task.Memory > h.Memory:
-		return errMemory
-	default:
-		return nil
-	}
-}
 
 func (c Change) check() error {
 	switch host := c.Host; {
@@ -65,6 +48,10 @@ func (c Change) check() error {
 		return errOff
 	case c.Verb == PowerOff && len(host.Tasks) > 0:
 		return errOccupied
+	case c.Verb == PowerOff && host.Protected():
+		return errProtected
+	case c.Verb == SetSpeed && host.Governor != "":
+		return errGoverned
 	case c.Verb == Put:
 		return host.Admits(c.Task)
 	default:
@@ -136,6 +123,21 @@ func (m *Model) Try(search func()) []Change {
 	}
 	m.undo = m.undo[:mark]
 	return changes
+}
+
+// Mark returns a place in the model's history, for [Model.Since].
+func (m *Model) Mark() int { return len(m.undo) }
+
+// Since lists the changes made after a mark that have not been taken back, each with the host
+// that its task left, if any.
+func (m *Model) Since(mark int) iter.Seq2[Change, *Host] {
+	return func(yield func(change Change, from *Host) bool) {
+		for _, u := range m.undo[mark:] {
+			if !yield(u.Change, u.from) {
+				return
+			}
+		}
+	}
 }
 
 func (u *undo) restore() {

@@ -32,11 +32,37 @@ const logisticScale = 0.5513288954217921 // √3/π
 // Above returns the mean demand beyond a capacity. It takes demand to be logistic, because real
 // loads burst further than a normal distribution allows.
 func (d Demand) Above(capacity knowledge.MIPS) knowledge.MIPS {
-	excess, scale := d.Mean-capacity, logisticScale*d.Deviation()
-	if math.Abs(float64(excess)) >= 20*float64(scale) { // the tail beyond is under a billionth
+	return above(d.Mean-capacity, d.Deviation())
+}
+
+// On returns what the demand costs on a host. Power is taken a deviation either side of the mean,
+// so that a kink in a measured curve does not look like a saving.
+func (d Demand) On(capacity knowledge.MIPS, curve knowledge.Curve) Rate {
+	deviation, perMIPS := d.Deviation(), 1/float64(capacity)
+	spread := min(deviation, d.Mean)
+	watts := curve.At(float64(d.Mean-spread)*perMIPS) + curve.At(float64(d.Mean+spread)*perMIPS)
+	return Rate{watts / 2, above(d.Mean-capacity, deviation)}
+}
+
+// tail tabulates log(1 + exp(-x)), which would otherwise take most of a planner's time. Beyond the
+// table it is under a billionth.
+var tail = func() (table [tailEnd*tailSteps + 1]float64) {
+	for i := range table {
+		table[i] = math.Log1p(math.Exp(-float64(i) / tailSteps))
+	}
+	return table
+}()
+
+const tailEnd, tailSteps = 21, 64
+
+func above(excess, deviation knowledge.MIPS) knowledge.MIPS {
+	distance, scale := math.Abs(float64(excess)), logisticScale*float64(deviation)
+	if distance >= (tailEnd-1)*scale {
 		return max(excess, 0)
 	}
-	return scale * knowledge.MIPS(math.Log1p(math.Exp(float64(excess/scale))))
+	position := tailSteps * distance / scale
+	i := int(position)
+	return max(excess, 0) + knowledge.MIPS(scale*(tail[i]+(tail[i+1]-tail[i])*(position-float64(i))))
 }
 
 // Deviations returns how many standard deviations above its mean demand goes for a share of the time.

@@ -23,6 +23,8 @@ type Host struct {
 	Labels map[string]string
 	// Unusable says why nothing may be planned on the host, or is empty.
 	Unusable string
+	// Drawing says that it draws more than off power now, whatever it will do.
+	Drawing bool
 	// Tasks are those that will be on it.
 	Tasks []*Task
 	Outlook
@@ -53,6 +55,7 @@ type Task struct {
 	Pinned string
 	// Host is nil while it waits for one.
 	Host *Host
+	constraints
 }
 
 // NewModel returns a model of hosts, and of tasks whose Host is one of them or nil.
@@ -66,6 +69,9 @@ func NewModel(hosts []*Host, tasks []*Task) *Model {
 	}
 	for _, task := range tasks {
 		m.tasks[task.Name] = task
+		if len(task.Labels) > 0 {
+			task.constraints = constraintsOf(task.Labels)
+		}
 		if host := task.Host; host != nil {
 			host.Tasks = append(host.Tasks, task)
 			host.Outlook = host.With(task)
@@ -84,7 +90,7 @@ func (m *Model) Task(name string) *Task { return m.tasks[name] }
 func (h *Host) With(task *Task) Outlook {
 	o := h.Outlook
 	o.Demand, o.Held = o.Demand.Plus(task.Demand), o.Held+task.Memory
-	o.throttled += h.throttles(task, o.Step.Speed)
+	o.throttled += h.Throttles(task, o.Step.Speed)
 	return o
 }
 
@@ -92,7 +98,7 @@ func (h *Host) With(task *Task) Outlook {
 func (h *Host) Without(task *Task) Outlook {
 	o := h.Outlook
 	o.Demand, o.Held = o.Demand.Minus(task.Demand), o.Held-task.Memory
-	o.throttled = max(o.throttled-h.throttles(task, o.Step.Speed), 0)
+	o.throttled = max(o.throttled-h.Throttles(task, o.Step.Speed), 0)
 	return o
 }
 
@@ -101,14 +107,19 @@ func (h *Host) At(frequency knowledge.Frequency) Outlook {
 	o := h.Outlook
 	o.Step, o.throttled = frequency, 0
 	for _, task := range h.Tasks {
-		o.throttled += h.throttles(task, frequency.Speed)
+		o.throttled += h.Throttles(task, frequency.Speed)
 	}
 	return o
 }
 
-// throttles returns the demand that a task cannot get from its cores, however idle the host.
-func (h *Host) throttles(task *Task, speed float64) knowledge.MIPS {
-	most := h.CoreMIPS * knowledge.MIPS(float64(min(max(task.Cores, 1), h.Cores))*speed)
+// Delivers returns the most that the host's cores can give one task at a speed.
+func (h *Host) Delivers(task *Task, speed float64) knowledge.MIPS {
+	return h.CoreMIPS * knowledge.MIPS(float64(min(max(task.Cores, 1), h.Cores))*speed)
+}
+
+// Throttles returns the demand that a task cannot get from its cores, however idle the host.
+func (h *Host) Throttles(task *Task, speed float64) knowledge.MIPS {
+	most := h.Delivers(task, speed)
 	if task.MIPS <= most {
 		return 0
 	}
@@ -126,6 +137,7 @@ func (h *Host) Rate(o Outlook) Rate {
 	if !o.On {
 		return Rate{Watts: h.OffWatts, Unserved: o.Demand.Mean}
 	}
-	capacity := h.Capacity(o.Step.Speed)
-	return Rate{o.Step.Curve.At(float64(o.Demand.Mean / capacity)), o.Demand.Above(capacity) + o.throttled}
+	rate := o.Demand.On(h.Capacity(o.Step.Speed), o.Step.Curve)
+	rate.Unserved += o.throttled
+	return rate
 }

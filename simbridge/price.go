@@ -27,6 +27,9 @@ func (t Terms) Weigh(r Rate) knowledge.Watts {
 type Candidate struct {
 	Summary string
 	Changes []Change
+	// Horizons is how many horizons its gain is expected to last, if more than one. Its moves are
+	// spread over them.
+	Horizons float64
 }
 
 // Compare prices each candidate, and doing nothing, over the hosts and waiting tasks that any
@@ -43,6 +46,7 @@ func (m *Model) Compare(terms Terms, candidates []Candidate) (nothing knowledge.
 				}
 			}
 			differences[i] = m.difference(terms, m.undo[mark:])
+			differences[i].penalty += terms.Move * knowledge.Joules(moves(m.undo[mark:])/max(candidate.Horizons, 1))
 			concerned.add(m.undo[mark:])
 		})
 	}
@@ -51,6 +55,15 @@ func (m *Model) Compare(terms Terms, candidates []Candidate) (nothing knowledge.
 		prices = append(prices, base.plus(difference).price(candidates[i].Summary, terms))
 	}
 	return base.price("do nothing", terms), prices, err
+}
+
+func moves(applied []undo) (count float64) {
+	for _, u := range applied {
+		if u.from != nil {
+			count++
+		}
+	}
+	return count
 }
 
 // tally adds up the parts of a price.
@@ -123,8 +136,7 @@ func (m *Model) difference(terms Terms, applied []undo) (total tally) {
 	for _, u := range applied {
 		delay = max(delay, u.Host.ReadyIn+u.transfer())
 		if u.from != nil {
-			total.penalty += terms.Move
-			total.run(Rate{Unserved: u.Task.Demand.Mean * m.lostInTransit()}, u.transfer())
+			total.unserved += m.LostInTransit(u.Change)
 		}
 	}
 	var touched concern
@@ -141,11 +153,13 @@ func (m *Model) difference(terms Terms, applied []undo) (total tally) {
 	return total
 }
 
-func (m *Model) lostInTransit() knowledge.MIPS {
+// LostInTransit returns the millions of instructions that go unserved while a task moves.
+func (m *Model) LostInTransit(move Change) float64 {
+	wanted := float64(move.Task.Demand.Mean) * float64(move.Host.TransferTime(move.Task.Memory))
 	if m.Live {
-		return knowledge.MigrationShare
+		return knowledge.MigrationShare * wanted
 	}
-	return 1
+	return wanted
 }
 
 // difference returns what the host's present outlook adds to the cost of its earlier one, if it

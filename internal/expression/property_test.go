@@ -94,7 +94,7 @@ func byDefinition(points []point) map[string]float64 {
 	slices.Sort(sorted)
 	sum := sumOf(points, func(p point) float64 { return p.value })
 	meanAt := sumOf(points, func(p point) float64 { return p.at }) / n
-	slope := sumOf(points, func(p point) float64 { return (p.at - meanAt) * p.value }) / sumOf(points, func(p point) float64 { return math.Pow(p.at-meanAt, 2) })
+	slope := sumOf(points, func(p point) float64 { return (p.at - meanAt) * p.value }) / sumOf(points, func(p point) float64 { return (p.at - meanAt) * (p.at - meanAt) })
 	high := sumOf(points, func(p point) float64 { return min(math.Floor(p.value/50), 1) })
 	return map[string]float64{
 		"sum(data.load, %s)": sum, "avg(data.load, %s)": sum / n, "count(data.load, %s)": n, "count(%s)": n, "rate(%s)": n / 60,

@@ -3,64 +3,157 @@ package headroom
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
-	"github.com/mapek-project/mapek/planner"
+	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/simbridge"
 )
 
-func (p *packer) mostWastefulHostFirst(goal *planner.Goal) float64 {
-	if host := p.Model.Host(goal.Subject); host != nil {
-		return float64(host.Demand.Mean) / max(float64(host.Rate(host.Outlook).Watts), 1)
+// maxLongShots bounds the hosts that a round tries to empty in vain, beyond those that the sums
+// say are not needed.
+const maxLongShots = 2
+
+// emptyAll first picks the hosts that are not needed, so that no task moves to one that goes next.
+func (p *packer) emptyAll() error {
+	goals := p.hostGoals(goalEmpty, func(n *node) float64 { return float64(n.Demand.Mean) / float64(n.top.Curve.At(0)+1) / n.wastefulness })
+	if len(goals) == 0 {
+		return nil
 	}
-	return 0
+	p.markSurplus(goals)
+	p.listTargets()
+	longShots := 0
+	for _, goal := range goals {
+		n, expected := goal.host, goal.host.leaving || len(goal.host.Tasks) == 0 || p.power.exceeded()
+		var err error
+		switch reason := mustStay(n); {
+		case !n.On:
+			p.Decline(goal.Goal, alreadyOff)
+		case reason != "":
+			err = p.settle(goal, nil, reason)
+		case !expected && longShots >= maxLongShots:
+			err = p.settle(goal, p.economise(n), "the other running hosts lack the room for its tasks")
+		default:
+			if err = p.empty(goal); n.On && !expected {
+				longShots++
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// empty weighs moving all of a host's tasks and switching it off against leaving it on.
-func (p *packer) empty(goal *planner.Goal) error {
-	host := p.runningHost(goal)
-	if host == nil {
-		return nil
+// mustStay returns why a host cannot be emptied now, or "".
+func mustStay(n *node) string {
+	if n.Protected() {
+		return "it is protected"
 	}
-	leaving := slices.Clone(host.Tasks)
-	if i := slices.IndexFunc(leaving, func(task *simbridge.Task) bool { return task.Pinned != "" }); i >= 0 {
-		p.Decline(goal, fmt.Sprintf("%s stays, as %s", leaving[i].Name, leaving[i].Pinned))
-		return nil
+	if i := slices.IndexFunc(n.Tasks, func(task *simbridge.Task) bool { return task.Pinned != "" }); i >= 0 {
+		return fmt.Sprintf("%s stays, as %s", n.Tasks[i].Name, n.Tasks[i].Pinned)
 	}
-	slices.SortStableFunc(leaving, func(a, b *simbridge.Task) int { return cmp.Compare(b.Demand.Mean, a.Demand.Mean) })
+	return ""
+}
 
-	var stuck *simbridge.Task
-	changes := p.Model.Try(func() {
-		if stuck = p.rehouse(leaving); stuck == nil {
-			p.apply(simbridge.PowerOff, host, nil)
-		}
-	})
-	if stuck != nil {
-		p.Decline(goal, "no other running host has room for "+stuck.Name)
-		return nil
+// markSurplus marks as many of the goals' hosts as the rest could do without, if tasks were fluid.
+func (p *packer) markSurplus(goals []hostGoal) {
+	var all simbridge.Demand
+	var capacity knowledge.MIPS
+	var freeMemory float64
+	staying := p.staying()
+	for _, n := range staying {
+		all, capacity, freeMemory = all.Plus(n.Demand), capacity+n.capacity, freeMemory+memoryOf(n)-float64(n.Held)
 	}
-	summary := "switch off " + host.Name
+	hosts := float64(len(staying))
+	for _, goal := range goals {
+		n := goal.host
+		if !n.used || n.leaving || mustStay(n) != "" {
+			continue
+		}
+		margins := knowledge.MIPS(p.margin * math.Sqrt((hosts-1)*all.Variance))
+		if capacity-n.capacity < all.Mean+margins || freeMemory < memoryOf(n) {
+			return
+		}
+		n.leaving, capacity, freeMemory, hosts = true, capacity-n.capacity, freeMemory-memoryOf(n), hosts-1
+	}
+}
+
+func memoryOf(n *node) float64 {
+	const plenty = 1e12
+	return cmp.Or(float64(n.Memory), plenty)
+}
+
+// empty weighs switching a host off, with its tasks spread over the others or handed to a more
+// efficient host, against leaving it on.
+func (p *packer) empty(goal hostGoal) error {
+	n, wasLeaving := goal.host, goal.host.leaving
+	leaving := slices.Clone(n.Tasks)
+	slices.SortStableFunc(leaving, func(a, b *simbridge.Task) int { return cmp.Compare(b.Demand.Mean, a.Demand.Mean) })
+	targets, summary := p.targets.hosts, "switch off "+n.Name
+	if anyChoosy(leaving) {
+		targets = p.used
+	}
+	var candidates []simbridge.Candidate
+	changes, stuck := p.vacate(n, leaving, nil, targets)
 	if len(leaving) > 0 {
 		summary = "move " + tasks(len(leaving)) + " and " + summary
 	}
-	return p.choose(goal, []simbridge.Candidate{{Summary: summary, Changes: changes}})
-}
-
-// rehouse moves each task to the fullest host that keeps its margin, and returns the first that
-// finds none. Filling the full ones leaves the emptiest hosts free to go next.
-func (p *packer) rehouse(leaving []*simbridge.Task) *simbridge.Task {
-	for _, task := range leaving {
-		var best *simbridge.Host
-		for _, host := range p.occupied {
-			if host.On && host.Admits(task) == nil && (best == nil || p.slack(host, host.Outlook) < p.slack(best, best.Outlook)) &&
-				p.slack(host, host.With(task)) >= 0 {
-				best = host
+	if stuck == nil {
+		candidates = append(candidates, simbridge.Candidate{Summary: summary, Changes: changes})
+	}
+	if stuck == nil && p.power.exceeded() {
+		return p.commit(func() error { return p.Impose(goal.Goal, p.terms, candidates[0]) })
+	}
+	if len(leaving) > 0 {
+		for _, spare := range p.spares(1, leaving[0].Choosy(), func(spare *node) bool { return spare.Admits(leaving[0]) == nil }) {
+			if spare.wastefulness >= n.wastefulness {
+				continue
+			}
+			if changes, stuck := p.vacate(n, leaving, spare, targets); stuck == nil {
+				candidates = append(candidates, simbridge.Candidate{Summary: "take " + spare.Name + " into use, " + summary, Changes: changes})
 			}
 		}
-		if best == nil {
-			return task
-		}
-		p.apply(simbridge.Put, best, task)
 	}
-	return nil
+	var reason string
+	if stuck != nil {
+		reason = "no other running host can take " + stuck.Name
+	}
+	err := p.settle(goal, append(candidates, p.economise(n)...), reason)
+	if n.leaving = false; n.On && wasLeaving {
+		p.targets.add(n)
+	}
+	return err
+}
+
+// vacate tries moving a host's tasks to the targets and perhaps a spare host, and switching it
+// off. It returns the first task that has nowhere to go, if there is one.
+func (p *packer) vacate(n *node, leaving []*simbridge.Task, spare *node, targets []*node) (changes []simbridge.Change, stuck *simbridge.Task) {
+	changes = p.try(func() {
+		if len(leaving) == 0 {
+			targets = nil
+		} else if spare != nil {
+			p.open(spare)
+			targets = append(slices.Clip(targets), spare)
+		}
+		s := p.searchAmong(targets)
+		for _, task := range leaving {
+			best, _ := s.cheapest(task)
+			if best < 0 {
+				stuck = task
+				return
+			}
+			s.assign(task, best)
+		}
+		_ = p.model.Apply(simbridge.Change{Verb: simbridge.PowerOff, Host: n.Host}) // it is empty and not protected
+	})
+	return changes, stuck
+}
+
+// economise looks for moves that pay although the host stays on, as where power curves differ.
+func (p *packer) economise(n *node) []simbridge.Candidate {
+	if n.searched || n.leaving || p.searches >= maxSearches {
+		return nil
+	}
+	return p.spread(n)
 }

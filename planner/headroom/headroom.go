@@ -1,8 +1,9 @@
 // Package headroom is the default strategy for tasks that can move.
 //
 // It packs tasks onto the most efficient hosts, leaving each the room that its own tasks' ups and
-// downs need. Unmet demand has a price in joules, so moving, waking and switching off are all
-// settled by one comparison: the simulated cost.
+// downs need. Unmet demand has a price in joules, so moving, waking, switching off and changing
+// frequency are all settled by one comparison: the simulated cost. That price is steered so that
+// the demand which goes unmet stays within the share allowed.
 package headroom
 
 import (
@@ -18,73 +19,80 @@ import (
 // The goals that a plan rule can give the strategy.
 const (
 	goalPlace   = "place"   // find a waiting task a host
-	goalRelieve = "relieve" // take work off a host
+	goalRelieve = "relieve" // lower a host's risk of overload
 	goalEmpty   = "empty"   // move everything off a host, and switch it off
 )
 
-// Strategy implements [planner.Strategy].
-type Strategy struct{}
+type strategy struct {
+	service service
+	// turn moves on with each search for a partner, so that in time all hosts are tried.
+	turn int
+}
 
 // New returns the strategy.
-func New() planner.Strategy { return &Strategy{} }
+func New() planner.Strategy { return &strategy{} }
 
-// Check implements [planner.Strategy].
-func (*Strategy) Check(goal string, settings knowledge.Data) error {
+func (*strategy) Check(goal string, with knowledge.Data) error {
 	if goal != goalPlace && goal != goalRelieve && goal != goalEmpty {
 		return fmt.Errorf("no goal %q (try %s, %s or %s)", goal, goalPlace, goalRelieve, goalEmpty)
 	}
-	if len(settings) > 0 {
-		return fmt.Errorf("no setting %q", settings[0].Name)
-	}
-	return nil
+	_, err := readSettings(with)
+	return err
 }
 
-// Plan implements [planner.Strategy]. Service comes before savings: it places, then relieves,
-// and only then empties hosts into whatever room is left.
-func (s *Strategy) Plan(round *planner.Round) error {
-	p := newPacker(round, 0.01)
-	for _, phase := range []struct {
-		kind   string
-		rank   func(*planner.Goal) float64
-		answer func(*planner.Goal) error
-	}{
-		{goalPlace, p.largestTaskFirst, p.place},
-		{goalRelieve, p.hottestHostFirst, p.relieve},
-		{goalEmpty, p.mostWastefulHostFirst, p.empty},
-	} {
-		for _, goal := range ranked(round.Goals, phase.kind, phase.rank) {
-			if err := phase.answer(goal); err != nil {
-				return err
-			}
+// Plan puts service before savings: it places, then relieves, and only then empties hosts into
+// whatever room is left. The settings are the cluster's, so those of the first goal hold for all.
+func (s *strategy) Plan(round *planner.Round) error {
+	settings, err := readSettings(round.Goals[0].Settings)
+	if err != nil {
+		return err
+	}
+	p := newPacker(s, round, settings)
+	for _, phase := range []func() error{p.placeAll, p.relieveAll, p.emptyAll} {
+		if err := phase(); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// ranked returns the goals of one kind, lowest rank first, in the order given on ties.
-func ranked(all []*planner.Goal, kind string, rank func(*planner.Goal) float64) []*planner.Goal {
-	ranks := map[*planner.Goal]float64{}
-	var goals []*planner.Goal
-	for _, goal := range all {
-		if goal.Kind == kind {
-			goals, ranks[goal] = append(goals, goal), rank(goal)
+// hostGoal is a goal with the running host that it is about.
+type hostGoal struct {
+	*planner.Goal
+	host *node
+	rank float64
+}
+
+// hostGoals returns the goals of one kind, lowest rank first, and declines those about no running host.
+func (p *packer) hostGoals(kind string, rank func(*node) float64) (goals []hostGoal) {
+	for _, goal := range p.Goals {
+		if goal.Kind != kind {
+			continue
+		}
+		switch host := p.model.Host(goal.Subject); {
+		case host == nil:
+			p.Decline(goal, "no sensor has reported such a host")
+		case host.Unusable != "":
+			p.Decline(goal, "it is left alone, as "+host.Unusable)
+		case !host.On:
+			p.Decline(goal, alreadyOff)
+		default:
+			goals = append(goals, hostGoal{goal, p.nodes[host], rank(p.nodes[host])})
 		}
 	}
-	slices.SortStableFunc(goals, func(a, b *planner.Goal) int { return cmp.Compare(ranks[a], ranks[b]) })
+	slices.SortStableFunc(goals, func(a, b hostGoal) int { return cmp.Compare(a.rank, b.rank) })
 	return goals
 }
 
-// runningHost returns the host that a goal is about, or declines the goal and returns nil.
-func (p *packer) runningHost(goal *planner.Goal) *simbridge.Host {
-	switch host := p.Model.Host(goal.Subject); {
-	case host == nil:
-		p.Decline(goal, "no sensor has reported such a host")
-	case host.Unusable != "":
-		p.Decline(goal, "it is left alone, as "+host.Unusable)
-	case !host.On:
-		p.Decline(goal, "it is off, or a plan is switching it off")
-	default:
-		return host
+const alreadyOff = "it is off, or a plan is switching it off"
+
+func tasks(n int) string {
+	if n == 1 {
+		return "1 task"
 	}
-	return nil
+	return fmt.Sprintf("%d tasks", n)
+}
+
+func anyChoosy(tasks []*simbridge.Task) bool {
+	return slices.ContainsFunc(tasks, (*simbridge.Task).Choosy)
 }

@@ -1,81 +1,129 @@
 package headroom
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/mapek-project/mapek/planner"
 	"github.com/mapek-project/mapek/simbridge"
 )
 
-func (p *packer) largestTaskFirst(goal *planner.Goal) float64 {
-	if task := p.Model.Task(goal.Subject); task != nil {
-		return -float64(task.Demand.Mean)
-	}
-	return 0
+type taskGoal struct {
+	*planner.Goal
+	task *simbridge.Task
 }
 
-// place gives a waiting task the cheapest running host that keeps its margin. Only when there is
-// none does it take another host into use, and only when there is no other does it overfill one.
-func (p *packer) place(goal *planner.Goal) error {
-	task := p.Model.Task(goal.Subject)
-	switch {
-	case task == nil:
-		p.Decline(goal, "no sensor has reported such a task")
-		return nil
+// placeAll goes from the largest task down. Large tasks vary most, and so end up sharing a margin.
+func (p *packer) placeAll() error {
+	var goals []taskGoal
+	for _, goal := range p.Goals {
+		if task := p.model.Task(goal.Subject); goal.Kind == goalPlace && task == nil {
+			p.Decline(goal, "no sensor has reported such a task")
+		} else if goal.Kind == goalPlace {
+			goals = append(goals, taskGoal{goal, task})
+		}
+	}
+	if len(goals) > 0 {
+		p.listTargets()
+	}
+	slices.SortStableFunc(goals, func(a, b taskGoal) int { return cmp.Compare(b.task.Demand.Mean, a.task.Demand.Mean) })
+	for _, goal := range goals {
+		if !p.mustWait(goal) {
+			if err := p.place(goal); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// mustWait declines a goal whose task cannot or should not be placed now.
+func (p *packer) mustWait(goal taskGoal) bool {
+	switch task := goal.task; {
 	case task.Pinned != "":
-		p.Decline(goal, task.Pinned)
-		return nil
+		p.Decline(goal.Goal, task.Pinned)
 	case task.Host != nil:
-		p.Decline(goal, "it is on "+task.Host.Name+" already")
-		return nil
+		p.Decline(goal.Goal, "it is on "+task.Host.Name+" already")
+	case p.settings.minimize == minimizeEnergy:
+		return false
+	default:
+		start := p.bestStart(p.View.Task(task.Name))
+		if !start.After(p.Now) {
+			return false
+		}
+		p.Decline(goal.Goal, fmt.Sprintf("it may wait, and its %s is least from %s", p.settings.minimize, start.Format(time.RFC3339)))
+		p.Revisit(goal.Goal, start)
 	}
-	roomy := slices.DeleteFunc(slices.Clone(p.targets()), func(host *simbridge.Host) bool { return p.slack(host, host.With(task)) < 0 })
-	hosts := p.twoCheapest(task, roomy)
+	return true
+}
+
+// place gives a task the cheapest running host that keeps its margin. Only when there is none
+// does it take another host into use, and only when there is no other does it overfill one.
+func (p *packer) place(goal taskGoal) error {
+	task, targets := goal.task, p.targets.hosts
+	if task.Choosy() {
+		targets = p.used
+	}
+	admits := func(n *node) bool { return n.Admits(task) == nil }
+	fits := func(n *node) bool { return p.slack(n, n.Demand.Plus(task.Demand)) >= 0 && admits(n) }
+	// A spare host gets no runner-up: priced for one task, a small wasteful host would beat the
+	// efficient one that the next tasks are going to fill.
+	hosts := p.twoCheapest(task, targets, fits)
 	if len(hosts) == 0 {
-		hosts = p.bestSpare(task)
+		hosts = p.spares(1, task.Choosy(), fits)
 	}
 	if len(hosts) == 0 {
-		hosts = p.twoCheapest(task, slices.Clone(p.occupied))
+		hosts = p.spares(1, task.Choosy(), admits)
 	}
 	if len(hosts) == 0 {
-		p.Decline(goal, fmt.Sprintf("no usable host has %d MB free", task.Memory))
+		hosts = p.twoCheapest(task, targets, admits)
+	}
+	if len(hosts) == 0 {
+		hosts = p.twoCheapest(task, p.used, admits)
+	}
+	if len(hosts) == 0 {
+		p.Decline(goal.Goal, p.whyNowhere(task))
 		return nil
 	}
 	candidates := make([]simbridge.Candidate, len(hosts))
-	for i, host := range hosts {
-		candidates[i].Summary = fmt.Sprintf("put %s on %s", task.Name, host.Name)
-		candidates[i].Changes = p.Model.Try(func() {
-			p.open(host)
-			p.apply(simbridge.Put, host, task)
+	for i, n := range hosts {
+		candidates[i].Summary = "put " + task.Name + " on " + n.Name
+		candidates[i].Changes = p.try(func() {
+			p.open(n)
+			p.put(task, n)
 		})
 	}
-	return p.choose(goal, candidates)
+	return p.commit(func() error {
+		_, err := p.Choose(goal.Goal, p.terms, candidates...)
+		return err
+	})
 }
 
-// twoCheapest returns a winner and a runner-up. It reorders the targets.
-func (p *packer) twoCheapest(task *simbridge.Task, targets []*simbridge.Host) (hosts []*simbridge.Host) {
+// twoCheapest returns a winner and a runner-up among the hosts that suit.
+func (p *packer) twoCheapest(task *simbridge.Task, among []*node, suits func(*node) bool) (hosts []*node) {
+	var suitable []*node
+	for _, n := range among {
+		if suits(n) {
+			suitable = append(suitable, n)
+		}
+	}
 	for range 2 {
-		if best, _ := p.cheapest(task, targets); best != nil {
-			hosts = append(hosts, best)
-			targets = slices.DeleteFunc(targets, func(host *simbridge.Host) bool { return host == best })
+		if best, _ := p.searchAmong(suitable).cheapest(task); best >= 0 {
+			hosts, suitable = append(hosts, suitable[best]), slices.Delete(suitable, best, best+1)
 		}
 	}
 	return hosts
 }
 
-// bestSpare returns the most efficient unused host that is large enough, or failing that any
-// that admits the task. It offers no runner-up: priced for one task, a small wasteful host would
-// beat the efficient one that the next tasks are going to fill.
-func (p *packer) bestSpare(task *simbridge.Task) []*simbridge.Host {
-	admits := func(host *simbridge.Host) bool { return host.Admits(task) == nil }
-	for _, suits := range []func(*simbridge.Host) bool{
-		func(host *simbridge.Host) bool { return admits(host) && p.slack(host, host.With(task)) >= 0 },
-		admits,
-	} {
-		if i := slices.IndexFunc(p.spare, suits); i >= 0 {
-			return []*simbridge.Host{p.spare[i]}
-		}
+func (p *packer) whyNowhere(task *simbridge.Task) string {
+	switch {
+	case p.settings.powerCap > 0 && slices.ContainsFunc(p.model.Hosts, func(host *simbridge.Host) bool { return host.Admits(task) == nil }):
+		return "the power cap allows no other host, and those that run cannot take it"
+	case task.Choosy():
+		return fmt.Sprintf("no usable host meets its labels and has %d MB free", task.Memory)
+	default:
+		return fmt.Sprintf("no usable host has %d MB free", task.Memory)
 	}
-	return nil
 }

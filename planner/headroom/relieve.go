@@ -1,84 +1,152 @@
 package headroom
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/planner"
 	"github.com/mapek-project/mapek/simbridge"
 )
 
-// maxReliefMoves bounds the moves of one candidate.
-const maxReliefMoves = 32
+// Searches are bounded by counting.
+const (
+	maxSearches   = 1000 // hosts searched in a round, those most at risk first
+	maxMoves      = 64   // in one candidate
+	maxRecipients = 8    // for a host that is not in great need
+	maxPartners   = 3    // tried for an exchange
+	maxSpareKinds = 3
+)
 
-func (p *packer) hottestHostFirst(goal *planner.Goal) float64 {
-	if host := p.Model.Host(goal.Subject); host != nil {
-		return -float64(host.Rate(host.Outlook).Unserved)
-	}
-	return 0
-}
-
-// relieve weighs spreading a host's work over running hosts against taking another into use.
-func (p *packer) relieve(goal *planner.Goal) error {
-	host := p.runningHost(goal)
-	if host == nil {
+func (p *packer) relieveAll() error {
+	goals := p.hostGoals(goalRelieve, func(n *node) float64 { return -float64(p.risk(n)) })
+	if len(goals) == 0 {
 		return nil
 	}
-	var candidates []simbridge.Candidate
-	targets := p.targets()
-	if moves := p.Model.Try(func() { p.shift([]*simbridge.Host{host}, targets) }); len(moves) > 0 {
-		candidates = append(candidates, simbridge.Candidate{Summary: "move " + tasks(len(moves)) + " off " + host.Name, Changes: moves})
+	p.listTargets()
+	mayWake := true // until waking has once lost, since the next hosts need it less
+	for i, goal := range goals {
+		if i >= maxSearches {
+			p.Decline(goal.Goal, fmt.Sprintf("%d hosts are more at risk, and a round looks at no more", maxSearches))
+			continue
+		}
+		candidates, used := slices.Concat(p.spread(goal.host), p.exchange(goal.host)), len(p.used)
+		if mayWake {
+			candidates = append(candidates, p.expand(goal.host)...)
+		}
+		if err := p.settle(goal, candidates, "no change would gain more than it costs"); err != nil {
+			return err
+		}
+		mayWake = mayWake && (len(p.used) > used || p.risk(goal.host) > goal.host.idle()/4)
 	}
-	if p.slack(host, host.Outlook) < 0 {
-		// A fresh host rarely pays for one neighbour, so it takes from all that are short of room.
-		crowded := slices.DeleteFunc(slices.Clone(p.occupied), func(h *simbridge.Host) bool { return p.slack(h, h.Outlook) >= 0 })
-		crowded = append(crowded[:min(len(crowded), maxTargets)], host)
-		for _, spare := range p.spares(func(*simbridge.Host) bool { return true }) {
-			moved := 0
-			changes := p.Model.Try(func() {
-				p.open(spare)
-				moved = p.shift(crowded, []*simbridge.Host{spare})
-			})
-			if moved > 0 {
-				summary := fmt.Sprintf("take %s into use for %s", spare.Name, tasks(moved))
-				candidates = append(candidates, simbridge.Candidate{Summary: summary, Changes: changes})
+	return nil
+}
+
+// bestMove returns the task of a host that gains most by going to one of a search's hosts.
+func (s *search) bestMove(from *node, atLeast knowledge.Watts) (best *simbridge.Task, to int, gain knowledge.Watts) {
+	now, gain := s.cost(from, from.Demand), atLeast
+	for _, task := range from.Tasks {
+		if task.Pinned != "" {
+			continue
+		}
+		// No host takes a task for less than nothing, so many tasks need no search.
+		if relief := s.relief(from, now, task); relief > gain {
+			if target, burden := s.cheapest(task); relief-burden > gain {
+				best, to, gain = task, target, relief-burden
 			}
 		}
 	}
-	if len(candidates) == 0 {
-		p.Decline(goal, "no move would gain more than it costs")
-		return nil
-	}
-	return p.choose(goal, candidates)
+	return best, to, gain
 }
 
-// shift makes the best move from the sources to the targets, for as long as one pays.
-func (p *packer) shift(sources, targets []*simbridge.Host) (moves int) {
-	for ; moves < maxReliefMoves; moves++ {
-		var best simbridge.Change
-		most := knowledge.Watts(p.terms.Move) / knowledge.Watts(p.terms.Horizon)
-		for _, source := range sources {
-			for _, task := range source.Tasks {
-				// No target takes a task for less than nothing, so most tasks need no search.
-				if relief := -p.added(source, source.Without(task)); relief > most {
-					if target, cost := p.cheapest(task, targets); relief-cost > most {
-						best, most = simbridge.Change{Task: task, Host: target}, relief-cost
-					}
-				}
+// spread moves tasks to the running hosts with the most room, for as long as that pays.
+func (p *packer) spread(from *node) []simbridge.Candidate {
+	from.searched, p.searches = true, p.searches+1
+	recipients := p.targets.hosts
+	if len(recipients) > 2*maxRecipients && !anyChoosy(from.Tasks) && p.risk(from) < from.idle()/2 {
+		recipients = p.roomiest(recipients, maxRecipients)
+	}
+	s, moves := p.searchAmong(recipients), 0
+	changes := p.try(func() {
+		for ; moves < maxMoves; moves++ {
+			task, to, _ := s.bestMove(from, p.movePrice())
+			if task == nil {
+				return
 			}
+			s.assign(task, to)
 		}
-		if best.Task == nil {
-			break
+	})
+	if moves == 0 {
+		return nil
+	}
+	return []simbridge.Candidate{{Summary: "move " + tasks(moves) + " off " + from.Name, Changes: changes}}
+}
+
+func (p *packer) roomiest(hosts []*node, count int) []*node {
+	best, rooms := make([]*node, 0, count+1), make([]float64, 0, count+1)
+	for _, n := range hosts {
+		room := p.room(n)
+		if at, _ := slices.BinarySearchFunc(rooms, room, func(a, b float64) int { return cmp.Compare(b, a) }); at < count {
+			best, rooms = slices.Insert(best, at, n), slices.Insert(rooms, at, room)
+			best, rooms = best[:min(len(best), count)], rooms[:min(len(rooms), count)]
 		}
-		p.apply(simbridge.Put, best.Host, best.Task)
+	}
+	return best
+}
+
+// expand takes another host into use. That rarely pays for one neighbour, so it takes from all
+// that are short of room.
+func (p *packer) expand(from *node) (candidates []simbridge.Candidate) {
+	crowded := p.crowded(from)
+	var atStake knowledge.Watts
+	for _, n := range crowded {
+		atStake += p.terms.Weigh(simbridge.Rate{Unserved: n.Rate(n.At(n.top)).Unserved})
+	}
+	takesOne := func(n *node) bool {
+		return (n.On || atStake > n.idle()) && slices.ContainsFunc(from.Tasks, func(task *simbridge.Task) bool { return n.Admits(task) == nil })
+	}
+	if atStake <= p.movePrice() {
+		return nil
+	}
+	for _, spare := range p.spares(maxSpareKinds, anyChoosy(from.Tasks), takesOne) {
+		moves := 0
+		changes := p.try(func() {
+			p.open(spare)
+			moves = p.drawFrom(slices.Clone(crowded), p.searchAmong([]*node{spare}))
+		})
+		if moves > 0 {
+			candidates = append(candidates, simbridge.Candidate{Summary: "take " + spare.Name + " into use for " + tasks(moves), Changes: changes})
+		}
+	}
+	return candidates
+}
+
+// crowded returns a host, and others that are past their margin.
+func (p *packer) crowded(first *node) []*node {
+	crowded := []*node{first}
+	for range min(len(p.used), 4*maxTargets) {
+		if n := p.nextHost(); n != first && n.On && len(crowded) < maxTargets && p.slack(n, n.Demand) < 0 {
+			crowded = append(crowded, n)
+		}
+	}
+	return crowded
+}
+
+func (p *packer) nextHost() *node {
+	p.turn++
+	return p.used[p.turn%len(p.used)]
+}
+
+// drawFrom keeps moving a task off whichever source is most at risk, for as long as that pays.
+func (p *packer) drawFrom(sources []*node, to *search) (moves int) {
+	for moves < maxMoves && len(sources) > 0 {
+		hottest := slices.MaxFunc(sources, func(a, b *node) int { return cmp.Compare(p.risk(a), p.risk(b)) })
+		if task, index, _ := to.bestMove(hottest, p.movePrice()); task != nil {
+			to.assign(task, index)
+			moves++
+		} else {
+			sources = slices.DeleteFunc(sources, func(n *node) bool { return n == hottest })
+		}
 	}
 	return moves
-}
-
-func tasks(n int) string {
-	if n == 1 {
-		return "1 task"
-	}
-	return fmt.Sprintf("%d tasks", n)
 }

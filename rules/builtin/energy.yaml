@@ -6,9 +6,12 @@
 version: 1
 
 params:
-  under_used: 60      # percent load below which a host is worth emptying
-  near_overload: 75   # percent load above which a host is worth relieving
-  unserved_percent: 0.25
+  unserved_percent: 0.25   # the share of demand that may go unmet; less costs more energy
+  frequencies: true        # whether to set the frequency of hosts that have no governor
+  power_cap_watts: 0       # for the whole cluster; 0 is none
+  minimize: energy         # or cost, or carbon, by the tariff that a sensor reports
+  under_used: 80           # percent load below which a host is worth emptying
+  near_overload: 70        # percent load above which a host is worth relieving
 
 goals:
   save_energy: {unserved_percent: 1}
@@ -28,7 +31,7 @@ symptoms:
 
   - name: host_under_used
     on: mapek.load
-    when: avg(data.percent, "15m") < params.under_used
+    when: avg(data.percent, "15m") < params.under_used || params.power_cap_watts > 0
 
   - name: host_near_overload
     on: mapek.load
@@ -60,11 +63,17 @@ plans:
     on: deploy_task
     strategy: headroom
     goal: place
+    with: &settings
+      unserved_percent: ${params.unserved_percent}
+      frequencies: ${params.frequencies}
+      power_cap_watts: ${params.power_cap_watts}
+      minimize: ${params.minimize}
 
   - name: sleep
     on: switch_off_idle
     strategy: headroom
     goal: empty
+    with: *settings
 
   # for each task one live migrate where an effector has it, otherwise stop, delete, install and
   # start; then power_off
@@ -72,8 +81,10 @@ plans:
     on: migrate_to_empty
     strategy: headroom
     goal: empty
+    with: *settings
 
   - name: relieve
     on: migrate_to_relieve
     strategy: headroom
     goal: relieve
+    with: *settings

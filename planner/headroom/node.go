@@ -1,0 +1,91 @@
+package headroom
+
+import (
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/simbridge"
+)
+
+// node is a usable host as searches see it: at the top speed that the strategy may give it.
+// Slowing down comes afterwards, with whatever room the packing has left.
+type node struct {
+	*simbridge.Host
+	order    int
+	top      knowledge.Frequency
+	capacity knowledge.MIPS
+	// wastefulness is what its work costs when it is well filled, in watts a MIPS.
+	wastefulness float64
+	tunable      bool
+	// leaving marks a host that this round means to empty, and used one that is among the packer's.
+	leaving, used bool
+	// searched says that this round has looked for moves off it.
+	searched bool
+}
+
+func newNode(host *simbridge.Host, order int, settings settings, load mix) node {
+	n := node{Host: host, order: order, top: host.Step, used: len(host.Tasks) > 0}
+	n.tunable = settings.frequencies && host.Governor == "" && len(host.Frequencies) > 1
+	if n.tunable {
+		n.top = host.Frequency(1)
+	}
+	n.capacity = host.Capacity(n.top.Speed)
+	filled := load.fills(n.capacity, host.Memory)
+	n.wastefulness = float64(n.top.Curve.At(float64(filled/n.capacity))-host.OffWatts) / float64(filled)
+	return n
+}
+
+// idle is what switching it off would save, apart from its work.
+func (n *node) idle() knowledge.Watts { return max(n.top.Curve.At(0)-n.OffWatts, 1) }
+
+// cost returns what the host would cost each second with a demand.
+func (p *packer) cost(n *node, demand simbridge.Demand) knowledge.Watts {
+	return p.terms.Weigh(demand.On(n.capacity, n.top.Curve))
+}
+
+// throttling is the cost of the task's cores being too slow for it there.
+func (p *packer) throttling(n *node, task *simbridge.Task) knowledge.Watts {
+	return p.terms.Weigh(simbridge.Rate{Unserved: n.Throttles(task, n.top.Speed)})
+}
+
+// burden is what a task would add to the host's cost, which is now as given.
+func (p *packer) burden(n *node, now knowledge.Watts, task *simbridge.Task) knowledge.Watts {
+	return p.cost(n, n.Demand.Plus(task.Demand)) + p.throttling(n, task) - now
+}
+
+// relief is what the host would be spared without one of its tasks.
+func (p *packer) relief(n *node, now knowledge.Watts, task *simbridge.Task) knowledge.Watts {
+	return now + p.throttling(n, task) - p.cost(n, n.Demand.Minus(task.Demand))
+}
+
+// risk is the part of the host's cost that is unmet demand.
+func (p *packer) risk(n *node) knowledge.Watts {
+	return p.terms.Weigh(simbridge.Rate{Unserved: n.Demand.Above(n.capacity)})
+}
+
+// slack returns the capacity that the host would have beyond its margin.
+func (p *packer) slack(n *node, demand simbridge.Demand) knowledge.MIPS {
+	return n.capacity - demand.Mean - knowledge.MIPS(p.margin)*demand.Deviation()
+}
+
+// room is the share of the host that is free, in whichever of CPU and memory is scarcer.
+func (p *packer) room(n *node) float64 {
+	free := float64(p.slack(n, n.Demand) / n.capacity)
+	if n.Memory != 0 {
+		free = min(free, 1-float64(n.Held)/float64(n.Memory))
+	}
+	return free
+}
+
+// bestStep returns the frequency at which the host costs least.
+func (p *packer) bestStep(n *node) knowledge.Frequency {
+	// A change has to be worth a little, or noise would keep it going.
+	const worthwhile = 0.002
+	best, least := n.Step, (1-worthwhile)*p.terms.Weigh(n.Rate(n.Outlook))
+	if n.tunable {
+		for _, step := range n.Frequencies {
+			if cost := p.terms.Weigh(n.Rate(n.At(step))); cost < least {
+				best, least = step, cost
+			}
+		}
+	}
+	return best
+}

@@ -1,0 +1,69 @@
+package headroom
+
+import (
+	"math"
+	"time"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+const (
+	// aim is the part of the allowed share that the strategy means to use. The rest absorbs bad luck.
+	aim = 0.92
+	// steering is how strongly an hour's allowance, saved or overspent, changes the risk taken,
+	// and urgency how much more strongly as a debt grows.
+	steering, urgency = 0.2, 0.06
+	// Hours of allowance that can be saved up, and owed.
+	maxCredit, maxDebt = 4, 8
+)
+
+// longestSample bounds the time that one load sample is taken to cover.
+const longestSample = 15 * time.Minute
+
+// service compares the unmet demand that sensors report with what was allowed. Whatever the
+// forecasts get wrong shows here, and is corrected through the price of unmet demand.
+type service struct {
+	sampled map[string]time.Time
+	// wanted and unmet are in millions of instructions, since settled.
+	wanted, unmet float64
+	settled       time.Time
+	// credit is the allowance not yet used, in hours.
+	credit float64
+}
+
+// Learn implements [planner.Learner].
+func (s *strategy) Learn(record knowledge.Record, view *knowledge.View) {
+	if facts, ok := record.Body.(*knowledge.Facts); ok {
+		for _, load := range facts.Loads {
+			if host := view.Host(load.Host); host != nil && host.Hardware != nil {
+				s.service.measure(host, load.Percent/100, record.Time)
+			}
+		}
+	}
+}
+
+func (s *service) measure(host *knowledge.Host, load float64, now time.Time) {
+	if s.sampled == nil {
+		s.sampled, s.settled = map[string]time.Time{}, host.Since
+	}
+	covered := min(now.Sub(s.sampled[host.Name]), now.Sub(host.Since), longestSample)
+	s.sampled[host.Name] = now
+	work, speed := float64(host.Hardware.Capacity(1))*covered.Seconds(), host.Speed
+	if governor := host.Hardware.Governor; governor != "" && governor != "powersave" {
+		speed = 1
+	}
+	s.wanted, s.unmet = s.wanted+load*work, s.unmet+max(load-speed, 0)*work
+}
+
+// boldness returns by how much to multiply the risk that would just meet an allowed share on paper.
+// hidden is the share of demand that is now going unmet in ways that a host's load does not show.
+func (s *service) boldness(allowed, hidden float64, now time.Time) float64 {
+	if s.wanted > 0 {
+		used := (s.unmet/s.wanted + hidden) / (aim * allowed)
+		s.credit = min(max(s.credit+(1-used)*now.Sub(s.settled).Hours(), -maxDebt), maxCredit)
+		s.wanted, s.unmet, s.settled = 0, 0, now
+	}
+	// Debt weighs ever more, so that it stays small even where the forecasts are far out.
+	debt := max(-s.credit, 0)
+	return math.Exp(steering*s.credit - urgency*debt*debt)
+}

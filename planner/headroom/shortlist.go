@@ -1,0 +1,91 @@
+package headroom
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/simbridge"
+)
+
+// maxTargets bounds the running hosts that one search looks at.
+const maxTargets = 64
+
+// shortlist is the hosts in use that have the most room, so a search takes no longer in a large cluster.
+type shortlist struct {
+	hosts []*node
+	// reserve are the others, roomiest first as of the start of the phase.
+	reserve []*node
+}
+
+func (s *shortlist) add(n *node) { s.hosts = append(s.hosts, n) }
+
+// staying returns the hosts that can take tasks.
+func (p *packer) staying() []*node {
+	return slices.DeleteFunc(slices.Clone(p.used), func(n *node) bool { return n.leaving || !n.On })
+}
+
+func (p *packer) listTargets() {
+	hosts := p.staying()
+	if len(hosts) <= maxTargets {
+		p.targets = shortlist{hosts: hosts}
+		return
+	}
+	slices.SortStableFunc(hosts, func(a, b *node) int { return cmp.Compare(p.room(b), p.room(a)) })
+	p.targets = shortlist{hosts[:maxTargets:maxTargets], hosts[maxTargets:]}
+}
+
+// refill replaces the fullest target, if a better one is waiting or there are too many.
+func (p *packer) refill() {
+	s := &p.targets
+	if len(s.hosts) <= maxTargets && len(s.reserve) == 0 {
+		return
+	}
+	fullest, least := 0, math.Inf(1)
+	for i, n := range s.hosts {
+		if room := p.room(n); room < least {
+			fullest, least = i, room
+		}
+	}
+	if len(s.hosts) > maxTargets {
+		s.hosts = slices.Delete(s.hosts, fullest, fullest+1)
+	} else if p.room(s.reserve[0]) > least {
+		s.hosts[fullest], s.reserve = s.reserve[0], s.reserve[1:]
+	}
+}
+
+// search finds the cheapest host for one task after another, and keeps each host's cost between them.
+type search struct {
+	*packer
+	hosts []*node
+	costs []knowledge.Watts
+}
+
+func (p *packer) searchAmong(hosts []*node) *search {
+	s := &search{p, hosts, make([]knowledge.Watts, len(hosts))}
+	for i, n := range hosts {
+		s.costs[i] = p.cost(n, n.Demand)
+	}
+	return s
+}
+
+// cheapest returns the index of the host on which a task adds the least cost, or -1.
+func (s *search) cheapest(task *simbridge.Task) (best int, least knowledge.Watts) {
+	best, least = -1, knowledge.Watts(math.Inf(1))
+	for i, n := range s.hosts {
+		if n.On && !n.leaving && n.Admits(task) == nil {
+			if cost := s.burden(n, s.costs[i], task); cost < least {
+				best, least = i, cost
+			}
+		}
+	}
+	return best, least
+}
+
+// assign puts a task on one of the hosts, in a trial.
+func (s *search) assign(task *simbridge.Task, index int) {
+	n := s.hosts[index]
+	s.put(task, n)
+	s.costs[index] = s.cost(n, n.Demand)
+}
