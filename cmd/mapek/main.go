@@ -57,7 +57,8 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newRunCommand())
 	root.AddCommand(newTestCommand())
 	root.AddCommand(newReplayCommand(), newDiffCommand(), newExplainCommand())
-	root.AddCommand(newDemoCommand(), newSimulateCommand(), newRulesCommand(), newClustersCommand())
+	root.AddCommand(newDemoCommand(), newSimulateCommand(), newCompareCommand(), newRulesCommand(), newClustersCommand())
 	root.AddCommand(newInitCommand(), newCheckCommand(), newSchemaCommand())
+	root.AddCommand(newCalibrateCommand())
 	return root
 }

@@ -1,22 +1,36 @@
 package main
 
 import (
+	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mapek-project/mapek/internal/hint"
+	"github.com/mapek-project/mapek/internal/simulation"
 	"github.com/mapek-project/mapek/rules"
 )
 
 func newRulesCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "rules",
-		Short:   "Print the built-in energy rules",
-		Long:    "Print the built-in energy rules. They are an ordinary rule file: edit a copy and pass it as --rules.",
-		Example: "  mapek rules > energy.yaml",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := io.WriteString(cmd.OutOrStdout(), rules.Energy().Record().Files[0].Text)
+		Use:   "rules [NAME]",
+		Short: "Print a built-in rule set",
+		Long: "Print a built-in rule set, by default the energy rules. It is an ordinary rule file: edit a copy and pass it as --rules.\n\n" +
+			"There are " + strings.Join(rules.Builtins(), ", ") + ".",
+		Example:   "  mapek rules > energy.yaml\n  mapek rules idle-timeout",
+		Args:      cobra.MaximumNArgs(1),
+		ValidArgs: rules.Builtins(),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name := "energy"
+			if len(args) > 0 {
+				name = simulation.RuleSetOf(args[0])
+			}
+			file, ok := rules.Builtin(name)
+			if !ok {
+				return fmt.Errorf("no built-in rule set %q%s", name, hint.For(name, rules.Builtins()))
+			}
+			_, err := io.WriteString(cmd.OutOrStdout(), file.Text)
 			return err
 		},
 	}

@@ -19,62 +19,72 @@ type Param struct {
 	Flag string
 }
 
-// ParseParam reads NAME=VALUE.
-func ParseParam(text string) (Param, error) {
+// ParseParam reads the NAME=VALUE of a flag.
+func ParseParam(flag, text string) (Param, error) {
 	name, value, ok := strings.Cut(text, "=")
 	if !ok {
-		return Param{}, fmt.Errorf("--param %q: write it as NAME=VALUE", text)
+		return Param{}, fmt.Errorf("%s: write a param as NAME=VALUE, not %q", flag, text)
 	}
-	name = strings.TrimSpace(name)
-	return Param{Name: name, Value: strings.TrimSpace(value), Flag: "--param " + name}, nil
+	return Param{Name: strings.TrimSpace(name), Value: strings.TrimSpace(value), Flag: flag}, nil
 }
 
-// Tune returns the rules with other values for some params; the last given for a name counts.
+func (p Param) suits(set *rules.Set) bool { return set.Program().Params.Get(p.Name).Known() }
+
+func (p Param) unknownTo(strategies []Strategy) error {
+	var names, known []string
+	for _, s := range strategies {
+		names = append(names, s.Name)
+		for _, declared := range s.Rules.Program().Params {
+			known = append(known, declared.Name)
+		}
+	}
+	slices.Sort(known)
+	return fmt.Errorf("%s: the rules of %s have no param %q%s", p.Flag, strings.Join(names, ", "), p.Name, hint.For(p.Name, slices.Compact(known)))
+}
+
+// withParams returns a strategy's rules with other values; the last given for a name counts.
 // It adds a policy, as an operator would, so a value that the set's own policies forbid is refused.
-func Tune(set *rules.Set, params []Param) (*rules.Set, error) {
+func withParams(s Strategy, params []Param) (*rules.Set, error) {
 	if len(params) == 0 {
-		return set, nil
+		return s.Rules, nil
 	}
 	var limits knowledge.Data
 	for _, param := range params {
-		value, err := param.valueAmong(set.Program().Params)
+		if !param.suits(s.Rules) {
+			return nil, param.unknownTo([]Strategy{s})
+		}
+		value, err := param.like(s.Rules.Program().Params.Get(param.Name))
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", param.Flag, err)
+			return nil, fmt.Errorf("%s: %s needs %w, not %q", param.Flag, param.Name, err, param.Value)
 		}
 		limits = slices.DeleteFunc(limits, func(f knowledge.Field) bool { return f.Name == param.Name })
 		limits = append(limits, knowledge.Field{Name: param.Name, Value: value})
 	}
 	encoded, _ := limits.MarshalJSON() // it cannot fail
 	policy := knowledge.RuleFile{Name: "(flags)", Text: "policies: [{name: (flags), limits: " + string(encoded) + "}]"}
-	tuned, err := rules.Parse(append(set.Record().Files, policy)...)
+	tuned, err := rules.Parse(append(s.Rules.Record().Files, policy)...)
 	if mistakes, ok := errors.AsType[rules.Mistakes](err); ok {
-		return nil, fmt.Errorf("the rules do not load with %v: %s", limits, mistakes[0].Message)
+		return nil, fmt.Errorf("the rules of %s do not load with %v: %s", s.Name, limits, mistakes[0].Message)
 	}
 	return tuned, err
 }
 
-// valueAmong reads the value as the type that the param has.
-func (p Param) valueAmong(declared knowledge.Data) (knowledge.Value, error) {
-	switch present := declared.Get(p.Name); present.Type() {
-	case knowledge.TypeString:
-		return knowledge.String(p.Value), nil
+// like reads the value as the type of the present one. Its error names that type.
+func (p Param) like(present knowledge.Value) (knowledge.Value, error) {
+	switch present.Type() {
 	case knowledge.TypeNumber:
 		n, err := strconv.ParseFloat(p.Value, 64)
 		if value := knowledge.Number(n); err == nil && value.Known() {
 			return value, nil
 		}
-		return present, fmt.Errorf("needs a number such as %v, not %q", present, p.Value)
+		return present, fmt.Errorf("a number such as %v", present)
 	case knowledge.TypeBool:
 		b, err := strconv.ParseBool(p.Value)
 		if err != nil {
-			return present, fmt.Errorf("needs true or false, not %q", p.Value)
+			return present, errors.New("true or false")
 		}
 		return knowledge.Bool(b), nil
 	default:
-		names := make([]string, len(declared))
-		for i, field := range declared {
-			names[i] = field.Name
-		}
-		return present, fmt.Errorf("these rules have no param %q%s", p.Name, hint.For(p.Name, names))
+		return knowledge.String(p.Value), nil
 	}
 }

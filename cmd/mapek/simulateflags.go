@@ -1,0 +1,97 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mapek-project/mapek/internal/report"
+	"github.com/mapek-project/mapek/internal/simulation"
+)
+
+// paramFlags are short ways to write --param for the built-in rule sets.
+var paramFlags = []struct{ flag, param, usage string }{
+	{"unserved", "unserved_percent", "the `percent` of demand that headroom may leave unserved"},
+	{"power-cap", "power_cap_watts", "the most `watts` that headroom may plan for the cluster"},
+	{"minimize", "minimize", "`what` headroom saves: energy, or with --prices, cost or carbon"},
+	{"idle", "idle", "the `time` after which idle-timeout switches a node off, such as 15m"},
+}
+
+// simulationFlags are what simulate and compare have in common.
+type simulationFlags struct {
+	settings simulation.Settings
+	params   []string
+	report   string
+	json     bool
+}
+
+func (f *simulationFlags) addTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.settings.Cluster, "cluster", "", "a cluster `file`, or a name from \"mapek clusters\" (default classic, or taurus for a batch log)")
+	flags.StringVar(&f.settings.Governor, "governor", "", "give every host the frequency governor of this `name`, such as ondemand")
+	flags.StringVar(&f.settings.Prices, "prices", "", "a CSV `file` of the price or carbon of electricity over time")
+	flags.IntVar(&f.settings.Jobs, "jobs", 0, "run only this many jobs from the top of a batch log")
+	flags.IntVar(&f.settings.Tasks, "tasks", 1000, "how many tasks to generate")
+	flags.Uint64Var(&f.settings.Seed, "seed", 1, "the seed of a generated workload")
+	flags.StringArrayVar(&f.params, "param", nil, "give a param of the rules another value, as `NAME=VALUE` (repeatable)")
+	for _, short := range paramFlags {
+		flags.String(short.flag, "", short.usage)
+	}
+	flags.StringVar(&f.report, "report", "", "write a page with charts to this HTML `file`")
+	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
+}
+
+// load reads a workload, and prints its warnings.
+func (f *simulationFlags) load(cmd *cobra.Command, workload string) (*simulation.Scenario, error) {
+	scenario, err := simulation.Load(workload, f.settings)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range scenario.Warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
+	}
+	return scenario, nil
+}
+
+// tune gives the strategies the params that the flags ask for.
+func (f *simulationFlags) tune(cmd *cobra.Command, strategies []simulation.Strategy) error {
+	var params []simulation.Param
+	for _, short := range paramFlags {
+		if flag := cmd.Flag(short.flag); flag.Changed {
+			params = append(params, simulation.Param{Name: short.param, Value: flag.Value.String(), Flag: "--" + short.flag})
+		}
+	}
+	for _, text := range f.params {
+		param, err := simulation.ParseParam("--param", text)
+		if err != nil {
+			return err
+		}
+		params = append(params, param)
+	}
+	return simulation.Tune(strategies, params)
+}
+
+// checkReport fails before a long run if its report could not be written after it. It leaves an
+// earlier report as it is.
+func (f *simulationFlags) checkReport() error {
+	if f.report == "" {
+		return nil
+	}
+	file, err := os.OpenFile(f.report, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func (f *simulationFlags) writeReport(comparison *simulation.Comparison) error {
+	if f.report == "" {
+		return nil
+	}
+	page, err := report.Page(comparison)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(f.report, page, 0o666)
+}

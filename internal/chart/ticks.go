@@ -1,0 +1,41 @@
+package chart
+
+import (
+	"math"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+	"golang.org/x/text/number"
+	"gonum.org/v1/plot"
+)
+
+// roundStep returns the least of 1, 2 or 5 times a power of ten that reaches a value in at most six steps.
+func roundStep(value float64) float64 {
+	const most = 6
+	power := math.Pow(10, math.Floor(math.Log10(value/most)))
+	for _, factor := range []float64{1, 2, 5} {
+		if factor*power*most >= value {
+			return factor * power
+		}
+	}
+	return 10 * power
+}
+
+// roundUp returns the tick at or above a value, where an axis can end.
+func roundUp(value float64) float64 {
+	if value <= 0 {
+		return 1
+	}
+	return math.Ceil(value/roundStep(value)) * roundStep(value)
+}
+
+var roundTicks = plot.TickerFunc(func(_, end float64) []plot.Tick { return ticksEvery(roundStep(end), end) })
+
+func ticksEvery(step, end float64) (ticks []plot.Tick) {
+	printer := message.NewPrinter(language.English)
+	for i := range int(end/step+1e-9) + 1 {
+		value := float64(i) * step
+		ticks = append(ticks, plot.Tick{Value: value, Label: printer.Sprint(number.Decimal(value, number.MaxFractionDigits(6)))})
+	}
+	return ticks
+}

@@ -1,0 +1,98 @@
+package simulation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/loop"
+	"github.com/mapek-project/mapek/simbridge/plant"
+)
+
+// Result is a finished run.
+type Result struct {
+	// Totals is what --json prints, and Figures the same by key.
+	Totals  any
+	Figures Figures
+	// History is empty unless the run was asked to keep it.
+	History []Span
+
+	// unmanaged simulates the totals of [Baseline]. It is nil for a kind that has none.
+	unmanaged func() any
+}
+
+// Baseline is the name of the same run with nobody managing the cluster.
+const Baseline = plant.BaselineName
+
+// Unmanaged simulates the figures of [Baseline], or returns nil if the kind of workload has none.
+func (r *Result) Unmanaged() (Figures, error) {
+	if r.unmanaged == nil {
+		return nil, nil
+	}
+	return figuresOf(r.unmanaged())
+}
+
+// Run is a simulation that is ready to begin.
+type Run struct {
+	// Start and End are on the simulated clock. End may be a guess.
+	Start, End time.Time
+
+	strategy Strategy
+	world    world
+}
+
+// Prepare sets the cluster up for a strategy. Actions, unless it is nil, gets the actions as CSV.
+func (s *Scenario) Prepare(strategy Strategy, actions io.Writer) (*Run, error) {
+	if goal, _ := strategy.Rules.Program().Params.Get("minimize").Text(); (goal == "cost" || goal == "carbon") && s.tariff == nil {
+		return nil, fmt.Errorf("to minimize %s, give its series with --prices FILE", goal)
+	}
+	spec := s.Cluster
+	if governor := cmp.Or(s.governor, strategy.governor); governor != "" {
+		var err error
+		if spec, err = spec.WithGovernor(governor); err != nil {
+			return nil, err
+		}
+	}
+	world, err := s.start(setup{cluster: spec, tariff: s.tariff, actions: actions})
+	if err != nil {
+		return nil, err
+	}
+	return &Run{Start: plant.Start(), End: world.End(), strategy: strategy, world: world}, nil
+}
+
+// KeepHistory has the result say how power and the number of hosts changed. It alters no decision.
+func (r *Run) KeepHistory() { r.world = newHistory(r.world, r.Start) }
+
+// Finish runs the loop to the end. OnRecord, unless it is nil, sees the whole log.
+func (r *Run) Finish(ctx context.Context, onRecord func(knowledge.Record) error) (*Result, error) {
+	stopped := loop.Simulate(ctx, loop.Options{Rules: r.strategy.Rules, OnRecord: onRecord}, r.world)
+	result, err := r.world.finish()
+	if err := errors.Join(stopped, err); err != nil {
+		return nil, err
+	}
+	result.Figures, err = figuresOf(result.Totals)
+	return result, err
+}
+
+// Summary returns a result for people, a figure on each line.
+func (k *Kind) Summary(result *Result) (string, error) {
+	unmanaged, err := result.Unmanaged()
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	line := func(label, rest string) { fmt.Fprintf(&text, "%-12s %s\n", label, strings.TrimSpace(rest)) }
+	for _, metric := range k.shown(result.Figures) {
+		line(metric.Label, metric.Quantity(result.Figures)+" "+metric.Note)
+		if metric == energy && unmanaged != nil {
+			saved := Figures{energy.Key: unmanaged[energy.Key] - result.Figures[energy.Key]}
+			line("saved", fmt.Sprintf("%s against %q, which takes %s", energy.Quantity(saved), Baseline, energy.Format(unmanaged)))
+		}
+	}
+	return text.String(), nil
+}
