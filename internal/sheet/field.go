@@ -98,3 +98,8 @@ func (r *Reader) Amount(m Match, low, high float64) (float64, error) {
 	}
 	return n, nil
 }
+
+// Missing reports whether a cell is empty, or holds what exports write for no value.
+func Missing(cell string) bool {
+	return slices.Contains([]string{"", "nan", "null", "na", "n/a", "#n/a"}, strings.ToLower(cell))
+}

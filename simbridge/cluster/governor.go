@@ -33,6 +33,8 @@ type Tuning struct {
 	Period time.Duration
 	// Up and Down are the loads, from 0 to 1, past which it changes speed.
 	Up, Down float64
+	// BusiestCore has it look at the most loaded core, where otherwise it looks at the whole host.
+	BusiestCore bool
 }
 
 // For returns the tuning with a governor's defaults filled in.
@@ -41,11 +43,12 @@ func (t Tuning) For(governor string) Tuning {
 	if governor == Ondemand {
 		up = 0.95
 	}
-	return Tuning{Period: cmp.Or(t.Period, 100*time.Millisecond), Up: cmp.Or(t.Up, up), Down: cmp.Or(t.Down, 0.2)}
+	t.Period, t.Up, t.Down = cmp.Or(t.Period, 100*time.Millisecond), cmp.Or(t.Up, up), cmp.Or(t.Down, 0.2)
+	return t
 }
 
 // WithGovernor returns a copy of the cluster in which every host has that governor. Hosts keep
-// their period, and their thresholds if the governor is the one they had.
+// their tuning, except for thresholds that were meant for another governor.
 func (s *Spec) WithGovernor(name string) (*Spec, error) {
 	governor, err := governorNamed(name)
 	if err != nil {
@@ -62,7 +65,8 @@ func (s *Spec) WithGovernor(name string) (*Spec, error) {
 			hardware := *h.Hardware
 			hardware.Governor, copies[h.Hardware] = governor, &hardware
 		}
-		changed.Hosts[i].Hardware, changed.Hosts[i].Tuning = copies[h.Hardware], Tuning{Period: h.Tuning.Period}
+		h.Hardware, h.Tuning.Up, h.Tuning.Down = copies[h.Hardware], 0, 0
+		changed.Hosts[i] = h
 	}
 	return &changed, nil
 }
@@ -81,10 +85,11 @@ func governorNamed(name string) (string, error) {
 
 // governor is a host type's governor as it is written.
 type governor struct {
-	Name   yamlfile.At[string]        `yaml:"name,required"`
-	Period yamlfile.At[time.Duration] `yaml:"period"`
-	Up     yamlfile.At[float64]       `yaml:"up_percent"`
-	Down   yamlfile.At[float64]       `yaml:"down_percent"`
+	Name        yamlfile.At[string]        `yaml:"name,required"`
+	Period      yamlfile.At[time.Duration] `yaml:"period"`
+	Up          yamlfile.At[float64]       `yaml:"up_percent"`
+	Down        yamlfile.At[float64]       `yaml:"down_percent"`
+	BusiestCore bool                       `yaml:"busiest_core"`
 }
 
 func (g governor) read() (string, Tuning) {
@@ -99,7 +104,7 @@ func (g governor) read() (string, Tuning) {
 	if g.Period.OK && (g.Period.Value < time.Millisecond || g.Period.Value > time.Hour) {
 		g.Period.Place.Report("period must be between 1ms and 1h")
 	}
-	tuning := Tuning{Period: g.Period.Value, Up: g.Up.Value / 100, Down: g.Down.Value / 100}
+	tuning := Tuning{Period: g.Period.Value, Up: g.Up.Value / 100, Down: g.Down.Value / 100, BusiestCore: g.BusiestCore}
 	switch full := tuning.For(name); {
 	case g.Up.Given && !slices.Contains([]string{Conservative, Ondemand, Schedutil}, name):
 		g.Up.Place.Report("only conservative, ondemand and schedutil have up_percent")

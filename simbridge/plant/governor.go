@@ -19,7 +19,7 @@ type governor struct {
 	steps []knowledge.Frequency
 
 	step   int
-	demand float64 // as a share of the host's capacity at full speed
+	demand float64 // as a share of capacity at full speed
 	// look is the next one, if that will change the step and no cycle accounts for it.
 	look *timer
 	// cycle lists the steps that it has gone round since a time.
@@ -92,6 +92,11 @@ func (p *Plant) govern(h *host) {
 	g.step = g.indexAt(p.now)
 	p.agenda.cancel(g.look)
 	h.step, g.demand, g.look, g.cycle = g.steps[g.step], h.load(1), nil, nil
+	if g.BusiestCore {
+		for _, t := range h.running {
+			g.demand = max(g.demand, float64(h.usable(t, 1)/h.reach(t, 1)))
+		}
+	}
 	if h.state == knowledge.HostOn && g.after(g.step) != g.step {
 		g.look = p.agenda.add(p.now.Truncate(g.Period)+g.Period, func() { p.look(h) })
 	}

@@ -73,7 +73,12 @@ func (h *host) wanted(tasks []*task, speed float64) knowledge.MIPS {
 }
 
 func (h *host) usable(t *task, speed float64) knowledge.MIPS {
-	return min(t.demand, h.Hardware.CoreMIPS*knowledge.MIPS(float64(min(t.Reservation.Cores, h.Hardware.Cores))*speed))
+	return min(t.demand, h.reach(t, speed))
+}
+
+// reach is what a task's cores can deliver at a speed.
+func (h *host) reach(t *task, speed float64) knowledge.MIPS {
+	return h.Hardware.CoreMIPS * knowledge.MIPS(float64(min(t.Reservation.Cores, h.Hardware.Cores))*speed)
 }
 
 // percent is the running tasks' demand over the capacity at full speed.

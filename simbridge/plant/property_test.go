@@ -18,13 +18,13 @@ import (
 // That is exact here, since everything in these runs takes whole seconds.
 type observer struct {
 	*rig
-	spec     *cluster.Spec
-	load     *workload.Workload
-	hosts    map[string]knowledge.HostFact
-	tasks    map[string]knowledge.TaskFact
-	underway map[knowledge.ID]*knowledge.Action
-	second   int
-	sum      float64
+	spec      *cluster.Spec
+	load      *workload.Workload
+	hosts     map[string]knowledge.HostFact
+	tasks     map[string]knowledge.TaskFact
+	underway  map[knowledge.ID]*knowledge.Action
+	second    int
+	sum, peak float64
 }
 
 func (o *observer) listen() {
@@ -64,7 +64,7 @@ func (o *observer) watts(host cluster.Host) knowledge.Watts {
 	var wanted knowledge.MIPS
 	var memory knowledge.Megabytes
 	for _, task := range o.load.Tasks {
-		sample := min(o.second/int(o.load.Interval.Seconds()), len(task.Demand)-1)
+		sample := min(max(o.second/int(o.load.Interval.Seconds())-int(task.Arrival/o.load.Interval), 0), len(task.Demand)-1)
 		usable := min(task.Demand[sample], machine.CoreMIPS*knowledge.MIPS(fact.Speed))
 		switch known, arriving := o.tasks[task.Name], o.arriving(task.Name, host.Name); {
 		case known.Host != host.Name && arriving == "":
@@ -83,33 +83,49 @@ func (o *observer) watts(host cluster.Host) knowledge.Watts {
 		knowledge.HostBooting:  machine.Boot.Watts,
 		knowledge.HostStopping: machine.Stop.Watts,
 		knowledge.HostOff:      machine.OffWatts,
+		knowledge.HostFailed:   machine.OffWatts,
 	}[fact.State]
 }
 
 func (o *observer) wait(seconds int) {
 	for range seconds {
+		power := 0.0
 		for _, host := range o.spec.Hosts {
-			o.sum += float64(o.watts(host))
+			power += float64(o.watts(host))
 		}
+		o.sum, o.peak = o.sum+power, max(o.peak, power)
 		o.second++
 		o.listen()
 	}
 }
 
+func drawTime(t *rapid.T, least, most int) time.Duration {
+	return time.Duration(rapid.IntRange(least, most).Draw(t, "seconds")) * time.Second
+}
+
 func drawRun(t *rapid.T) *observer {
 	spec, load := hosts(), tasks()
-	load.Interval, load.Duration = 7*time.Second, time.Hour
+	load.Interval, load.Duration = 5*time.Second, time.Hour
 	for i := range 3 {
 		machine := hardware(rapid.IntRange(1, 2).Draw(t, "cores"))
 		machine.Memory, machine.OffWatts = 600, 10
 		machine.Boot = knowledge.Transition{Duration: knowledge.Seconds(rapid.IntRange(0, 4).Draw(t, "boot")), Watts: 130}
 		machine.Stop = knowledge.Transition{Duration: knowledge.Seconds(rapid.IntRange(0, 2).Draw(t, "stop")), Watts: 70}
-		spec.Hosts = append(spec.Hosts, cluster.Host{Name: "h" + strconv.Itoa(i), Hardware: machine})
+		name := "h" + strconv.Itoa(i)
+		spec.Hosts = append(spec.Hosts, cluster.Host{Name: name, Hardware: machine})
+		for range rapid.IntRange(0, 2).Draw(t, "failures") {
+			spec.Failures = append(spec.Failures, cluster.Failure{Host: name, At: drawTime(t, 0, 60), For: drawTime(t, 0, 9)})
+		}
 	}
 	demand := rapid.Map(rapid.IntRange(0, 1200), func(n int) knowledge.MIPS { return knowledge.MIPS(n) })
 	for i := range 4 {
 		memory := knowledge.Megabytes(100 * rapid.IntRange(0, 4).Draw(t, "memory"))
-		load.Tasks = append(load.Tasks, service("t"+strconv.Itoa(i), memory, rapid.SliceOfN(demand, 1, 9).Draw(t, "demand")...))
+		task := service("t"+strconv.Itoa(i), memory, rapid.SliceOfN(demand, 1, 9).Draw(t, "demand")...)
+		if rapid.Bool().Draw(t, "visitor") {
+			task.Arrival = drawTime(t, 0, 5)
+			task.End = task.Arrival + drawTime(t, 1, 90)
+		}
+		load.Tasks = append(load.Tasks, task)
 	}
 	o := &observer{
 		rig: newRig(t, spec, load), spec: spec, load: load, underway: map[knowledge.ID]*knowledge.Action{},
@@ -141,11 +157,16 @@ func TestEnergyIsTheSumOfItsPartsAndNoTaskIsLost(t *testing.T) {
 		}
 		o.wait(5)
 		require.InDelta(t, o.sum, o.joules(), 1e-6)
+		require.InDelta(t, o.peak, o.Totals().PeakWatts, 1e-3)
 		require.Len(t, o.results, o.actions, "every action is answered")
 
 		// Each task is where it was last reported, and once all are taken away, every host is empty.
 		for _, task := range o.load.Tasks {
 			known := o.tasks[task.Name]
+			if task.End != 0 && task.End <= time.Duration(o.second)*time.Second {
+				require.Equal(t, knowledge.TaskFinished, known.State)
+				continue
+			}
 			if known.State == knowledge.TaskRunning {
 				o.do("stop " + task.Name + " host=" + known.Host)
 			}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/sheet"
@@ -28,10 +27,12 @@ type usage struct {
 }
 
 // add takes the current row's sample. An empty cell is none.
-func (u *usage) add(rows *sheet.Reader, column sheet.Match, at time.Duration) error {
-	switch strings.ToLower(rows.Cell(column)) {
-	case "", "nan", "null", "na", "n/a", "#n/a":
+func (u *usage) add(rows *sheet.Reader, column sheet.Match, at time.Duration, kind timeKind) error {
+	if sheet.Missing(rows.Cell(column)) {
 		return nil
+	}
+	if n := len(u.points); n > 0 && kind == ofDay && u.points[n-1].at-at > day/2 {
+		return fmt.Errorf("task %s goes back by over 12 hours; past midnight, times need their dates", sheet.Quote(u.Name))
 	}
 	limit := float64(maxPercent)
 	if u.inMIPS {
@@ -68,7 +69,7 @@ func (t *table) readLong() error {
 		if err := traits.read(&tasks[name].Task); err != nil {
 			return err
 		}
-		return tasks[name].add(t.Reader, cpu, at)
+		return tasks[name].add(t.Reader, cpu, at, times.kind)
 	})
 	if err != nil {
 		return err
@@ -112,7 +113,7 @@ func (t *table) readWide() error {
 	err := t.each(maxSamples/len(tasks), func() error {
 		at, err := times.read()
 		for i := 0; i < len(tasks) && err == nil; i++ {
-			err = tasks[i].add(t.Reader, columns[i], at)
+			err = tasks[i].add(t.Reader, columns[i], at, times.kind)
 		}
 		return err
 	})
