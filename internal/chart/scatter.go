@@ -2,6 +2,7 @@ package chart
 
 import (
 	"html/template"
+	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
@@ -21,11 +22,17 @@ type Point struct {
 func Scatter(title, xLabel, yLabel string, size Size, points []Point) (template.HTML, error) {
 	p := newPlot(xLabel, yLabel)
 	p.X.Max, p.Y.Max = 0, 0
+	least := math.Inf(1)
 	for _, point := range points {
-		p.X.Max, p.Y.Max = max(p.X.Max, point.X), max(p.Y.Max, point.Y)
+		p.X.Max, p.Y.Max, least = max(p.X.Max, point.X), max(p.Y.Max, point.Y), min(least, point.Y)
 	}
-	const air = 1.05
-	p.X.Max, p.Y.Max = roundUp(air*p.X.Max), roundUp(air*p.Y.Max)
+	const air, widestLinear = 1.05, 15
+	p.X.Max = roundUp(air * p.X.Max)
+	if least > 0 && p.Y.Max > widestLinear*least {
+		logarithmic(&p.Y, least, p.Y.Max) // or one outlier would flatten all the rest
+	} else {
+		p.Y.Max = roundUp(air * p.Y.Max)
+	}
 	p.Add(namedDots(points))
 	return render(p, title, size)
 }

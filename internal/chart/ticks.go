@@ -9,9 +9,9 @@ import (
 	"gonum.org/v1/plot"
 )
 
-// roundStep returns the least of 1, 2 or 5 times a power of ten that reaches a value in at most six steps.
+// roundStep returns the least of 1, 2 or 5 times a power of ten that reaches a value in at most eight steps.
 func roundStep(value float64) float64 {
-	const most = 6
+	const most = 8
 	power := math.Pow(10, math.Floor(math.Log10(value/most)))
 	for _, factor := range []float64{1, 2, 5} {
 		if factor*power*most >= value {
@@ -32,10 +32,22 @@ func roundUp(value float64) float64 {
 var roundTicks = plot.TickerFunc(func(_, end float64) []plot.Tick { return ticksEvery(roundStep(end), end) })
 
 func ticksEvery(step, end float64) (ticks []plot.Tick) {
-	printer := message.NewPrinter(language.English)
 	for i := range int(end/step+1e-9) + 1 {
-		value := float64(i) * step
-		ticks = append(ticks, plot.Tick{Value: value, Label: printer.Sprint(number.Decimal(value, number.MaxFractionDigits(6)))})
+		ticks = append(ticks, tickAt(float64(i)*step))
 	}
 	return ticks
+}
+
+func tickAt(value float64) plot.Tick {
+	return plot.Tick{Value: value, Label: message.NewPrinter(language.English).Sprint(number.Decimal(value, number.MaxFractionDigits(6)))}
+}
+
+// logarithmic has an axis span the whole powers of ten around two values above zero.
+func logarithmic(axis *plot.Axis, least, most float64) {
+	var ticks plot.ConstantTicks
+	for power := math.Floor(math.Log10(least)); power <= math.Ceil(math.Log10(most)); power++ {
+		ticks = append(ticks, tickAt(math.Pow(10, power)))
+	}
+	axis.Scale, axis.Tick.Marker, axis.Min, axis.Max = plot.LogScale{}, ticks, ticks[0].Value, ticks[len(ticks)-1].Value
+	axis.Label.Text += " (logarithmic)"
 }

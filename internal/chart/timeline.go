@@ -23,7 +23,8 @@ type Step struct {
 	Value float64
 }
 
-// Timeline draws some series, the first on top.
+// Timeline draws some series, the first on top. A burst in the first fiftieth of the time, such
+// as a cluster that starts with everything on, runs off the top instead of setting the scale.
 func Timeline(title, yLabel string, size Size, series []Series) (template.HTML, error) {
 	var end time.Duration
 	for _, s := range series {
@@ -32,7 +33,7 @@ func Timeline(title, yLabel string, size Size, series []Series) (template.HTML, 
 		}
 	}
 	unit, xLabel := unitFor(end)
-	p := newPlot(xLabel, yLabel)
+	p, top := newPlot(xLabel, yLabel), 0.0
 	for _, s := range slices.Backward(series) {
 		if len(s.Steps) == 0 {
 			continue
@@ -40,6 +41,9 @@ func Timeline(title, yLabel string, size Size, series []Series) (template.HTML, 
 		points := plotter.XYs{{Y: s.Steps[0].Value}}
 		for _, step := range s.Steps {
 			points = append(points, plotter.XY{X: float64(step.Until) / float64(unit), Y: step.Value})
+			if step.Until > end/50 {
+				top = max(top, step.Value)
+			}
 		}
 		line, err := plotter.NewLine(points)
 		if err != nil {
@@ -48,7 +52,7 @@ func Timeline(title, yLabel string, size Size, series []Series) (template.HTML, 
 		line.Color, line.Width, line.StepStyle = s.Color, 1.5, plotter.PreStep
 		p.Add(line)
 	}
-	p.X.Max, p.Y.Max = max(p.X.Max, 1), roundUp(p.Y.Max)
+	p.X.Max, p.Y.Max = max(p.X.Max, 1), roundUp(1.02*top)
 	if unit == time.Hour && p.X.Max > 12 {
 		p.X.Tick.Marker = plot.ConstantTicks(ticksEvery(3*math.Ceil(p.X.Max/24), p.X.Max)) // as on a clock
 	}

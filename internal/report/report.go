@@ -100,10 +100,17 @@ func (p *page) tiles() (tiles []tile) {
 			rival := slices.MinFunc(p.Rows[1:], func(a, b row) int { return cmp.Compare(a.Figures[p.Effort.Key], b.Figures[p.Effort.Key]) })
 			t.Beside = fmt.Sprintf("against %s for %s", metric.Quantity(rival.Figures), rival.Name)
 			if theirs := rival.Figures[metric.Key]; theirs > 0 && metric == p.Effort {
-				t.Beside = fmt.Sprintf("%+.0f %% %s", 100*(p.Rows[0].Figures[metric.Key]/theirs-1), t.Beside)
+				t.Beside += fmt.Sprintf(" (%s)", difference(p.Rows[0].Figures[metric.Key], theirs))
 			}
 		}
 		tiles = append(tiles, t)
 	}
 	return tiles
+}
+
+func difference(ours, theirs float64) string {
+	if ours > theirs {
+		return fmt.Sprintf("%.0f %% more", 100*(ours/theirs-1))
+	}
+	return fmt.Sprintf("%.0f %% less", 100*(1-ours/theirs))
 }
