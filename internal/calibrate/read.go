@@ -1,0 +1,139 @@
+package calibrate
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mapek-project/mapek/internal/sheet"
+	"github.com/mapek-project/mapek/internal/textfile"
+)
+
+const (
+	maxFileSize = 256 << 20 // bytes
+	maxSamples  = 5_000_000
+	maxHosts    = 10_000
+	minWatts    = 0.1 // less is a meter that gave nothing
+	maxWatts    = 1e6
+	// maxPercent leaves room for a sensor's rounding. Past it, load is counted for each core.
+	maxPercent = 105
+)
+
+var (
+	loadField = sheet.Field{
+		Names: []string{
+			"load", "target_load", "cpu_load", "cpu", "cpu_usage", "cpu_util", "cpu_utilization", "cpu_utilisation",
+			"utilization", "utilisation", "util", "usage", "percent",
+		},
+		Units: map[string]float64{"%": 1, "percent": 1, "pct": 1},
+	}
+	wattsField = sheet.Field{
+		Names: []string{"watts", "power", "average_active_power", "average_power", "avg_power", "watt", "w"},
+		Units: map[string]float64{"w": 1, "watt": 1, "watts": 1, "kw": 1000},
+	}
+	hostField = sheet.Field{Names: []string{"host", "hostname", "machine", "server", "node", "instance", "subject", "model", "name"}}
+)
+
+// Measurements is what a file holds.
+type Measurements struct {
+	Hosts    []Host
+	Warnings []string
+}
+
+// Read reads a CSV with a row for each sample, or a table of SPECpower results with a row for each host.
+func Read(path string) (*Measurements, error) {
+	text, err := textfile.Read(path, maxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	return parse(path, text)
+}
+
+func parse(path string, text []byte) (*Measurements, error) {
+	var m Measurements
+	rows, read := sheet.NewReader(bytes.NewReader(text)), m.readSPECpower
+	if rows.ReadFields(specIdle) != nil {
+		rows, read = sheet.NewReader(bytes.NewReader(text)), m.readSamples
+	}
+	if err := read(rows); err != nil {
+		return nil, rows.Locate(path, err)
+	}
+	return &m, nil
+}
+
+func (m *Measurements) readSamples(rows *sheet.Reader) error {
+	if err := rows.ReadFields(loadField, wattsField); err != nil {
+		return fmt.Errorf("%w; measurements have the columns load, in percent, and watts", err)
+	}
+	load, watts, names := rows.Find(loadField), rows.Find(wattsField), rows.Find(hostField)
+	index, skipped, inPercent := make(map[string]int), 0, load.Unit != ""
+	err := rows.Each(maxSamples, func() error {
+		sample, err := readSample(rows, load, watts)
+		if err != nil {
+			return err
+		}
+		if sample.Watts < minWatts {
+			skipped++
+			return nil
+		}
+		inPercent = inPercent || sample.Load > maxPercent/100.0 || strings.HasSuffix(rows.Cell(load), "%")
+		name := cmp.Or(rows.Cell(names), "measured")
+		if _, known := index[name]; !known {
+			if len(index) == maxHosts {
+				return fmt.Errorf("more hosts than the limit of %d", maxHosts)
+			}
+			index[name], m.Hosts = len(m.Hosts), append(m.Hosts, Host{Name: name})
+		}
+		host := &m.Hosts[index[name]]
+		host.Samples = append(host.Samples, sample)
+		return nil
+	})
+	switch {
+	case err != nil:
+		return err
+	case len(m.Hosts) == 0:
+		return fmt.Errorf("none of the %d rows has both a load and more than 0 watts", skipped)
+	case skipped > 0:
+		m.Warnings = append(m.Warnings, fmt.Sprintf("rows with an empty cell or 0 watts are left out (%d)", skipped))
+	}
+	m.scaleLoads(inPercent)
+	slices.SortFunc(m.Hosts, func(a, b Host) int { return cmp.Compare(a.Name, b.Name) })
+	return nil
+}
+
+// readSample returns the load as it is written, and 0 watts where a sensor gave nothing.
+func readSample(rows *sheet.Reader, load, watts sheet.Match) (s Sample, err error) {
+	if sheet.Missing(rows.Cell(load)) || sheet.Missing(rows.Cell(watts)) {
+		return s, nil
+	}
+	if !strings.HasSuffix(strings.ToLower(rows.Cell(load)), "idle") { // SPECpower's "Active Idle"
+		if s.Load, err = rows.Amount(load, 0, maxPercent); err != nil {
+			return s, err
+		}
+	}
+	s.Watts, err = rows.Amount(watts, 0, maxWatts)
+	return s, err
+}
+
+func (m *Measurements) scaleLoads(inPercent bool) {
+	full := 100.0
+	if !inPercent {
+		full, m.Warnings = 1, append(m.Warnings, "no load is above 1, so they are read as fractions of full load")
+	}
+	for _, host := range m.Hosts {
+		for i := range host.Samples {
+			host.Samples[i].Load = min(host.Samples[i].Load/full, 1)
+		}
+	}
+}
+
+// Keep drops the hosts whose name does not hold a text, in any letter case.
+func (m *Measurements) Keep(text string) error {
+	m.Hosts = slices.DeleteFunc(m.Hosts, func(h Host) bool { return !strings.Contains(strings.ToLower(h.Name), strings.ToLower(text)) })
+	if len(m.Hosts) == 0 {
+		return fmt.Errorf("no host has %q in its name", text)
+	}
+	return nil
+}
