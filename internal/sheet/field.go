@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Field is a column that goes by several names, which may carry a unit: "Memory (GB)", "memory_gb".
@@ -75,14 +76,18 @@ func (r *Reader) Cell(m Match) string {
 }
 
 // Amount reads a number of the current row, which must be from low to high once it is in the
-// field's own unit. Where percent is one of its units, a percent sign may follow the number.
+// field's own unit. One of its units may follow the number, or if it has none, a currency sign
+// may stand on either side.
 func (r *Reader) Amount(m Match, low, high float64) (float64, error) {
 	name, cell, unit := r.header[m.Index], r.cells[m.Index], m.Unit
-	if digits, ok := strings.CutSuffix(cell, "%"); ok && m.Units["%"] != 0 {
-		r.cells[m.Index], unit = strings.TrimSpace(digits), "%"
+	digits := strings.TrimRightFunc(cell, func(c rune) bool { return c == '%' || unicode.IsLetter(c) })
+	if suffix := strings.ToLower(cell[len(digits):]); m.Units[suffix] != 0 {
+		r.cells[m.Index], unit = strings.TrimSpace(digits), suffix
+	} else if m.Units == nil {
+		r.cells[m.Index] = strings.TrimFunc(cell, func(c rune) bool { return unicode.In(c, unicode.Sc, unicode.Zs) })
 	}
+	defer func() { r.cells[m.Index] = cell }()
 	n, err := r.Number(m.Index)
-	r.cells[m.Index] = cell
 	if err != nil {
 		return 0, fmt.Errorf("column %s: %w", Quote(name), err)
 	}

@@ -46,7 +46,7 @@ func TestGovernorsAtADemandOfSixTenths(t *testing.T) {
 		var speeds []float64
 		for second := range want {
 			r.until(float64(11 + second))
-			speeds = append(speeds, r.facts().lastHost("h0").Speed)
+			speeds = append(speeds, r.facts().lastHost().Speed)
 		}
 		assert.Equal(t, want, speeds, governor)
 	}
@@ -54,11 +54,11 @@ func TestGovernorsAtADemandOfSixTenths(t *testing.T) {
 
 func TestOnlyUserspaceLeavesTheFrequencyToTheLoop(t *testing.T) {
 	r := newRig(t, reims(t, cluster.Ondemand), tasks())
-	assert.Equal(t, cluster.Ondemand, r.facts().lastHost("h0").Hardware.Governor)
+	assert.Equal(t, cluster.Ondemand, r.facts().lastHost().Hardware.Governor)
 	assert.Contains(t, r.refusal("set_frequency h0 speed=1"), "has the ondemand governor")
 
 	r = newRig(t, reims(t, cluster.Userspace), tasks())
-	assert.Empty(t, r.facts().lastHost("h0").Hardware.Governor)
+	assert.Empty(t, r.facts().lastHost().Hardware.Governor)
 	r.do("set_frequency h0 speed=0.7059")
 	assert.EqualValues(t, 153, r.Totals().Power)
 }
@@ -122,7 +122,7 @@ func TestOneBusyCoreRaisesTheFrequencyOnlyIfTheGovernorLooksAtCores(t *testing.T
 		r := newRig(t, spec, tasks(service("a", 0, 1000)))
 		r.place("a", "h0")
 		r.until(300)
-		assert.Equal(t, speed, r.facts().lastHost("h0").Speed)
+		assert.Equal(t, speed, r.facts().lastHost().Speed)
 	}
 }
 

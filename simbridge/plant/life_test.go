@@ -24,9 +24,10 @@ func (r *rig) facts() (all told) {
 	return all
 }
 
-func (f told) lastHost(name string) knowledge.HostFact {
+// lastHost returns the last report of h0.
+func (f told) lastHost() knowledge.HostFact {
 	for _, fact := range slices.Backward(f.Hosts) {
-		if fact.Name == name {
+		if fact.Name == "h0" {
 			return fact
 		}
 	}
@@ -107,9 +108,9 @@ func TestAFailedHostLosesNoTaskAndComesBackOff(t *testing.T) {
 
 	r.until(249)
 	assert.Equal(t, at(210), r.when("j", knowledge.TaskFinished), "it kept its work")
-	assert.Equal(t, knowledge.HostFailed, r.facts().lastHost("h0").State)
+	assert.Equal(t, knowledge.HostFailed, r.facts().lastHost().State)
 	r.until(250)
-	assert.Equal(t, knowledge.HostOff, r.facts().lastHost("h0").State)
+	assert.Equal(t, knowledge.HostOff, r.facts().lastHost().State)
 	r.do("power_on h0")
 }
 

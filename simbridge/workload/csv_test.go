@@ -43,7 +43,7 @@ func TestUsageAsPeopleExportItReadsAlike(t *testing.T) {
 }
 
 func TestOptionalColumnsDescribeATask(t *testing.T) {
-	load := mustParse(t, "time,task,cpu,cores,Memory (GB),labels,owner\n0,a,50,4,1.5,disk=ssd tier=web,x\n300,a,10,,,,x\n")
+	load := mustParse(t, "time,task,cpu,cores,Memory (GB),labels,owner\n0,a,50,4,1536 MB,disk=ssd tier=web,x\n300,a,10,,,,x\n")
 	assert.Equal(t, Task{
 		Name: "a", Reservation: knowledge.Reservation{MIPS: 4000, Cores: 4, Memory: 1536},
 		Labels: map[string]string{"disk": "ssd", "tier": "web"}, Demand: []knowledge.MIPS{2000, 400},
@@ -53,6 +53,15 @@ func TestOptionalColumnsDescribeATask(t *testing.T) {
 	load = mustParse(t, "time,a [MHz]\n0,2500\n300,10\n")
 	assert.Equal(t, knowledge.Reservation{MIPS: 2500, Cores: 3, Memory: 1024}, load.Tasks[0].Reservation)
 	assert.Contains(t, mustParse(t, "time,a\n0,0.5\n300,0.25\n").Warnings[0], "multiply fractions by 100")
+}
+
+func TestWhatMayBeASlipIsWarnedOf(t *testing.T) {
+	load := mustParse(t, "time,a,Remarks\n0,5,checked\n300,6,\n")
+	assert.Len(t, load.Tasks, 1)
+	assert.Contains(t, load.Warnings, `w.csv:2: column "Remarks": "checked" is not a number, so the column is not read`)
+
+	load = mustParse(t, "time,task,cpu\n0,Web,5\n300,web,6\n600,web,6\n")
+	assert.Equal(t, []string{`w.csv: "Web" and "web" are read as two tasks`}, load.Warnings)
 }
 
 var jobsSavedByPeople = []string{
@@ -80,6 +89,7 @@ func TestABadCSVIsRefusedWithItsPlace(t *testing.T) {
 		"time,task,cpu (cores)\n0,a,1\n":       `w.csv:2: column "cpu (cores)": its unit is none of`,
 		"time,task,cpu\n0,,1\n":                `w.csv:2: "" cannot name a task`,
 		"time,task,cpu,labels\n0,a,1,ssd\n":    `w.csv:2: "ssd" is not a label`,
+		"time,a,b\n0,1,x\n60,2,3\n":            `w.csv:2: column "b": "x" is not a number`,
 		"time,a\n0,1\n60,-2\n":                 `w.csv:3: column "a": "-2" is not between 0 and 10000`,
 		"time,a\n0,1\n10:00,2\n":               `w.csv:3: "10:00" is a time of day, where the rows above have a length of time`,
 		"time,a\n01/02/2026 10:00,1\n":         "could have the day or the month first",
@@ -101,13 +111,14 @@ var monday = time.Date(2026, time.January, 5, 0, 0, 0, 0, time.UTC)
 
 func TestADailyTariffRepeats(t *testing.T) {
 	for _, text := range []string{
-		"time,price,carbon\n06:00,0.25,400\n22:00,-0.5,100\n",
+		"time,price,carbon\n06:00,$0.25,400\n22:00,-0.5,100\n",
 		"Hour;Price (EUR/MWh);CO2 [kg/kWh]\n22;-500;0,1\n6;250;0,4\n",
 	} {
 		tariff, err := parseTariff("t.csv", []byte(text), monday)
 		require.NoError(t, err)
-		for hour, want := range map[time.Duration][2]float64{0: {-0.5, 100}, 6: {0.25, 400}, 23: {-0.5, 100}, 24*300 + 7: {0.25, 400}} {
-			period := tariff.Mean(monday.Add(hour*time.Hour), monday.Add(hour*time.Hour))
+		for hour, want := range map[int][2]float64{0: {-0.5, 100}, 6: {0.25, 400}, 23: {-0.5, 100}, 24*300 + 7: {0.25, 400}} {
+			at := monday.Add(time.Duration(hour) * time.Hour)
+			period := tariff.Mean(at, at)
 			assert.Equal(t, want, [2]float64{period.Price, period.Carbon}, text)
 		}
 	}

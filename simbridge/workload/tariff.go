@@ -24,7 +24,7 @@ const (
 
 var (
 	hourField   = sheet.Field{Names: []string{"hour"}, Units: seconds}
-	periodField = sheet.Field{Names: slices.Concat([]string{"from", "start"}, timeField.Names, hourField.Names), Units: seconds}
+	periodField = sheet.Field{Names: slices.Concat([]string{"time", "from", "start"}, timeField.Names, hourField.Names), Units: seconds}
 	priceField  = sheet.Field{Names: []string{"price", "price_per_kwh", "price_kwh", "price_per_mwh", "price_mwh", "cost", "tariff"}}
 	carbonField = sheet.Field{Names: []string{"carbon", "carbon_intensity", "co2", "carbon_g_per_kwh", "gco2_per_kwh", "intensity"}}
 )

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/mapek-project/mapek/internal/sheet"
 	"github.com/mapek-project/mapek/knowledge"
@@ -13,7 +16,10 @@ import (
 var (
 	percent = map[string]float64{"%": 1, "percent": 1, "pct": 1}
 
-	cpuNames     = []string{"cpu", "cpu_usage", "cpu_util", "cpu_utilization", "cpu_utilisation", "cpu_load", "usage", "utilization", "utilisation", "util", "load", "demand", "value"}
+	cpuNames = []string{
+		"cpu", "cpu_usage", "cpu_util", "cpu_utilization", "cpu_utilisation", "cpu_load",
+		"usage", "utilization", "utilisation", "util", "load", "demand", "value",
+	}
 	percentField = sheet.Field{Names: append([]string{"percent"}, cpuNames...), Units: percent}
 	mipsField    = sheet.Field{Names: append(slices.Clone(cpuNames), "mips", "mhz"), Units: mips}
 
@@ -39,7 +45,9 @@ func (u *usage) add(rows *sheet.Reader, column sheet.Match, at time.Duration, ki
 		limit = maxMIPS
 	}
 	n, err := rows.Amount(column, 0, limit)
-	u.points = append(u.points, point{at, knowledge.MIPS(n)})
+	if err == nil {
+		u.points = append(u.points, point{at, knowledge.MIPS(n)})
+	}
 	return err
 }
 
@@ -74,7 +82,7 @@ func (t *table) readLong() error {
 	if err != nil {
 		return err
 	}
-	return t.finishUsage(slices.Collect(maps.Values(tasks)))
+	return t.finishUsage(slices.SortedFunc(maps.Values(tasks), func(a, b *usage) int { return strings.Compare(a.Name, b.Name) }))
 }
 
 // useCPU prefers MIPS, which need no reservation to mean something.
@@ -83,44 +91,6 @@ func (t *table) useCPU() (column sheet.Match, inMIPS bool) {
 		return t.use(mipsField), true
 	}
 	return t.use(percentField), false
-}
-
-// readWide reads a row for each time, with a column for each task.
-func (t *table) readWide() error {
-	times := t.useTimes(timeField)
-	indexes := t.unused()
-	if len(indexes) == 0 || len(indexes) > 1 && (t.Find(percentField).Found() || t.Find(mipsField).Found()) {
-		return t.refuse("usage needs the columns time, task and cpu, or time and a column named after each task")
-	}
-	tasks, columns := make([]*usage, len(indexes)), make([]sheet.Match, len(indexes))
-	for i, index := range indexes {
-		name, unit := sheet.CutUnit(t.Header()[index])
-		units := percent
-		if mips[unit] != 0 {
-			units = mips
-		} else if percent[unit] == 0 {
-			name, unit = t.Header()[index], "" // the brackets are part of its name
-		}
-		if err := checkName(name); err != nil {
-			return t.Locate(t.path, err)
-		}
-		if slices.ContainsFunc(tasks[:i], func(u *usage) bool { return u.Name == name }) {
-			return t.refuse("two columns are of the task " + sheet.Quote(name))
-		}
-		tasks[i], columns[i] = &usage{series{Task: Task{Name: name}}, mips[unit] != 0}, sheet.Match{Index: index, Unit: unit, Units: units}
-	}
-	t.used = append(t.used, indexes...)
-	err := t.each(maxSamples/len(tasks), func() error {
-		at, err := times.read()
-		for i := 0; i < len(tasks) && err == nil; i++ {
-			err = tasks[i].add(t.Reader, columns[i], at, times.kind)
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return t.finishUsage(tasks)
 }
 
 func (t *table) finishUsage(tasks []*usage) (err error) {
@@ -138,6 +108,7 @@ func (t *table) finishUsage(tasks []*usage) (err error) {
 	if len(all) < len(tasks) {
 		t.load.warn(t.path, "tasks without a sample are left out (%d of %d)", len(tasks)-len(all), len(tasks))
 	}
+	t.warnOfTwins(all)
 	if highestPercent > 0 && highestPercent <= 1 {
 		t.load.warn(t.path, "no sample is above 1, and they are read as percentages: multiply fractions by 100")
 	}
@@ -145,6 +116,19 @@ func (t *table) finishUsage(tasks []*usage) (err error) {
 		return fmt.Errorf("%s: %w", t.path, err)
 	}
 	return t.load.resample(t.path, all)
+}
+
+// warnOfTwins points out two names that may be one task, typed in two ways.
+func (t *table) warnOfTwins(all []*series) {
+	seen := make(map[string]string)
+	for _, s := range all {
+		key := strings.ToLower(strings.TrimRight(norm.NFKC.String(s.Name), "."))
+		if twin, ok := seen[key]; ok {
+			t.load.warn(t.path, "%s and %s are read as two tasks", sheet.Quote(twin), sheet.Quote(s.Name))
+			return
+		}
+		seen[key] = s.Name
+	}
 }
 
 func (u *usage) highest() (most knowledge.MIPS) {

@@ -15,7 +15,7 @@ types:
       - {speed: 0.7059, watts: [153, 249]}
       - {speed: 0.8824, watts: [159, 260]}
       - {speed: 1, watts: [167, 272]}
-    governor: {name: userspace} # the loop sets frequencies
+    governor: {name: userspace, busiest_core: true} # the loop sets frequencies, unless a run names another
     off_watts: 10
     boot: {seconds: 150, watts: 200}
     stop: {seconds: 6, watts: 167}
