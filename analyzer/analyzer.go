@@ -48,9 +48,10 @@ type watch struct {
 
 // Failure counts the times that a rule's expressions failed as they ran. Each counted as unknown.
 type Failure struct {
-	Name, Place string
-	Count       uint64
-	First       string
+	Name  string `json:"name,omitzero"`
+	Place string `json:"place,omitzero"`
+	Count uint64 `json:"count,omitzero"`
+	First string `json:"first,omitzero"`
 }
 
 // New returns an analyzer that has seen nothing. Its conditions read the view.
@@ -70,6 +71,9 @@ func (a *Analyzer) Step(in knowledge.Record, out *knowledge.Outbox) error {
 			a.notice(a.watches[rule], body)
 		}
 	case *knowledge.Tick:
+		if body.Gap > 0 {
+			a.tries.Postpone(body.Gap.Duration()) // what a request waits for could not be heard
+		}
 		a.begin(in.Time, out)
 		a.tryDue()
 	case *knowledge.RuleSet:

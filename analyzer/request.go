@@ -146,8 +146,8 @@ func (a *Analyzer) say(s *situation, state knowledge.State, reason string) {
 		Data: s.cause.Data, Also: slices.Clone(s.before),
 	}
 	for _, other := range s.members[:min(len(s.members), maxAlso)] {
-		if other.symptom != s.cause {
-			request.Also = append(request.Also, other.symptom.ID)
+		if other.symptom != s.cause.ID {
+			request.Also = append(request.Also, other.symptom)
 		}
 	}
 	a.out.Emit(a.now, request)

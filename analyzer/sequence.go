@@ -11,8 +11,8 @@ import (
 
 // progress is the latest run of symptoms that has come as far as one step of a rule's After.
 type progress struct {
-	began    time.Time
-	symptoms []knowledge.ID
+	Began    time.Time      `json:"began,omitzero"`
+	Symptoms []knowledge.ID `json:"symptoms,omitempty"`
 }
 
 // follow returns the whole sequence that came just before a firing symptom, if the rule has what
@@ -34,11 +34,11 @@ func (w *watch) follow(subject string, symptom *knowledge.Symptom, now time.Time
 		case step.Name != symptom.Name:
 		case i == 0:
 			steps[i] = progress{now, []knowledge.ID{symptom.ID}}
-		case steps[i-1].symptoms != nil:
-			steps[i] = progress{steps[i-1].began, append(slices.Clip(steps[i-1].symptoms), symptom.ID)}
+		case steps[i-1].Symptoms != nil:
+			steps[i] = progress{steps[i-1].Began, append(slices.Clip(steps[i-1].Symptoms), symptom.ID)}
 		}
 	}
-	return last.symptoms, last.symptoms != nil && now.Sub(last.began) <= w.Within
+	return last.Symptoms, last.Symptoms != nil && now.Sub(last.Began) <= w.Within
 }
 
 func (w *watch) describeSequence() string {

@@ -32,7 +32,7 @@ type situation struct {
 // member is a symptom that counts in a situation.
 type member struct {
 	memberKey
-	symptom   *knowledge.Symptom
+	symptom   knowledge.ID
 	situation *situation
 	index     int // in the situation
 	lapse     timers.Timer[*member]
@@ -79,20 +79,14 @@ func (a *Analyzer) admit(w *watch, role int, symptom *knowledge.Symptom) *situat
 	case role == roleOn && w.By != nil && !a.applies(w, symptom):
 		return nil
 	}
-	joining := &member{memberKey: memberKey{role, symptom.Subject}, symptom: symptom}
+	joining := &member{memberKey: memberKey{role, symptom.Subject}, symptom: symptom.ID}
 	if earlier := w.members[joining.memberKey]; earlier != nil {
 		if a.remove(earlier); earlier.situation.subject != subject {
 			a.reconsider(earlier.situation, symptom, false)
 		}
 	}
-	s := w.situations[subject]
-	if s == nil {
-		s = &situation{watch: w, subject: subject, firing: make([]int, len(w.roles))}
-		w.situations[subject] = s
-	}
-	joining.situation, joining.index, s.members = s, len(s.members), append(s.members, joining)
-	w.members[joining.memberKey] = joining
-	if s.firing[role]++; role == roleOn {
+	s := w.situationOf(subject)
+	if s.add(joining); role == roleOn {
 		s.cause, s.before = symptom, before
 	}
 	if symptom.OneOff {
@@ -115,6 +109,19 @@ func (a *Analyzer) groupOf(w *watch, symptom *knowledge.Symptom) (string, bool) 
 		return group.String(), group.Known()
 	}
 	return symptom.Subject, true
+}
+
+func (w *watch) situationOf(subject string) *situation {
+	if w.situations[subject] == nil {
+		w.situations[subject] = &situation{watch: w, subject: subject, firing: make([]int, len(w.roles))}
+	}
+	return w.situations[subject]
+}
+
+func (s *situation) add(joining *member) {
+	joining.situation, joining.index, s.members = s, len(s.members), append(s.members, joining)
+	s.watch.members[joining.memberKey] = joining
+	s.firing[joining.role]++
 }
 
 func (a *Analyzer) remove(leaving *member) {

@@ -10,8 +10,8 @@ import (
 
 // deadline is when the answer to a started action is overdue.
 type deadline struct {
-	at     time.Time
-	action knowledge.ID
+	At     time.Time    `json:"at"`
+	Action knowledge.ID `json:"action"`
 }
 
 // deadlines is a heap, earliest first. An answered action's entry stays until it reaches the top.
@@ -25,7 +25,7 @@ func (d deadlines) Swap(i, j int) { d[i], d[j] = d[j], d[i] }
 func (d *deadlines) Push(x any)   { *d = append(*d, x.(deadline)) }
 
 func (d deadlines) Less(i, j int) bool {
-	return cmp.Or(d[i].at.Compare(d[j].at), cmp.Compare(d[i].action, d[j].action)) < 0
+	return cmp.Or(d[i].At.Compare(d[j].At), cmp.Compare(d[i].Action, d[j].Action)) < 0
 }
 
 func (d *deadlines) Pop() any {

@@ -67,8 +67,8 @@ func (e *Executor) Step(in knowledge.Record, out *knowledge.Outbox) error {
 // Due returns the earliest time at which an effector's answer is overdue.
 func (e *Executor) Due() (time.Time, bool) {
 	for len(e.deadlines) > 0 {
-		if first := e.deadlines[0]; e.unfinished[first.action] != nil {
-			return first.at, true
+		if first := e.deadlines[0]; e.unfinished[first.Action] != nil {
+			return first.At, true
 		}
 		e.deadlines.pop()
 	}
@@ -156,7 +156,7 @@ func (e *Executor) settle(result *knowledge.Result, now time.Time, out *knowledg
 
 func (e *Executor) expire(now time.Time, final bool, out *knowledge.Outbox) {
 	for at, ok := e.Due(); ok && (at.Before(now) || final && at.Equal(now)); at, ok = e.Due() {
-		late := e.unfinished[e.deadlines.pop().action]
+		late := e.unfinished[e.deadlines.pop().Action]
 		e.finish(late, knowledge.Failed, fmt.Sprintf("no answer within %s, so its effect is unknown", late.timeout()), now, out)
 	}
 }

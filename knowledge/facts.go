@@ -73,7 +73,7 @@ type UsageFact struct {
 // Load is a host's latest sample.
 type Load struct {
 	LoadFact
-	Time time.Time
+	Time time.Time `json:"time,omitzero"`
 }
 
 // Load returns a host's latest sample, if it has sent one.

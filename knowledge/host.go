@@ -19,26 +19,26 @@ const (
 
 // Host is a machine of the managed cluster.
 type Host struct {
-	Name string
+	Name string `json:"name,omitzero"`
 	// Order counts hosts as they were first reported. It breaks ties the way an inventory reads,
 	// where names would put h10 before h2.
-	Order int
+	Order int `json:"order,omitzero"`
 	// Hardware is nil until a sensor describes it. Nothing is planned on such a host.
-	Hardware *Hardware
-	Labels   map[string]string
-	State    HostState
+	Hardware *Hardware         `json:"hardware,omitzero"`
+	Labels   map[string]string `json:"labels,omitzero"`
+	State    HostState         `json:"state,omitzero"`
 	// Since is when State last changed.
-	Since time.Time
+	Since time.Time `json:"since,omitzero"`
 	// Speed is the current frequency, as a fraction of full speed.
-	Speed float64
+	Speed float64 `json:"speed,omitzero"`
 }
 
 // Occupancy is what is installed on a host or on its way there.
 type Occupancy struct {
-	Tasks  int
-	Memory Megabytes
+	Tasks  int       `json:"tasks,omitzero"`
+	Memory Megabytes `json:"memory,omitzero"`
 	// Cores are those that batch jobs hold.
-	Cores int
+	Cores int `json:"cores,omitzero"`
 }
 
 // Host returns a host, or nil.

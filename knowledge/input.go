@@ -29,6 +29,9 @@ type Tick struct {
 	// Final promises that no event with this very stamp can follow. Only then has a sensor
 	// missed a deadline that falls exactly on it.
 	Final bool `json:"final,omitempty"`
+	// Gap is for how long the loop was down before this. Nobody could be heard meanwhile, so it
+	// extends deadlines, and every `for` starts again.
+	Gap Seconds `json:"gap_s,omitempty"`
 }
 
 // Kind implements [Body].

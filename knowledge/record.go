@@ -34,6 +34,7 @@ const (
 	KindRuleSet   Kind = "rule_set"
 	KindEffectors Kind = "effectors"
 	KindResult    Kind = "result"
+	KindCommand   Kind = "command"
 )
 
 // Records that components write.
@@ -52,6 +53,7 @@ var newBody = map[Kind]func() Body{
 	KindRuleSet:   func() Body { return new(RuleSet) },
 	KindEffectors: func() Body { return new(Effectors) },
 	KindResult:    func() Body { return new(Result) },
+	KindCommand:   func() Body { return new(Command) },
 	KindFacts:     func() Body { return new(Facts) },
 	KindSymptom:   func() Body { return new(Symptom) },
 	KindRequest:   func() Body { return new(Request) },

@@ -27,17 +27,18 @@ type Reservation struct {
 
 // Task is a unit of work that can be placed and moved, such as a virtual machine or a pod.
 type Task struct {
-	Name string
+	Name string `json:"name,omitzero"`
 	// Order counts tasks as they were first reported.
-	Order int
+	Order int `json:"order,omitzero"`
 	Reservation
-	Labels map[string]string
-	State  TaskState
+	Labels map[string]string `json:"labels,omitzero"`
+	State  TaskState         `json:"state,omitzero"`
 	// Host is where it is installed, and Target where it is being copied to. Either may be empty.
-	Host, Target string
+	Host   string `json:"host,omitzero"`
+	Target string `json:"target,omitzero"`
 	// StartBy is zero unless the task may wait, and Runtime unless it is expected to end.
-	StartBy time.Time
-	Runtime Seconds
+	StartBy time.Time `json:"start_by,omitzero"`
+	Runtime Seconds   `json:"runtime,omitzero"`
 }
 
 // Labels by which tasks and hosts constrain a planner.

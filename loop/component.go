@@ -37,6 +37,10 @@ type component interface {
 	Step(in knowledge.Record, out *knowledge.Outbox) error
 	// Due returns the earliest time at which a final tick would give the component work.
 	Due() (time.Time, bool)
+	// Snapshot returns all that it knows beside its view. Restore brings a new one, whose view is
+	// restored already, to that point.
+	Snapshot() ([]byte, error)
+	Restore(snapshot []byte) error
 }
 
 // stage is a component with its name and the view that it reads.

@@ -45,15 +45,19 @@ func Simulate(ctx context.Context, options Options, world World) error {
 	if err != nil {
 		return err
 	}
+	return log.run(ctx, world)
+}
+
+func (o *offline) run(ctx context.Context, world World) (err error) {
 	for next, running := world.Next(); running; next, running = world.Next() {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if due, ok := log.dueBefore(next); ok {
+		if due, ok := o.dueBefore(next); ok {
 			world.Advance(due) // it has nothing to report before next
-			err = log.append(due, finalTick)
+			err = o.append(due, finalTick)
 		} else {
-			err = log.hear(world, next)
+			err = o.hear(world, next)
 		}
 		if err != nil {
 			return err

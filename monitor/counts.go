@@ -25,32 +25,34 @@ const (
 // Counts is what the monitor has made of the events so far.
 type Counts struct {
 	// Accepted counts the events from sensors that reached the symptom rules.
-	Accepted uint64
+	Accepted uint64 `json:"accepted,omitzero"`
 	// Dropped is sorted by reason and name.
-	Dropped []Drop
+	Dropped []Drop `json:"dropped,omitzero"`
 	// Rules lists the rules that have something to report.
-	Rules []RuleCounts
+	Rules []RuleCounts `json:"rules,omitzero"`
 }
 
 // Drop counts the events dropped for one reason.
 type Drop struct {
-	Reason Reason
+	Reason Reason `json:"reason,omitzero"`
 	// Name is the event type, or the rule that dropped them.
-	Name   string
-	Events uint64
+	Name   string `json:"name,omitzero"`
+	Events uint64 `json:"events,omitzero"`
 }
 
 // RuleCounts is the trouble that one rule has had.
 type RuleCounts struct {
 	// Kind is symptom, request, normalizer, filter, merge or group.
-	Kind, Name, Place string
+	Kind  string `json:"kind,omitzero"`
+	Name  string `json:"name,omitzero"`
+	Place string `json:"place,omitzero"`
 	// Errors counts the times that it failed as it ran. The event was then no evidence.
-	Errors     uint64
-	FirstError string
+	Errors     uint64 `json:"errors,omitzero"`
+	FirstError string `json:"first_error,omitzero"`
 	// Unknown counts the events that lacked what its condition needs.
-	Unknown uint64
+	Unknown uint64 `json:"unknown,omitzero"`
 	// Gaps counts the times that a sensor came back too slowly for the rule's `for` to run out.
-	Gaps uint64
+	Gaps uint64 `json:"gaps,omitzero"`
 }
 
 // trouble is the counts of one rule, which last as long as its digest.

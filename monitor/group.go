@@ -106,6 +106,6 @@ func (m *Monitor) report(g *group) {
 	}
 	data = append(data, knowledge.Field{Name: program.MembersField, Value: knowledge.Number(float64(len(g.members)))})
 	g.reported = m.now
-	m.cause = cause{report: knowledge.DeriveID(knowledge.KindEvents, g.latest.id(), rule.Name, g.name, m.now, 0)}
+	m.cause = cause{name: knowledge.DeriveID(knowledge.KindEvents, g.latest.id(), rule.Name, g.name, m.now, 0)}
 	m.pass(m.streams[rule.To.Type], &knowledge.Event{Type: rule.To.Type, Subject: g.name, Time: m.now, Data: data})
 }

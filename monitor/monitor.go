@@ -46,13 +46,13 @@ type Monitor struct {
 // cause names an event. Most are never named, so the text is made only when it is needed.
 type cause struct {
 	number uint64
-	// report is set instead for an event that a group made.
-	report knowledge.ID
+	// name is set instead for an event that a group made, and for one from a snapshot.
+	name knowledge.ID
 }
 
 func (c cause) id() knowledge.ID {
 	if c.number == 0 {
-		return c.report
+		return c.name
 	}
 	return knowledge.EventID(c.number)
 }
@@ -79,6 +79,9 @@ func (m *Monitor) Step(in knowledge.Record, out *knowledge.Outbox) error {
 		}
 		m.sayFacts()
 	case *knowledge.Tick:
+		if body.Gap > 0 {
+			m.excuseOutage(body.Gap.Duration(), in.Time)
+		}
 		m.advance(in.Time, body)
 	case *knowledge.RuleSet:
 		set, err := m.set.Update(body)

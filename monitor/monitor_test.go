@@ -183,3 +183,12 @@ func BenchmarkHundredRules(b *testing.B) {
 		}
 	}
 }
+
+func TestAnOutageIsNeitherSilenceNorEvidence(t *testing.T) {
+	r := newRig(t, symptomRules("name: hot, when: data.value > 90, for: 30s, stale_after: 1m", "name: silent, absent: 50s"))
+	r.send(0, cpu("n1", 95), cpu("n2", 1))
+	r.step(1010, &knowledge.Tick{Gap: 1000})
+	r.send(1020, cpu("n1", 95))
+	r.send(1060, cpu("n1", 95))
+	assert.Equal(t, []string{"0 hot n1 pending", "1050 silent n2 firing", "1060 hot n1 firing"}, r.story)
+}

@@ -205,3 +205,15 @@ func (s *state) index(now time.Time) {
 		delete(s.watch.silent, s.subject)
 	}
 }
+
+// excuseOutage keeps the time that the loop was down from counting as silence, or as evidence.
+func (m *Monitor) excuseOutage(gap time.Duration, now time.Time) {
+	m.deadlines.Postpone(gap)
+	for _, s := range m.streams {
+		for _, states := range s.states {
+			for _, st := range states {
+				st.since = now
+			}
+		}
+	}
+}

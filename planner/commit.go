@@ -17,7 +17,7 @@ func (r *Round) Commit(goal *Goal, steps []knowledge.Step, prediction *knowledge
 	if len(steps) == 0 {
 		return fmt.Errorf("the plan for %s has no steps", goal.Subject)
 	}
-	plan := &knowledge.Plan{Header: goal.nextHeader(r.Now, knowledge.Planned), Steps: steps, Strategy: goal.rule.Strategy, Prediction: prediction}
+	plan := &knowledge.Plan{Header: goal.nextHeader(r.Now, knowledge.Planned), Steps: steps, Strategy: goal.origin.Strategy, Prediction: prediction}
 	for i := range steps {
 		steps[i].ID = stepID(plan.ID, i)
 	}
@@ -40,7 +40,7 @@ func (r *Round) Revisit(goal *Goal, at time.Time) {
 
 type goalKey struct{ rule, subject string }
 
-func (g *Goal) key() goalKey { return goalKey{g.rule.Name, g.Subject} }
+func (g *Goal) key() goalKey { return goalKey{g.origin.Name, g.Subject} }
 
 // parking holds the goals that strategies have asked to see again.
 type parking struct {

@@ -24,22 +24,25 @@ const (
 
 // forecasts learns each task's demand from its samples, and from its own errors.
 type forecasts struct {
-	tasks    map[string]*forecast
-	lastLoad time.Time
-	// observed and expected are fading sums over all tasks. Their ratio shows a tide that is
+	Tasks    map[string]*forecast `json:"tasks"`
+	LastLoad time.Time            `json:"last_load"`
+	// Observed and Expected are fading sums over all tasks. Their ratio shows a tide that is
 	// hidden in the noise of any one task.
-	observed, expected float64
-	at                 time.Time
-	fading             fading
+	Observed float64   `json:"observed"`
+	Expected float64   `json:"expected"`
+	At       time.Time `json:"at"`
+	fading   fading
 }
 
 type forecast struct {
-	means, errors [len(meanMemories)]float64
-	// mean is the blend of the means, and variance the moving mean of its squared error.
-	mean, variance float64
-	latest         knowledge.MIPS
-	at             time.Time
-	samples        float64
+	Means  [len(meanMemories)]float64 `json:"means"`
+	Errors [len(meanMemories)]float64 `json:"errors"`
+	// Mean is the blend of the means, and Variance the moving mean of its squared error.
+	Mean     float64        `json:"mean"`
+	Variance float64        `json:"variance"`
+	Latest   knowledge.MIPS `json:"latest"`
+	At       time.Time      `json:"at"`
+	Samples  float64        `json:"samples"`
 }
 
 // fading is the weight of a new sample for each memory. Most samples come after the same gap.
@@ -66,48 +69,48 @@ func (f *fading) after(gap time.Duration) *fading {
 func (f *forecasts) learn(facts *knowledge.Facts, now time.Time, view *knowledge.View) {
 	for _, task := range facts.Tasks {
 		if task.State == knowledge.TaskFinished {
-			delete(f.tasks, task.Name)
+			delete(f.Tasks, task.Name)
 		}
 	}
-	if len(facts.Usage) > 0 && now.After(f.at) {
-		kept := 1 - weightAfter(now.Sub(f.at), driftMemory)
-		f.observed, f.expected, f.at = kept*f.observed, kept*f.expected, now
+	if len(facts.Usage) > 0 && now.After(f.At) {
+		kept := 1 - weightAfter(now.Sub(f.At), driftMemory)
+		f.Observed, f.Expected, f.At = kept*f.Observed, kept*f.Expected, now
 	}
 	for _, usage := range facts.Usage {
-		known := f.tasks[usage.Task]
+		known := f.Tasks[usage.Task]
 		if known != nil {
-			f.observed, f.expected = f.observed+float64(usage.MIPS), f.expected+known.mean
+			f.Observed, f.Expected = f.Observed+float64(usage.MIPS), f.Expected+known.Mean
 		} else if view.Task(usage.Task) != nil {
-			known = &forecast{at: now}
-			f.tasks[usage.Task] = known
+			known = &forecast{At: now}
+			f.Tasks[usage.Task] = known
 		} else {
 			continue
 		}
-		known.add(float64(usage.MIPS), f.fading.after(now.Sub(known.at)))
-		known.latest, known.at = usage.MIPS, now
+		known.add(float64(usage.MIPS), f.fading.after(now.Sub(known.At)))
+		known.Latest, known.At = usage.MIPS, now
 	}
 	if len(facts.Loads) > 0 {
-		f.lastLoad = now
+		f.LastLoad = now
 	}
 }
 
 func (f *forecast) add(sample float64, weights *fading) {
-	if f.samples > 0 {
-		weight := max(1/f.samples, weights.error)
-		f.variance += weight * (squared(sample-f.mean) - f.variance)
-		for i, mean := range f.means {
-			f.errors[i] += weight * (squared(sample-mean) - f.errors[i])
+	if f.Samples > 0 {
+		weight := max(1/f.Samples, weights.error)
+		f.Variance += weight * (squared(sample-f.Mean) - f.Variance)
+		for i, mean := range f.Means {
+			f.Errors[i] += weight * (squared(sample-mean) - f.Errors[i])
 		}
 	}
-	f.samples++
+	f.Samples++
 	var sum, trust float64
-	for i := range f.means {
-		f.means[i] += max(1/f.samples, weights.means[i]) * (sample - f.means[i])
+	for i := range f.Means {
+		f.Means[i] += max(1/f.Samples, weights.means[i]) * (sample - f.Means[i])
 		// A mean whose error is a tenth larger gets half the say.
-		share := squared(squared(squared((min(f.errors[0], f.errors[1], f.errors[2]) + 1) / (f.errors[i] + 1))))
-		sum, trust = sum+share*f.means[i], trust+share
+		share := squared(squared(squared((min(f.Errors[0], f.Errors[1], f.Errors[2]) + 1) / (f.Errors[i] + 1))))
+		sum, trust = sum+share*f.Means[i], trust+share
 	}
-	f.mean = sum / trust
+	f.Mean = sum / trust
 }
 
 // usual is what the cluster's tasks are like, which stands in for the samples that one lacks.
@@ -120,15 +123,15 @@ func (f *forecasts) usual(tasks []*knowledge.Task, known []*forecast) usual {
 	var measured, varied float64
 	for i, task := range tasks {
 		if k := known[i]; k != nil {
-			reserved, used, measured = reserved+float64(task.MIPS), used+k.mean, measured+1
-			if k.samples > 1 {
-				spread, variance, varied = spread+k.mean*float64(task.MIPS), variance+k.variance/(1+1/k.samples), varied+1
+			reserved, used, measured = reserved+float64(task.MIPS), used+k.Mean, measured+1
+			if k.Samples > 1 {
+				spread, variance, varied = spread+k.Mean*float64(task.MIPS), variance+k.Variance/(1+1/k.Samples), varied+1
 			}
 		}
 	}
 	u := usual{blend(firstShare, used, reserved, measured), blend(firstVolatility, variance, spread, varied), 1}
-	if f.expected > 0 {
-		u.drift = min(max(f.observed/f.expected, 0.9), 1.5)
+	if f.Expected > 0 {
+		u.drift = min(max(f.Observed/f.Expected, 0.9), 1.5)
 	}
 	return u
 }
@@ -152,13 +155,13 @@ func (u usual) expect(task *knowledge.Task, known *forecast, now time.Time) (dem
 		mean := u.share * reserved
 		return simbridge.Demand{Mean: knowledge.MIPS(mean), Variance: 2 * firstVolatility * mean * max(reserved-mean, 0) / (1 - firstShare)}, task.MIPS, false
 	}
-	if now.Sub(known.at) > staleAfter && task.State != knowledge.TaskWaiting {
-		return simbridge.Demand{Mean: max(task.MIPS, knowledge.MIPS(known.mean))}, task.MIPS, false
+	if now.Sub(known.At) > staleAfter && task.State != knowledge.TaskWaiting {
+		return simbridge.Demand{Mean: max(task.MIPS, knowledge.MIPS(known.Mean))}, task.MIPS, false
 	}
-	n := known.samples
-	mean := (n*known.mean + usualMeanWeight*u.share*reserved) / (n + usualMeanWeight)
-	variance := ((n-1)*known.variance + usualVarianceWeight*u.volatility*mean*reserved*(1+1/n)) / (n - 1 + usualVarianceWeight)
-	return simbridge.Demand{Mean: knowledge.MIPS(mean * u.drift), Variance: variance}, known.latest, true
+	n := known.Samples
+	mean := (n*known.Mean + usualMeanWeight*u.share*reserved) / (n + usualMeanWeight)
+	variance := ((n-1)*known.Variance + usualVarianceWeight*u.volatility*mean*reserved*(1+1/n)) / (n - 1 + usualVarianceWeight)
+	return simbridge.Demand{Mean: knowledge.MIPS(mean * u.drift), Variance: variance}, known.Latest, true
 }
 
 func squared(x float64) float64 { return x * x }

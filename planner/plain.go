@@ -10,8 +10,7 @@ import (
 )
 
 // evaluate reports whether the goal's rule applies and, if it lists its steps, fills them in.
-func (p *Planner) evaluate(goal *Goal, now time.Time, out *knowledge.Outbox) (applies bool, steps []knowledge.Step, err error) {
-	rule := goal.rule
+func (p *Planner) evaluate(rule *program.Plan, goal *Goal, now time.Time, out *knowledge.Outbox) (applies bool, steps []knowledge.Step, err error) {
 	if rule.When == nil && len(rule.Steps) == 0 {
 		return true, nil, nil
 	}
@@ -19,7 +18,7 @@ func (p *Planner) evaluate(goal *Goal, now time.Time, out *knowledge.Outbox) (ap
 	if rule.When != nil {
 		holds, err := rule.When.Eval(env)
 		if out.OnVerdict != nil {
-			out.OnVerdict(rule.When.Verdict(env, knowledge.Verdict{Time: now, Kind: knowledge.KindPlan, Name: rule.Name, Cause: goal.request}))
+			out.OnVerdict(rule.When.Verdict(env, knowledge.Verdict{Time: now, Kind: knowledge.KindPlan, Name: rule.Name, Cause: goal.origin.Request}))
 		}
 		if err != nil || holds != knowledge.Bool(true) {
 			return false, nil, err

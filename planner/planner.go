@@ -11,7 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/internal/timers"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
@@ -33,7 +32,7 @@ type Planner struct {
 // New returns a planner that reads the view. It refuses a rule set that asks for a strategy,
 // goal or setting that is not there.
 func New(view *knowledge.View, set *rules.Set, strategies map[string]Strategy) (*Planner, error) {
-	p := &Planner{view: view, set: set, strategies: strategies, forecasts: forecasts{tasks: map[string]*forecast{}}}
+	p := &Planner{view: view, set: set, strategies: strategies, forecasts: forecasts{Tasks: map[string]*forecast{}}}
 	p.parked = map[goalKey]*Goal{}
 	for _, name := range slices.Sorted(maps.Keys(strategies)) {
 		if learner, ok := strategies[name].(Learner); ok {
@@ -98,8 +97,9 @@ func (p *Planner) Due() (time.Time, bool) {
 
 func (p *Planner) answer(request *knowledge.Request, now time.Time, out *knowledge.Outbox) {
 	for _, rule := range p.set.Program().PlansOn[request.Name] {
-		goal := &Goal{Kind: rule.Goal, Subject: request.Subject, Settings: rule.Settings, Data: request.Data, rule: rule, request: request.ID}
-		applies, steps, err := p.evaluate(goal, now, out)
+		goal := &Goal{Kind: rule.Goal, Subject: request.Subject, Settings: rule.Settings, Data: request.Data}
+		goal.origin = origin{request.ID, rule.Name, rule.Place, rule.Strategy}
+		applies, steps, err := p.evaluate(rule, goal, now, out)
 		switch {
 		case err != nil:
 			out.Emit(now, goal.declined(now, err.Error()))
@@ -123,12 +123,12 @@ func (p *Planner) planRound(now time.Time, out *knowledge.Outbox) error {
 	p.gathered = nil
 	for len(waiting) > 0 {
 		round := &Round{Now: now, View: p.view, planner: p, shared: shared, out: out}
-		name := waiting[0].rule.Strategy
+		name := waiting[0].origin.Strategy
 		waiting = slices.DeleteFunc(waiting, func(goal *Goal) bool {
-			if goal.rule.Strategy == name {
+			if goal.origin.Strategy == name {
 				round.Goals = append(round.Goals, goal)
 			}
-			return goal.rule.Strategy == name
+			return goal.origin.Strategy == name
 		})
 		if err := p.strategies[name].Plan(round); err != nil {
 			return fmt.Errorf("strategy %s: %w", name, err)
@@ -145,33 +145,40 @@ func (p *Planner) planRound(now time.Time, out *knowledge.Outbox) error {
 // Goal is a request as a strategy sees it.
 type Goal struct {
 	// Kind and Settings are the plan rule's goal and with.
-	Kind     string
-	Settings knowledge.Data
+	Kind     string         `json:"kind,omitzero"`
+	Settings knowledge.Data `json:"settings,omitzero"`
 	// Subject and Data are the request's.
-	Subject string
-	Data    knowledge.Data
+	Subject string         `json:"subject,omitzero"`
+	Data    knowledge.Data `json:"data,omitzero"`
 
-	rule    *program.Plan
-	request knowledge.ID
+	origin  origin
 	answers int
 	// answered is about the present round.
 	answered bool
 	revisit  timers.Timer[*Goal]
 }
 
+// origin is the request and the rule that a goal came from. A goal outlives a change of the rules.
+type origin struct {
+	Request  knowledge.ID `json:"request"`
+	Name     string       `json:"rule"`
+	Place    string       `json:"place"`
+	Strategy string       `json:"strategy"`
+}
+
 // nextID names the goal's next answer.
 func (g *Goal) nextID(now time.Time) knowledge.ID {
-	return knowledge.DeriveID(knowledge.KindPlan, g.request, g.rule.Name, g.Subject, now, g.answers)
+	return knowledge.DeriveID(knowledge.KindPlan, g.origin.Request, g.origin.Name, g.Subject, now, g.answers)
 }
 
 func (g *Goal) nextHeader(now time.Time, state knowledge.State) knowledge.Header {
 	id := g.nextID(now)
 	g.answers, g.answered = g.answers+1, true
-	return knowledge.Header{Name: g.rule.Name, Subject: g.Subject, State: state, ID: id, Cause: g.request, Rule: g.rule.Place}
+	return knowledge.Header{Name: g.origin.Name, Subject: g.Subject, State: state, ID: id, Cause: g.origin.Request, Rule: g.origin.Place}
 }
 
 func (g *Goal) declined(now time.Time, reason string) *knowledge.Plan {
-	plan := &knowledge.Plan{Header: g.nextHeader(now, knowledge.Declined), Strategy: g.rule.Strategy}
+	plan := &knowledge.Plan{Header: g.nextHeader(now, knowledge.Declined), Strategy: g.origin.Strategy}
 	plan.Reason = reason
 	return plan
 }

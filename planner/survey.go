@@ -22,14 +22,14 @@ func (p *Planner) survey(now time.Time) (*simbridge.Model, *bookings) {
 	s.hosts = make(map[string]*simbridge.Host, len(hostRows))
 	for i, row := range hostRows {
 		hosts[i], s.hosts[row.Name] = &hostStore[i], &hostStore[i]
-		s.describeHost(hosts[i], row, p.forecasts.lastLoad)
+		s.describeHost(hosts[i], row, p.forecasts.LastLoad)
 	}
 	s.bookRunningPlans()
 
 	taskRows := inOrder(slices.Collect(p.view.Tasks()), func(t *knowledge.Task) int { return t.Order })
 	known := make([]*forecast, len(taskRows))
 	for i, row := range taskRows {
-		known[i] = p.forecasts.tasks[row.Name]
+		known[i] = p.forecasts.Tasks[row.Name]
 	}
 	usual := p.forecasts.usual(taskRows, known)
 	tasks, taskStore := make([]*simbridge.Task, len(taskRows)), make([]simbridge.Task, len(taskRows))

@@ -17,9 +17,9 @@ type Map[V any] struct {
 
 // Entry is a value with the time of its last touch.
 type Entry[V any] struct {
-	Key   string
-	At    time.Time
-	Value V
+	Key   string    `json:"key"`
+	At    time.Time `json:"at"`
+	Value V         `json:"value,omitzero"`
 }
 
 // Get returns an entry, or nil.
@@ -66,5 +66,20 @@ func (m *Map[V]) All() iter.Seq[*Entry[V]] {
 		for place := m.order.Front(); place != nil && yield(place.Value.(*Entry[V])); {
 			place = place.Next()
 		}
+	}
+}
+
+// Save lists the entries for a snapshot, with their values converted.
+func Save[V, S any](m *Map[V], convert func(V) S) (saved []Entry[S]) {
+	for entry := range m.All() {
+		saved = append(saved, Entry[S]{entry.Key, entry.At, convert(entry.Value)})
+	}
+	return saved
+}
+
+// Restore adds entries that were saved as they are.
+func Restore[V any](m *Map[V], saved []Entry[V]) {
+	for _, entry := range saved {
+		*m.Touch(entry.Key, entry.At) = entry.Value
 	}
 }

@@ -63,6 +63,37 @@ func (q *Queue[T]) Take() (T, time.Time) {
 	return timer.value, timer.at
 }
 
+// Postpone moves every deadline later.
+func (q *Queue[T]) Postpone(by time.Duration) {
+	for _, timer := range q.heap {
+		timer.at = timer.at.Add(by)
+	}
+}
+
+// Saved is a timer as a snapshot holds it. It is zero for one that is not set.
+type Saved struct {
+	At     time.Time `json:"at"`
+	Order  uint64    `json:"order"`
+	Urgent bool      `json:"urgent,omitempty"`
+}
+
+// Save returns the timer as a snapshot holds it.
+func (t *Timer[T]) Save() Saved {
+	if t.slot == 0 {
+		return Saved{}
+	}
+	return Saved{t.at, t.order, t.Urgent}
+}
+
+// Restore sets a new timer as it was saved.
+func (q *Queue[T]) Restore(timer *Timer[T], saved Saved, value T) {
+	if saved.Order > 0 {
+		*timer = Timer[T]{Urgent: saved.Urgent, at: saved.At, value: value, order: saved.Order}
+		q.sets = max(q.sets, saved.Order)
+		heap.Push(&q.heap, timer)
+	}
+}
+
 type timerHeap[T any] []*Timer[T]
 
 func (h *timerHeap[T]) Len() int { return len(*h) }

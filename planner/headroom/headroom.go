@@ -8,6 +8,7 @@ package headroom
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -24,13 +25,17 @@ const (
 )
 
 type strategy struct {
-	service service
-	// turn moves on with each search for a partner, so that in time all hosts are tried.
-	turn int
+	Service service `json:"service"`
+	// Turn moves on with each search for a partner, so that in time all hosts are tried.
+	Turn int `json:"turn"`
 }
 
 // New returns the strategy.
 func New() planner.Strategy { return &strategy{} }
+
+func (s *strategy) Snapshot() ([]byte, error) { return json.Marshal(s) }
+
+func (s *strategy) Restore(snapshot []byte) error { return json.Unmarshal(snapshot, s) }
 
 func (*strategy) Check(goal string, with knowledge.Data) error {
 	if goal != goalPlace && goal != goalRelieve && goal != goalEmpty {

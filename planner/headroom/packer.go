@@ -115,7 +115,7 @@ func (p *packer) commit(decide func() error) error {
 		switch change.Verb {
 		case simbridge.Put:
 			if from != nil {
-				p.service.unmet += p.model.LostInTransit(change)
+				p.Service.Unmet += p.model.LostInTransit(change)
 			}
 			if !n.used {
 				n.used, p.used = true, append(p.used, n)

@@ -47,7 +47,7 @@ func (p *packer) setPrices(typical *node, load mix) {
 	// An overload loses about half a deviation, so the steadier the load, the more often one can come.
 	lossPerOverload := 0.55 * math.Sqrt(load.Variance/float64(load.Mean*full))
 	overloaded := aim * allowed / min(max(lossPerOverload, 1.0/16), 1.0/4)
-	overloaded *= p.service.boldness(allowed, p.throttledShare(), p.Now) * p.dearness()
+	overloaded *= p.Service.boldness(allowed, p.throttledShare(), p.Now) * p.dearness()
 	overloaded = min(overloaded, 0.25)
 
 	p.margin = simbridge.Deviations(overloaded)

@@ -133,8 +133,8 @@ func (p *packer) crowded(first *node) []*node {
 }
 
 func (p *packer) nextHost() *node {
-	p.turn++
-	return p.used[p.turn%len(p.used)]
+	p.Turn++
+	return p.used[p.Turn%len(p.used)]
 }
 
 // drawFrom keeps moving a task off whichever source is most at risk, for as long as that pays.

@@ -23,12 +23,13 @@ const longestSample = 15 * time.Minute
 // service compares the unmet demand that sensors report with what was allowed. Whatever the
 // forecasts get wrong shows here, and is corrected through the price of unmet demand.
 type service struct {
-	sampled map[string]time.Time
-	// wanted and unmet are in millions of instructions, since settled.
-	wanted, unmet float64
-	settled       time.Time
-	// credit is the allowance not yet used, in hours.
-	credit float64
+	Sampled map[string]time.Time `json:"sampled"`
+	// Wanted and Unmet are in millions of instructions, since Settled.
+	Wanted  float64   `json:"wanted"`
+	Unmet   float64   `json:"unmet"`
+	Settled time.Time `json:"settled"`
+	// Credit is the allowance not yet used, in hours.
+	Credit float64 `json:"credit"`
 }
 
 // Learn implements [planner.Learner].
@@ -36,34 +37,34 @@ func (s *strategy) Learn(record knowledge.Record, view *knowledge.View) {
 	if facts, ok := record.Body.(*knowledge.Facts); ok {
 		for _, load := range facts.Loads {
 			if host := view.Host(load.Host); host != nil && host.Hardware != nil {
-				s.service.measure(host, load.Percent/100, record.Time)
+				s.Service.measure(host, load.Percent/100, record.Time)
 			}
 		}
 	}
 }
 
 func (s *service) measure(host *knowledge.Host, load float64, now time.Time) {
-	if s.sampled == nil {
-		s.sampled, s.settled = map[string]time.Time{}, host.Since
+	if s.Sampled == nil {
+		s.Sampled, s.Settled = map[string]time.Time{}, host.Since
 	}
-	covered := min(now.Sub(s.sampled[host.Name]), now.Sub(host.Since), longestSample)
-	s.sampled[host.Name] = now
+	covered := min(now.Sub(s.Sampled[host.Name]), now.Sub(host.Since), longestSample)
+	s.Sampled[host.Name] = now
 	work, speed := float64(host.Hardware.Capacity(1))*covered.Seconds(), host.Speed
 	if governor := host.Hardware.Governor; governor != "" && governor != "powersave" {
 		speed = 1
 	}
-	s.wanted, s.unmet = s.wanted+load*work, s.unmet+max(load-speed, 0)*work
+	s.Wanted, s.Unmet = s.Wanted+load*work, s.Unmet+max(load-speed, 0)*work
 }
 
 // boldness returns by how much to multiply the risk that would just meet an allowed share on paper.
 // hidden is the share of demand that is now going unmet in ways that a host's load does not show.
 func (s *service) boldness(allowed, hidden float64, now time.Time) float64 {
-	if s.wanted > 0 {
-		used := (s.unmet/s.wanted + hidden) / (aim * allowed)
-		s.credit = min(max(s.credit+(1-used)*now.Sub(s.settled).Hours(), -maxDebt), maxCredit)
-		s.wanted, s.unmet, s.settled = 0, 0, now
+	if s.Wanted > 0 {
+		used := (s.Unmet/s.Wanted + hidden) / (aim * allowed)
+		s.Credit = min(max(s.Credit+(1-used)*now.Sub(s.Settled).Hours(), -maxDebt), maxCredit)
+		s.Wanted, s.Unmet, s.Settled = 0, 0, now
 	}
 	// Debt weighs ever more, so that it stays small even where the forecasts are far out.
-	debt := max(-s.credit, 0)
-	return math.Exp(steering*s.credit - urgency*debt*debt)
+	debt := max(-s.Credit, 0)
+	return math.Exp(steering*s.Credit - urgency*debt*debt)
 }

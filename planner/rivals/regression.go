@@ -1,6 +1,8 @@
 package rivals
 
 import (
+	"encoding/json"
+
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/planner"
 	"github.com/mapek-project/mapek/simbridge"
@@ -31,16 +33,16 @@ type regression struct {
 
 // history is a task's latest samples, oldest first, and the forecast from them.
 type history struct {
-	samples  [window]knowledge.MIPS
-	count    int
-	forecast knowledge.MIPS
+	Samples  [window]knowledge.MIPS `json:"samples"`
+	Count    int                    `json:"count"`
+	Forecast knowledge.MIPS         `json:"forecast"`
 }
 
 func (h *history) add(sample knowledge.MIPS) {
-	copy(h.samples[:], h.samples[1:])
-	h.samples[window-1], h.count, h.forecast = sample, h.count+1, 0
+	copy(h.Samples[:], h.Samples[1:])
+	h.Samples[window-1], h.Count, h.Forecast = sample, h.Count+1, 0
 	for i, weight := range nextValue {
-		h.forecast += knowledge.MIPS(weight) * h.samples[i]
+		h.Forecast += knowledge.MIPS(weight) * h.Samples[i]
 	}
 }
 
@@ -69,8 +71,8 @@ func (r *regression) Learn(record knowledge.Record, view *knowledge.View) {
 }
 
 func (r *regression) claim(task *simbridge.Task) knowledge.MIPS {
-	if known := r.histories[task.Name]; known != nil && known.count >= window {
-		return safety * known.forecast
+	if known := r.histories[task.Name]; known != nil && known.Count >= window {
+		return safety * known.Forecast
 	}
 	return task.Latest / earlyThreshold
 }
@@ -94,3 +96,7 @@ var nextValue = func() (coefficients [window]float64) {
 	}
 	return coefficients
 }()
+
+func (r *regression) Snapshot() ([]byte, error) { return json.Marshal(r.histories) }
+
+func (r *regression) Restore(snapshot []byte) error { return json.Unmarshal(snapshot, &r.histories) }

@@ -1,0 +1,65 @@
+package knowledge
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+)
+
+// savedView is a view as a snapshot holds it.
+type savedView struct {
+	Hosts     []*Host              `json:"hosts,omitempty"`
+	Tasks     []*Task              `json:"tasks,omitempty"`
+	Sensors   []*Sensor            `json:"sensors,omitempty"`
+	Effectors []*Effector          `json:"effectors,omitempty"`
+	Rules     []*RuleFile          `json:"rules,omitempty"`
+	Symptoms  []*Symptom           `json:"symptoms,omitempty"`
+	Requests  []*Request           `json:"requests,omitempty"`
+	Plans     []*Plan              `json:"plans,omitempty"`
+	Actions   []*Action            `json:"actions,omitempty"`
+	Loads     map[string]Load      `json:"loads,omitempty"`
+	Occupancy map[string]Occupancy `json:"occupancy,omitempty"`
+	Tariff    Tariff               `json:"tariff,omitempty"`
+	HostsSeen int                  `json:"hosts_seen"`
+	TasksSeen int                  `json:"tasks_seen"`
+}
+
+// Snapshot returns all that the view holds, as JSON.
+func (v *View) Snapshot() ([]byte, error) {
+	return json.Marshal(savedView{
+		Hosts: slices.Collect(v.hosts.all()), Tasks: slices.Collect(v.tasks.all()), Sensors: slices.Collect(v.sensors.all()),
+		Effectors: slices.Collect(v.effectors.all()), Rules: slices.Collect(v.rules.all()), Symptoms: slices.Collect(v.symptoms.all()),
+		Requests: v.latestRequests, Plans: slices.Collect(v.plans.all()), Actions: slices.Collect(v.actions.all()),
+		Loads: v.loads, Occupancy: v.occupancy, Tariff: v.tariff, HostsSeen: v.hostsSeen, TasksSeen: v.tasksSeen,
+	})
+}
+
+// Restore replaces all that the view holds with a snapshot.
+func (v *View) Restore(snapshot []byte) error {
+	var saved savedView
+	if err := json.Unmarshal(snapshot, &saved); err != nil {
+		return err
+	}
+	*v = *NewView()
+	v.hosts.fill(saved.Hosts, func(h *Host) string { return h.Name })
+	v.tasks.fill(saved.Tasks, func(t *Task) string { return t.Name })
+	v.sensors.fill(saved.Sensors, func(s *Sensor) string { return pairKey(s.Type, s.Source) })
+	v.effectors.fill(saved.Effectors, func(e *Effector) string { return e.Name })
+	v.rules.fill(saved.Rules, func(f *RuleFile) string { return f.Name })
+	v.symptoms.fill(saved.Symptoms, func(s *Symptom) string { return pairKey(s.Name, s.Subject) })
+	v.plans.fill(saved.Plans, func(p *Plan) string { return string(p.ID) })
+	v.actions.fill(saved.Actions, func(a *Action) string { return string(a.ID) })
+	for _, request := range saved.Requests {
+		v.keepRequest(request)
+	}
+	maps.Copy(v.loads, saved.Loads)
+	maps.Copy(v.occupancy, saved.Occupancy)
+	v.tariff, v.hostsSeen, v.tasksSeen = saved.Tariff, saved.HostsSeen, saved.TasksSeen
+	return nil
+}
+
+func (t *table[T]) fill(rows []*T, key func(*T) string) {
+	for _, row := range rows {
+		t.put(key(row), row)
+	}
+}

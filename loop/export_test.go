@@ -1,0 +1,56 @@
+package loop
+
+import (
+	"context"
+	"time"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// restart swaps every component for a new one, restored from its snapshot.
+func (o *offline) restart() error {
+	fresh, err := newOffline(o.options, o.effectors...)
+	if err != nil {
+		return err
+	}
+	for i, old := range o.stages {
+		saved, err := old.save()
+		if err != nil {
+			return err
+		}
+		if err := fresh.stages[i].restore(saved); err != nil {
+			return err
+		}
+	}
+	o.pipeline, o.view, o.outbox = fresh.pipeline, fresh.view, fresh.outbox
+	return nil
+}
+
+func (r *Replay) Restart() error { return r.log.restart() }
+
+// SimulateWithRestarts is Simulate with a restart before every so many of the world's steps.
+func SimulateWithRestarts(ctx context.Context, options Options, world World, every int) error {
+	log, err := newOffline(onStarted(options, world.Perform), effectorOf(world))
+	if err != nil {
+		return err
+	}
+	restarting := &restartingWorld{World: world, log: log, every: every}
+	if err := log.run(ctx, restarting); err != nil {
+		return err
+	}
+	return restarting.err
+}
+
+type restartingWorld struct {
+	World
+	log          *offline
+	every, steps int
+	err          error
+}
+
+func (w *restartingWorld) Advance(to time.Time) ([]knowledge.Event, []knowledge.Result) {
+	if w.steps++; w.steps%w.every == 0 && w.err == nil {
+		w.err = w.log.restart()
+	}
+	return w.World.Advance(to)
+}

@@ -1,0 +1,35 @@
+package loop
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// savedStage is one component with its view.
+type savedStage struct {
+	View      json.RawMessage `json:"view"`
+	Component json.RawMessage `json:"component"`
+}
+
+// save returns all that a stage knows. It must be between two steps.
+func (s stage) save() (saved savedStage, err error) {
+	if saved.View, err = s.view.Snapshot(); err == nil {
+		saved.Component, err = s.Snapshot()
+	}
+	if err != nil {
+		return saved, fmt.Errorf("snapshot of the %s: %w", s.name, err)
+	}
+	return saved, nil
+}
+
+// restore brings a stage that has seen nothing to where it was saved.
+func (s stage) restore(saved savedStage) error {
+	err := s.view.Restore(saved.View)
+	if err == nil {
+		err = s.Restore(saved.Component)
+	}
+	if err != nil {
+		return fmt.Errorf("snapshot of the %s: %w", s.name, err)
+	}
+	return nil
+}

@@ -1,0 +1,211 @@
+package monitor
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/mapek-project/mapek/internal/expression"
+	"github.com/mapek-project/mapek/internal/recent"
+	"github.com/mapek-project/mapek/internal/timers"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// saved is a monitor as a snapshot holds it. Rules go by their names in the set that it holds too.
+type saved struct {
+	Rules    *knowledge.RuleSet `json:"rules"`
+	Numbered uint64             `json:"numbered"`
+	Counts   Counts             `json:"counts"`
+	// SeenIDs are the older and the newer generation, each its digests end to end.
+	SeenIDs    [2][]byte                                           `json:"seen_ids"`
+	States     map[string][]savedState                             `json:"states,omitempty"`
+	Windows    map[string][]recent.Entry[[]expression.SavedSeries] `json:"windows,omitempty"`
+	Merges     map[string][]recent.Entry[knowledge.Data]           `json:"merges,omitempty"`
+	Recoveries map[string][]recent.Entry[struct{}]                 `json:"recoveries,omitempty"`
+	Groupings  map[string]savedGrouping                            `json:"groupings,omitempty"`
+}
+
+type savedState struct {
+	Subject     string          `json:"subject"`
+	State       knowledge.State `json:"state"`
+	Since       time.Time       `json:"since,omitzero"`
+	Evidence    knowledge.ID    `json:"evidence"`
+	Interrupted bool            `json:"interrupted,omitempty"`
+	Data        knowledge.Data  `json:"data,omitempty"`
+	Deadline    timers.Saved    `json:"deadline,omitzero"`
+}
+
+type savedGrouping struct {
+	Groups  map[string]savedGroup       `json:"groups"`
+	Members []recent.Entry[savedMember] `json:"members"`
+}
+
+type savedGroup struct {
+	Size     int          `json:"size"`
+	Latest   knowledge.ID `json:"latest"`
+	Reported time.Time    `json:"reported,omitzero"`
+	Timer    timers.Saved `json:"timer,omitzero"`
+}
+
+type savedMember struct {
+	Group  string            `json:"group"`
+	Index  int               `json:"index"`
+	Values []knowledge.Value `json:"values"`
+}
+
+func same[T any](value T) T { return value }
+
+// Snapshot returns all that the monitor knows beside its view, as JSON.
+func (m *Monitor) Snapshot() ([]byte, error) {
+	s := saved{
+		Rules: m.set.Record(), Numbered: m.numbered, Counts: m.Counts(), SeenIDs: m.seen.save(),
+		States: map[string][]savedState{}, Windows: map[string][]recent.Entry[[]expression.SavedSeries]{},
+		Merges: map[string][]recent.Entry[knowledge.Data]{}, Recoveries: map[string][]recent.Entry[struct{}]{},
+		Groupings: map[string]savedGrouping{},
+	}
+	for name, stream := range m.streams {
+		s.Windows[name] = recent.Save(&stream.histories, expression.History.Save)
+		for _, subject := range slices.Sorted(maps.Keys(stream.states)) {
+			for _, st := range stream.states[subject] {
+				s.States[st.watch.Name] = append(s.States[st.watch.Name],
+					savedState{subject, st.state, st.since, st.evidence.id(), st.interrupted, st.data, st.deadline.Save()})
+			}
+		}
+		for _, rule := range stream.merges {
+			s.Merges[rule.Name] = recent.Save(rule.last, same)
+		}
+		for _, rule := range stream.groupings {
+			s.Groupings[rule.Name] = rule.save()
+		}
+	}
+	for _, k := range m.masks {
+		s.Recoveries[k.Name] = recent.Save(&k.recovered, same)
+	}
+	return json.Marshal(s)
+}
+
+func (rule *grouping) save() savedGrouping {
+	s := savedGrouping{Groups: map[string]savedGroup{}}
+	for name, g := range rule.groups {
+		s.Groups[name] = savedGroup{len(g.members), g.latest.id(), g.reported, g.timer.Save()}
+	}
+	s.Members = recent.Save(&rule.members, func(each member) savedMember {
+		kept := savedMember{Group: each.group.name, Index: each.index}
+		for _, value := range each.values {
+			kept.Values = append(kept.Values, knowledge.Number(value))
+		}
+		return kept
+	})
+	return s
+}
+
+// Restore brings a new monitor, whose view is restored already, to where a snapshot was taken.
+func (m *Monitor) Restore(snapshot []byte) error {
+	var s saved
+	if err := json.Unmarshal(snapshot, &s); err != nil {
+		return err
+	}
+	set, err := m.set.Update(s.Rules)
+	if err != nil {
+		return fmt.Errorf("the saved rules: %w", err)
+	}
+	m.adopt(set)
+	m.numbered = s.Numbered
+	m.seen.restore(s.SeenIDs)
+	m.restoreCounts(s.Counts)
+	for sensor := range m.view.Sensors() {
+		m.sensors[*sensor] = struct{}{}
+	}
+	for _, k := range m.masks {
+		recent.Restore(&k.recovered, s.Recoveries[k.Name])
+	}
+	for _, stream := range m.streams {
+		if err := m.restoreStream(stream, &s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Monitor) restoreCounts(counts Counts) {
+	m.accepted = counts.Accepted
+	for _, drop := range counts.Dropped {
+		m.dropped[dropKey{drop.Reason, drop.Name}] = drop.Events
+	}
+	byRule := map[[2]string]RuleCounts{}
+	for _, rule := range counts.Rules {
+		byRule[[2]string{rule.Kind, rule.Name}] = rule
+	}
+	for _, t := range m.troubles {
+		if rule, ok := byRule[[2]string{t.Kind, t.Name}]; ok {
+			t.RuleCounts = rule
+		}
+	}
+}
+
+func (m *Monitor) restoreStream(stream *stream, s *saved) (err error) {
+	for _, entry := range s.Windows[stream.Type] {
+		if *stream.histories.Touch(entry.Key, entry.At), err = stream.Windows.Restore(entry.Value); err != nil {
+			return err
+		}
+	}
+	for _, w := range stream.watches {
+		for _, kept := range s.States[w.Name] {
+			st := &state{
+				watch: w, subject: kept.Subject, state: kept.State, since: kept.Since,
+				evidence: cause{name: kept.Evidence}, interrupted: kept.Interrupted, data: kept.Data,
+			}
+			m.deadlines.Restore(&st.deadline, kept.Deadline, st)
+			stream.states[st.subject] = append(stream.states[st.subject], st)
+			st.index(m.now)
+		}
+	}
+	for _, rule := range stream.merges {
+		recent.Restore(rule.last, s.Merges[rule.Name])
+	}
+	for _, rule := range stream.groupings {
+		m.restoreGrouping(rule, s.Groupings[rule.Name])
+	}
+	return nil
+}
+
+func (m *Monitor) restoreGrouping(rule *grouping, s savedGrouping) {
+	for name, kept := range s.Groups {
+		g := &group{rule: rule, name: name, members: make([]*member, kept.Size), latest: cause{name: kept.Latest}, reported: kept.Reported}
+		rule.groups[name] = g
+		m.reports.Restore(&g.timer, kept.Timer, g)
+	}
+	for _, entry := range s.Members {
+		each := rule.members.Touch(entry.Key, entry.At)
+		each.group, each.index = rule.groups[entry.Value.Group], entry.Value.Index
+		each.group.members[each.index] = each
+		for _, value := range entry.Value.Values {
+			n, known := value.Number()
+			if !known {
+				n = math.NaN()
+			}
+			each.values = append(each.values, n)
+		}
+	}
+}
+
+func (s *seenIDs) save() (generations [2][]byte) {
+	for i, generation := range [...]map[idDigest]struct{}{s.older, s.newer} {
+		for key := range generation {
+			generations[i] = append(generations[i], key[:]...)
+		}
+	}
+	return generations
+}
+
+func (s *seenIDs) restore(generations [2][]byte) {
+	for i, generation := range [...]*map[idDigest]struct{}{&s.older, &s.newer} {
+		*generation = map[idDigest]struct{}{}
+		for rest := generations[i]; len(rest) >= len(idDigest{}); rest = rest[len(idDigest{}):] {
+			(*generation)[idDigest(rest)] = struct{}{}
+		}
+	}
+}
