@@ -1,0 +1,113 @@
+package dag
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/mapek-project/mapek/simbridge/timetable"
+)
+
+// eetds is energy-efficient task duplication scheduling (Zong et al., 2007).
+func eetds(in *instance, options Options) []timetable.Placement {
+	if options.CopyJoules != nil {
+		return in.placeGroups(*options.CopyJoules, in.busyWatts)
+	}
+	var joules float64
+	for v := range in.tasks {
+		joules += in.tasks[v].mean(in.busyWatts)
+	}
+	return in.placeGroups(joules/float64(len(in.tasks))/2, in.busyWatts)
+}
+
+// eends is EETDS without copies.
+func eends(in *instance, _ Options) []timetable.Placement {
+	return in.placeGroups(math.Inf(-1), in.busyWatts)
+}
+
+// tds copies whenever that saves time, and gives a group the fastest node.
+func tds(in *instance, _ Options) []timetable.Placement {
+	return in.placeGroups(math.Inf(1), timeAlone)
+}
+
+// ndsGrouped is TDS without copies.
+func ndsGrouped(in *instance, _ Options) []timetable.Placement {
+	return in.placeGroups(math.Inf(-1), timeAlone)
+}
+
+func timeAlone(int) float64 { return 1 }
+
+func (in *instance) placeGroups(copyJoules float64, costPerSecond func(node int) float64) []timetable.Placement {
+	homes := in.allocate(in.longestFirst(in.groups(copyJoules)), costPerSecond)
+	b := newBoard(in)
+	for _, v := range in.byRank {
+		for n, home := range homes[v] {
+			if home {
+				b.place(v, n)
+			}
+		}
+	}
+	return b.placements
+}
+
+func (in *instance) longestFirst(groups [][]int) [][]int {
+	type measured struct {
+		tasks   []int
+		seconds float64
+	}
+	sorted := make([]measured, len(groups))
+	for i, group := range groups {
+		sorted[i].tasks = group
+		for _, v := range group {
+			sorted[i].seconds += in.tasks[v].meanSeconds
+		}
+	}
+	slices.SortStableFunc(sorted, func(a, b measured) int {
+		if math.Abs(a.seconds-b.seconds) <= tolerance {
+			return 0
+		}
+		return cmp.Compare(b.seconds, a.seconds)
+	})
+	for i := range sorted {
+		groups[i] = sorted[i].tasks
+	}
+	return groups
+}
+
+// allocate gives each group the cheapest unused node or, when none is left, the one that it leaves
+// least loaded. It returns, by task and node, whether there is a copy.
+func (in *instance) allocate(groups [][]int, costPerSecond func(node int) float64) [][]bool {
+	homes := make([][]bool, len(in.tasks))
+	for v := range homes {
+		homes[v] = make([]bool, len(in.nodes))
+	}
+	load, used := make([]float64, len(in.nodes)), make([]bool, len(in.nodes))
+	for n, node := range in.nodes {
+		load[n] = max(0, in.problem.Nodes[node.index].FreeAt)
+		used[n] = load[n] > 0
+	}
+	for _, group := range groups {
+		added := make([]float64, len(in.nodes))
+		for _, v := range group {
+			for n, home := range homes[v] {
+				if !home {
+					added[n] += in.tasks[v].on[n].seconds
+				}
+			}
+		}
+		n := in.cheapest(func(n int) float64 {
+			if used[n] || added[n] == never {
+				return never
+			}
+			return added[n] * costPerSecond(n)
+		})
+		if n < 0 {
+			n = in.cheapest(func(n int) float64 { return load[n] + added[n] })
+		}
+		load[n], used[n] = load[n]+added[n], true
+		for _, v := range group {
+			homes[v][n] = true
+		}
+	}
+	return homes
+}
