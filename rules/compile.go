@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mapek-project/mapek/internal/expression"
 	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/internal/yamlfile"
@@ -25,6 +26,7 @@ type compiler struct {
 	allParams digest
 	// fields holds where each field is first declared, by event type and name.
 	fields map[[2]string]yamlfile.Place
+	index  expression.Index
 	// filled counts the bytes that params have added to fixed values.
 	filled int
 	// partial says that a file could not be read, so a name that seems unknown may be in it.
@@ -48,6 +50,7 @@ func compile(sources []source) (*program.Program, []source, Mistakes) {
 		plans:    newNamespace[program.Plan]("plan"),
 		logs:     newNamespace[program.Log]("log"),
 		stages:   newNamespace[program.Rule]("monitor rule"),
+		index:    expression.Index{},
 		fields:   map[[2]string]yamlfile.Place{},
 	}
 	var parts []part

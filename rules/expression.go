@@ -15,7 +15,7 @@ func (r *ruleCompiler) scope(event *program.Event) *expression.Scope {
 		return nil
 	}
 	r.means("event", event.Type)
-	return &expression.Scope{Fields: event.Fields, Params: r.program.Params, Tables: r.program.Tables, Topology: r.program.Topology}
+	return &expression.Scope{Fields: event.Fields, Params: r.program.Params, Tables: r.program.Tables, Topology: r.program.Topology, Index: r.index}
 }
 
 // condition returns nil for a key that is left out or wrong.

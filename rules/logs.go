@@ -9,6 +9,7 @@ import (
 	"time"
 	_ "time/tzdata" // a rule file must mean the same on a machine with no zone files
 
+	"github.com/mapek-project/mapek/internal/expression"
 	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/knowledge"
@@ -23,9 +24,6 @@ type logFormat struct {
 	TimeLayout  text   `yaml:"time_layout" doc:"unix, syslog, or a Go layout such as 2006-01-02 15:04:05."`
 	TimeZone    text   `yaml:"time_zone" doc:"The zone of times with no offset, such as Europe/Paris. The default is UTC."`
 }
-
-// maxPattern bounds the work that a pattern does for each byte of a log.
-const maxPattern = 10_000 // instructions
 
 func (c *compiler) log(from origin, format *logFormat) {
 	r := c.begin("log", from, &ruleFormat{Name: format.Name})
@@ -48,7 +46,7 @@ func (r *ruleCompiler) logPattern(given text) *regexp.Regexp {
 		return nil
 	}
 	source := strings.TrimRight(given.Value, "\n") // as a block scalar ends
-	tree, err := syntax.Parse(source, syntax.Perl)
+	pattern, err := expression.CompilePattern(source)
 	if failure, ok := errors.AsType[*syntax.Error](err); ok {
 		advice := ""
 		if slices.ContainsFunc([]string{"(?=", "(?!", "(?<=", "(?<!"}, func(s string) bool { return strings.HasPrefix(failure.Expr, s) }) {
@@ -57,11 +55,11 @@ func (r *ruleCompiler) logPattern(given text) *regexp.Regexp {
 		r.report(given.Place.Inside(strings.Index(source, failure.Expr)), "pattern: %s: %.40q%s", failure.Code, failure.Expr, advice)
 		return nil
 	}
-	if code, err := syntax.Compile(tree.Simplify()); err != nil || len(code.Inst) > maxPattern {
-		r.report(given.Place, "the pattern is larger than the limit of %d instructions", maxPattern)
+	if err != nil {
+		r.report(given.Place, "%v", err)
 		return nil
 	}
-	return regexp.MustCompile(source)
+	return pattern.Regexp
 }
 
 func (r *ruleCompiler) checkGroups(log *program.Log, format *logFormat) {

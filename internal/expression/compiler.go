@@ -25,6 +25,9 @@ type compiler struct {
 
 func newCompiler(source string, start int, scope Scope) *compiler {
 	scope.Topology = cmp.Or(scope.Topology, new(topology.Topology))
+	if scope.Index == nil {
+		scope.Index = Index{}
+	}
 	return &compiler{Scope: scope, source: source, start: start}
 }
 

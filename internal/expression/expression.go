@@ -29,6 +29,8 @@ type Scope struct {
 	Topology *topology.Topology
 	// Windows gathers the windows that expressions use. It is nil where they are not allowed.
 	Windows *Windows
+	// Index may be nil. Scopes that share one do not each hold a copy of a large table.
+	Index Index
 }
 
 // Env is what an expression is evaluated on. It is for one goroutine, and is meant to be reused.
@@ -41,6 +43,7 @@ type Env struct {
 	History History
 
 	err     error
+	meter   meter
 	machine vm.VM
 	inputs  map[string]any
 }
@@ -56,7 +59,7 @@ func (e *Env) fail(err error) knowledge.Value {
 type evaluator func(*Env) knowledge.Value
 
 func (eval evaluator) run(env *Env) (knowledge.Value, error) {
-	env.err = nil
+	env.err, env.meter = nil, meter{}
 	if value := eval(env); env.err == nil {
 		return value, nil
 	}

@@ -54,11 +54,14 @@ func TestConditions(t *testing.T) {
 			"data.load > params.limits[labels.model].hot", "params.limits.g4.hot == 70", `seconds("1d") == 86400`,
 			"max(data.load, params.low) == data.load", "abs(-data.load) > 95", `any(params.logins, # == subject)`,
 			"let twice = 2 * data.load; twice > 190 && twice < 192", "9223372036854775807 + 1 > 0", "round(data.gone ?? 1.6) == 2",
+			"any([9223372036854775807], # + 1 > 0)", `any([{a: 1}], (#.b ?? 2) == 2)`, `any([{a: 1}], #.b == nil)`, `any(["10m"], # matches params.span)`,
 		},
 		no: {"data.gone > 1 && !data.ok", "has(data.gone) && data.gone > 1", "data.ok ? data.load < 1 : data.gone < 1", `"" in params.logins`},
 		unknown: {
 			"data.gone < 10", "data.gone != 10", "not (data.gone > 90)", "data.ok && data.gone < 10", "abs(data.gone) < 10",
 			"data.load / 0 > 1", "not (0 / 0 > 1)", `labels.rack != "r1"`, "params.limits[labels.tier].hot < 100", "data.gone in [1]",
+			"mean(filter([data.load], # > 100)) < 10", "median([]) < 10", "let share = data.load / 0; share > 5", "any([0], not (0 / # > 90))",
+			"any([{a: 1}], #.typo != 3)", `any(["NaN"], not (float(#) > 1))`, "int(1e300) < 0",
 		},
 	} {
 		for _, source := range sources {
@@ -104,6 +107,8 @@ func TestMistakesPointAtTheirCause(t *testing.T) {
 		{"len(keys(params.limits)) > 1", "keys", "no function"},
 		{`$env.x == 1`, "$env", "no name"},
 		{"data.mode matches subject", "subject", "in quotes, or a param"},
+		{`any(["a"], subject matches #)`, "#", "in quotes, or a param"},
+		{`subject matches "` + strings.Repeat("a{1000}", 11) + `"`, `"a`, "10000 instructions"},
 		{`data.mode matches "("`, `"("`, "missing closing"},
 		{"count(1..300, # > 1) > 1", "..", "can only follow in"},
 		{"any([1], any([2], # > 1))", ">", "inside another"},

@@ -1,7 +1,6 @@
 package expression
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -17,6 +16,27 @@ import (
 type entry struct {
 	value knowledge.Value
 	parts map[string]*entry
+	// members are what in finds in it, once that has been asked.
+	members *members
+	// held is the value as expr's machine takes it, likewise.
+	held any
+}
+
+func (e *entry) plain() any {
+	if e.held == nil {
+		e.held = plain(e.value)
+	}
+	return e.held
+}
+
+// Index holds the params and tables that expressions look into, taken apart.
+type Index map[knowledge.Value]*entry
+
+func (x Index) of(value knowledge.Value) *entry {
+	if x[value] == nil {
+		x[value] = newEntry(value)
+	}
+	return x[value]
 }
 
 func newEntry(value knowledge.Value) *entry {
@@ -53,13 +73,14 @@ func (c *compiler) lookup(node ast.Node, root knowledge.Value, path []ast.Node) 
 	if len(path) == 0 {
 		return constant(root)
 	}
-	top, keys, fixed := newEntry(root), make([]evaluator, len(path)), true
+	top, keys, fixed := c.Index.of(root), make([]evaluator, len(path)), true
 	reachable := []*entry{top}
 	for i, step := range path {
 		key := c.term(step)
 		keys[i], fixed = key.eval, fixed && key.constant.Known()
-		var names []string
-		if reachable, names = descend(reachable, key.constant); len(reachable) == 0 {
+		from := reachable
+		if reachable = descend(from, key.constant); len(reachable) == 0 {
+			names := keysOf(from)
 			if !key.constant.Known() || len(names) == 0 {
 				return c.mistake(step, "there is nothing to look up in this value")
 			}
@@ -85,70 +106,22 @@ func (c *compiler) lookup(node ast.Node, root knowledge.Value, path []ast.Node) 
 	}})
 }
 
-// descend returns the parts under a key, or all parts for an unknown key, and the keys that there are.
-func descend(from []*entry, key knowledge.Value) (parts []*entry, names []string) {
-	seen := map[string]bool{}
+// descend returns the parts under a key, or all parts for an unknown key.
+func descend(from []*entry, key knowledge.Value) (parts []*entry) {
 	for _, e := range from {
-		for name, part := range e.parts {
-			if seen[name] = true; !key.Known() || name == key.String() {
-				parts = append(parts, part)
-			}
+		if !key.Known() {
+			parts = slices.AppendSeq(parts, maps.Values(e.parts))
+		} else if part := e.parts[key.String()]; part != nil {
+			parts = append(parts, part)
 		}
 	}
-	return parts, slices.Sorted(maps.Keys(seen))
+	return parts
 }
 
-// membership compiles in. A range is the whole interval: expr would say that 95.5 is not in 90..100.
-func (c *compiler) membership(node *ast.BinaryNode) term {
-	if span, ok := node.Right.(*ast.BinaryNode); ok && span.Operator == ".." {
-		item := c.typed(node.Left, knowledge.TypeNumber, "only a number can be in a range")
-		low, high := c.operands(span, knowledge.TypeNumber)
-		return term{kind: knowledge.TypeBool, eval: func(env *Env) knowledge.Value {
-			if n, a, b := item.eval(env), low.eval(env), high.eval(env); n.Known() && a.Known() && b.Known() {
-				return knowledge.Bool(number(a) <= number(n) && number(n) <= number(b))
-			}
-			return knowledge.Value{}
-		}}
+func keysOf(entries []*entry) (keys []string) {
+	for _, e := range entries {
+		keys = slices.AppendSeq(keys, maps.Keys(e.parts))
 	}
-	members, ok := c.fixedMembers(node.Right)
-	if !ok {
-		return c.delegate(node)
-	}
-	item, set, kind := c.term(node.Left), map[knowledge.Value]bool{}, dynamic
-	for _, member := range members {
-		if set[member] = true; kind != item.kind {
-			kind = member.Type()
-		}
-	}
-	if cmp.Or(kind, item.kind) != cmp.Or(item.kind, kind) {
-		return c.mistake(node, "a %v is never in a list of %vs", item.kind, kind)
-	}
-	return transform(knowledge.TypeBool, item, func(v knowledge.Value) knowledge.Value { return knowledge.Bool(set[v]) })
-}
-
-// fixedMembers returns the items of a list, or the keys of a mapping, if they are known already.
-func (c *compiler) fixedMembers(node ast.Node) (members []knowledge.Value, ok bool) {
-	if array, ok := node.(*ast.ArrayNode); ok {
-		for _, item := range array.Nodes {
-			switch item.(type) {
-			case *ast.IntegerNode, *ast.FloatNode, *ast.StringNode, *ast.BoolNode:
-				members = append(members, c.term(item).constant)
-			default:
-				return nil, false
-			}
-		}
-		return members, true
-	}
-	root, path := splitPath(node)
-	if root == nil || root.Value != "params" && root.Value != "tables" || slices.ContainsFunc(path, func(key ast.Node) bool { return nameOf(key) == "" }) {
-		return nil, false
-	}
-	value := c.term(node).constant
-	if members, ok = listOf(value); ok || value.Type() != knowledge.TypeJSON {
-		return members, ok
-	}
-	for key := range partsOf(value) {
-		members = append(members, knowledge.String(key))
-	}
-	return members, true
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }

@@ -19,8 +19,7 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// memoryBudget bounds the list items, and the growth of strings, in one evaluation. With no loop
-// inside another, that bounds its time too.
+// memoryBudget bounds the list items, and the growth of strings, in one evaluation.
 const memoryBudget = 5000
 
 // delegation is a part of an expression that expr's machine runs. Its inputs are cut out and
@@ -52,6 +51,10 @@ func (c *compiler) delegate(node ast.Node) term {
 		c.mistakeOfExpr(err)
 		return broken
 	}
+	config.Functions[meterName] = meterFunction
+	if tree.Node = d.metered(tree.Node, plainUse); len(c.errors) > before {
+		return broken
+	}
 	program, err := exprcompiler.Compile(tree, config)
 	if err != nil {
 		c.mistakeOfExpr(err)
@@ -64,6 +67,9 @@ func (c *compiler) delegate(node ast.Node) term {
 		}
 		env.machine.MemoryBudget = memoryBudget
 		output, err := env.machine.Run(program, env.inputs)
+		if errors.Is(err, errUnknown) {
+			return knowledge.Value{}
+		}
 		if located, ok := errors.AsType[*file.Error](err); ok {
 			err = errors.New(located.Message)
 		}
@@ -85,9 +91,13 @@ func (e *Env) load(names []string, inputs []term) bool {
 		if values = append(values, value); !value.Known() {
 			return false
 		}
+		if value.Type() == knowledge.TypeJSON && !e.meter.readText(value.String(), decodingWeight) {
+			e.fail(errTooMuchWork)
+			return false
+		}
 	}
 	if e.inputs == nil {
-		e.inputs = map[string]any{}
+		e.inputs = map[string]any{meterName: &e.meter}
 	}
 	for i, name := range names {
 		e.inputs[name] = plain(values[i])
@@ -169,8 +179,10 @@ func (d *delegation) cutOut(node ast.Node) (replacement ast.Node) {
 	input := d.term(node)
 	if n, ok := input.constant.Number(); ok && n == math.Trunc(n) && math.Abs(n) < 1e15 {
 		replacement = &ast.IntegerNode{Value: int(n)} // so that a param can be an index or a count
+	} else if text, ok := input.constant.Text(); ok {
+		replacement = &ast.StringNode{Value: text} // so that a param can be a pattern
 	} else if input.constant.Known() {
-		replacement = &ast.ConstantNode{Value: plain(input.constant)}
+		replacement = &ast.ConstantNode{Value: d.Index.of(input.constant).plain()}
 	} else {
 		name := "$" + strconv.Itoa(len(d.names))
 		d.names, d.inputs = append(d.names, name), append(d.inputs, input)

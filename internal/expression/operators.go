@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -209,20 +208,4 @@ func threshold(operand term, outcomes [3]bool, limit float64) term {
 		}
 		return knowledge.Value{}
 	}}
-}
-
-func (c *compiler) matches(node *ast.BinaryNode) term {
-	before := len(c.errors)
-	text, pattern := c.operands(node, knowledge.TypeString)
-	if len(c.errors) > before {
-		return broken
-	}
-	if !pattern.constant.Known() {
-		return c.mistake(node.Right, "the pattern of matches must be a string in quotes, or a param")
-	}
-	compiled, err := regexp.Compile(pattern.constant.String())
-	if err != nil {
-		return c.mistake(node.Right, "%v", err)
-	}
-	return transform(knowledge.TypeBool, text, func(v knowledge.Value) knowledge.Value { return knowledge.Bool(compiled.MatchString(v.String())) })
 }
