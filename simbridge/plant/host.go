@@ -73,7 +73,10 @@ func (h *host) wanted(tasks []*task, speed float64) knowledge.MIPS {
 }
 
 func (h *host) usable(t *task, speed float64) knowledge.MIPS {
-	return min(t.demand, h.reach(t, speed))
+	if reach := h.reach(t, speed); reach < t.demand { // quicker than min, which minds NaN and -0
+		return reach
+	}
+	return t.demand
 }
 
 // reach is what a task's cores can deliver at a speed.
@@ -130,6 +133,10 @@ func (p *Plant) share(h *host) {
 	}
 	load, served := h.load(h.step.Speed), 0.0
 	for _, t := range h.running {
+		if load <= 1 && t.Job == nil && t.target == nil { // nearly always, and worth a short cut
+			served += float64(h.usable(t, h.step.Speed))
+			continue
+		}
 		pace := h.serves(t, h.step.Speed, load)
 		served += pace
 		p.setPace(t, pace)

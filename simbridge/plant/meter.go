@@ -12,10 +12,14 @@ type meter struct {
 }
 
 func (m *meter) at(now time.Duration) float64 {
-	if m.wave != nil {
+	switch {
+	case m.rate == 0 || now == m.since:
+		return m.total
+	case m.wave != nil:
 		return m.total + m.wave.integral(now-m.since)
+	default:
+		return m.total + m.rate*(now-m.since).Seconds()
 	}
-	return m.total + m.rate*(now-m.since).Seconds()
 }
 
 // steadyAt reports whether that is the rate already.

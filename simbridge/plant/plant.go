@@ -92,7 +92,6 @@ func build(spec *cluster.Spec, load *workload.Workload, options Options) *Plant 
 		p.schedule(failure)
 	}
 	p.openBill(options.Tariff)
-	p.sumDemand()
 	return p
 }
 
@@ -146,7 +145,6 @@ func (p *Plant) intervalEnd() time.Duration { return time.Duration(p.sample+1) *
 
 // closeInterval reports the interval that has just ended, and only then looks at the next.
 func (p *Plant) closeInterval() {
-	p.tasks = slices.DeleteFunc(p.tasks, func(t *task) bool { return t.state == knowledge.TaskFinished })
 	for _, t := range p.tasks {
 		if t.host != nil {
 			p.reports.usage(t.Name, t.demand)
@@ -165,10 +163,7 @@ func (p *Plant) closeInterval() {
 	}
 
 	p.sample++
-	for _, t := range p.tasks {
-		t.demand = t.Demand[min(p.sample-t.firstSample, len(t.Demand)-1)]
-	}
-	p.sumDemand()
+	p.readDemand()
 	for _, h := range p.hosts {
 		if h.residents > 0 {
 			p.share(h)
@@ -176,13 +171,20 @@ func (p *Plant) closeInterval() {
 	}
 }
 
-// sumDemand adds demand up afresh, where a running sum would drift.
-func (p *Plant) sumDemand() {
+// readDemand gives each task its next sample, and drops the finished ones. It adds demand up
+// afresh, where a running sum would drift.
+func (p *Plant) readDemand() {
 	var sum knowledge.MIPS
+	present := p.tasks[:0]
 	for _, t := range p.tasks {
+		if t.state == knowledge.TaskFinished {
+			continue
+		}
+		present, t.demand = append(present, t), t.Demand[min(p.sample-t.firstSample, len(t.Demand)-1)]
 		if t.counted {
 			sum += t.demand
 		}
 	}
+	p.tasks = present
 	p.demand.set(p.now, float64(sum))
 }
