@@ -23,33 +23,12 @@ type choice struct {
 	wake, sleep []*node
 	// validFor is how soon to look again even if nothing is reported, or 0 for no hurry.
 	validFor time.Duration
-	// price is what a number of awake spare nodes is expected to cost. Without it, no job is expected.
-	price func(awake int) outlook
+	// segments and prices are the forecast behind it. Without one, no job is expected.
+	segments []segment
+	prices   prices
 }
 
 func (c choice) patience() time.Duration { return min(cmp.Or(c.validFor, maxPatience), maxPatience) }
-
-// outlook is what spare nodes cost over the horizon.
-type outlook struct {
-	// joules are above off power.
-	joules knowledge.Joules
-	// waiting is what the time that jobs wait for boots weighs.
-	waiting knowledge.Joules
-}
-
-func (o outlook) cost() knowledge.Joules { return o.joules + o.waiting }
-
-// horizon is long enough for a node that is woken now to be of use for as long as it booted.
-func horizon(h *knowledge.Hardware) knowledge.Seconds { return max(2*h.Boot.Duration, 60) }
-
-func idleWatts(h *knowledge.Hardware) knowledge.Watts {
-	return max(h.Frequency(1).Curve[0]-h.OffWatts, 0)
-}
-
-// aboveOff returns what a boot or a stop adds to being off.
-func aboveOff(h *knowledge.Hardware, t knowledge.Transition) knowledge.Joules {
-	return max(t.Watts-h.OffWatts, 0).For(t.Duration)
-}
 
 // commit makes one plan of a choice and of waking the nodes that jobs hold, unless both are empty.
 func (p *pool) commit(round *planner.Round, goal *planner.Goal, c choice) error {
@@ -72,28 +51,32 @@ func (p *pool) commit(round *planner.Round, goal *planner.Goal, c choice) error 
 	for i, n := range nodes {
 		n.step = steps[i].ID
 	}
+	p.recount()
 	return err
 }
 
+// predict prices a choice and doing nothing. The cores that jobs hold or could use on sleeping
+// nodes go unserved for a boot, or else for the whole horizon.
 func (p *pool) predict(c choice) *knowledge.Prediction {
-	price, h := c.price, p.typical
-	if price == nil {
-		price = func(awake int) outlook {
-			return outlook{joules: segment{to: p.spares()}.energy(h, len(p.awake), awake)}
-		}
+	if c.segments == nil {
+		c.segments = []segment{{to: p.spares()}}
 	}
-	chosen, nothing := price(len(p.awake)+len(c.wake)-len(c.sleep)), price(len(p.awake))
-	// Cores that jobs hold or wait for are unserved until their nodes are on.
-	var blocked float64
+	blocked := knowledge.MIPS(max(p.wanted-len(p.awake), 0)) * p.typical.Capacity(1)
 	for _, n := range p.held {
-		blocked += float64(n.taken) * float64(n.host.Hardware.CoreMIPS)
-		chosen.joules += aboveOff(n.host.Hardware, n.host.Hardware.Boot)
+		blocked += knowledge.MIPS(n.taken) * n.host.Hardware.CoreMIPS
 	}
-	blocked += float64(max(p.wanted-len(p.awake), 0)) * float64(h.Capacity(1))
+	price := func(summary string, awake, held int, delay time.Duration) knowledge.Price {
+		sum := outlook{joules: knowledge.Joules(held) * p.costs.boot}
+		for i := range c.segments {
+			part := c.segments[i].outlook(p.costs, c.prices, len(p.awake), awake)
+			sum = outlook{sum.joules + part.joules, sum.penalty + part.penalty}
+		}
+		return knowledge.Price{Summary: summary, Joules: sum.joules, Unserved: float64(blocked) * delay.Seconds(), Cost: sum.cost()}
+	}
 	return &knowledge.Prediction{
-		Horizon: horizon(h),
-		Chosen:  knowledge.Price{Summary: p.summarize(c), Joules: chosen.joules, Unserved: blocked * float64(h.Boot.Duration), Cost: chosen.cost()},
-		Nothing: knowledge.Price{Summary: "do nothing", Joules: nothing.joules, Unserved: blocked * float64(horizon(h)), Cost: nothing.cost()},
+		Horizon: knowledge.SecondsOf(p.costs.horizon),
+		Chosen:  price(p.summarize(c), len(p.awake)+len(c.wake)-len(c.sleep), len(p.held), p.costs.bootTime),
+		Nothing: price("do nothing", len(p.awake), 0, p.costs.horizon),
 	}
 }
 

@@ -1,154 +1,114 @@
 package standby
 
 import (
+	"slices"
 	"time"
 
 	"github.com/mapek-project/mapek/knowledge"
 )
 
+const (
+	// trialGap is the least time between two forecasts that are learnt from.
+	trialGap = 10 * time.Second
+	// minReview is the least time after which a pool with no news is looked at again.
+	minReview = time.Minute
+)
+
 // forecast learns, as jobs come and go, how much each spare node is about to be needed.
 type forecast struct {
-	levels   levels
-	arrivals arrivals
-	lastEnd  time.Time
-	price    waitPrice
+	history
+	budgets budgets
 
-	// waits is a model of the boots that jobs would wait for if a segment were off, and need of the
-	// share of its nodes that they take, both within the horizon.
-	waits, need regression
+	// These are the models behind a segment's fields of the same names.
+	need, waits regression
 	// trials are the forecasts whose horizon has not passed, oldest first.
 	trials []*trial
 }
 
-// segment is a run of spare nodes that are forecast together. Spare nodes are ranked from 1 in the
-// order in which jobs would take them, and a segment holds the ranks above from, up to to.
-type segment struct {
-	from, to int
-	signs    signs
-	// waits counts only the jobs whose last node is in this segment.
-	waits, need float64
-}
-
-func (s segment) size() int { return s.to - s.from }
-
-// among returns how many of its nodes are among the first ranks.
-func (s segment) among(ranks int) int { return min(max(ranks-s.from, 0), s.size()) }
-
-// energy returns what its nodes are expected to use while no job has them, if the number of
-// spare nodes that are awake changes now. A node that is needed is so half way, on average.
-func (s segment) energy(h *knowledge.Hardware, before, after int) knowledge.Joules {
-	idle, boot, stop := idleWatts(h).For(horizon(h)), aboveOff(h, h.Boot), aboveOff(h, h.Stop)
-	need := knowledge.Joules(s.need)
-	kept, woken := s.among(min(before, after)), s.among(after)-s.among(min(before, after))
-	stopped, off := s.among(before)-kept, s.size()-s.among(after)
-	return knowledge.Joules(kept)*idle*(1-need*knowledge.Joules(0.5)) +
-		knowledge.Joules(woken)*(boot+idle*knowledge.Joules(0.5)*(1-need)) +
-		knowledge.Joules(stopped)*stop + knowledge.Joules(off)*need*boot*knowledge.Joules(1)
-}
-
 // trial is a forecast that is being compared with what follows.
 type trial struct {
-	at    time.Time
-	level int
-	// segments hold what has happened so far, in place of what was expected.
+	at       time.Time
+	level    int
 	segments []segment
-	cold     coldStart
+	// waits has, for each segment, what jobs would have waited had every spare node been off.
+	waits []float64
+	cold  coldStart
 }
 
-// choose keeps awake the number of spare nodes with the least expected cost.
-func (f *forecast) choose(p *pool, timeout time.Duration, now time.Time) choice {
-	h := p.typical
-	f.observe(p, timeout, now)
-	segments := f.describe(p, now)
-	f.try(segments, p.busy, now)
+// choose keeps awake the number of spare nodes with the least expected cost. Jobs need all their
+// nodes at once, so a segment that does not pay may be kept for the sake of one beyond it.
+func (f *forecast) choose(p *pool, s settings, now time.Time) choice {
+	f.observe(p, s.timeout, now)
+	segments := f.expect(p, now)
+	price, before := f.budgets.prices(p.costs, s, f.nodesPerJob(p.typical.Cores)), len(p.awake)
+
+	best, least, extra := p.wanted, knowledge.Joules(0), knowledge.Joules(0)
 	for i := range segments {
-		s := &segments[i]
-		s.waits, s.need = f.waits.count(&s.signs), f.need.share(&s.signs)
-	}
-	nodesPerJob := max(float64(f.arrivals.cores)/float64(max(f.arrivals.count, 1)*h.Cores), 1)
-	perBoot, before := f.price.perBoot(h, timeout, nodesPerJob), len(p.awake)
-	price := func(awake int) (o outlook) {
-		for _, s := range segments {
-			o.joules += s.energy(h, before, awake)
-			if s.to > awake {
-				o.waiting += perBoot * knowledge.Joules(s.waits)
-			} else if s.to > before {
-				o.waiting += perBoot * knowledge.Joules(s.waits*0.35)
+		if next := &segments[i]; next.to > p.wanted {
+			extra += next.outlook(p.costs, price, before, next.to).cost() - next.outlook(p.costs, price, before, next.from).cost()
+			if extra < least {
+				best, least = next.to, extra
 			}
-		}
-		return o
-	}
-	best, least := p.wanted, price(p.wanted).cost()
-	for _, s := range segments {
-		if cost := price(s.to).cost(); s.to > p.wanted && cost < least {
-			best, least = s.to, cost
 		}
 	}
 	c := p.resize(best)
-	c.price = price
-	if p.spares() > 0 {
-		quiet := min(now.Sub(f.arrivals.last), now.Sub(f.lastEnd))
-		c.validFor = max(time.Duration(float64(quiet)*0.33), time.Duration(40)*time.Second)
-		if len(p.waiting) > 0 {
-			c.validFor = min(c.validFor, time.Duration(900)*time.Second)
-		}
+	c.segments, c.prices = segments, price
+	f.budgets.boots.spent += float64(len(p.held) + len(c.wake))
+	if len(segments) > 0 { // the longer it has been quiet, the more slowly the forecast changes
+		c.validFor = max(min(now.Sub(f.lastArrival), now.Sub(f.lastEnd))/4, minReview)
 	}
 	return c
 }
 
-// observe learns from the trials that are over, and shows the others what has happened since
-// the last round.
+// expect forecasts every spare node, and opens a trial of that.
+func (f *forecast) expect(p *pool, now time.Time) []segment {
+	segments := f.describe(p, now)
+	for i := range segments {
+		s := &segments[i]
+		s.need, s.waits = f.need.share(&s.signs), f.waits.count(&s.signs)
+	}
+	if n := len(f.trials); len(segments) > 0 && (n == 0 || now.Sub(f.trials[n-1].at) >= trialGap) {
+		f.trials = append(f.trials, &trial{now, p.busy, segments, make([]float64, len(segments)), coldStart{warm: p.busy}})
+	}
+	return segments
+}
+
+// observe learns from the trials that are over. It shows the others, and the idle timeout behind
+// the budgets, what has happened since the last round.
 func (f *forecast) observe(p *pool, timeout time.Duration, now time.Time) {
-	boot := p.typical.Boot.Duration.Duration()
-	for len(f.trials) > 0 && now.Sub(f.trials[0].at) > horizon(p.typical).Duration() {
-		f.learn(f.trials[0])
-		f.trials = f.trials[1:]
+	over := 0
+	for ; over < len(f.trials) && now.Sub(f.trials[over].at) > p.costs.horizon; over++ {
+		f.learn(f.trials[over])
 	}
-	if f.levels.peaks == nil {
-		f.levels.present = p.busy + len(p.awake)
+	f.trials = slices.Delete(f.trials, 0, over)
+
+	if !f.levels.known {
+		f.levels = levels{known: true, present: p.busy + len(p.awake)}
 	}
-	f.price.rival.warm = f.levels.within(timeout, now)
-	if p.freed { // the next job gets nodes that are on
-		f.price.rival.ready = now
+	rival := &f.budgets.timeout
+	rival.warm = f.levels.within(timeout, now)
+	f.budgets.boots.byTimeout += float64(max(p.busy-rival.warm, 0))
+	if p.freed { // the next job gets cores that are on
+		rival.ready = now
 		for _, t := range f.trials {
 			t.cold.ready = now
 		}
 	}
-	later := p.gaps
-	for _, cores := range p.allocated {
-		later += cores
-	}
-	for _, cores := range p.allocated {
-		later -= cores
-		level := p.busy
-		if later > p.gaps {
-			level -= later / p.typical.Cores
-		}
-		f.price.allowed += f.price.rival.wait(level, boot, now).Seconds()
+	for level := range p.levelsReached() {
+		f.budgets.waiting.byTimeout += rival.wait(level, p.costs.bootTime, now).Seconds()
 		for _, t := range f.trials {
-			t.note(level, boot, now)
+			if wait := t.cold.wait(level, p.costs.bootTime, now); wait > 0 && level > t.level {
+				t.waits[containing(t.segments, level-t.level)] += float64(wait) / float64(p.costs.bootTime)
+			}
 		}
 	}
 	f.levels.move(p.busy, now)
 }
 
-func (f *forecast) try(segments []segment, level int, now time.Time) {
-	if n := len(f.trials); len(segments) > 0 && (n == 0 || now.Sub(f.trials[n-1].at).Seconds() >= 10) {
-		f.trials = append(f.trials, &trial{at: now, level: level, segments: segments, cold: coldStart{warm: level}})
-		f.trials[len(f.trials)-1].segments = append([]segment(nil), segments...)
-	}
-}
-
-func (t *trial) note(level int, boot time.Duration, now time.Time) {
-	if wait := t.cold.wait(level, boot, now); wait > 0 && level > t.level {
-		t.segments[containing(t.segments, level-t.level)].waits += float64(wait) / float64(boot)
-	}
-}
-
 func (f *forecast) learn(t *trial) {
 	for i := range t.segments {
 		s := &t.segments[i]
-		f.waits.correct(&s.signs, min(s.waits, 100)-f.waits.count(&s.signs))
+		f.waits.correct(&s.signs, t.waits[i]-f.waits.count(&s.signs))
 		f.need.correct(&s.signs, float64(s.among(t.cold.warm-t.level))/float64(s.size())-f.need.share(&s.signs))
 	}
 }

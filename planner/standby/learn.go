@@ -7,8 +7,13 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// restAfterFailure is how long a node is left alone after a step did not switch it.
-const restAfterFailure = 5 * time.Minute
+const (
+	// restAfterFailure is how long a node is left alone after a step did not switch it.
+	restAfterFailure = 5 * time.Minute
+	// maxJobs bounds the jobs that are followed, and maxAllocated those remembered between two
+	// rounds. Further ones teach nothing, but the cores that they take still count.
+	maxJobs, maxAllocated = 1_000_000, 10_000
+)
 
 // Learn implements [planner.Learner].
 func (s *Strategy) Learn(record knowledge.Record, view *knowledge.View) {
@@ -51,34 +56,32 @@ func (s *Strategy) learnNode(fact knowledge.NodeFact, view *knowledge.View, now 
 	n, p := s.nodes[fact.Host], s.pool(fact.Queue)
 	if n == nil {
 		n = &node{freedAt: now}
-		n.describe(view.Host(fact.Host))
 		s.nodes[fact.Host] = n
 	}
 	if n.pool != p {
 		if n.pool != nil {
 			n.pool.nodes = without(n.pool.nodes, n)
+			n.pool.recount()
 		}
 		n.pool, p.nodes = p, append(p.nodes, n)
+		n.describe(view.Host(fact.Host))
 	}
-	if n.taken > 0 && fact.Taken == 0 {
-		n.freedAt = now
-	}
-	n.taken = fact.Taken
+	n.take(fact.Taken, now)
 }
 
 // learnJob takes reports that repeat, or that skip a state, as those of a sensor that polls do.
 func (s *Strategy) learnJob(fact knowledge.JobFact, now time.Time) {
 	j, p := s.jobs[fact.Name], s.pool(fact.Queue)
 	if j == nil {
-		if fact.State == knowledge.JobFinished {
+		if fact.State == knowledge.JobFinished || len(s.jobs) >= maxJobs {
 			return
 		}
 		j = new(job)
 		s.jobs[fact.Name] = j
-		p.forecast.arrivals.add(fact.Cores, now)
+		p.forecast.arrive(fact.Cores, now)
 	}
 	before, from := j.state, j.pool
-	j.pool, j.state, j.cores, j.limit = p, fact.State, fact.Cores, fact.Limit.Duration()
+	j.pool, j.state, j.cores = p, fact.State, fact.Cores
 	if before == j.state && from == p {
 		return
 	}
@@ -90,14 +93,16 @@ func (s *Strategy) learnJob(fact knowledge.JobFact, now time.Time) {
 		from.freed = from.freed || !holdsCores(j.state)
 	}
 	if before == knowledge.JobStarting {
-		p.forecast.price.waited += now.Sub(j.since).Seconds()
+		p.forecast.budgets.waiting.spent += now.Sub(j.since).Seconds()
 	}
-	switch j.since = now; {
-	case j.state == knowledge.JobWaiting:
+	if j.state == knowledge.JobFinished && holdsCores(before) {
+		p.forecast.lastEnd, p.forecast.lastRun = now, now.Sub(j.since)
+	}
+	switch j.since = now; j.state {
+	case knowledge.JobWaiting:
 		p.waiting = append(p.waiting, j)
-	case j.state == knowledge.JobFinished:
+	case knowledge.JobFinished:
 		delete(s.jobs, fact.Name)
-		p.forecast.lastEnd = now
 	default:
 		if p.active = append(p.active, j); !holdsCores(before) && len(p.allocated) < maxAllocated {
 			p.allocated = append(p.allocated, j.cores)

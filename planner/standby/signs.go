@@ -9,13 +9,16 @@ import (
 )
 
 const (
-	signCount = 24
+	signCount = 31
 	// A sign is a pair of grades.
 	grades     = 32
 	signValues = grades * grades
+	// The latest jobs and peaks each get a cut of their own.
+	recentJobs, recentPeaks = 8, 6
 )
 
-// signs are what is known of a segment when it is forecast.
+// signs are what is known of a segment when it is forecast. None has a meaning built in: what
+// each value foretells on this cluster is learnt.
 type signs struct {
 	values [signCount]uint16
 	// prior is the logarithm of what to expect before anything has been learnt.
@@ -25,116 +28,116 @@ type signs struct {
 func pair(a, b int) uint16 { return uint16(min(a, grades-1)*grades + min(b, grades-1)) }
 
 // doublings grades a quantity by its order of magnitude.
-func doublings(x float64) int { return bits.Len(uint(min(max(x, 0), 1<<15))) }
+func doublings[N int | float64](n N) int { return bits.Len(uint(min(max(n, 0), 1<<15))) }
 
-func gradeOf(d time.Duration) int { return doublings(d.Seconds() / 20) }
+func gradeOf(d time.Duration) int { return doublings(int(d / (20 * time.Second))) }
 
 // containing returns the index of the segment that holds a rank, or else of the last.
 func containing(segments []segment, rank int) int {
 	return sort.Search(len(segments)-1, func(i int) bool { return segments[i].to >= rank })
 }
 
-// divide cuts the spare nodes where a job is likely to end.
-func (f *forecast) divide(p *pool) []segment {
-	cuts := []int{len(p.awake), p.spares()}
+// divide cuts the spare nodes where a job is likely to end, and otherwise ever more coarsely.
+func (h *history) divide(p *pool) []segment {
+	cuts := append(make([]int, 0, 64), len(p.awake), p.wanted, p.spares())
 	for rank := 1; rank < p.spares(); rank += max(rank/2, 1) {
 		cuts = append(cuts, rank)
 	}
-	for _, peak := range f.levels.peaks[max(len(f.levels.peaks)-6, 0):] {
+	for _, peak := range h.levels.peaks[max(len(h.levels.peaks)-recentPeaks, 0):] {
 		cuts = append(cuts, peak.level-p.busy)
 	}
-	for back := range min(f.arrivals.count, 8) {
-		cuts = append(cuts, p.rankFor(f.arrivals.size(back)))
+	for back := range recentJobs {
+		cuts = append(cuts, p.rankFor(h.size(back)))
 	}
 	slices.Sort(cuts)
-	segments, from := make([]segment, 0, len(cuts)), 0
-	for _, to := range cuts {
-		if to > from && to <= p.spares() {
-			segments, from = append(segments, segment{from: from, to: to}), to
-		}
+	cuts = slices.DeleteFunc(slices.Compact(cuts), func(rank int) bool { return rank < 1 || rank > p.spares() })
+	segments, from := make([]segment, len(cuts)), 0
+	for i, to := range cuts {
+		segments[i].from, segments[i].to, from = from, to, to
 	}
 	return segments
 }
 
-type evidence struct {
-	latest, recent, usual int
-	release               float64
-}
+// fit counts the past jobs that would end in a segment if they came again: the latest, the recent
+// ones, and all that are remembered.
+type fit struct{ latest, recent, usual int }
 
-func (f *forecast) describe(p *pool, now time.Time) []segment {
-	segments := f.divide(p)
-	if len(segments) == 0 {
-		return nil
-	}
-	ev := make([]evidence, len(segments))
-	for back := range min(f.arrivals.count, rememberedSizes) {
-		if rank := p.rankFor(f.arrivals.size(back)); rank > 0 && rank <= p.spares() {
-			e := &ev[containing(segments, rank)]
-			if e.usual++; back < 8 {
-				e.recent++
+func (h *history) fits(p *pool, segments []segment) []fit {
+	fits := make([]fit, len(segments))
+	for back := range rememberedSizes {
+		if rank := p.rankFor(h.size(back)); rank > 0 && rank <= p.spares() {
+			f := &fits[containing(segments, rank)]
+			if f.usual++; back < recentJobs {
+				f.recent++
 			}
 			if back == 0 {
-				e.latest = 1
+				f.latest++
 			}
 		}
 	}
-	h := horizon(p.typical).Duration()
-	if len(p.waiting) > 0 {
-		for _, j := range p.active[max(len(p.active)-64, 0):] {
-			free := p.free + j.cores
-			if free < p.waiting[0].cores {
-				continue
-			}
-			for _, w := range p.waiting[:min(len(p.waiting), 16)] {
-				if w.cores <= free {
-					free -= w.cores
-				}
-			}
-			if rank := p.rankFor(p.free - free); rank > 0 {
-				age := now.Sub(j.since)
-				chance := float64(h) / float64(age+h) / 4
-				if left := j.limit - age; left > -h {
-					chance += float64(h) / float64(max(left, h)) / 2
-				}
-				ev[containing(segments, rank)].release += chance
-			}
-		}
+	return fits
+}
+
+// mood grades what is true of the whole pool.
+type mood struct {
+	// These are times since the last arrival, end and start of a job.
+	quiet, ended, started int
+	burst, trend          int
+	queue, blocked        int
+	running               int
+	hour, day, weekend    int
+}
+
+func (h *history) mood(p *pool, now time.Time) mood {
+	burst, trend := h.rates(now)
+	m := mood{
+		quiet: gradeOf(now.Sub(h.lastArrival)), ended: gradeOf(now.Sub(h.lastEnd)), started: grades,
+		burst: doublings(8 * burst), trend: doublings(4 * trend),
+		queue: doublings(len(p.waiting)), blocked: min(len(p.waiting), 1), running: doublings(len(p.active)),
+		hour: now.Hour(), day: int(now.Weekday()),
 	}
-	b, t := f.arrivals.rates(now)
-	burst, trend := doublings(8*b), doublings(4*t)
-	quiet, ended := gradeOf(now.Sub(f.arrivals.last)), gradeOf(now.Sub(f.lastEnd))
-	queue := doublings(float64(len(p.waiting)))
-	blocked := min(queue, 1)
-	hour, day := now.Hour(), int(now.Weekday())
-	running, youngest := doublings(float64(len(p.active))), grades
 	if len(p.active) > 0 {
-		youngest = gradeOf(now.Sub(p.active[len(p.active)-1].since))
+		m.started = gradeOf(now.Sub(p.active[len(p.active)-1].since))
 	}
-	peak := len(f.levels.peaks) - 1
+	if now.Weekday() == time.Saturday || now.Weekday() == time.Sunday {
+		m.weekend = 1
+	}
+	return m
+}
+
+// describe returns the segments of the spare nodes, with their signs.
+func (h *history) describe(p *pool, now time.Time) []segment {
+	segments := h.divide(p)
+	fits, m := h.fits(p, segments), h.mood(p, now)
 	for i := range segments {
-		s, e := &segments[i], ev[i]
-		for peak >= 0 && f.levels.peaks[peak].level < p.busy+s.to {
-			peak--
-		}
-		idle, edge := 30*24*time.Hour, 0
-		if peak >= 0 {
-			if idle = now.Sub(f.levels.peaks[peak].until); f.levels.peaks[peak].level == p.busy+s.to {
+		s, fit := &segments[i], fits[i]
+		// edge marks a segment that ends where the level once peaked, or with the last node.
+		idle, edge := time.Duration(math.MaxInt64/2), 0
+		if last, ok := h.levels.lastAt(p.busy + s.to); ok {
+			if idle = now.Sub(last.until); last.level == p.busy+s.to {
 				edge = 1
 			}
 		}
 		if s.to == p.spares() {
 			edge += 2
 		}
-		age, rank, size := gradeOf(idle), doublings(float64(s.to)), doublings(float64(s.size()))
-		usual, release := doublings(float64(e.usual)), doublings(e.release*512)
-		first := min(s.from, 3)
-		s.signs.prior = math.Log(0.3 * (float64(h)/float64(idle+h) + 0.05))
+		age, rank, size, usual := gradeOf(idle), doublings(s.to), doublings(s.size()), doublings(fit.usual)
+		first, latest := min(s.from, 3), 2*fit.latest+m.blocked
+		s.signs.prior = math.Log(0.03 + 0.1*float64(p.costs.horizon)/float64(idle+p.costs.horizon))
 		s.signs.values = [...]uint16{
-			pair(0, 0), pair(blocked, age), pair(edge*2+blocked, age), pair(age, quiet), pair(blocked, rank),
-			pair(rank, size), pair(edge, size), pair(blocked, usual), pair(e.recent, e.latest*2+blocked), pair(e.latest*2+blocked, quiet),
-			pair(blocked, release), pair(queue, edge), pair(blocked, ended), pair(quiet, ended), pair(first*2+blocked, burst),
-			pair(blocked, trend), pair(blocked, hour), pair(day, hour/6), pair(running, blocked), pair(youngest, blocked),
-			pair(usual, burst), pair(first, p.gaps*4/p.typical.Cores), pair(doublings(float64(p.spares())), edge), pair(usual, age),
+			0, // the base rate
+			// How long the nodes have been idle.
+			pair(age, m.blocked), pair(age, 2*edge+m.blocked), pair(age, m.quiet), pair(age, usual), pair(age, m.trend), pair(age, m.hour/3),
+			// Where they stand.
+			pair(rank, m.blocked), pair(rank, size), pair(edge, size), pair(edge, doublings(p.spares())), pair(first, 4*p.gaps/p.typical.Cores),
+			// Whether jobs of that size have been coming.
+			pair(usual, m.blocked), pair(usual, m.burst), pair(latest, fit.recent), pair(latest, m.quiet), pair(rank, doublings(h.size(0)/4)),
+			// The rhythm of arrivals and ends.
+			pair(m.quiet, m.ended), pair(m.quiet, gradeOf(h.gap)), pair(m.quiet, m.running), pair(m.burst, 2*first+m.blocked),
+			pair(m.trend, m.blocked), pair(m.ended, m.blocked), pair(m.ended, gradeOf(h.lastRun)), pair(m.ended, gradeOf(h.pause)),
+			// The queue and the clock.
+			pair(m.queue, edge), pair(m.running, m.blocked), pair(m.started, m.blocked),
+			pair(m.hour, m.blocked), pair(m.hour, 2*m.weekend+m.blocked), pair(m.day, m.hour/6),
 		}
 	}
 	return segments

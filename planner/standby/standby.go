@@ -4,23 +4,12 @@
 package standby
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/duration"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/planner"
 )
-
-// The goals that a plan rule can give the strategy. Their subject is a queue.
-const (
-	goalForecast = "forecast"  // keep on the spare nodes that are likely enough to be needed
-	goalTimeout  = "timeout"   // switch off a node that has been idle for a time
-	goalAlwaysOn = "always_on" // keep every node on
-)
-
-// settingOf names the duration that a goal needs.
-var settingOf = map[string]string{goalForecast: "wait_like", goalTimeout: "idle", goalAlwaysOn: ""}
 
 // staleAfter is how long a report on a queue vouches for its nodes.
 const staleAfter = 15 * time.Minute
@@ -39,31 +28,8 @@ func New() planner.Strategy {
 
 // Check implements [planner.Strategy].
 func (*Strategy) Check(goal string, settings knowledge.Data) error {
-	_, err := timeoutOf(goal, settings)
+	_, err := readSettings(goal, settings)
 	return err
-}
-
-func timeoutOf(goal string, settings knowledge.Data) (time.Duration, error) {
-	name, ok := settingOf[goal]
-	if !ok {
-		return 0, fmt.Errorf("no goal %q (try %s, %s or %s)", goal, goalForecast, goalTimeout, goalAlwaysOn)
-	}
-	for _, setting := range settings {
-		if setting.Name != name {
-			return 0, fmt.Errorf("the goal %s has no setting %q", goal, setting.Name)
-		}
-	}
-	if name == "" {
-		return 0, nil
-	}
-	if len(settings) == 0 {
-		return 0, fmt.Errorf("the goal %s needs a duration, such as with: {%s: 15m}", goal, name)
-	}
-	timeout, err := duration.Parse(settings[0].Value.String())
-	if err != nil {
-		return 0, fmt.Errorf("%s: %w", name, err)
-	}
-	return timeout, nil
 }
 
 // Plan implements [planner.Strategy].
@@ -78,16 +44,16 @@ func (s *Strategy) Plan(round *planner.Round) error {
 			round.Decline(goal, "the queue has not been reported for "+duration.Format(staleAfter))
 			continue
 		}
-		timeout, err := timeoutOf(goal.Kind, goal.Settings)
+		settings, err := readSettings(goal.Kind, goal.Settings)
 		if err != nil {
 			return err
 		}
 		var chosen choice
 		switch goal.Kind {
 		case goalForecast:
-			chosen = p.forecast.choose(p, timeout, round.Now)
+			chosen = p.forecast.choose(p, settings, round.Now)
 		case goalTimeout:
-			chosen = p.afterTimeout(timeout, round.Now)
+			chosen = p.afterTimeout(settings.timeout, round.Now)
 		default:
 			chosen = choice{wake: p.asleep}
 		}

@@ -3,7 +3,8 @@
 version: 1
 
 params:
-  wait_like: 15m   # jobs may wait for boots as long, on average, as with this idle timeout
+  wait_like: 15m      # jobs may wait for boots as long, on average, as with this idle timeout
+  boots_factor: 1.4   # and nodes may boot this many times as often
 
 symptoms:
   - name: queue_reported
@@ -19,4 +20,4 @@ plans:
     on: review_nodes
     strategy: standby
     goal: forecast
-    with: {wait_like: "${params.wait_like}"}
+    with: {wait_like: "${params.wait_like}", boots_factor: "${params.boots_factor}"}

@@ -71,10 +71,10 @@ func New(spec *cluster.Spec, log *Log, options Options) (*Cluster, error) {
 		options: options, killAtLimit: spec.Batch.KillAtLimit, nodeByName: make(map[string]*node, len(hosts)),
 		now: start, end: start, lastChange: start, tally: tally{skipped: log.Skipped},
 	}
-	for i, host := range hosts {
-		n := &node{Host: host, index: i, since: start}
+	for _, host := range hosts {
+		n := &node{Host: host, free: host.Hardware.Cores, since: start}
 		c.nodes, c.nodeByName[n.Name] = append(c.nodes, n), n
-		c.free += n.free()
+		c.free += n.free
 		c.setState(n, knowledge.HostOn)
 	}
 	return c, c.admit(log)

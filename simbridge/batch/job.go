@@ -67,10 +67,14 @@ func (c *Cluster) allocate(j *job) {
 
 // takeFullest takes cores from the nodes in one state, and returns how many are still missing.
 func (c *Cluster) takeFullest(j *job, state knowledge.HostState, missing int) int {
-	open := c.open[:0]
+	open, empty := c.open[:0], 0
 	for _, n := range c.nodes {
-		if n.free() > 0 && n.state == state {
+		switch {
+		case n.free == 0 || n.state != state:
+		case n.taken > 0:
 			open = append(open, n)
+		case empty < missing: // later empty nodes cannot be reached, and would only slow the sort
+			open, empty = append(open, n), empty+n.free
 		}
 	}
 	c.open = open
@@ -79,9 +83,9 @@ func (c *Cluster) takeFullest(j *job, state knowledge.HostState, missing int) in
 		if missing == 0 {
 			break
 		}
-		cores := min(missing, n.free())
+		cores := min(missing, n.free)
 		c.settle(n)
-		n.taken, missing = n.taken+cores, missing-cores
+		n.taken, n.free, missing = n.taken+cores, n.free-cores, missing-cores
 		j.shares = append(j.shares, share{n, cores})
 		c.reports.nodeChanged(n)
 		if state != knowledge.HostOn {
@@ -108,7 +112,7 @@ func (c *Cluster) start(j *job) {
 func (c *Cluster) finish(j *job) {
 	for _, s := range j.shares {
 		c.settle(s.node)
-		s.running, s.taken = s.running-s.cores, s.taken-s.cores
+		s.running, s.taken, s.free = s.running-s.cores, s.taken-s.cores, s.free+s.cores
 		c.reports.nodeChanged(s.node)
 	}
 	last := c.active[len(c.active)-1]

@@ -12,10 +12,9 @@ import (
 // node is a host of the cluster. Whatever changes its power calls [Cluster.settle] first.
 type node struct {
 	cluster.Host
-	index int
 	state knowledge.HostState
 	// taken counts the cores that jobs hold, and running those whose job has started.
-	taken, running int
+	free, taken, running int
 	// awaited lists the jobs that cannot start until it is on.
 	awaited []*job
 
@@ -30,8 +29,6 @@ type node struct {
 	changed  bool
 	reported nodeReport
 }
-
-func (n *node) free() int { return n.Hardware.Cores - n.taken }
 
 // Actions lists what the cluster can perform.
 func (c *Cluster) Actions() []string { return []string{knowledge.DoPowerOn, knowledge.DoPowerOff} }

@@ -2,6 +2,7 @@ package standby
 
 import (
 	"math"
+	"sort"
 	"time"
 )
 
@@ -10,6 +11,7 @@ import (
 
 // levels remembers when each level above the present one was last reached.
 type levels struct {
+	known   bool
 	present int
 	// peaks run from the highest and oldest to the lowest and latest.
 	peaks []peak
@@ -39,6 +41,15 @@ func (l *levels) within(span time.Duration, now time.Time) int {
 	return level
 }
 
+// lastAt returns the latest peak that was at least as high as a level.
+func (l *levels) lastAt(level int) (peak, bool) {
+	higher := sort.Search(len(l.peaks), func(i int) bool { return l.peaks[i].level < level })
+	if higher == 0 {
+		return peak{}, false
+	}
+	return l.peaks[higher-1], true
+}
+
 // coldStart works out the waits of jobs, had the nodes above some level been off.
 type coldStart struct {
 	// warm is the highest level whose node is on or booting, and ready is when that node is on.
@@ -57,25 +68,40 @@ func (c *coldStart) wait(level int, boot time.Duration, now time.Time) time.Dura
 // rememberedSizes is how many of the latest jobs stand for the sizes of the next.
 const rememberedSizes = 64
 
-// arrivals sums up the jobs that have been submitted.
-type arrivals struct {
-	count, cores int
-	sizes        [rememberedSizes]int
-	last         time.Time
-	// burst and trend are counts that fade within minutes and within hours.
+// history sums up the jobs that have come and gone.
+type history struct {
+	levels levels
+
+	jobs, cores int
+	sizes       [rememberedSizes]int
+	// burst and trend are counts of arrivals that fade within minutes and within hours.
 	burst, trend float64
+
+	lastArrival, lastEnd time.Time
+	// gap is how long the last arrival came after the one before, and pause how long after a job's end.
+	gap, pause time.Duration
+	// lastRun is how long the last job to end had run.
+	lastRun time.Duration
 }
 
-func (a *arrivals) add(cores int, now time.Time) {
-	burst, trend := a.rates(now)
-	a.sizes[a.count%rememberedSizes] = cores
-	a.count, a.cores, a.last, a.burst, a.trend = a.count+1, a.cores+cores, now, burst+1, trend+1
+func (h *history) arrive(cores int, now time.Time) {
+	burst, trend := h.rates(now)
+	h.burst, h.trend = burst+1, trend+1
+	h.sizes[h.jobs%rememberedSizes] = cores
+	h.jobs, h.cores = h.jobs+1, h.cores+cores
+	h.gap, h.pause, h.lastArrival = now.Sub(h.lastArrival), now.Sub(h.lastEnd), now
 }
 
-func (a *arrivals) rates(now time.Time) (burst, trend float64) {
-	quiet := now.Sub(a.last)
-	return a.burst * math.Exp(-quiet.Minutes()/10), a.trend * math.Exp(-quiet.Hours()/2)
+func (h *history) rates(now time.Time) (burst, trend float64) {
+	quiet := now.Sub(h.lastArrival)
+	return h.burst * math.Exp(-quiet.Minutes()/10), h.trend * math.Exp(-quiet.Hours()/2)
 }
 
-// size returns the cores of the job that came some places before the latest.
-func (a *arrivals) size(back int) int { return a.sizes[(a.count-1-back)%rememberedSizes] }
+// size returns the cores of the job that came some places before the latest, or 0 if none did.
+func (h *history) size(back int) int {
+	return h.sizes[(h.jobs+rememberedSizes-1-back)%rememberedSizes]
+}
+
+func (h *history) nodesPerJob(coresPerNode int) float64 {
+	return max(float64(h.cores)/float64(max(h.jobs, 1)*coresPerNode), 1)
+}

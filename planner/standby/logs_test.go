@@ -1,0 +1,103 @@
+package standby_test
+
+import (
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/mapek-project/mapek/internal/simtest"
+	"github.com/mapek-project/mapek/internal/testenv"
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/loop"
+	"github.com/mapek-project/mapek/rules"
+	"github.com/mapek-project/mapek/simbridge/batch"
+)
+
+func simulate(tb testing.TB, set *rules.Set, log *batch.Log, onRecord func(knowledge.Record) error) batch.Totals {
+	tb.Helper()
+	world, err := batch.New(simtest.Cluster(tb, "taurus"), log, batch.Options{})
+	require.NoError(tb, err)
+	require.NoError(tb, loop.Simulate(tb.Context(), loop.Options{Rules: set, OnRecord: onRecord}, world))
+	return world.Totals()
+}
+
+func archived(tb testing.TB, name string) *batch.Log {
+	tb.Helper()
+	log, err := batch.Load(testenv.Shared(tb, "data/swf/"+name), 0)
+	require.NoError(tb, err)
+	return log
+}
+
+func TestOnArchivedLogsTheForecastBeatsTheTimeout(t *testing.T) {
+	if testing.Short() {
+		t.Skip("simulates months")
+	}
+	// The rivals' figures are those of an independent simulator.
+	for name, want := range map[string]struct{ alwaysOn, timeout, boots float64 }{
+		"hpc2n-excerpt.swf":             {3904, 2604, 1385},
+		"NASA-iPSC-1993-3.1-cln.swf.gz": {3358, 2523, 5229},
+	} {
+		log := archived(t, name)
+		timeout, forecast := simulate(t, builtin(t, "idle-timeout"), log, nil), simulate(t, builtin(t, "batch"), log, nil)
+		assert.InEpsilon(t, want.alwaysOn, simulate(t, builtin(t, "always-on"), log, nil).EnergyKWh, 0.001, name)
+		assert.InEpsilon(t, want.timeout, timeout.EnergyKWh, 0.001, name)
+		assert.InEpsilon(t, want.boots, timeout.Boots, 0.01, name)
+
+		assert.Less(t, forecast.IdleKWh, 0.85*timeout.IdleKWh, name)
+		assert.LessOrEqual(t, forecast.BootWait, timeout.BootWait, name)
+		assert.Less(t, float64(forecast.Boots), 1.5*float64(timeout.Boots), name)
+	}
+}
+
+func TestALongerTimeoutToMatchBuysLessWaitingWithMoreEnergy(t *testing.T) {
+	random, log := rand.New(rand.NewPCG(1, 1)), &batch.Log{Cores: 120}
+	for at := time.Duration(0); len(log.Jobs) < 1000; at += time.Duration(random.ExpFloat64() * float64(20*time.Minute)) {
+		log.Jobs = append(log.Jobs, batch.Job{Submit: at, Cores: 1 + random.IntN(36), Runtime: 10 * time.Minute, Limit: time.Hour})
+	}
+	eager, patient := simulate(t, builtin(t, "batch", "15m", "1h"), log, nil), simulate(t, builtin(t, "batch", "15m", "5m"), log, nil)
+	assert.Less(t, eager.BootWait, patient.BootWait/2)
+	assert.Greater(t, eager.IdleKWh, patient.IdleKWh)
+}
+
+func TestEveryJobRunsAndEveryPlanIsPricedAndSucceeds(t *testing.T) {
+	sets := []*rules.Set{builtin(t, "batch"), builtin(t, "idle-timeout", "15m", "20s"), builtin(t, "idle-timeout", "15m", "0s")}
+	seconds := func(r *rapid.T, least int) time.Duration {
+		return time.Duration(rapid.IntRange(least, 900).Draw(r, "seconds")) * time.Second
+	}
+	rapid.Check(t, func(r *rapid.T) {
+		log, at := &batch.Log{Cores: 48}, time.Duration(0)
+		var work knowledge.Joules
+		for range rapid.IntRange(1, 30).Draw(r, "jobs") {
+			at += seconds(r, 0)
+			job := batch.Job{Submit: at, Cores: rapid.IntRange(1, 48).Draw(r, "cores"), Runtime: seconds(r, 1), Limit: seconds(r, 1)}
+			log.Jobs, work = append(log.Jobs, job), work+knowledge.Joules(95.738/12*float64(job.Cores)*job.Runtime.Seconds())
+		}
+		set := sets[rapid.IntRange(0, len(sets)-1).Draw(r, "rules")]
+		totals := simulate(t, set, log, func(record knowledge.Record) error {
+			if plan, ok := record.Body.(*knowledge.Plan); ok {
+				require.NotNil(r, plan.Prediction, plan.Reason)
+				require.NotEmpty(r, plan.Prediction.Chosen.Summary)
+			}
+			if outcome, ok := record.Body.(*knowledge.Outcome); ok {
+				require.Equal(r, knowledge.Done, outcome.State, outcome.Reason)
+			}
+			return nil
+		})
+		require.Equal(r, len(log.Jobs), totals.Jobs)
+		require.LessOrEqual(r, totals.BootWait, 151.52+6.1, "at worst a stop, then a boot")
+		require.Greater(r, totals.Energy, work)
+		require.Equal(r, totals, simulate(t, set, log, nil), "a run repeats exactly")
+	})
+}
+
+func BenchmarkForecast(b *testing.B) {
+	set, log := builtin(b, "batch"), archived(b, "NASA-iPSC-1993-3.1-cln.swf.gz")
+	b.ReportAllocs()
+	for b.Loop() {
+		simulate(b, set, log, nil)
+	}
+}
