@@ -7,6 +7,7 @@ package chart
 import (
 	"bytes"
 	_ "embed"
+	"errors"
 	"fmt"
 	"html/template"
 	"image/color"
@@ -25,9 +26,6 @@ var style string
 
 // Style returns the CSS that charts need.
 func Style() template.CSS { return template.CSS(style) }
-
-// Size is a chart's width and height in CSS pixels. A page may scale it.
-type Size struct{ Width, Height float64 }
 
 // Color is a place in the palette of [Style].
 type Color uint8
@@ -79,21 +77,28 @@ func newPlot(xLabel, yLabel string) *plot.Plot {
 	return p
 }
 
-// render returns the plot as an svg element. The title is for screen readers.
-func render(p *plot.Plot, title string, size Size) (template.HTML, error) {
+// render draws the plot twice, since one for a desk cannot be read on a phone. The style shows the
+// one that suits. The title is for screen readers, and the height in CSS pixels.
+func render(p *plot.Plot, title string, height float64) (template.HTML, error) {
+	wide, wideErr := element(p, title, "wide", 940, height)
+	narrow, narrowErr := element(p, title, "narrow", 420, height)
+	return wide + narrow, errors.Join(wideErr, narrowErr)
+}
+
+func element(p *plot.Plot, title, class string, width, height float64) (template.HTML, error) {
 	const margin = 6
-	canvas := vgsvg.New(vg.Length(size.Width), vg.Length(size.Height))
+	canvas := vgsvg.New(vg.Length(width), vg.Length(height))
 	p.Draw(draw.Crop(draw.New(canvas), margin, -margin, margin, -margin))
 	var document bytes.Buffer
 	if _, err := canvas.WriteTo(&document); err != nil {
 		return "", err
 	}
-	drawing := document.Bytes()[bytes.Index(document.Bytes(), []byte("<g ")):]
+	_, drawing, _ := bytes.Cut(document.Bytes(), []byte("<g ")) // what comes before is for a file of its own
 	drawing = styleAttribute.ReplaceAllFunc(drawing, func(attribute []byte) []byte {
 		return standIn.ReplaceAllFunc(fontFace.ReplaceAll(attribute, nil), func(hex []byte) []byte {
 			return []byte(Color(bytes.IndexByte([]byte("0123456789ABCDEF"), hex[len(hex)-1])).CSS())
 		})
 	})
-	return template.HTML(fmt.Sprintf(`<svg class="chart" viewBox="0 0 %g %g" role="img" aria-label="%s">%s`,
-		size.Width, size.Height, template.HTMLEscapeString(title), drawing)), nil
+	return template.HTML(fmt.Sprintf(`<svg class="chart %s" viewBox="0 0 %g %g" role="img" aria-label="%s"><g %s`,
+		class, width, height, template.HTMLEscapeString(title), drawing)), nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/mapek-project/mapek/internal/chart"
 )
 
-var size = chart.Size{Width: 900, Height: 300}
+const height = 300
 
 // texts returns the words of a chart, which must be well-formed and take all its colours from the page.
 func texts(t *testing.T, svg template.HTML, err error) []string {
@@ -28,7 +28,7 @@ func texts(t *testing.T, svg template.HTML, err error) []string {
 }
 
 func TestATimelineIsScaledPastItsOpeningBurst(t *testing.T) {
-	svg, err := chart.Timeline("Power", "kW", size, []chart.Series{
+	svg, err := chart.Timeline("Power", "kW", height, []chart.Series{
 		{Color: chart.SeriesColor(7), Steps: []chart.Step{{Until: 5 * time.Minute, Value: 9000}, {Until: 24 * time.Hour, Value: 37}}}, {},
 	})
 	assert.Equal(t, "hours 0 3 6 9 12 15 18 21 24 0 5 10 15 20 25 30 35 40", strings.Join(texts(t, svg, err), " "))
@@ -37,19 +37,19 @@ func TestATimelineIsScaledPastItsOpeningBurst(t *testing.T) {
 }
 
 func TestChartsOfNothingStillHaveAxes(t *testing.T) {
-	svg, err := chart.Timeline("Power", "kW", size, nil)
+	svg, err := chart.Timeline("Power", "kW", height, nil)
 	assert.Contains(t, texts(t, svg, err), "seconds")
-	svg, err = chart.Scatter("Trade", "x", "y", size, []chart.Point{{Name: "origin", Color: chart.Muted}})
+	svg, err = chart.Scatter("Trade", "x", "y", height, []chart.Point{{Name: "origin", Color: chart.Muted}})
 	assert.Contains(t, texts(t, svg, err), "origin")
 }
 
 func TestAnOutlierMakesTheScaleLogarithmic(t *testing.T) {
-	svg, err := chart.Scatter("Trade", "x", "y", size, []chart.Point{{Name: "a", Color: chart.Muted, X: 1, Y: 20}, {Name: "b", Color: chart.Muted, X: 2, Y: 1500}})
+	svg, err := chart.Scatter("Trade", "x", "y", height, []chart.Point{{Name: "a", Color: chart.Muted, X: 1, Y: 20}, {Name: "b", Color: chart.Muted, X: 2, Y: 1500}})
 	assert.Subset(t, texts(t, svg, err), []string{"10", "100", "1,000", "10,000", "a", "b"})
 }
 
 func TestNamesStayText(t *testing.T) {
 	const name = `</text><b style="#000004">&`
-	svg, err := chart.Scatter(name, "x", "y", size, []chart.Point{{Name: name, Color: chart.Muted, X: 1, Y: 1}})
+	svg, err := chart.Scatter(name, "x", "y", height, []chart.Point{{Name: name, Color: chart.Muted, X: 1, Y: 1}})
 	assert.Contains(t, texts(t, svg, err), name)
 }

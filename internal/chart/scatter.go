@@ -19,7 +19,7 @@ type Point struct {
 }
 
 // Scatter draws points with their names beside them.
-func Scatter(title, xLabel, yLabel string, size Size, points []Point) (template.HTML, error) {
+func Scatter(title, xLabel, yLabel string, height float64, points []Point) (template.HTML, error) {
 	p := newPlot(xLabel, yLabel)
 	p.X.Max, p.Y.Max = 0, 0
 	least := math.Inf(1)
@@ -30,11 +30,15 @@ func Scatter(title, xLabel, yLabel string, size Size, points []Point) (template.
 	p.X.Max = roundUp(air * p.X.Max)
 	if least > 0 && p.Y.Max > widestLinear*least {
 		logarithmic(&p.Y, least, p.Y.Max) // or one outlier would flatten all the rest
+		points = slices.Clone(points)
+		for i := range points {
+			points[i].Y = math.Log10(points[i].Y)
+		}
 	} else {
 		p.Y.Max = roundUp(air * p.Y.Max)
 	}
 	p.Add(namedDots(points))
-	return render(p, title, size)
+	return render(p, title, height)
 }
 
 const dotRadius = 5

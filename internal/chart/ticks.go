@@ -42,12 +42,13 @@ func tickAt(value float64) plot.Tick {
 	return plot.Tick{Value: value, Label: message.NewPrinter(language.English).Sprint(number.Decimal(value, number.MaxFractionDigits(6)))}
 }
 
-// logarithmic has an axis span the whole powers of ten around two values above zero.
+// logarithmic has an axis of exponents span the whole powers of ten around two values above zero.
+// The library's own logarithmic scale would leave a gap above the plot.
 func logarithmic(axis *plot.Axis, least, most float64) {
+	axis.Min, axis.Max = math.Floor(math.Log10(least)), math.Ceil(math.Log10(most))
 	var ticks plot.ConstantTicks
-	for power := math.Floor(math.Log10(least)); power <= math.Ceil(math.Log10(most)); power++ {
-		ticks = append(ticks, tickAt(math.Pow(10, power)))
+	for power := axis.Min; power <= axis.Max; power++ {
+		ticks = append(ticks, plot.Tick{Value: power, Label: tickAt(math.Pow(10, power)).Label})
 	}
-	axis.Scale, axis.Tick.Marker, axis.Min, axis.Max = plot.LogScale{}, ticks, ticks[0].Value, ticks[len(ticks)-1].Value
-	axis.Label.Text += " (logarithmic)"
+	axis.Tick.Marker, axis.Label.Text = ticks, axis.Label.Text+" (logarithmic)"
 }

@@ -25,7 +25,7 @@ type Step struct {
 
 // Timeline draws some series, the first on top. A burst in the first fiftieth of the time, such
 // as a cluster that starts with everything on, runs off the top instead of setting the scale.
-func Timeline(title, yLabel string, size Size, series []Series) (template.HTML, error) {
+func Timeline(title, yLabel string, height float64, series []Series) (template.HTML, error) {
 	var end time.Duration
 	for _, s := range series {
 		if len(s.Steps) > 0 {
@@ -56,7 +56,7 @@ func Timeline(title, yLabel string, size Size, series []Series) (template.HTML, 
 	if unit == time.Hour && p.X.Max > 12 {
 		p.X.Tick.Marker = plot.ConstantTicks(ticksEvery(3*math.Ceil(p.X.Max/24), p.X.Max)) // as on a clock
 	}
-	return render(p, title, size)
+	return render(p, title, height)
 }
 
 func unitFor(length time.Duration) (time.Duration, string) {

@@ -7,10 +7,7 @@ import (
 	"github.com/mapek-project/mapek/internal/simulation"
 )
 
-var (
-	wide = chart.Size{Width: 940, Height: 280}
-	tall = chart.Size{Width: 940, Height: 340}
-)
+const timelineHeight, scatterHeight = 280, 340
 
 // workload is how the strategies did on one of the workloads.
 type workload struct {
@@ -24,7 +21,7 @@ func (p *page) draw(c *simulation.Comparison) (err error) {
 	for _, r := range p.Rows {
 		points = append(points, chart.Point{Name: r.Name, Color: r.Color, X: r.Figures[p.Service.Key], Y: r.Figures[p.Effort.Key]})
 	}
-	if p.TradeOff, err = chart.Scatter("Energy against service", p.Service.Heading(), p.Effort.Heading(), tall, points); err != nil {
+	if p.TradeOff, err = chart.Scatter("Energy against service", p.Service.Heading(), p.Effort.Heading(), scatterHeight, points); err != nil {
 		return err
 	}
 	for i, scenario := range c.Scenarios {
@@ -36,10 +33,10 @@ func (p *page) draw(c *simulation.Comparison) (err error) {
 			power = append(power, series(color, result, func(s simulation.Span) float64 { return float64(s.Power) / 1000 }))
 			hosts = append(hosts, series(color, result, func(s simulation.Span) float64 { return s.HostsOn }))
 		}
-		if w.Power, err = chart.Timeline("Power over time", "power, kW", wide, power); err != nil {
+		if w.Power, err = chart.Timeline("Power over time", "power, kW", timelineHeight, power); err != nil {
 			return err
 		}
-		if w.Hosts, err = chart.Timeline("Hosts on over time", "hosts on", wide, hosts); err != nil {
+		if w.Hosts, err = chart.Timeline("Hosts on over time", "hosts on", timelineHeight, hosts); err != nil {
 			return err
 		}
 		p.Workloads = append(p.Workloads, w)

@@ -100,7 +100,7 @@ func (p *page) tiles() (tiles []tile) {
 			rival := slices.MinFunc(p.Rows[1:], func(a, b row) int { return cmp.Compare(a.Figures[p.Effort.Key], b.Figures[p.Effort.Key]) })
 			t.Beside = fmt.Sprintf("against %s for %s", metric.Quantity(rival.Figures), rival.Name)
 			if theirs := rival.Figures[metric.Key]; theirs > 0 && metric == p.Effort {
-				t.Beside += fmt.Sprintf(" (%s)", difference(p.Rows[0].Figures[metric.Key], theirs))
+				t.Beside = fmt.Sprintf("%s than the %s of %s", difference(p.Rows[0].Figures[metric.Key], theirs), metric.Quantity(rival.Figures), rival.Name)
 			}
 		}
 		tiles = append(tiles, t)

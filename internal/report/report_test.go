@@ -32,10 +32,10 @@ func page(t *testing.T, workload string, entries ...simulation.Entry) string {
 
 func TestTheFirstStrategyIsSetBesideItsMostFrugalRival(t *testing.T) {
 	got := page(t, "day", entry("ours", 150, 0.5), entry("wasteful", 900, 0), entry("frugal", 200, 0.1))
-	assert.Contains(t, got, "against 200.0 kWh for frugal (25 % less)")
+	assert.Contains(t, got, "25 % less than the 200.0 kWh of frugal")
 	assert.Contains(t, got, "against 0.100 % for frugal")
-	assert.Equal(t, 3, strings.Count(got, "<svg"))
-	assert.Contains(t, page(t, "day", entry("ours", 300, 0), entry("frugal", 200, 0)), "(50 % more)")
+	assert.Equal(t, 3, strings.Count(got, `<svg class="chart wide"`))
+	assert.Contains(t, page(t, "day", entry("ours", 300, 0), entry("frugal", 200, 0)), "50 % more than")
 }
 
 func TestThePageLoadsNothingAndNamesStayText(t *testing.T) {

@@ -43,8 +43,12 @@ func (m Metric) Heading() string {
 // strategies would all look alike.
 func (m Metric) Format(figures Figures) string {
 	value, decimals := figures[m.Key], m.Decimals
-	if decimals > 0 && value != 0 && math.Abs(value) < 10 {
+	switch size := math.Abs(value); {
+	case decimals == 0 || size == 0:
+	case size < 1:
 		decimals = 3
+	case size < 10:
+		decimals = max(decimals, 2)
 	}
 	return message.NewPrinter(language.English).Sprint(number.Decimal(value, number.Scale(decimals)))
 }

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
+	"github.com/mapek-project/mapek/planner"
 	"github.com/mapek-project/mapek/simbridge/plant"
 )
 
@@ -21,6 +23,8 @@ type Result struct {
 	Figures Figures
 	// History is empty unless the run was asked to keep it.
 	History []Span
+	// Warnings name the work that was given up.
+	Warnings []string
 
 	// unmanaged simulates the totals of [Baseline]. It is nil for a kind that has none.
 	unmanaged func() any
@@ -42,14 +46,19 @@ type Run struct {
 	// Start and End are on the simulated clock. End may be a guess.
 	Start, End time.Time
 
-	strategy Strategy
-	world    world
+	world   world
+	options loop.Options
+}
+
+// scorer is a world that reads part of its score from strategies of its own.
+type scorer interface {
+	strategies() map[string]func() planner.Strategy
 }
 
 // Prepare sets the cluster up for a strategy. Actions, unless it is nil, gets the actions as CSV.
 func (s *Scenario) Prepare(strategy Strategy, actions io.Writer) (*Run, error) {
-	if goal, _ := strategy.Rules.Program().Params.Get("minimize").Text(); (goal == "cost" || goal == "carbon") && s.tariff == nil {
-		return nil, fmt.Errorf("to minimize %s, give its series with --prices FILE", goal)
+	if goal, _ := strategy.Rules.Program().Params.Get("minimize").Text(); s.lacksSeriesFor(goal) {
+		return nil, fmt.Errorf("to minimize %s, give --prices FILE with a column for it", goal)
 	}
 	spec := s.Cluster
 	if governor := cmp.Or(s.governor, strategy.governor); governor != "" {
@@ -62,7 +71,18 @@ func (s *Scenario) Prepare(strategy Strategy, actions io.Writer) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Run{Start: plant.Start(), End: world.End(), strategy: strategy, world: world}, nil
+	options := loop.Options{Rules: strategy.Rules}
+	if own, ok := world.(scorer); ok {
+		options.Strategies = own.strategies()
+	}
+	return &Run{Start: plant.Start(), End: world.End(), world: world, options: options}, nil
+}
+
+// lacksSeriesFor reports whether there is nothing to minimize, which a strategy would pass over in silence.
+func (s *Scenario) lacksSeriesFor(goal string) bool {
+	return (goal == "cost" || goal == "carbon") && !slices.ContainsFunc(s.tariff, func(p knowledge.Period) bool {
+		return goal == "cost" && p.Price != 0 || goal == "carbon" && p.Carbon != 0
+	})
 }
 
 // KeepHistory has the result say how power and the number of hosts changed. It alters no decision.
@@ -70,7 +90,8 @@ func (r *Run) KeepHistory() { r.world = newHistory(r.world, r.Start) }
 
 // Finish runs the loop to the end. OnRecord, unless it is nil, sees the whole log.
 func (r *Run) Finish(ctx context.Context, onRecord func(knowledge.Record) error) (*Result, error) {
-	stopped := loop.Simulate(ctx, loop.Options{Rules: r.strategy.Rules, OnRecord: onRecord}, r.world)
+	r.options.OnRecord = onRecord
+	stopped := loop.Simulate(ctx, r.options, r.world)
 	result, err := r.world.finish()
 	if err := errors.Join(stopped, err); err != nil {
 		return nil, err

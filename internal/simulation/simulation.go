@@ -18,7 +18,7 @@ import (
 )
 
 // kinds are asked in turn whether a workload is theirs. The last takes whatever is left.
-var kinds = []*Kind{batchLogs, usageTraces}
+var kinds = []*Kind{batchLogs, fpgaTasks, usageTraces}
 
 // Kind is a kind of workload.
 type Kind struct {
@@ -68,6 +68,9 @@ type Settings struct {
 	// Tasks and Seed are for a generated workload.
 	Tasks int
 	Seed  uint64
+	// Arrivals names the distribution of the gaps between generated FPGA tasks, and Gap is their mean.
+	Arrivals string
+	Gap      float64
 }
 
 // Scenario is a workload on a cluster, ready for any strategy.
@@ -89,6 +92,9 @@ func Load(path string, settings Settings) (*Scenario, error) {
 	s := &Scenario{Kind: kind, Workload: path, governor: settings.Governor}
 	var err error
 	if s.Cluster, err = cluster.Load(cmp.Or(settings.Cluster, kind.cluster)); err != nil {
+		return nil, err
+	}
+	if err := checkFPGAOnly(s, settings); err != nil {
 		return nil, err
 	}
 	if settings.Prices != "" {

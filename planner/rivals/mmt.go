@@ -59,7 +59,7 @@ func (p *packing) relieve(reviewed []target, pick picker) error {
 	var leaving []item
 	goals := map[*simbridge.Host]*planner.Goal{}
 	for _, t := range reviewed {
-		if t.claim > t.capacity {
+		if t.claim > t.capacity && !t.closed { // two rules may ask about one host
 			t.closed, goals[t.Host] = true, t.goal
 			leaving = append(leaving, p.quickestToMove(t.bin)...)
 		}

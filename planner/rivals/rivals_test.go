@@ -43,7 +43,7 @@ func alike(hosts int, more string) string {
 
 // rows returns the lines of the actions CSV for one action.
 func rows(run *simtest.Run, action string) (found []string) {
-	for _, row := range strings.Fields(run.Actions) {
+	for row := range strings.FieldsSeq(run.Actions) {
 		if strings.Contains(row, ","+action+",") {
 			found = append(found, row)
 		}
@@ -118,6 +118,22 @@ func TestMemoryIsRespectedAndAnOversizedTaskStillRuns(t *testing.T) {
 		assert.Len(t, rows(run, "place"), 6, name)
 		assert.Empty(t, run.Find(knowledge.KindPlan, knowledge.Failed), name)
 		assert.GreaterOrEqual(t, run.HostsOn, 3, name)
+	}
+}
+
+func TestTwoRulesAboutOneHostMoveATaskOnce(t *testing.T) {
+	once, spec := builtin(t, "thr-mmt"), simtest.Cluster(t, alike(2, ""))
+	twice := simtest.Rules(t, once, "plans:", "plans:\n  - {name: again, on: review_host, strategy: thr-mmt, goal: review}")
+	assert.Equal(t, simtest.Simulate(t, once, spec, rising(1000, 810)).Actions, simtest.Simulate(t, twice, spec, rising(1000, 810)).Actions)
+}
+
+func TestConstraintsHold(t *testing.T) {
+	load := simtest.Services(3, 2*time.Hour, simtest.Steady(20))
+	for i := range load.Tasks {
+		load.Tasks[i].Labels = map[string]string{knowledge.LabelApart: "replicas"}
+	}
+	for _, name := range all {
+		assert.Equal(t, 3, simtest.Simulate(t, builtin(t, name), simtest.Cluster(t, alike(4, "")), load).HostsOn, name)
 	}
 }
 
