@@ -13,10 +13,13 @@ import (
 
 // dax is what scheduling needs of a Pegasus abstract workflow, in version 2 or 3.
 type dax struct {
-	XMLName  xml.Name `xml:"adag"`
-	Name     string   `xml:"name,attr"`
-	Jobs     []daxJob `xml:"job"`
-	Children []struct {
+	XMLName xml.Name `xml:"adag"`
+	Name    string   `xml:"name,attr"`
+	Jobs    []daxJob `xml:"job"`
+	// InnerDAXes and InnerDAGs are tasks that stand for another file's workflow.
+	InnerDAXes []daxJob `xml:"dax"`
+	InnerDAGs  []daxJob `xml:"dag"`
+	Children   []struct {
 		Ref     string `xml:"ref,attr"`
 		Parents []struct {
 			Ref string `xml:"ref,attr"`
@@ -48,6 +51,9 @@ func parseDAX(text []byte) (*Graph, []string, error) {
 		return nil, nil, errors.New("this XML has no <adag>, so it is not a Pegasus DAX")
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("not a Pegasus DAX: %w", err)
+	}
+	if inner := append(file.InnerDAXes, file.InnerDAGs...); len(inner) > 0 {
+		return nil, nil, fmt.Errorf("task %q is a workflow of its own, and nested workflows are not read", inner[0].ID)
 	}
 	d := &draft{name: file.Name}
 	for _, job := range file.Jobs {
