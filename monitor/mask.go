@@ -67,11 +67,15 @@ func (m *Monitor) lookForRecovery(s *stream, event *knowledge.Event) (judged []*
 	return judged
 }
 
-// lastMasked returns the latest time at which a subject could not be heard, or the zero time.
-func (m *Monitor) lastMasked(subject string) (last time.Time) {
+// minRecheck keeps a very short absent from looking at a masked subject without end.
+const minRecheck = time.Second
+
+// excusedUntil returns how long masks put off the end of a silence.
+func (m *Monitor) excusedUntil(subject string, absent time.Duration) time.Time {
 	if m.maskOver(subject) != nil {
-		return m.now
+		return m.now.Add(max(absent, minRecheck))
 	}
+	var last time.Time
 	for _, k := range m.masks {
 		m.dependsOn(k, subject, func(source string) bool {
 			if recovery := k.recovered.Get(source); recovery != nil && recovery.At.After(last) {
@@ -80,22 +84,50 @@ func (m *Monitor) lastMasked(subject string) (last time.Time) {
 			return false
 		})
 	}
-	return last
+	return last.Add(absent)
 }
 
-// excuseSilence takes back the silences that a new failure explains. They may have been noticed
+// excuseSilence takes back the silences that the new failures explain. They may have been noticed
 // a moment before their cause.
-func (m *Monitor) excuseSilence(failure *state) {
+func (m *Monitor) excuseSilence() {
+	if len(m.failures) == 0 {
+		return
+	}
 	for _, w := range m.listeners {
-		for _, subject := range slices.Sorted(maps.Keys(w.silent)) {
-			s := w.silent[subject]
-			explains := func(k *mask) bool {
-				return m.dependsOn(k, subject, func(source string) bool { return source == failure.subject })
-			}
-			if i := slices.IndexFunc(failure.watch.masks, explains); i >= 0 && s != failure {
-				m.deadlines.Set(&s.deadline, m.now.Add(w.Absent), s)
-				m.change(s, knowledge.Stale, because("masked by "+failure.watch.masks[i].Name, nil))
+		excuses := map[string]*mask{}
+		for subject, s := range w.silent {
+			if i := slices.IndexFunc(m.masks, func(k *mask) bool { return m.explains(k, s) }); i >= 0 {
+				excuses[subject] = m.masks[i]
 			}
 		}
+		for _, subject := range slices.Sorted(maps.Keys(excuses)) {
+			s := w.silent[subject]
+			m.deadlines.Set(&s.deadline, m.now.Add(w.Absent), s)
+			m.change(s, knowledge.Stale, because("masked by "+excuses[subject].Name, nil))
+		}
+	}
+	m.failures = nil
+}
+
+// explains reports whether a mask leads from a silence to a new failure other than itself.
+func (m *Monitor) explains(k *mask, silence *state) bool {
+	return m.dependsOn(k, silence.subject, func(source string) bool {
+		failed := m.failures[failure{k, source}]
+		return failed != nil && failed != silence
+	})
+}
+
+// failure is a subject for which a mask has begun.
+type failure struct {
+	mask    *mask
+	subject string
+}
+
+func (m *Monitor) noteFailure(s *state) {
+	for _, k := range s.watch.masks {
+		if m.failures == nil {
+			m.failures = map[failure]*state{}
+		}
+		m.failures[failure{k, s.subject}] = s
 	}
 }

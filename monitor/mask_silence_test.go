@@ -1,6 +1,7 @@
 package monitor_test
 
 import (
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -39,4 +40,21 @@ func TestAMaskTakesBackASilenceThatItExplains(t *testing.T) {
 		"180 host_silent h1 firing", "180 host_silent h2 firing", "190 switch_silent sw1 firing", "190 host_silent h1 stale",
 		"600 switch_silent sw1 inactive", "780 host_silent h1 firing",
 	}, r.story)
+}
+
+func TestAVeryShortAbsentWaitsOutAMask(t *testing.T) {
+	r := newRig(t, symptomRules("name: down, when: data.value > 0", "name: silent, absent: 1ns")+"masks: [{name: own, on: down}]")
+	r.send(0, cpu("h1", 1))
+	r.step(600, &knowledge.Tick{})
+	assert.Equal(t, []string{"0 down h1 firing"}, r.story)
+}
+
+func TestSilencesThatMaskDoNotExcuseThemselves(t *testing.T) {
+	r := newRig(t, symptomRules("name: silent, absent: 1m")+"masks: [{name: own, on: silent}]")
+	const hosts = 20_000
+	for i := range hosts {
+		r.send(0, blank(strconv.Itoa(i)))
+	}
+	r.step(600, &knowledge.Tick{})
+	assert.Len(t, r.story, hosts)
 }

@@ -41,6 +41,8 @@ type Monitor struct {
 	cause      cause
 	normalized knowledge.Event
 	assigned   knowledge.Data
+	// failures have just begun, and have yet to excuse any silence.
+	failures map[failure]*state
 }
 
 // cause names an event. Most are never named, so the text is made only when it is needed.
@@ -118,7 +120,9 @@ func (m *Monitor) advance(to time.Time, tick *knowledge.Tick) {
 		case m.deadlines.Due(to, tick != nil && tick.Final):
 			var due *state
 			due, m.now = m.deadlines.Take()
-			m.expire(due)
+			if m.expire(due); !m.deadlines.Due(m.now, true) {
+				m.excuseSilence() // once for a whole cluster that falls silent together
+			}
 		default:
 			m.now = to
 			return

@@ -52,6 +52,7 @@ func (m *Monitor) judge(s *stream, event *knowledge.Event, except []*watch) {
 	} else if changed {
 		s.states[event.Subject] = states
 	}
+	m.excuseSilence()
 }
 
 // start judges an inactive symptom, and returns its state if it now needs one.
@@ -165,7 +166,7 @@ func (m *Monitor) expire(s *state) {
 	if w.Absent == 0 {
 		s.interrupted = s.state == knowledge.Pending
 		m.change(s, knowledge.Stale, because("no evidence for "+duration.Format(w.StaleAfter), nil))
-	} else if excused := m.lastMasked(s.subject).Add(w.Absent); excused.After(m.now) {
+	} else if excused := m.excusedUntil(s.subject, w.Absent); excused.After(m.now) {
 		m.deadlines.Set(&s.deadline, excused, s)
 	} else {
 		m.change(s, knowledge.Firing, because("silent for "+duration.Format(w.Absent), slices.Clone(s.data)))
@@ -188,8 +189,8 @@ func (m *Monitor) change(s *state, to knowledge.State, record *knowledge.Symptom
 	record.Name, record.Subject, record.State, record.Cause, record.Rule = w.Name, s.subject, to, cause, w.Place
 	record.ID = knowledge.DeriveID(knowledge.KindSymptom, cause, w.Name, s.subject, m.now, stateOrdinal[to])
 	m.out.Emit(m.now, record)
-	if to == knowledge.Firing && len(w.masks) > 0 {
-		m.excuseSilence(s)
+	if to == knowledge.Firing {
+		m.noteFailure(s)
 	}
 }
 
