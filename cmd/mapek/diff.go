@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -27,7 +28,7 @@ func newDiffCommand() *cobra.Command {
 		Use:   "diff OLD NEW EVENTS...",
 		Short: "Show the decisions that a change of rules would alter",
 		Long: `Replay events through two rule sets, and show the decisions that NEW adds, drops, moves in time
-or gives other arguments. The exit status is 1 if there are any.
+or gives other arguments. The exit status is 1 if there are any, or if a bad line was skipped.
 
 OLD and NEW are rule files or folders. EVENTS are as for replay.`,
 		Example: `  mapek diff cpu.yaml cpu-new.yaml monday.jsonl
@@ -73,8 +74,7 @@ func (c *diffCommand) run(cmd *cobra.Command, args []string) error {
 	} else {
 		err = diff.WriteText(cmd.OutOrStdout(), differences, comparison.Shared())
 	}
-	player.Report(timeline.Warnings(counts[diff.New]))
-	if err == nil && len(differences) > 0 {
+	if err = cmp.Or(err, finishPlaying(player, timeline.Warnings(counts[diff.New]))); err == nil && len(differences) > 0 {
 		return errFound
 	}
 	return err

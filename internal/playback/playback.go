@@ -9,6 +9,7 @@ import (
 
 	"github.com/mapek-project/mapek/internal/events"
 	"github.com/mapek-project/mapek/internal/timeline"
+	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/monitor"
 )
@@ -57,14 +58,16 @@ type track struct {
 	more    bool
 }
 
-// Play replays the files through each loop, all in step, and returns what each monitor made of them.
-// It ends with the events or, unless until is zero, once everything up to that time has happened.
+// Play replays the files through each loop, whose OnRecord must be set, all in step, and returns
+// what each monitor made of them. It ends with the events or, unless until is zero,
+// once everything up to that time has happened.
 //
 // The files are read once, unless the rule sets would make different events of the same lines.
 func (p *Player) Play(ctx context.Context, until time.Time, loops ...loop.Options) ([]monitor.Counts, error) {
 	replays := make([]*loop.Replay, len(loops))
 	shared := true
 	for i, options := range loops {
+		options.OnRecord = interruptible(ctx, options.OnRecord)
 		var err error
 		if replays[i], err = loop.NewReplay(options); err != nil {
 			return nil, err
@@ -100,6 +103,16 @@ func (p *Player) Play(ctx context.Context, until time.Time, loops ...loop.Option
 		counts[i] = replay.Counts()
 	}
 	return counts, nil
+}
+
+// interruptible stops a loop between two events too, where a request may repeat for years.
+func interruptible(ctx context.Context, hear func(knowledge.Record) error) func(knowledge.Record) error {
+	return func(record knowledge.Record) error {
+		if _, isTick := record.Body.(*knowledge.Tick); isTick && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		return hear(record)
+	}
 }
 
 func (p *Player) feed(tracks []*track, until time.Time) error {
