@@ -27,8 +27,8 @@ type compiler struct {
 	// fields holds where each field is first declared, by event type and name.
 	fields map[[2]string]yamlfile.Place
 	index  expression.Index
-	// filled counts the bytes that params have added to fixed values.
-	filled int
+	// written counts the bytes of expressions and templates, and those that params add to fixed values.
+	written int
 	// partial says that a file could not be read, so a name that seems unknown may be in it.
 	partial bool
 }
@@ -125,6 +125,7 @@ type namespace[T any] struct {
 	names  []string
 	items  map[string]*T
 	places map[string]yamlfile.Place
+	misses int
 }
 
 func newNamespace[T any](kind string) namespace[T] {
@@ -149,9 +150,19 @@ func (n *namespace[T]) find(r *ruleCompiler, on text) *T {
 	if actual := r.kindOf(on.Value); actual != "" {
 		r.report(on.Place, "%q is %s, but a %s is on %s", on.Value, withArticle(actual), r.kind, withArticle(n.kind))
 	} else {
-		r.report(on.Place, "no %s %q is declared%s", n.kind, on.Value, hint.For(on.Value, n.names))
+		r.report(on.Place, "no %s %q is declared%s", n.kind, on.Value, n.hint(on.Value))
 	}
 	return nil
+}
+
+// maxHints bounds the guesses among one kind of name, each of which is a search of them all.
+const maxHints = 100
+
+func (n *namespace[T]) hint(unknown string) string {
+	if n.misses++; n.misses > maxHints {
+		return ""
+	}
+	return hint.For(unknown, n.names)
 }
 
 // kindOf says what else a name stands for, if anything.

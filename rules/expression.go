@@ -20,7 +20,7 @@ func (r *ruleCompiler) scope(event *program.Event) *expression.Scope {
 
 // condition returns nil for a key that is left out or wrong.
 func (r *ruleCompiler) condition(key string, source text, scope *expression.Scope) *expression.Condition {
-	if !source.OK || scope == nil {
+	if !source.OK || scope == nil || !r.fits(len(source.Value), source.Place) {
 		return nil
 	}
 	condition, err := expression.CompileCondition(source.Value, *scope)
@@ -34,7 +34,7 @@ func (r *ruleCompiler) condition(key string, source text, scope *expression.Scop
 
 // template returns nil for a key that is left out or wrong.
 func (r *ruleCompiler) template(key string, source text, scope *expression.Scope) *expression.Template {
-	if !source.OK || scope == nil {
+	if !source.OK || scope == nil || !r.fits(len(source.Value), source.Place) {
 		return nil
 	}
 	template, err := expression.CompileTemplate(source.Value, *scope)

@@ -6,13 +6,12 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/duration"
-	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/internal/yamlfile"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// Some values are fixed as the rules are loaded, before there is any event: durations, a
-// strategy's settings, and what is inside a list or mapping. They may hold params, and no more.
+// Some values are fixed as the rules are loaded, before there is any event: durations and a
+// strategy's settings. They may hold params, and no more.
 
 var paramReference = regexp.MustCompile(`^\$\{\s*params\.([\pL\pN_]+)\s*\}`)
 
@@ -63,20 +62,27 @@ func (r *ruleCompiler) fill(source string, place yamlfile.Place) knowledge.Value
 func (r *ruleCompiler) param(source string, place yamlfile.Place) (knowledge.Value, int) {
 	match := paramReference.FindStringSubmatch(source)
 	if match == nil {
-		r.report(place, "only ${params.NAME} can stand here: durations, a strategy's settings, and what is inside "+
-			"a list or mapping are fixed when the rules are loaded")
+		r.report(place, "only ${params.NAME} can stand here: durations and a strategy's settings are fixed when the rules are loaded")
 		return knowledge.Value{}, 0
 	}
 	param := r.params.items[match[1]]
 	if param == nil {
-		r.report(place, "no param %q%s", match[1], hint.For(match[1], r.params.names))
+		r.report(place, "no param %q%s", match[1], r.params.hint(match[1]))
 		return knowledge.Value{}, 0
 	}
-	if r.filled += len(param.value.String()); r.filled > maxBytes {
-		r.report(place, "with its params written out, the rule set is larger than the limit of %d bytes", maxBytes)
+	if !r.fits(len(param.value.String()), place) {
 		return knowledge.Value{}, 0
 	}
 	return param.value, len(match[0])
+}
+
+// fits counts text that params or aliases may have multiplied, and reports whether there is room for it.
+func (r *ruleCompiler) fits(bytes int, place yamlfile.Place) bool {
+	before := r.written
+	if r.written += bytes; before <= maxBytes && r.written > maxBytes {
+		r.report(place, "with its params and aliases written out, the rule set is larger than the limit of %d bytes", maxBytes)
+	}
+	return r.written <= maxBytes
 }
 
 // duration returns 0 for a key that is left out or wrong.

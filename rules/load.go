@@ -1,12 +1,10 @@
 package rules
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 
 	"github.com/mapek-project/mapek/internal/textfile"
 	"github.com/mapek-project/mapek/internal/yamlfile"
@@ -32,7 +30,7 @@ func readSources(paths []string) ([]source, error) {
 	for _, path := range paths {
 		files, err := ruleFilesAt(path)
 		if err != nil {
-			return nil, plainly(err)
+			return nil, textfile.Plainly(err)
 		}
 		for _, file := range files {
 			if seen[filepath.Clean(file)] {
@@ -41,7 +39,7 @@ func readSources(paths []string) ([]source, error) {
 			seen[filepath.Clean(file)] = true
 			text, err := textfile.Read(file, yamlfile.MaxSize)
 			if err != nil {
-				return nil, plainly(err)
+				return nil, textfile.Plainly(err)
 			}
 			sources = append(sources, source{knowledge.RuleFile{Name: nameAmong(sources, file), Text: string(text)}, file})
 			if err := checkSize(sources); err != nil {
@@ -57,27 +55,15 @@ func ruleFilesAt(path string) ([]string, error) {
 	if err != nil || !info.IsDir() {
 		return []string{path}, err
 	}
-	entries, err := os.ReadDir(path)
+	files, err := yamlfile.In(path)
 	if err != nil {
 		return nil, err
 	}
-	var files []string
-	for _, entry := range entries {
-		if !entry.IsDir() && isRuleFile(entry.Name()) {
-			files = append(files, filepath.Join(path, entry.Name()))
-		}
-	}
+	files = slices.DeleteFunc(files, yamlfile.IsTest)
 	if len(files) == 0 {
 		return nil, fmt.Errorf("%s: no rule files in this folder (*.yaml or *.yml, other than *_test.yaml)", path)
 	}
 	return files, nil
-}
-
-func isRuleFile(name string) bool {
-	name = strings.ToLower(name)
-	extension := filepath.Ext(name)
-	return (extension == ".yaml" || extension == ".yml") &&
-		!strings.HasPrefix(name, ".") && !strings.HasSuffix(name, "_test"+extension)
 }
 
 // nameAmong returns a file's base name or, if an earlier file has that, its path.
@@ -90,12 +76,4 @@ func nameAmong(earlier []source, path string) string {
 		return "./" + name
 	}
 	return path
-}
-
-// plainly drops the name of the system call from an error about a file.
-func plainly(err error) error {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("%s: %w", failure.Path, failure.Err)
-	}
-	return err
 }

@@ -32,7 +32,7 @@ func (c *compiler) log(from origin, format *logFormat) {
 		Subject: r.name("subject", format.Subject), Layout: r.timeLayout(format.TimeLayout), Zone: r.timeZone(format),
 	}
 	if log.Event == nil && format.Type.OK && !c.partial {
-		r.report(format.Type.Place, "no event type %q is declared%s", format.Type.Value, hint.For(format.Type.Value, c.events.names))
+		r.report(format.Type.Place, "no event type %q is declared%s", format.Type.Value, c.events.hint(format.Type.Value))
 	}
 	if log.Pattern != nil {
 		r.checkGroups(log, format)

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/internal/yamlfile"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -47,7 +46,7 @@ func (c *compiler) applyPolicies(parts []part) {
 func (c *compiler) suitsParam(entry yamlfile.Entry[yamlfile.Node], value knowledge.Value) bool {
 	switch declared := c.params.items[entry.Key]; {
 	case declared == nil && !c.partial:
-		entry.Place.Report("no param %q%s", entry.Key, hint.For(entry.Key, c.params.names))
+		entry.Place.Report("no param %q%s", entry.Key, c.params.hint(entry.Key))
 	case declared == nil:
 	case declared.value.Type() != value.Type():
 		entry.Value.Place.Report("param %q is a %v, but this is a %v", entry.Key, declared.value.Type(), value.Type())
@@ -65,7 +64,7 @@ func (c *compiler) applyGoals(policies []*policyFormat, goals *namespace[goal]) 
 		case !policy.Goal.OK || chosen == nil && c.partial:
 		case chosen == nil:
 			policy.Goal.Place.Report("policy %q: no goal %q is declared%s", policy.Name.Value, policy.Goal.Value,
-				cmp.Or(hint.For(policy.Goal.Value, goals.names), ": list it under goals, or include: [energy]"))
+				cmp.Or(goals.hint(policy.Goal.Value), ": list it under goals, or include: [energy]"))
 		case first == nil:
 			first = policy
 			for _, setting := range *chosen {

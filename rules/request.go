@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/expression"
-	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/internal/yamlfile"
 )
@@ -109,7 +108,7 @@ func (c *compiler) conflicts(from origin, format *requestFormat) {
 	for _, name := range listed(&format.Conflicts) {
 		switch other := c.requests.items[name.Value]; {
 		case other == nil && !c.partial:
-			r.report(name.Place, "no request %q is declared%s", name.Value, hint.For(name.Value, c.requests.names))
+			r.report(name.Place, "no request %q is declared%s", name.Value, c.requests.hint(name.Value))
 		case other == nil || request == nil:
 		case other == request:
 			r.report(name.Place, "it cannot conflict with itself")

@@ -148,13 +148,13 @@ func TestADigestChangesOnlyWithTheMeaning(t *testing.T) {
 		{"do: notify", "do: page", "plan"},
 	} {
 		require.Contains(t, cpuRules, test.old)
-		changed := ""
+		var changed []string
 		for rule, digest := range digests(strings.Replace(cpuRules, test.old, test.edited, 1)) {
 			if digest != before[rule] {
-				changed += rule
+				changed = append(changed, rule)
 			}
 		}
-		assert.Equal(t, test.changed, changed, test.edited)
+		assert.Equal(t, test.changed, strings.Join(changed, ""), test.edited)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/mapek-project/mapek/internal/testfile"
+	"github.com/mapek-project/mapek/internal/yamlfile"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -51,7 +52,7 @@ func (r *Report) checkSet(set *ruleSet) error {
 				mistakes[i].Message += "; each file is valid alone, but they cannot be used together"
 			}
 			mistakes, warnings = nil, slices.Concat(mistakes, alone)
-		} else if _, ok := checkApart([]string{set.folder}); ok && isYAML(mistakes[0].File) {
+		} else if _, ok := checkApart([]string{set.folder}); ok && yamlfile.IsYAML(mistakes[0].File) {
 			r.Notes = append(r.Notes, fmt.Sprintf("the folder %s is valid as a whole: name it to check its files as one set", set.folder))
 		}
 	}

@@ -1,15 +1,13 @@
 package checkup
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/mapek-project/mapek/internal/testfile"
+	"github.com/mapek-project/mapek/internal/textfile"
+	"github.com/mapek-project/mapek/internal/yamlfile"
 )
 
 // ruleSet is the rule files that were found in one folder.
@@ -31,10 +29,7 @@ func gather(paths []string) (*files, error) {
 	found := &files{seen: map[string]bool{}}
 	for _, path := range paths {
 		if err := found.addPath(filepath.Clean(path)); err != nil {
-			if failure, ok := errors.AsType[*fs.PathError](err); ok {
-				return nil, fmt.Errorf("%s: %w", failure.Path, failure.Err)
-			}
-			return nil, err
+			return nil, textfile.Plainly(err)
 		}
 	}
 	return found, nil
@@ -47,7 +42,7 @@ func (f *files) addPath(path string) error {
 		f.add(path, false)
 		return nil
 	}
-	below, err := yamlBelow(path)
+	below, err := yamlfile.Below(path)
 	if err == nil && len(below) == 0 {
 		return fmt.Errorf("%s: no *.yaml or *.yml files in this folder or below it (`mapek init` writes some)", path)
 	}
@@ -57,35 +52,8 @@ func (f *files) addPath(path string) error {
 	return err
 }
 
-// yamlBelow leaves out what is hidden, and follows no link to a folder.
-func yamlBelow(folder string) (paths []string, err error) {
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return nil, err
-	}
-	for _, entry := range entries {
-		switch path := filepath.Join(folder, entry.Name()); {
-		case strings.HasPrefix(entry.Name(), "."):
-		case entry.IsDir():
-			below, err := yamlBelow(path)
-			if err != nil {
-				return nil, err
-			}
-			paths = append(paths, below...)
-		case isYAML(path):
-			paths = append(paths, path)
-		}
-	}
-	return paths, nil
-}
-
-func isYAML(path string) bool {
-	extension := strings.ToLower(filepath.Ext(path))
-	return extension == ".yaml" || extension == ".yml"
-}
-
 func (f *files) add(path string, withFolder bool) {
-	if testfile.IsTestFile(path) {
+	if yamlfile.IsTest(path) {
 		if !f.seen[path] {
 			f.tests = append(f.tests, path)
 		}

@@ -6,9 +6,9 @@ import (
 	"github.com/mapek-project/mapek/internal/sheet"
 )
 
-// Sizes of the tables of strings. The first leaves room for the subjects of a very large cluster.
+// Sizes of the tables of strings. Names that never repeat fill them, so they are small: a miss costs one string.
 const (
-	maxNames       = 1 << 17
+	maxNames       = 1 << 15
 	maxValues      = 1 << 12
 	maxInternedLen = 128
 )

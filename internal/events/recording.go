@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/textfile"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -143,7 +144,7 @@ func (r *Recording) addPath(index int, path string) error {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
+		return textfile.Plainly(err)
 	case info.IsDir():
 		return fmt.Errorf("%s: is a folder; name the files in it", path)
 	case !info.Mode().IsRegular():
@@ -151,7 +152,7 @@ func (r *Recording) addPath(index int, path string) error {
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return err
+		return textfile.Plainly(err)
 	}
 	// Both passes stop at the same byte, even if the file is still being written.
 	content := func() io.Reader { return interruptible{r.ctx, io.NewSectionReader(file, 0, info.Size())} }

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/testfile"
+	"github.com/mapek-project/mapek/internal/yamlfile"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -44,7 +45,7 @@ func TestTheSchemasAcceptEveryShippedFile(t *testing.T) {
 		for _, path := range paths {
 			text, err := os.ReadFile(path)
 			require.NoError(t, err)
-			if testfile.IsTestFile(path) {
+			if yamlfile.IsTest(path) {
 				assert.NoError(t, validTests(string(text)), path)
 				file, err := new(testfile.Loader).Load(path)
 				require.NoError(t, err)

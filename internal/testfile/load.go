@@ -21,7 +21,7 @@ type Loader struct {
 func (l *Loader) Load(path string) (*File, error) {
 	content, err := textfile.Read(path, yamlfile.MaxSize)
 	if err != nil {
-		return nil, plainly(err)
+		return nil, textfile.Plainly(err)
 	}
 	var format Format
 	document, _ := yamlfile.Decode(path, content, &format) // the document keeps the mistakes

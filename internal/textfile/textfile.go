@@ -2,8 +2,10 @@
 package textfile
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 
 	"golang.org/x/text/encoding/unicode"
@@ -31,4 +33,12 @@ func Read(path string, limit int64) ([]byte, error) {
 		return nil, fmt.Errorf("%s: larger than the limit of %d bytes", path, limit)
 	}
 	return text, nil
+}
+
+// Plainly drops the name of the system call from an error about a file.
+func Plainly(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("%s: %w", failure.Path, failure.Err)
+	}
+	return err
 }
