@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/bus"
@@ -18,6 +19,10 @@ var (
 	ErrInvalid = errors.New("refused")
 	// ErrBusy says that the loop is too far behind to take more. None of it was stored.
 	ErrBusy = errors.New("the loop is too far behind to take more events")
+	// ErrFull says that the log has no room. None of it was stored, and the loop goes on.
+	ErrFull = errors.New("there is no room for the log")
+	// ErrUnavailable says that NATS did not answer. What was sent may be stored or not.
+	ErrUnavailable = errors.New("NATS does not answer")
 	// ErrStopped says that the loop was closed, or has failed.
 	ErrStopped = errors.New("the loop has stopped")
 )
@@ -69,7 +74,8 @@ type Live struct {
 	intake   *intake
 	progress *progress
 	counted  *counted
-	check    func(*knowledge.Event) error
+	ledger   *ledger
+	check    atomic.Pointer[func(*knowledge.Event) error]
 
 	// running ends when the loop starts to stop.
 	running context.Context
@@ -86,7 +92,7 @@ type Live struct {
 // Calls made at the same time share one write to disk.
 func (l *Live) Submit(ctx context.Context, events ...knowledge.Event) error {
 	for i := range events {
-		if err := l.check(&events[i]); err != nil {
+		if err := (*l.check.Load())(&events[i]); err != nil {
 			return fmt.Errorf("%w: event %d (%s): %w", ErrInvalid, i+1, describeEvent(&events[i]), err)
 		}
 	}

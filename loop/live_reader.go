@@ -72,6 +72,7 @@ func (l *Live) follow(ctx context.Context, end uint64, readers []*reader) error 
 		if next.records, err = entry.Records(); err != nil {
 			return err
 		}
+		l.ledger.note(next.records)
 		for _, reader := range readers {
 			select {
 			case reader.inbox <- next:

@@ -23,11 +23,13 @@ func Start(ctx context.Context, options LiveOptions) (*Live, error) {
 	if err != nil {
 		return nil, err
 	}
+	rights.Safety = options.Safety
 	log, err := bus.Open(ctx, options.DataDir, options.Logger)
 	if err != nil {
 		return nil, err
 	}
-	live := &Live{log: log, check: eventCheck(options.Rules), closeLog: sync.OnceValue(log.Close)}
+	live := &Live{log: log, ledger: &ledger{view: knowledge.NewView()}, closeLog: sync.OnceValue(log.Close)}
+	live.check.Store(new(eventCheck(options.Rules)))
 	live.running, live.stop = context.WithCancel(ctx)
 	if err := live.start(ctx, options, parts, rights); err != nil {
 		if failure := live.Close(); failure != nil && errors.Is(err, ErrStopped) {
@@ -91,7 +93,7 @@ func rightsOf(effectors []Effector) (*knowledge.Effectors, error) {
 		if named[effector.Name] {
 			return nil, fmt.Errorf("effector %q: each needs a name of its own", effector.Name)
 		}
-		if mode := effector.Mode; mode != "" && mode != knowledge.ModeObserve && mode != knowledge.ModeAct {
+		if mode := effector.Mode; mode != "" && mode != knowledge.ModeObserve && !mode.Acts() {
 			return nil, fmt.Errorf("effector %q: unknown mode %q", effector.Name, mode)
 		}
 		named[effector.Name] = true
