@@ -13,6 +13,7 @@ const (
 	EventLoad   = "mapek.load"
 	EventUsage  = "mapek.usage"
 	EventTariff = "mapek.tariff"
+	EventResult = "mapek.result" // subject: the id of a step that is [Step.Reported]
 )
 
 // ClusterEventFields returns the fields of each event type that describes a cluster.
@@ -30,6 +31,21 @@ func ClusterEventFields() map[string]map[string]Type {
 		EventNode:   {"queue": TypeString, "taken_cores": TypeNumber},
 		EventJob:    {"queue": TypeString, "state": TypeString, "cores": TypeNumber, "limit_s": TypeNumber},
 		EventQueue:  {"waiting_jobs": TypeNumber, "running_jobs": TypeNumber},
+		EventFPGA: {
+			"area": TypeNumber, "transfer_mb_per_s": TypeNumber,
+			"idle_watts": TypeNumber, "watts_per_area": TypeNumber, "reconfigure_watts": TypeNumber,
+		},
+		EventConfiguration: {"area": TypeNumber, "load_s": TypeNumber, "bitstream_mb": TypeNumber, "slowdown": TypeNumber},
+		EventFPGATask: {
+			"state": TypeString, "host": TypeString, "configuration": TypeString,
+			"area": TypeNumber, "duration_s": TypeNumber, "cpu_s": TypeNumber,
+		},
+		EventResult: {"error": TypeString},
+
+		EventWorkflowTask: {"id": TypeString, "runtime_s": TypeNumber, "on": TypeJSON, "after": TypeJSON},
+		EventWorkflow:     {"tasks": TypeNumber},
+		EventNetwork:      {"mb_per_s": TypeNumber, "watts": TypeNumber},
+		EventLink:         {"to": TypeString, "mb_per_s": TypeNumber},
 	}
 }
 
@@ -94,6 +110,22 @@ func (f *Facts) Add(event Event) (bool, error) {
 		f.Jobs = appendValid(f.Jobs, fields.job(event.Subject), &fields)
 	case EventQueue:
 		f.Queues = appendValid(f.Queues, fields.queue(event.Subject), &fields)
+	case EventResult:
+		f.Reports = appendValid(f.Reports, Result{Action: ID(event.Subject), Error: fields.text("error")}, &fields)
+	case EventWorkflowTask:
+		f.WorkflowTasks = appendValid(f.WorkflowTasks, fields.workflowTask(event.Subject), &fields)
+	case EventWorkflow:
+		f.Workflows = appendValid(f.Workflows, fields.workflow(event.Subject), &fields)
+	case EventNetwork:
+		f.Networks = appendValid(f.Networks, fields.network(), &fields)
+	case EventLink:
+		f.Links = appendValid(f.Links, fields.link(event.Subject), &fields)
+	case EventFPGA:
+		f.FPGAs = appendValid(f.FPGAs, fields.fpga(event.Subject), &fields)
+	case EventConfiguration:
+		f.Configurations = appendValid(f.Configurations, fields.configuration(event.Subject), &fields)
+	case EventFPGATask:
+		f.FPGATasks = appendValid(f.FPGATasks, fields.fpgaTask(event.Subject), &fields)
 	case EventTariff:
 		if tariff := fields.tariff(); fields.err == nil {
 			f.Tariff = tariff

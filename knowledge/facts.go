@@ -15,13 +15,26 @@ type Facts struct {
 	Nodes   []NodeFact  `json:"nodes,omitempty"`
 	Jobs    []JobFact   `json:"jobs,omitempty"`
 	Queues  []QueueFact `json:"queues,omitempty"`
+	// Reports end the steps that outlast their effectors' answers.
+	Reports       []Result           `json:"reports,omitempty"`
+	WorkflowTasks []WorkflowTaskFact `json:"workflow_tasks,omitempty"`
+	Workflows     []WorkflowFact     `json:"workflows,omitempty"`
+	Networks      []Network          `json:"networks,omitempty"`
+	Links         []Link             `json:"links,omitempty"`
+
+	FPGAs          []FPGA          `json:"fpgas,omitempty"`
+	Configurations []Configuration `json:"configurations,omitempty"`
+	FPGATasks      []FPGATaskFact  `json:"fpga_tasks,omitempty"`
+
 	// Tariff replaces the one known, unless it is nil.
 	Tariff Tariff `json:"tariff,omitempty"`
 }
 
 // Empty reports whether there are no facts.
 func (f *Facts) Empty() bool {
-	return len(f.Sensors)+len(f.Hosts)+len(f.Tasks)+len(f.Loads)+len(f.Usage)+len(f.Nodes)+len(f.Jobs)+len(f.Queues)+len(f.Tariff) == 0
+	return len(f.Sensors)+len(f.Hosts)+len(f.Tasks)+len(f.Loads)+len(f.Usage)+len(f.Nodes)+len(f.Jobs)+len(f.Queues)+
+		len(f.FPGAs)+len(f.Configurations)+len(f.FPGATasks)+len(f.Tariff)+
+		len(f.Reports)+len(f.WorkflowTasks)+len(f.Workflows)+len(f.Networks)+len(f.Links) == 0
 }
 
 // Kind implements [Body].

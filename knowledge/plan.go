@@ -2,20 +2,45 @@ package knowledge
 
 import "iter"
 
-// The states of a plan. It ends [Done], [Failed] or [Observed], in an [Outcome].
+// The states of a plan. In an [Outcome], it ends [Done], [Failed], [Observed], [Dropped], rejected or expired.
 const (
 	Planned  State = "planned"
 	Declined State = "declined" // no plan; the reason says why
+	Awaiting State = "awaiting" // a person's approval
+	Approved State = "approved"
+	Rejected State = "rejected"
+	Expired  State = "expired"
 )
 
 // Plan is the planner's answer to a request.
 type Plan struct {
 	Header
 	Steps []Step `json:"steps,omitempty"`
+	// StopOnFailure has the first step that fails or is dropped take all with it that have not
+	// started. A strategy can then plan the rest again, and nothing starts meanwhile.
+	StopOnFailure bool `json:"stop_on_failure,omitempty"`
 	// Strategy and Prediction are empty when the rule lists the steps itself.
 	Strategy   string      `json:"strategy,omitempty"`
 	Prediction *Prediction `json:"prediction,omitempty"`
+	// Trigger is the symptom that it answers. If that clears while the plan is held, the plan is dropped.
+	Trigger Trigger `json:"trigger,omitzero"`
+	// Ordered marks a plan that an operator asked for, which needs no approval and runs during a pause.
+	Ordered bool `json:"ordered,omitempty"`
 }
+
+// Trigger names a symptom of one subject.
+type Trigger struct {
+	Symptom string `json:"symptom"`
+	Subject string `json:"subject"`
+}
+
+// Progress is a change in the state of a plan that goes on. Its header is the plan's own.
+type Progress struct {
+	Header
+}
+
+// Kind implements [Body].
+func (*Progress) Kind() Kind { return KindProgress }
 
 // Kind implements [Body].
 func (*Plan) Kind() Kind { return KindPlan }
@@ -29,8 +54,16 @@ type Step struct {
 	With    Data   `json:"with,omitempty"`
 	// After lists the steps that must succeed first, of this plan or of one still running.
 	After []ID `json:"after,omitempty"`
+	// Needs lists the hosts that must be on until the step ends. None is switched off meanwhile.
+	Needs []string `json:"needs,omitempty"`
+	// Reported says that the effector's answer only accepts the step, and an [EventResult] ends it.
+	Reported bool `json:"reported,omitempty"`
 	// Timeout bounds the wait for the effector's answer.
 	Timeout Seconds `json:"timeout_s,omitempty"`
+	// Undo is taken if this step succeeds and its plan fails.
+	Undo *Step `json:"undo,omitempty"`
+	// Settles says that once this step succeeds, the earlier ones on its subject need no undoing.
+	Settles bool `json:"settles,omitempty"`
 }
 
 // Prediction is what the simulator expected of each candidate, over one horizon.

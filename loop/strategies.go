@@ -4,6 +4,8 @@ import (
 	"maps"
 
 	"github.com/mapek-project/mapek/planner"
+	"github.com/mapek-project/mapek/planner/flow"
+	"github.com/mapek-project/mapek/planner/fpga"
 	"github.com/mapek-project/mapek/planner/headroom"
 	"github.com/mapek-project/mapek/planner/rivals"
 	"github.com/mapek-project/mapek/planner/standby"
@@ -15,6 +17,8 @@ func Strategies() map[string]planner.Strategy { return strategies(nil) }
 // strategies returns a fresh copy of each built-in strategy and of the program's own.
 func strategies(own map[string]func() planner.Strategy) map[string]planner.Strategy {
 	constructors := map[string]func() planner.Strategy{
+		"fpga":      func() planner.Strategy { return fpga.New() },
+		"flow":      flow.New,
 		"standby":   standby.New,
 		"headroom":  headroom.New,
 		"first-fit": rivals.FirstFit,

@@ -24,7 +24,7 @@ func (m *Monitor) noteSensor(s *stream, event *knowledge.Event) {
 func (m *Monitor) learn(s *stream, event *knowledge.Event) {
 	if s.DescribesCluster {
 		_, _ = m.facts.Add(*event) // it has been checked
-		if len(m.facts.Hosts)+len(m.facts.Tasks)+len(m.facts.Nodes) > 0 {
+		if len(m.facts.Hosts)+len(m.facts.Tasks)+len(m.facts.Nodes)+len(m.facts.Workflows)+len(m.facts.Reports) > 0 {
 			m.sayFacts()
 		}
 	}

@@ -14,10 +14,21 @@ func (r *Round) StepID(goal *Goal, index int) knowledge.ID { return stepID(goal.
 // Commit answers a goal with steps that the strategy has worked out and priced with an estimator
 // of its own. It gives them their ids.
 func (r *Round) Commit(goal *Goal, steps []knowledge.Step, prediction *knowledge.Prediction) error {
+	return r.commitSteps(goal, steps, prediction, false)
+}
+
+// CommitToReplan is [Round.Commit] for a strategy that will plan again if a step fails. See
+// [knowledge.Plan.StopOnFailure].
+func (r *Round) CommitToReplan(goal *Goal, steps []knowledge.Step, prediction *knowledge.Prediction) error {
+	return r.commitSteps(goal, steps, prediction, true)
+}
+
+func (r *Round) commitSteps(goal *Goal, steps []knowledge.Step, prediction *knowledge.Prediction, stopOnFailure bool) error {
 	if len(steps) == 0 {
 		return fmt.Errorf("the plan for %s has no steps", goal.Subject)
 	}
-	plan := &knowledge.Plan{Header: goal.nextHeader(r.Now, knowledge.Planned), Steps: steps, Strategy: goal.origin.Strategy, Prediction: prediction}
+	plan := goal.planned(r.Now, steps, prediction)
+	plan.StopOnFailure = stopOnFailure
 	for i := range steps {
 		steps[i].ID = stepID(plan.ID, i)
 	}

@@ -66,6 +66,7 @@ func (p *Planner) Step(in knowledge.Record, out *knowledge.Outbox) error {
 	}
 	for _, learner := range p.learners {
 		learner.Learn(in, p.view)
+		p.wake(learner, in.Time)
 	}
 	switch body := in.Body.(type) {
 	case *knowledge.RuleSet:
@@ -98,14 +99,17 @@ func (p *Planner) Due() (time.Time, bool) {
 func (p *Planner) answer(request *knowledge.Request, now time.Time, out *knowledge.Outbox) {
 	for _, rule := range p.set.Program().PlansOn[request.Name] {
 		goal := &Goal{Kind: rule.Goal, Subject: request.Subject, Settings: rule.Settings, Data: request.Data}
-		goal.origin = origin{request.ID, rule.Name, rule.Place, rule.Strategy}
+		goal.origin = origin{request.ID, rule.Name, rule.Place, rule.Strategy, knowledge.Trigger{}}
+		if rule.On.By == nil && !rule.On.On.OneOff {
+			goal.origin.Trigger = knowledge.Trigger{Symptom: rule.On.On.Name, Subject: request.Subject}
+		}
 		applies, steps, err := p.evaluate(rule, goal, now, out)
 		switch {
 		case err != nil:
 			out.Emit(now, goal.declined(now, err.Error()))
 		case !applies:
 		case rule.Strategy == "":
-			out.Emit(now, &knowledge.Plan{Header: goal.nextHeader(now, knowledge.Planned), Steps: steps})
+			out.Emit(now, goal.planned(now, steps, nil))
 		default:
 			if len(p.gathered) == 0 {
 				p.since = now
@@ -160,10 +164,11 @@ type Goal struct {
 
 // origin is the request and the rule that a goal came from. A goal outlives a change of the rules.
 type origin struct {
-	Request  knowledge.ID `json:"request"`
-	Name     string       `json:"rule"`
-	Place    string       `json:"place"`
-	Strategy string       `json:"strategy"`
+	Request  knowledge.ID      `json:"request"`
+	Name     string            `json:"rule"`
+	Place    string            `json:"place"`
+	Strategy string            `json:"strategy"`
+	Trigger  knowledge.Trigger `json:"trigger,omitzero"`
 }
 
 // nextID names the goal's next answer.
@@ -175,6 +180,12 @@ func (g *Goal) nextHeader(now time.Time, state knowledge.State) knowledge.Header
 	id := g.nextID(now)
 	g.answers, g.answered = g.answers+1, true
 	return knowledge.Header{Name: g.origin.Name, Subject: g.Subject, State: state, ID: id, Cause: g.origin.Request, Rule: g.origin.Place}
+}
+
+func (g *Goal) planned(now time.Time, steps []knowledge.Step, prediction *knowledge.Prediction) *knowledge.Plan {
+	return &knowledge.Plan{
+		Header: g.nextHeader(now, knowledge.Planned), Steps: steps, Strategy: g.origin.Strategy, Prediction: prediction, Trigger: g.origin.Trigger,
+	}
 }
 
 func (g *Goal) declined(now time.Time, reason string) *knowledge.Plan {

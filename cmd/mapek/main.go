@@ -57,7 +57,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newRunCommand())
 	root.AddCommand(newTestCommand())
 	root.AddCommand(newReplayCommand(), newDiffCommand(), newExplainCommand())
-	root.AddCommand(newDemoCommand(), newSimulateCommand(), newCompareCommand(), newRulesCommand(), newClustersCommand())
+	root.AddCommand(newDemoCommand(), newSimulateCommand(), newScheduleCommand(), newCompareCommand(), newRulesCommand(), newClustersCommand())
 	root.AddCommand(newInitCommand(), newCheckCommand(), newSchemaCommand())
 	root.AddCommand(newCalibrateCommand())
 	return root

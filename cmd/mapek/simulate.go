@@ -3,10 +3,12 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mapek-project/mapek/internal/graphworld"
 	"github.com/mapek-project/mapek/internal/simulation"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -25,16 +27,19 @@ func newSimulateCommand() *cobra.Command {
 		Long: `Run the loop on a simulated cluster, and report energy and service.
 
 Strategies for usage traces: headroom (the default), first-fit, wpm, thr-mmt, lr-mmt.
-Strategies for batch logs: batch (the default), always-on, idle-timeout.`,
+Strategies for batch logs: batch (the default), always-on, idle-timeout.
+Strategies for FPGA tasks: partial (the default), ocm, emp, sap.
+Workflows have the strategies of "mapek schedule".`,
 		Example: `  mapek simulate --workload generated
   mapek simulate --cluster cluster.yaml --workload traces/20110303 --unserved 0.1 --report day.html
-  mapek simulate --workload jobs.swf --strategy idle-timeout --idle 15m --json`,
+  mapek simulate --workload jobs.swf --strategy idle-timeout --idle 15m --json
+  mapek simulate --cluster fpga-64 --workload synthetic-fpga --tasks 10000 --strategy sap`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
 	c.addTo(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&c.workload, "workload", "", "the `path` of usage traces or a batch log, or \"generated\" for an invented day")
+	flags.StringVar(&c.workload, "workload", "", "the `path` of usage traces, a batch log, a workflow or FPGA tasks; or \"generated\" or \"synthetic-fpga\" for invented ones")
 	flags.StringVar(&c.strategy, "strategy", "", "the `name` of a built-in strategy (default: the best for the workload)")
 	flags.StringVar(&c.rules, "rules", "", "run this rule `file` or folder instead, or beside --strategy")
 	flags.StringVar(&c.paths.Actions, "actions", "", "write the actions to this CSV `file`")
@@ -60,6 +65,9 @@ func (c *simulateCommand) run(cmd *cobra.Command) error {
 	result, err := c.simulate(cmd, scenario, tuned[0])
 	if err != nil {
 		return err
+	}
+	for _, warning := range result.Warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
 	}
 	if err := c.print(cmd.OutOrStdout(), scenario.Kind, result); err != nil {
 		return err
@@ -94,6 +102,12 @@ func (c *simulateCommand) simulate(cmd *cobra.Command, scenario *simulation.Scen
 func (c *simulateCommand) print(w io.Writer, kind *simulation.Kind, result *simulation.Result) error {
 	if c.json {
 		return json.NewEncoder(w).Encode(result.Totals)
+	}
+	if placed, ok := result.Totals.(*graphworld.Totals); ok && c.settings.Kind == simulation.Workflows {
+		if err := placed.WriteTable(w); err != nil {
+			return err
+		}
+		fmt.Fprintln(w)
 	}
 	summary, err := kind.Summary(result)
 	if err != nil {

@@ -10,8 +10,13 @@ import (
 	"github.com/mapek-project/mapek/internal/simulation"
 )
 
-// paramFlags are short ways to write --param for the built-in rule sets.
-var paramFlags = []struct{ flag, param, usage string }{
+// paramFlag is a short way to write --param for a built-in rule set.
+type paramFlag struct{ flag, param, usage string }
+
+var deadlineFactor = paramFlag{"deadline-factor", "deadline_factor", "let a workflow take this `multiple` of HEFT's makespan, to save energy (default 1)"}
+
+var paramFlags = []paramFlag{
+	deadlineFactor,
 	{"unserved", "unserved_percent", "the `percent` of demand that headroom may leave unserved"},
 	{"power-cap", "power_cap_watts", "the most `watts` that headroom may plan for the cluster"},
 	{"minimize", "minimize", "`what` headroom saves: energy, or with --prices, cost or carbon"},
@@ -28,12 +33,14 @@ type simulationFlags struct {
 
 func (f *simulationFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.settings.Cluster, "cluster", "", "a cluster `file`, or a name from \"mapek clusters\" (default classic, or taurus for a batch log)")
+	flags.StringVar(&f.settings.Cluster, "cluster", "", "a cluster `file`, or a name from \"mapek clusters\" (default classic; taurus for a batch log, e1 for a workflow, fpga-128 for FPGA tasks)")
 	flags.StringVar(&f.settings.Governor, "governor", "", "give every host the frequency governor of this `name`, such as ondemand")
 	flags.StringVar(&f.settings.Prices, "prices", "", "a CSV `file` of the price or carbon of electricity over time")
 	flags.IntVar(&f.settings.Jobs, "jobs", 0, "run only this many jobs from the top of a batch log")
 	flags.IntVar(&f.settings.Tasks, "tasks", 1000, "how many tasks to generate")
 	flags.Uint64Var(&f.settings.Seed, "seed", 1, "the seed of a generated workload")
+	flags.StringVar(&f.settings.Arrivals, "arrivals", "", "the `distribution` of synthetic-fpga's gaps: uniform (the default), poisson, gamma or gamma:SHAPE")
+	flags.Float64Var(&f.settings.Gap, "gap", 0, "the mean `seconds` between synthetic-fpga's arrivals (default 25.5)")
 	flags.StringArrayVar(&f.params, "param", nil, "give a param of the rules another value, as `NAME=VALUE` (repeatable)")
 	for _, short := range paramFlags {
 		flags.String(short.flag, "", short.usage)
@@ -58,7 +65,7 @@ func (f *simulationFlags) load(cmd *cobra.Command, workload string) (*simulation
 func (f *simulationFlags) tune(cmd *cobra.Command, strategies []simulation.Strategy) error {
 	var params []simulation.Param
 	for _, short := range paramFlags {
-		if flag := cmd.Flag(short.flag); flag.Changed {
+		if flag := cmd.Flag(short.flag); flag != nil && flag.Changed {
 			params = append(params, simulation.Param{Name: short.param, Value: flag.Value.String(), Flag: "--" + short.flag})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"html/template"
 
 	"github.com/mapek-project/mapek/internal/chart"
+	"github.com/mapek-project/mapek/internal/graphworld"
 	"github.com/mapek-project/mapek/internal/simulation"
 )
 
@@ -30,6 +31,13 @@ func (p *page) draw(c *simulation.Comparison) (err error) {
 		for j, entry := range c.Entries {
 			result, color := entry.Results[i], p.Rows[j].Color
 			w.Rows = append(w.Rows, row{Name: entry.Strategy, Color: color, Figures: result.Figures})
+			if totals, ok := result.Totals.(*graphworld.Totals); ok && i == 0 {
+				g, err := drawGantt(entry.Strategy, scenario.Cluster.Hosts, totals)
+				if err != nil {
+					return err
+				}
+				p.Gantts = append(p.Gantts, g)
+			}
 			power = append(power, series(color, result, func(s simulation.Span) float64 { return float64(s.Power) / 1000 }))
 			hosts = append(hosts, series(color, result, func(s simulation.Span) float64 { return s.HostsOn }))
 		}

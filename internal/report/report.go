@@ -30,6 +30,8 @@ type page struct {
 	Rows            []row
 	TradeOff        template.HTML
 	Workloads       []workload
+	// Gantts are of the first workload, if that is a workflow.
+	Gantts []gantt
 }
 
 // row is a strategy's figures.

@@ -48,11 +48,17 @@ type Run struct {
 
 	world   world
 	options loop.Options
+	listen  func(knowledge.Record)
 }
 
 // scorer is a world that reads part of its score from strategies of its own.
 type scorer interface {
 	strategies() map[string]func() planner.Strategy
+}
+
+// listener is a world that follows the log, to say why a run fell short.
+type listener interface {
+	listen(knowledge.Record)
 }
 
 // Prepare sets the cluster up for a strategy. Actions, unless it is nil, gets the actions as CSV.
@@ -71,11 +77,14 @@ func (s *Scenario) Prepare(strategy Strategy, actions io.Writer) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := loop.Options{Rules: strategy.Rules}
+	options, listen := loop.Options{Rules: strategy.Rules}, func(knowledge.Record) {}
 	if own, ok := world.(scorer); ok {
 		options.Strategies = own.strategies()
 	}
-	return &Run{Start: plant.Start(), End: world.End(), world: world, options: options}, nil
+	if own, ok := world.(listener); ok {
+		listen = own.listen
+	}
+	return &Run{Start: plant.Start(), End: world.End(), world: world, options: options, listen: listen}, nil
 }
 
 // lacksSeriesFor reports whether there is nothing to minimize, which a strategy would pass over in silence.
@@ -90,13 +99,20 @@ func (r *Run) KeepHistory() { r.world = newHistory(r.world, r.Start) }
 
 // Finish runs the loop to the end. OnRecord, unless it is nil, sees the whole log.
 func (r *Run) Finish(ctx context.Context, onRecord func(knowledge.Record) error) (*Result, error) {
-	r.options.OnRecord = onRecord
+	r.options.OnRecord = func(record knowledge.Record) error {
+		if r.listen(record); onRecord == nil {
+			return nil
+		}
+		return onRecord(record)
+	}
 	stopped := loop.Simulate(ctx, r.options, r.world)
 	result, err := r.world.finish()
 	if err := errors.Join(stopped, err); err != nil {
 		return nil, err
 	}
-	result.Figures, err = figuresOf(result.Totals)
+	if result.Figures == nil {
+		result.Figures, err = figuresOf(result.Totals)
+	}
 	return result, err
 }
 

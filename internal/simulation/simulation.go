@@ -18,7 +18,7 @@ import (
 )
 
 // kinds are asked in turn whether a workload is theirs. The last takes whatever is left.
-var kinds = []*Kind{batchLogs, fpgaTasks, usageTraces}
+var kinds = []*Kind{Workflows, batchLogs, fpgaTasks, usageTraces}
 
 // Kind is a kind of workload.
 type Kind struct {
@@ -59,6 +59,8 @@ type world interface {
 
 // Settings are the choices that do not depend on the strategy. Those that are zero have defaults.
 type Settings struct {
+	// Kind is told from the workload unless it is given.
+	Kind *Kind
 	// Cluster is a file or a built-in name, and Prices a file of prices or carbon over time.
 	Cluster, Prices string
 	// Governor replaces the governor of every host.
@@ -88,7 +90,10 @@ type Scenario struct {
 
 // Load reads a workload of any kind, and the files that the settings name.
 func Load(path string, settings Settings) (*Scenario, error) {
-	kind := kinds[slices.IndexFunc(kinds, func(k *Kind) bool { return k.accepts(path) })]
+	kind := settings.Kind
+	if kind == nil {
+		kind = kinds[slices.IndexFunc(kinds, func(k *Kind) bool { return k.accepts(path) })]
+	}
 	s := &Scenario{Kind: kind, Workload: path, governor: settings.Governor}
 	var err error
 	if s.Cluster, err = cluster.Load(cmp.Or(settings.Cluster, kind.cluster)); err != nil {

@@ -19,6 +19,8 @@ type builtin struct {
 	rules string
 	// governor is part of the strategy as published. --governor replaces it.
 	governor string
+	// params tell it from the other strategies of its rule set.
+	params []Param
 }
 
 // RuleSetOf returns the name of a strategy's built-in rule set. Any other name is returned as it is.
@@ -66,7 +68,7 @@ func (k *Kind) strategy(text string) (Strategy, error) {
 	if !ok {
 		return Strategy{}, k.unknown(words[0])
 	}
-	strategy := Strategy{Name: text, governor: known.governor}
+	strategy := Strategy{Name: text, governor: known.governor, own: slices.Clone(known.params)}
 	for _, word := range words[1:] {
 		param, err := ParseParam("--strategy "+text, word)
 		if err != nil {

@@ -23,6 +23,10 @@ type Spec struct {
 	LiveMigration bool
 	Failures      []Failure
 	Batch         Batch
+	Fabric        Fabric
+	// Network and Links carry a workflow's data.
+	Network knowledge.Network
+	Links   []knowledge.Link
 }
 
 // Batch holds the settings that matter only when the workload is a batch log.

@@ -22,9 +22,11 @@ type file struct {
 	Version   yamlfile.At[int]                    `yaml:"version"`
 	Migration yamlfile.At[string]                 `yaml:"migration"`
 	Batch     Batch                               `yaml:"batch"`
-	Types     yamlfile.Map[yamlfile.At[hostType]] `yaml:"types,required"`
-	Hosts     yamlfile.At[[]group]                `yaml:"hosts,required"`
+	Types     yamlfile.Map[yamlfile.At[hostType]] `yaml:"types"`
+	Hosts     yamlfile.At[[]group]                `yaml:"hosts"`
+	FPGA      yamlfile.At[fabric]                 `yaml:"fpga"`
 	Failures  []yamlfile.At[failure]              `yaml:"failures"`
+	Network   network                             `yaml:"network"`
 }
 
 // group is a run of numbered hosts, which take the listed types in turn.
@@ -49,7 +51,10 @@ func parse(name string, text []byte) (*Spec, error) {
 	if f.Migration.OK && migration != "live" && migration != "cold" {
 		f.Migration.Place.Report("migration must be live or cold, not %q", f.Migration.Value)
 	}
-	if f.Hosts.OK && len(f.Hosts.Value) == 0 {
+	if !f.Hosts.Given && !f.FPGA.Given && document.Err() == nil {
+		f.Hosts.Place.Report("a cluster file needs types and hosts, or fpga")
+	}
+	if f.Hosts.OK && len(f.Hosts.Value) == 0 && !f.FPGA.Given {
 		f.Hosts.Place.Report("hosts is empty: a cluster needs at least one host")
 	}
 
@@ -63,11 +68,13 @@ func parse(name string, text []byte) (*Spec, error) {
 	for _, g := range f.Hosts.Value {
 		hosts.add(g)
 	}
-	failures := hosts.failures(f.Failures)
+	fabric := hosts.fabric(f.FPGA)
+	failures, network, links := hosts.failures(f.Failures), f.Network.read(), hosts.links(f.Network.Links)
 	if err := document.Err(); err != nil {
 		return nil, err
 	}
-	return &Spec{Name: name, Batch: f.Batch, Hosts: hosts.list, LiveMigration: migration != "cold", Failures: failures}, nil
+	failures = fabric.takeFailures(failures)
+	return &Spec{Name: name, Batch: f.Batch, Hosts: hosts.list, LiveMigration: migration != "cold", Failures: failures, Fabric: fabric, Network: network, Links: links}, nil
 }
 
 // inventory turns groups into hosts.
@@ -92,14 +99,21 @@ func (in *inventory) add(g group) {
 		host := pattern[i%len(pattern)]
 		host.Name = g.Prefix.Value + strconv.Itoa(g.First.Value+i)
 		host.Labels = overlay(host.Labels, g.rack(i))
-		if line, ok := in.taken[host.Name]; ok {
-			g.Prefix.Place.Report("the group at line %d has a host %q too: change prefix, or number from another first",
-				line, host.Name)
+		if !in.claim(host.Name, g.Prefix.Place) {
 			return
 		}
-		in.taken[host.Name] = g.Prefix.Place.Line
 		in.list = append(in.list, host)
 	}
+}
+
+// claim takes a name for the group at a place, or reports that another has it.
+func (in *inventory) claim(name string, group yamlfile.Place) bool {
+	if line, ok := in.taken[name]; ok {
+		group.Report("the group at line %d has a host %q too: change prefix, or number from another first", line, name)
+		return false
+	}
+	in.taken[name] = group.Line
+	return true
 }
 
 // pattern returns a host for each of the group's types, with the group's labels over the type's.

@@ -1,0 +1,123 @@
+package simulation
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mapek-project/mapek/internal/graphworld"
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/planner/dag"
+	"github.com/mapek-project/mapek/simbridge/plant"
+	"github.com/mapek-project/mapek/simbridge/workflow"
+)
+
+var (
+	totalEnergy = Metric{Key: "total_joules", Label: "energy", Unit: "J", Note: "with idle hosts (modelled)"}
+	makespan    = Metric{Key: "makespan_s", Label: "makespan", Unit: "s", Note: "from submission to the last task's end", Decimals: 1}
+)
+
+// Workflows are task graphs.
+var Workflows = &Kind{
+	Name: "workflows",
+	Metrics: []Metric{
+		totalEnergy,
+		{Key: "busy_joules", Label: "busy energy", Unit: "J", Note: "of tasks and transfers alone"},
+		makespan,
+		{Key: "transfers", Label: "transfers"},
+		{Key: "copies", Label: "copies", Note: "of tasks that ran more than once", optional: true},
+		{Key: "slowed", Label: "slowed", Note: "below full speed", optional: true},
+		{Key: "lost", Label: "lost", Note: "with their hosts while they ran", optional: true},
+	},
+	Effort: totalEnergy, Service: makespan,
+
+	cluster:    "e1",
+	strategies: schedulers(),
+	accepts: func(path string) bool {
+		return generatedGraph.MatchString(path) || slices.Contains([]string{".json", ".xml", ".dax", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(path)))
+	},
+	load: loadWorkflow,
+}
+
+// schedulers share one rule set.
+func schedulers() (all []builtin) {
+	for _, name := range dag.Names() {
+		all = append(all, builtin{name: name, rules: "workflows", params: []Param{{Name: "scheduler", Value: name, Flag: "--strategy"}}})
+	}
+	return all
+}
+
+// generatedGraph matches names such as gaussian-8 and fft-16:ccr=0.1.
+var generatedGraph = regexp.MustCompile(`^(?i)(gaussian|fft)(?:[-:](\d{1,9}))?(?::ccr=(.*))?$`)
+
+// ReadWorkflow reads a file, or generates the graph of that name from the seed.
+func ReadWorkflow(path string, seed uint64) (graph *workflow.Graph, warnings []string, err error) {
+	parts := generatedGraph.FindStringSubmatch(path)
+	if parts == nil {
+		return workflow.Read(path)
+	}
+	size, _ := strconv.Atoi(cmp.Or(parts[2], "8")) // it has matched
+	ccr, err := strconv.ParseFloat(cmp.Or(parts[3], "1"), 64)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: ccr needs a number such as 0.1", path)
+	}
+	generate := workflow.Gaussian
+	if strings.EqualFold(parts[1], "fft") {
+		generate = workflow.FFT
+	}
+	graph, err = generate(size, ccr, seed)
+	return graph, nil, err
+}
+
+func loadWorkflow(path string, settings Settings) (starter, []string, error) {
+	graph, warnings, err := ReadWorkflow(path, settings.Seed)
+	return func(s setup) (world, error) {
+		if s.actions != nil || s.tariff != nil {
+			return nil, errors.New("--actions and --prices are not for workflows; --decisions lists every action")
+		}
+		cluster, err := graphworld.New(s.cluster, graph, plant.Start())
+		if err != nil {
+			return nil, fmt.Errorf("%s on %s: %w", path, s.cluster.Name, err)
+		}
+		return &workflowWorld{World: cluster, excuse: "no rule planned it"}, nil
+	}, warnings, err
+}
+
+type workflowWorld struct {
+	*graphworld.World
+	// excuse is the last reason that the loop gave for having no plan.
+	excuse string
+}
+
+func (w *workflowWorld) listen(record knowledge.Record) {
+	if plan, ok := record.Body.(*knowledge.Plan); ok && plan.State == knowledge.Declined {
+		w.excuse = plan.Reason
+	}
+}
+
+func (w *workflowWorld) energy() knowledge.Joules { return w.Energy() }
+
+func (w *workflowWorld) finish() (*Result, error) {
+	totals, err := w.Finish()
+	if err != nil {
+		return &Result{}, fmt.Errorf("%w: %s", err, w.excuse)
+	}
+	figures := Figures{
+		totalEnergy.Key: totals.TotalJoules, "busy_joules": totals.BusyJoules, makespan.Key: totals.Makespan,
+		"transfers": float64(len(totals.Transfers)), "lost": float64(len(totals.Lost)), "copies": 0, "slowed": 0,
+	}
+	for _, placed := range totals.Placements {
+		if placed.Copy {
+			figures["copies"]++
+		}
+		if placed.Frequency < 1 {
+			figures["slowed"]++
+		}
+	}
+	return &Result{Totals: totals, Figures: figures}, nil
+}

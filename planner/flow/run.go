@@ -1,0 +1,115 @@
+package flow
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/simbridge/workflow"
+)
+
+// run is a workflow from its submission to its end.
+type run struct {
+	Graph     *workflow.Graph `json:"graph"`
+	Order     int             `json:"order"`
+	Submitted time.Time       `json:"submitted"`
+	// Steps have not ended, and Waiting counts those that have not started either.
+	Steps   map[knowledge.ID]*booking `json:"steps"`
+	Waiting int                       `json:"waiting,omitempty"`
+	// Outputs has, for each task that has finished, the hosts that still have its output.
+	Outputs map[int][]string `json:"outputs"`
+
+	// Unplanned says that some work has no step, and Trouble how it lost it.
+	Unplanned bool   `json:"unplanned,omitempty"`
+	Trouble   string `json:"trouble,omitempty"`
+	Setbacks  int    `json:"setbacks,omitempty"`
+	// Queued says that its plan waits for another workflow's, whose failure is no setback of its own.
+	Queued bool `json:"queued,omitempty"`
+	// Abandoned says that it gets no further plan.
+	Abandoned bool `json:"abandoned,omitempty"`
+	// Obstacle is why the last attempt gave no plan.
+	Obstacle     string    `json:"obstacle,omitempty"`
+	BlockedSince time.Time `json:"blocked_since,omitzero"`
+}
+
+// booking is a step that has not ended. Only one that runs a task has a Host.
+type booking struct {
+	Task int    `json:"task,omitempty"`
+	Host string `json:"host,omitempty"`
+	// Order rises from step to step, over all workflows.
+	Order   int               `json:"order"`
+	Takes   knowledge.Seconds `json:"takes_s,omitempty"`
+	End     time.Time         `json:"end,omitzero"`
+	Started bool              `json:"started,omitempty"`
+}
+
+func newRun(graph *workflow.Graph, order int, now time.Time) *run {
+	return &run{Graph: graph, Order: order, Submitted: now, Steps: map[knowledge.ID]*booking{}, Outputs: map[int][]string{}, Unplanned: true}
+}
+
+// needsPlan holds only once no step can start any more. Otherwise the executor could start one
+// while the planner gives its task another.
+func (r *run) needsPlan() bool { return r.Unplanned && r.Waiting == 0 && !r.Abandoned }
+
+func (r *run) over() bool { return len(r.Steps) == 0 && !r.needsPlan() }
+
+func (r *run) abandon() { r.Abandoned, r.Obstacle = true, "" }
+
+// follow notes what has become of one of its steps.
+func (r *run) follow(action *knowledge.Action, now time.Time) {
+	step := r.Steps[action.ID]
+	switch action.State {
+	case knowledge.Started:
+		step.End = now.Add(step.Takes.Duration())
+	case knowledge.Done:
+		r.keepOutput(step)
+	case knowledge.Failed, knowledge.Dropped:
+		r.setBack(action)
+	case knowledge.Observed, knowledge.Refused: // another plan would fare no better
+		r.abandon()
+	default:
+		return
+	}
+	if !step.Started {
+		step.Started = true
+		r.Waiting--
+	}
+	if action.State != knowledge.Started {
+		delete(r.Steps, action.ID)
+	}
+}
+
+func (r *run) keepOutput(step *booking) {
+	if step.Host == "" {
+		return
+	}
+	if len(r.Outputs[step.Task]) == 0 {
+		r.Setbacks = 0
+	}
+	r.Outputs[step.Task] = append(r.Outputs[step.Task], step.Host)
+}
+
+// setBack counts a plan's first failure. The steps that are dropped after it follow from it.
+func (r *run) setBack(action *knowledge.Action) {
+	if r.Unplanned {
+		return
+	}
+	r.Unplanned, r.Trouble = true, fmt.Sprintf("%s of %s %s: %s", action.Name, action.Subject, action.State, action.Reason)
+	if action.State == knowledge.Failed || !r.Queued {
+		r.Setbacks++
+	}
+}
+
+// lose forgets the outputs on a host that is no longer on. Failing with a host that it was using
+// is no reason to give a workflow up.
+func (r *run) lose(host string) {
+	for task, hosts := range r.Outputs {
+		r.Outputs[task] = slices.DeleteFunc(hosts, func(h string) bool { return h == host })
+	}
+	for _, step := range r.Steps {
+		if step.Host == host {
+			r.Setbacks = 0
+		}
+	}
+}

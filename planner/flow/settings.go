@@ -1,0 +1,69 @@
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/mapek-project/mapek/internal/hint"
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/planner/dag"
+)
+
+// goalFinish is the strategy's one goal. Its subject is a workflow.
+const goalFinish = "finish"
+
+// settings are a plan rule's with. The built-in rules explain each.
+type settings struct {
+	scheduler string
+	options   dag.Options
+	reported  bool
+	overrun   float64
+}
+
+func readSettings(with knowledge.Data) (settings, error) {
+	s := settings{scheduler: dag.Default, reported: true, overrun: 3}
+	for _, field := range with {
+		if err := s.set(field.Name, field.Value.String()); err != nil {
+			return s, fmt.Errorf("%s: %w", field.Name, err)
+		}
+	}
+	return s, nil
+}
+
+func (s *settings) set(name, text string) (err error) {
+	switch name {
+	case "scheduler":
+		if s.scheduler = text; !slices.Contains(dag.Names(), text) {
+			err = fmt.Errorf("there is no %q%s", text, hint.For(text, dag.Names()))
+		}
+	case "deadline_factor":
+		s.options.DeadlineFactor, err = atLeast(0.01, text)
+	case "deadline_s":
+		s.options.Deadline, err = atLeast(0, text)
+	case "overrun":
+		s.overrun, err = atLeast(1, text)
+	case "copy_joules":
+		if text != "auto" {
+			s.options.CopyJoules = new(float64)
+			*s.options.CopyJoules, err = atLeast(0, text)
+		}
+	case "answer_means":
+		if s.reported = text == "accepted"; !s.reported && text != "done" {
+			err = fmt.Errorf("%q is neither accepted nor done", text)
+		}
+	default:
+		err = errors.New("no such setting" + hint.For(name, []string{"scheduler", "deadline_factor", "deadline_s", "copy_joules", "answer_means", "overrun"}))
+	}
+	return err
+}
+
+func atLeast(least float64, text string) (float64, error) {
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(n >= least) || math.IsInf(n, 0) {
+		return 0, fmt.Errorf("%q is not a number of %v or more", text, least)
+	}
+	return n, nil
+}
