@@ -10,28 +10,28 @@ import (
 // budgets compare what a pool has done with what an idle timeout would have. Nobody could say
 // what a wait or the wear of a boot is worth in joules, so each price is steered by its budget.
 type budgets struct {
-	// waiting is in seconds.
-	waiting, boots budget
-	timeout        coldStart
+	// Waiting is in seconds.
+	Waiting, Boots budget
+	Timeout        coldStart
 }
 
-type budget struct{ spent, byTimeout float64 }
+type budget struct{ Spent, ByTimeout float64 }
 
 const (
 	// aim leaves a little of each budget, since the timeout's figures are only estimated.
-	aim = 0.985
+	aim = 0.975
 	// An excess is judged in standard deviations of a count of chance events, so that a long run
 	// ends close to its budget. priorEvents keeps the first few from steering hard.
 	priorEvents = 100
 	// For each deviation under or over, a price's logarithm falls by easing or rises by tightening.
-	easing, tightening = 0.3, 0.6
+	easing, tightening = 0.3, 1.0
 	maxSteering        = 4
 )
 
 // pressure returns the factor on a price. unit is what one chance event spends.
 func (b budget) pressure(factor, unit float64) float64 {
-	allowed := aim * factor * b.byTimeout / unit
-	excess := (b.spent/unit - allowed) / math.Sqrt(allowed+priorEvents)
+	allowed := aim * factor * b.ByTimeout / unit
+	excess := (b.Spent/unit - allowed) / math.Sqrt(allowed+priorEvents)
 	return math.Exp(min(max(excess*easing, excess*tightening, -maxSteering), maxSteering))
 }
 
@@ -45,7 +45,7 @@ func (b *budgets) prices(c costs, s settings, nodesPerJob float64) prices {
 	// It starts high, at a few times what the timeout would spend on a job's nodes to save one wait.
 	wait := 2.5 * nodesPerJob * float64(c.idle) * s.timeout.Seconds()
 	return prices{
-		wait: knowledge.Joules(wait * b.waiting.pressure(1, max(c.bootTime, time.Second).Seconds())),
-		wear: c.boot * knowledge.Joules(b.boots.pressure(s.bootsFactor, nodesPerJob)),
+		wait: knowledge.Joules(wait * b.Waiting.pressure(1, max(c.bootTime, time.Second).Seconds())),
+		wear: c.boot * knowledge.Joules(b.Boots.pressure(s.bootsFactor, nodesPerJob)),
 	}
 }

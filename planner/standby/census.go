@@ -30,23 +30,23 @@ func (c *census) recount() { c.current = false }
 func (p *pool) takeCensus(now time.Time) bool {
 	if !p.current {
 		p.census = census{current: true, held: p.held[:0], awake: p.awake[:0], asleep: p.asleep[:0]}
-		for _, n := range p.nodes {
-			if !n.restUntil.IsZero() {
-				if p.recount(); !now.Before(n.restUntil) {
-					n.restUntil = time.Time{}
+		for _, n := range p.Nodes {
+			if !n.RestUntil.IsZero() {
+				if p.recount(); !now.Before(n.RestUntil) {
+					n.RestUntil = time.Time{}
 				}
 			}
-			if n.host != nil {
+			if n.Host != nil {
 				p.add(n)
 			}
 		}
 	}
 	cores := 0
-	for _, j := range p.waiting {
-		if cores+j.cores > p.free {
+	for _, j := range p.Waiting {
+		if cores+j.Cores > p.free {
 			break
 		}
-		cores += j.cores
+		cores += j.Cores
 	}
 	p.wanted = 0
 	for _, spares := range [...][]*node{p.awake, p.asleep} {
@@ -59,11 +59,11 @@ func (p *pool) takeCensus(now time.Time) bool {
 
 func (c *census) add(n *node) {
 	if c.typical == nil {
-		c.typical, c.costs = n.host.Hardware, costsOf(n.host.Hardware)
+		c.typical, c.costs = n.Host.Hardware, costsOf(n.Host.Hardware)
 	}
 	free, up := n.freeCores(), n.willBeUp()
 	switch {
-	case n.taken > 0:
+	case n.Taken > 0:
 		if c.busy, c.gaps = c.busy+1, c.gaps+free; !up && n.canWake() {
 			c.held = append(c.held, n)
 		}

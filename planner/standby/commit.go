@@ -38,18 +38,18 @@ func (p *pool) commit(round *planner.Round, goal *planner.Goal, c choice) error 
 	}
 	steps := make([]knowledge.Step, len(nodes))
 	for i, n := range nodes {
-		do, takes := knowledge.DoPowerOff, n.host.Hardware.Stop.Duration
-		if n.waking = i < len(nodes)-len(c.sleep); n.waking {
-			do, takes = knowledge.DoPowerOn, n.host.Hardware.Boot.Duration
+		do, takes := knowledge.DoPowerOff, n.Host.Hardware.Stop.Duration
+		if n.Waking = i < len(nodes)-len(c.sleep); n.Waking {
+			do, takes = knowledge.DoPowerOn, n.Host.Hardware.Boot.Duration
 		}
-		steps[i] = knowledge.Step{Do: do, Subject: n.host.Name, Timeout: 2*takes + slack}
-		if n.step != "" {
-			steps[i].After = []knowledge.ID{n.step} // a stop finishes before a boot begins
+		steps[i] = knowledge.Step{Do: do, Subject: n.Host.Name, Timeout: 2*takes + slack}
+		if n.Step != "" {
+			steps[i].After = []knowledge.ID{n.Step} // a stop finishes before a boot begins
 		}
 	}
 	err := round.Commit(goal, steps, p.predict(c))
 	for i, n := range nodes {
-		n.step = steps[i].ID
+		n.Step = steps[i].ID
 	}
 	p.recount()
 	return err
@@ -59,11 +59,11 @@ func (p *pool) commit(round *planner.Round, goal *planner.Goal, c choice) error 
 // nodes go unserved for a boot, or else for the whole horizon.
 func (p *pool) predict(c choice) *knowledge.Prediction {
 	if c.segments == nil {
-		c.segments = []segment{{to: p.spares()}}
+		c.segments = []segment{{To: p.spares()}}
 	}
 	blocked := knowledge.MIPS(max(p.wanted-len(p.awake), 0)) * p.typical.Capacity(1)
 	for _, n := range p.held {
-		blocked += knowledge.MIPS(n.taken) * n.host.Hardware.CoreMIPS
+		blocked += knowledge.MIPS(n.Taken) * n.Host.Hardware.CoreMIPS
 	}
 	price := func(summary string, awake, held int, delay time.Duration) knowledge.Price {
 		sum := outlook{joules: knowledge.Joules(held) * p.costs.boot}
@@ -86,7 +86,7 @@ func (p *pool) summarize(c choice) string {
 		switch len(nodes) {
 		case 0:
 		case 1:
-			parts = append(parts, fmt.Sprintf(format, nodes[0].host.Name))
+			parts = append(parts, fmt.Sprintf(format, nodes[0].Host.Name))
 		default:
 			parts = append(parts, fmt.Sprintf(format, fmt.Sprint(len(nodes), " nodes")))
 		}

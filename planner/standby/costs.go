@@ -25,19 +25,19 @@ func costsOf(h *knowledge.Hardware) costs {
 }
 
 // segment is a run of spare nodes that are forecast together. Spare nodes are ranked from 1 in the
-// order in which jobs would take them, and a segment holds the ranks above from, up to to.
+// order in which jobs would take them, and a segment holds the ranks above From, up to To.
 type segment struct {
-	from, to int
-	signs    signs
-	// Within the horizon, jobs are expected to take the share need of its nodes. If it is off,
-	// those whose last node is in it are expected to wait for waits boots in all.
-	need, waits float64
+	From, To int
+	Signs    signs
+	// Within the horizon, jobs are expected to take the share Need of its nodes. If it is off,
+	// those whose last node is in it are expected to wait for Waits boots in all.
+	Need, Waits float64
 }
 
-func (s *segment) size() int { return s.to - s.from }
+func (s *segment) size() int { return s.To - s.From }
 
 // among returns how many of its nodes are among the first ranks.
-func (s *segment) among(ranks int) int { return min(max(ranks-s.from, 0), s.size()) }
+func (s *segment) among(ranks int) int { return min(max(ranks-s.From, 0), s.size()) }
 
 // outlook is what spare nodes are expected to cost over the horizon.
 type outlook struct {
@@ -53,13 +53,13 @@ func (o outlook) cost() knowledge.Joules { return o.joules + o.penalty }
 func (s *segment) outlook(c costs, p prices, before, after int) outlook {
 	kept := s.among(min(before, after))
 	woken, stopped, off := s.among(after)-kept, s.among(before)-kept, s.size()-s.among(after)
-	idleSeconds := float64(kept)*c.horizon.Seconds()*(1-s.need/2) + float64(woken)*c.horizon.Seconds()*(1-s.need)/2
-	boots := knowledge.Joules(float64(woken) + float64(off)*s.need)
+	idleSeconds := float64(kept)*c.horizon.Seconds()*(1-s.Need/2) + float64(woken)*c.horizon.Seconds()*(1-s.Need)/2
+	boots := knowledge.Joules(float64(woken) + float64(off)*s.Need)
 	waits := 0.0
-	if s.to > after {
-		waits = s.waits
-	} else if s.to > before { // jobs that come during the boot still wait
-		waits = s.waits * float64(c.bootTime) / float64(c.horizon)
+	if s.To > after {
+		waits = s.Waits
+	} else if s.To > before { // jobs that come during the boot still wait
+		waits = s.Waits * float64(c.bootTime) / float64(c.horizon)
 	}
 	return outlook{
 		joules:  c.idle.For(knowledge.Seconds(idleSeconds)) + boots*c.boot + knowledge.Joules(stopped)*c.stop,

@@ -31,17 +31,25 @@ func (s *Strategy) Learn(record knowledge.Record, view *knowledge.View) {
 			s.learnJob(fact, record.Time)
 		}
 		for _, fact := range body.Queues {
-			s.pool(fact.Name).reportedAt = record.Time
+			s.pool(fact.Name).ReportedAt = record.Time
 		}
 	case *knowledge.Action:
-		if n := s.nodes[body.Subject]; n != nil && body.State != knowledge.Started {
-			if n.describe(view.Host(body.Subject)); n.step == body.ID {
-				n.step = ""
-			}
-			if switches := body.Name == knowledge.DoPowerOn || body.Name == knowledge.DoPowerOff; switches && body.State != knowledge.Done {
-				n.restUntil = record.Time.Add(restAfterFailure)
-			}
+		if n := s.nodes[body.Subject]; n != nil && body.State != knowledge.Waiting && body.State != knowledge.Started {
+			n.describe(view.Host(body.Subject))
+			n.endStep(body, record.Time)
 		}
+	}
+}
+
+func (n *node) endStep(action *knowledge.Action, now time.Time) {
+	if n.Step == action.ID {
+		n.Step = ""
+	}
+	switch wake := action.Name == knowledge.DoPowerOn; {
+	case action.State == knowledge.Done || !wake && action.Name != knowledge.DoPowerOff:
+	case wake && action.State == knowledge.Dropped: // it was never tried, and a job may be waiting
+	default:
+		n.RestUntil = now.Add(restAfterFailure)
 	}
 }
 
@@ -55,15 +63,15 @@ func (s *Strategy) pool(name string) *pool {
 func (s *Strategy) learnNode(fact knowledge.NodeFact, view *knowledge.View, now time.Time) {
 	n, p := s.nodes[fact.Host], s.pool(fact.Queue)
 	if n == nil {
-		n = &node{freedAt: now}
+		n = &node{Name: fact.Host, FreedAt: now}
 		s.nodes[fact.Host] = n
 	}
 	if n.pool != p {
 		if n.pool != nil {
-			n.pool.nodes = without(n.pool.nodes, n)
+			n.pool.Nodes = without(n.pool.Nodes, n)
 			n.pool.recount()
 		}
-		n.pool, p.nodes = p, append(p.nodes, n)
+		n.pool, p.Nodes = p, append(p.Nodes, n)
 		n.describe(view.Host(fact.Host))
 	}
 	n.take(fact.Taken, now)
@@ -76,36 +84,36 @@ func (s *Strategy) learnJob(fact knowledge.JobFact, now time.Time) {
 		if fact.State == knowledge.JobFinished || len(s.jobs) >= maxJobs {
 			return
 		}
-		j = new(job)
+		j = &job{Name: fact.Name}
 		s.jobs[fact.Name] = j
-		p.forecast.arrive(fact.Cores, now)
+		p.Forecast.arrive(fact.Cores, now)
 	}
-	before, from := j.state, j.pool
-	j.pool, j.state, j.cores = p, fact.State, fact.Cores
-	if before == j.state && from == p {
+	before, from := j.State, j.pool
+	j.pool, j.State, j.Cores = p, fact.State, fact.Cores
+	if before == j.State && from == p {
 		return
 	}
 	switch {
 	case before == knowledge.JobWaiting:
-		from.waiting = without(from.waiting, j)
+		from.Waiting = without(from.Waiting, j)
 	case holdsCores(before):
-		from.active = without(from.active, j)
-		from.freed = from.freed || !holdsCores(j.state)
+		from.Active = without(from.Active, j)
+		from.Freed = from.Freed || !holdsCores(j.State)
 	}
 	if before == knowledge.JobStarting {
-		p.forecast.budgets.waiting.spent += now.Sub(j.since).Seconds()
+		p.Forecast.Budgets.Waiting.Spent += now.Sub(j.Since).Seconds()
 	}
-	if j.state == knowledge.JobFinished && holdsCores(before) {
-		p.forecast.lastEnd, p.forecast.lastRun = now, now.Sub(j.since)
+	if j.State == knowledge.JobFinished && holdsCores(before) {
+		p.Forecast.LastEnd, p.Forecast.LastRun = now, now.Sub(j.Since)
 	}
-	switch j.since = now; j.state {
+	switch j.Since = now; j.State {
 	case knowledge.JobWaiting:
-		p.waiting = append(p.waiting, j)
+		p.Waiting = append(p.Waiting, j)
 	case knowledge.JobFinished:
 		delete(s.jobs, fact.Name)
 	default:
-		if p.active = append(p.active, j); !holdsCores(before) && len(p.allocated) < maxAllocated {
-			p.allocated = append(p.allocated, j.cores)
+		if p.Active = append(p.Active, j); !holdsCores(before) && len(p.Allocated) < maxAllocated {
+			p.Allocated = append(p.Allocated, j.Cores)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package standby_test
 
 import (
+	"errors"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -13,6 +14,8 @@ import (
 	"github.com/mapek-project/mapek/internal/testenv"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
+	"github.com/mapek-project/mapek/planner"
+	"github.com/mapek-project/mapek/planner/standby"
 	"github.com/mapek-project/mapek/rules"
 	"github.com/mapek-project/mapek/simbridge/batch"
 )
@@ -53,11 +56,16 @@ func TestOnArchivedLogsTheForecastBeatsTheTimeout(t *testing.T) {
 	}
 }
 
-func TestALongerTimeoutToMatchBuysLessWaitingWithMoreEnergy(t *testing.T) {
+func randomLog(jobs int) *batch.Log {
 	random, log := rand.New(rand.NewPCG(1, 1)), &batch.Log{Cores: 120}
-	for at := time.Duration(0); len(log.Jobs) < 1000; at += time.Duration(random.ExpFloat64() * float64(20*time.Minute)) {
+	for at := time.Duration(0); len(log.Jobs) < jobs; at += time.Duration(random.ExpFloat64() * float64(20*time.Minute)) {
 		log.Jobs = append(log.Jobs, batch.Job{Submit: at, Cores: 1 + random.IntN(36), Runtime: 10 * time.Minute, Limit: time.Hour})
 	}
+	return log
+}
+
+func TestALongerTimeoutToMatchBuysLessWaitingWithMoreEnergy(t *testing.T) {
+	log := randomLog(1000)
 	eager, patient := simulate(t, builtin(t, "batch", "15m", "1h"), log, nil), simulate(t, builtin(t, "batch", "15m", "5m"), log, nil)
 	assert.Less(t, eager.BootWait, patient.BootWait/2)
 	assert.Greater(t, eager.IdleKWh, patient.IdleKWh)
@@ -92,6 +100,44 @@ func TestEveryJobRunsAndEveryPlanIsPricedAndSucceeds(t *testing.T) {
 		require.Greater(r, totals.Energy, work)
 		require.Equal(r, totals, simulate(t, set, log, nil), "a run repeats exactly")
 	})
+}
+
+// forgetful is the strategy as if it were restarted from a snapshot every few rounds.
+type forgetful struct {
+	*standby.Strategy
+	rounds int
+}
+
+func (f *forgetful) Plan(round *planner.Round) error {
+	if f.rounds++; f.rounds%97 == 0 {
+		snapshot, err := f.Snapshot()
+		f.Strategy = standby.New().(*standby.Strategy)
+		if err := errors.Join(err, f.Restore(snapshot)); err != nil {
+			return err
+		}
+	}
+	return f.Strategy.Plan(round)
+}
+
+func TestARestartFromASnapshotChangesNoPlan(t *testing.T) {
+	plans := func(strategy planner.Strategy) (all []knowledge.Plan) {
+		world, err := batch.New(simtest.Cluster(t, "taurus"), randomLog(200), batch.Options{})
+		require.NoError(t, err)
+		require.NoError(t, loop.Simulate(t.Context(), loop.Options{
+			Rules:      builtin(t, "batch"),
+			Strategies: map[string]func() planner.Strategy{"standby": func() planner.Strategy { return strategy }},
+			OnRecord: func(record knowledge.Record) error {
+				if plan, ok := record.Body.(*knowledge.Plan); ok {
+					all = append(all, *plan)
+				}
+				return nil
+			},
+		}, world))
+		return all
+	}
+	restarted := &forgetful{Strategy: standby.New().(*standby.Strategy)}
+	assert.Equal(t, plans(standby.New()), plans(restarted))
+	assert.Greater(t, restarted.rounds, 1000)
 }
 
 func BenchmarkForecast(b *testing.B) {

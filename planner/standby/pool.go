@@ -9,18 +9,18 @@ import (
 
 // pool is a queue with its nodes and jobs.
 type pool struct {
-	// nodes are in the order of their first report, which is taken for the scheduler's preference.
-	nodes           []*node
-	waiting, active []*job
-	reportedAt      time.Time
+	// Nodes are in the order of their first report, which is taken for the scheduler's preference.
+	Nodes           []*node
+	Waiting, Active []*job
+	ReportedAt      time.Time
 
-	// allocated holds the cores of each job that got some since the last round, and freed says
+	// Allocated holds the cores of each job that got some since the last round, and Freed says
 	// that a job gave some back.
-	allocated []int
-	freed     bool
+	Allocated []int
+	Freed     bool
 
 	census
-	forecast forecast
+	Forecast forecast
 }
 
 // levelsReached gives the level to which each newly allocated job brought the pool. Only the last is
@@ -28,10 +28,10 @@ type pool struct {
 func (p *pool) levelsReached() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		later := 0
-		for _, cores := range p.allocated {
+		for _, cores := range p.Allocated {
 			later += cores
 		}
-		for _, cores := range p.allocated {
+		for _, cores := range p.Allocated {
 			level := p.busy
 			if later -= cores; later > 0 {
 				level -= (later + p.gaps) / p.typical.Cores
@@ -44,45 +44,47 @@ func (p *pool) levelsReached() iter.Seq[int] {
 }
 
 type job struct {
+	Name  string
 	pool  *pool
-	state knowledge.JobState
-	since time.Time
-	cores int
+	State knowledge.JobState
+	Since time.Time
+	Cores int
 }
 
 type node struct {
+	Name string
 	pool *pool
-	// host is nil until a sensor has given its state and hardware, and while it has failed.
-	host      *knowledge.Host
-	on, up    bool // up includes booting
-	protected bool
-	taken     int
-	freedAt   time.Time
+	// Host is nil until a sensor has given its state and hardware, and while it has failed.
+	Host      *knowledge.Host
+	On, Up    bool // Up includes booting
+	Protected bool
+	Taken     int
+	FreedAt   time.Time
 
-	// step is the last unfinished one that switches it, and waking says which way.
-	step      knowledge.ID
-	waking    bool
-	restUntil time.Time
+	// Step is the last unfinished one that switches it, and Waking says which way.
+	Step      knowledge.ID
+	Waking    bool
+	RestUntil time.Time
 }
 
 func (n *node) describe(host *knowledge.Host) {
 	if n.pool.recount(); host == nil || host.Hardware == nil || host.State == "" || host.State == knowledge.HostFailed {
-		n.host = nil
+		n.Host = nil
 		return
 	}
-	n.host, n.on, n.protected = host, host.State == knowledge.HostOn, host.Labels[knowledge.LabelProtected] == "true"
-	n.up = n.on || host.State == knowledge.HostBooting
+	n.Host, n.On, n.Protected = host, host.State == knowledge.HostOn, host.Labels[knowledge.LabelProtected] == "true"
+	n.Up = n.On || host.State == knowledge.HostBooting
 }
 
 func (n *node) take(cores int, now time.Time) {
 	before := *n
-	n.taken = cores
+	n.Taken = cores
 	switch p := n.pool; {
-	case before.taken == cores:
+	case before.Taken == cores:
 	case cores == 0:
-		n.freedAt = now
+		n.FreedAt = now
 		p.recount()
-	case before.taken == 0 || n.host == nil:
+	case before.Taken == 0 || n.Host == nil:
 		p.recount()
 	default:
 		change := n.freeCores() - before.freeCores()
@@ -90,25 +92,25 @@ func (n *node) take(cores int, now time.Time) {
 	}
 }
 
-func (n *node) freeCores() int { return max(n.host.Hardware.Cores-n.taken, 0) }
+func (n *node) freeCores() int { return max(n.Host.Hardware.Cores-n.Taken, 0) }
 
 func (n *node) idleSince() time.Time {
-	if n.host.Since.After(n.freedAt) {
-		return n.host.Since
+	if n.Host.Since.After(n.FreedAt) {
+		return n.Host.Since
 	}
-	return n.freedAt
+	return n.FreedAt
 }
 
 func (n *node) willBeUp() bool {
-	if n.step != "" {
-		return n.waking
+	if n.Step != "" {
+		return n.Waking
 	}
-	return n.up
+	return n.Up
 }
 
-func (n *node) canSleep() bool { return n.on && n.step == "" && !n.protected && n.restUntil.IsZero() }
+func (n *node) canSleep() bool { return n.On && n.Step == "" && !n.Protected && n.RestUntil.IsZero() }
 
 // canWake is false for a node that someone else is stopping, since no step says when that ends.
 func (n *node) canWake() bool {
-	return (n.step != "" || n.host.State == knowledge.HostOff) && n.restUntil.IsZero()
+	return (n.Step != "" || n.Host.State == knowledge.HostOff) && n.RestUntil.IsZero()
 }

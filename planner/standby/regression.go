@@ -5,7 +5,7 @@ import "math"
 // regression is a generalized linear model that learns one example at a time, by AdaGrad.
 // It has a weight for each value of each sign.
 type regression struct {
-	weights []weight
+	Weights []weight
 }
 
 // learningRate is the most that one example moves a weight.
@@ -14,17 +14,21 @@ const learningRate = 0.04
 // maxScore keeps a run of wild examples from overflowing a count.
 const maxScore = 4
 
-type weight struct{ value, squaredErrors float32 }
+// Most weights are never touched, and a snapshot leaves those empty.
+type weight struct {
+	Value         float32 `json:"v,omitempty"`
+	SquaredErrors float32 `json:"e,omitempty"`
+}
 
 func (r *regression) score(s *signs) float64 {
-	if r.weights == nil {
-		r.weights = make([]weight, signCount*signValues)
+	if r.Weights == nil {
+		r.Weights = make([]weight, signCount*signValues)
 	}
 	var sum float32
-	for i, value := range s.values {
-		sum += r.weights[i*signValues+int(value)].value
+	for i, value := range s.Values {
+		sum += r.Weights[i*signValues+int(value)].Value
 	}
-	return s.prior + float64(sum)
+	return s.Prior + float64(sum)
 }
 
 // count reads the model as a Poisson regression, and share as a logistic one.
@@ -34,9 +38,11 @@ func (r *regression) share(s *signs) float64 { return 1 / (1 + math.Exp(-r.score
 // correct takes how far the outcome was above the estimate.
 func (r *regression) correct(s *signs, surprise float64) {
 	e := float32(surprise)
-	for i, value := range s.values {
-		w := &r.weights[i*signValues+int(value)]
-		w.squaredErrors += e * e
-		w.value += learningRate * e / float32(math.Sqrt(float64(1+w.squaredErrors)))
+	for i, value := range s.Values {
+		w := &r.Weights[i*signValues+int(value)]
+		w.SquaredErrors += e * e
+		w.Value += learningRate * e / float32(math.Sqrt(float64(1+w.SquaredErrors)))
 	}
 }
+
+func (r *regression) intact() bool { return r.Weights == nil || len(r.Weights) == signCount*signValues }

@@ -20,9 +20,9 @@ const (
 // signs are what is known of a segment when it is forecast. None has a meaning built in: what
 // each value foretells on this cluster is learnt.
 type signs struct {
-	values [signCount]uint16
-	// prior is the logarithm of what to expect before anything has been learnt.
-	prior float64
+	Values [signCount]uint16
+	// Prior is the logarithm of what to expect before anything has been learnt.
+	Prior float64
 }
 
 func pair(a, b int) uint16 { return uint16(min(a, grades-1)*grades + min(b, grades-1)) }
@@ -34,7 +34,7 @@ func gradeOf(d time.Duration) int { return doublings(int(d / (20 * time.Second))
 
 // containing returns the index of the segment that holds a rank, or else of the last.
 func containing(segments []segment, rank int) int {
-	return sort.Search(len(segments)-1, func(i int) bool { return segments[i].to >= rank })
+	return sort.Search(len(segments)-1, func(i int) bool { return segments[i].To >= rank })
 }
 
 // divide cuts the spare nodes where a job is likely to end, and otherwise ever more coarsely.
@@ -43,8 +43,8 @@ func (h *history) divide(p *pool) []segment {
 	for rank := 1; rank < p.spares(); rank += max(rank/2, 1) {
 		cuts = append(cuts, rank)
 	}
-	for _, peak := range h.levels.peaks[max(len(h.levels.peaks)-recentPeaks, 0):] {
-		cuts = append(cuts, peak.level-p.busy)
+	for _, peak := range h.Levels.Peaks[max(len(h.Levels.Peaks)-recentPeaks, 0):] {
+		cuts = append(cuts, peak.Level-p.busy)
 	}
 	for back := range recentJobs {
 		cuts = append(cuts, p.rankFor(h.size(back)))
@@ -53,7 +53,7 @@ func (h *history) divide(p *pool) []segment {
 	cuts = slices.DeleteFunc(slices.Compact(cuts), func(rank int) bool { return rank < 1 || rank > p.spares() })
 	segments, from := make([]segment, len(cuts)), 0
 	for i, to := range cuts {
-		segments[i].from, segments[i].to, from = from, to, to
+		segments[i].From, segments[i].To, from = from, to, to
 	}
 	return segments
 }
@@ -91,13 +91,13 @@ type mood struct {
 func (h *history) mood(p *pool, now time.Time) mood {
 	burst, trend := h.rates(now)
 	m := mood{
-		quiet: gradeOf(now.Sub(h.lastArrival)), ended: gradeOf(now.Sub(h.lastEnd)), started: grades,
+		quiet: gradeOf(now.Sub(h.LastArrival)), ended: gradeOf(now.Sub(h.LastEnd)), started: grades,
 		burst: doublings(8 * burst), trend: doublings(4 * trend),
-		queue: doublings(len(p.waiting)), blocked: min(len(p.waiting), 1), running: doublings(len(p.active)),
+		queue: doublings(len(p.Waiting)), blocked: min(len(p.Waiting), 1), running: doublings(len(p.Active)),
 		hour: now.Hour(), day: int(now.Weekday()),
 	}
-	if len(p.active) > 0 {
-		m.started = gradeOf(now.Sub(p.active[len(p.active)-1].since))
+	if len(p.Active) > 0 {
+		m.started = gradeOf(now.Sub(p.Active[len(p.Active)-1].Since))
 	}
 	if now.Weekday() == time.Saturday || now.Weekday() == time.Sunday {
 		m.weekend = 1
@@ -113,18 +113,18 @@ func (h *history) describe(p *pool, now time.Time) []segment {
 		s, fit := &segments[i], fits[i]
 		// edge marks a segment that ends where the level once peaked, or with the last node.
 		idle, edge := time.Duration(math.MaxInt64/2), 0
-		if last, ok := h.levels.lastAt(p.busy + s.to); ok {
-			if idle = now.Sub(last.until); last.level == p.busy+s.to {
+		if last, ok := h.Levels.lastAt(p.busy + s.To); ok {
+			if idle = now.Sub(last.Until); last.Level == p.busy+s.To {
 				edge = 1
 			}
 		}
-		if s.to == p.spares() {
+		if s.To == p.spares() {
 			edge += 2
 		}
-		age, rank, size, usual := gradeOf(idle), doublings(s.to), doublings(s.size()), doublings(fit.usual)
-		first, latest := min(s.from, 3), 2*fit.latest+m.blocked
-		s.signs.prior = math.Log(0.03 + 0.1*float64(p.costs.horizon)/float64(idle+p.costs.horizon))
-		s.signs.values = [...]uint16{
+		age, rank, size, usual := gradeOf(idle), doublings(s.To), doublings(s.size()), doublings(fit.usual)
+		first, latest := min(s.From, 3), 2*fit.latest+m.blocked
+		s.Signs.Prior = math.Log(0.03 + 0.1*float64(p.costs.horizon)/float64(idle+p.costs.horizon))
+		s.Signs.Values = [...]uint16{
 			0, // the base rate
 			// How long the nodes have been idle.
 			pair(age, m.blocked), pair(age, 2*edge+m.blocked), pair(age, m.quiet), pair(age, usual), pair(age, m.trend), pair(age, m.hour/3),
@@ -133,8 +133,8 @@ func (h *history) describe(p *pool, now time.Time) []segment {
 			// Whether jobs of that size have been coming.
 			pair(usual, m.blocked), pair(usual, m.burst), pair(latest, fit.recent), pair(latest, m.quiet), pair(rank, doublings(h.size(0)/4)),
 			// The rhythm of arrivals and ends.
-			pair(m.quiet, m.ended), pair(m.quiet, gradeOf(h.gap)), pair(m.quiet, m.running), pair(m.burst, 2*first+m.blocked),
-			pair(m.trend, m.blocked), pair(m.ended, m.blocked), pair(m.ended, gradeOf(h.lastRun)), pair(m.ended, gradeOf(h.pause)),
+			pair(m.quiet, m.ended), pair(m.quiet, gradeOf(h.Gap)), pair(m.quiet, m.running), pair(m.burst, 2*first+m.blocked),
+			pair(m.trend, m.blocked), pair(m.ended, m.blocked), pair(m.ended, gradeOf(h.LastRun)), pair(m.ended, gradeOf(h.Pause)),
 			// The queue and the clock.
 			pair(m.queue, edge), pair(m.running, m.blocked), pair(m.started, m.blocked),
 			pair(m.hour, m.blocked), pair(m.hour, 2*m.weekend+m.blocked), pair(m.day, m.hour/6),

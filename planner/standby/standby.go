@@ -14,7 +14,7 @@ import (
 // staleAfter is how long a report on a queue vouches for its nodes.
 const staleAfter = 15 * time.Minute
 
-// Strategy implements [planner.Strategy] and [planner.Learner].
+// Strategy implements [planner.Strategy], [planner.Learner] and [planner.Stateful].
 type Strategy struct {
 	pools map[string]*pool
 	nodes map[string]*node
@@ -40,7 +40,7 @@ func (s *Strategy) Plan(round *planner.Round) error {
 			round.Decline(goal, "no sensor has reported a node of this queue, with its hardware and state")
 			continue
 		}
-		if round.Now.Sub(p.reportedAt) > staleAfter {
+		if round.Now.Sub(p.ReportedAt) > staleAfter {
 			round.Decline(goal, "the queue has not been reported for "+duration.Format(staleAfter))
 			continue
 		}
@@ -51,13 +51,13 @@ func (s *Strategy) Plan(round *planner.Round) error {
 		var chosen choice
 		switch goal.Kind {
 		case goalForecast:
-			chosen = p.forecast.choose(p, settings, round.Now)
+			chosen = p.Forecast.choose(p, settings, round.Now)
 		case goalTimeout:
 			chosen = p.afterTimeout(settings.timeout, round.Now)
 		default:
 			chosen = choice{wake: p.asleep}
 		}
-		p.allocated, p.freed = p.allocated[:0], false
+		p.Allocated, p.Freed = p.Allocated[:0], false
 		if err := p.commit(round, goal, chosen); err != nil {
 			return err
 		}
