@@ -114,6 +114,9 @@ func (r *reader) read(source io.Reader) (err error) {
 var sizeComment = regexp.MustCompile(`(?i)^["; #\t]*Max(Procs|Nodes)\s*:\s*(\d{1,9})\b`)
 
 func (r *reader) line(text string) error {
+	if strings.ContainsRune(text, '\r') {
+		return errors.New("lines end in a bare carriage return: save the file with Unix or Windows line endings")
+	}
 	if size := sizeComment.FindStringSubmatch(text); size != nil && strings.EqualFold(size[1], "Procs") {
 		r.maxProcs, _ = strconv.Atoi(size[2])
 	} else if size != nil {

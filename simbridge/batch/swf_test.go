@@ -68,6 +68,7 @@ func TestABadLogIsRefusedWithThePlace(t *testing.T) {
 		line(1, "1h", 1, 1):               `log:1: field 4, the run time: "1h" is not a number`,
 		line("NaN", 1, 1, 1):              "field 2, the submit time",
 		line(1, 1, "1e30", 1):             "above the limit",
+		"; old Mac\r" + line(1, 1, 1, 1):  "bare carriage return",
 		"; MaxProcs: 4\n":                 "no usable job",
 		packed[:len(packed)-12]:           "unexpected EOF",
 		strings.Repeat("x", 1<<17):        "log:1: ",
