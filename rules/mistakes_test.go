@@ -33,7 +33,7 @@ func TestOneSlipIsOneMistake(t *testing.T) {
 		{when, "when: data.value > 1 ? true : false", "8:11", "single quotes"},
 		{when, "when: all([1], # > 1)", "8:11", "single quotes"},
 		{when, `when: avg(data.value, “10m”) < 1`, "8:27", "curly"},
-		{when, "wehn: data.value < 1", "8:5", `(try "when")`},
+		{when, "whne: data.value < 1", "8:5", `(try "when")`},
 		{when, "description: none", "6:5", "needs when"},
 		{hold, "for: 10", "9:10", "for: "},
 		{hold, "for: -5m", "9:10", "for"},
@@ -54,7 +54,7 @@ func TestOneSlipIsOneMistake(t *testing.T) {
 		{"do: notify", "do: notify\n        after: [later]", "25:17", `no step above this one is named "later"`},
 		{"do: notify", "subject: a", "24:9", `needs the key "do"`},
 		{"${subject}", "${subjcet}", "25:25", "subjcet"},
-		{`"${params.high}"`, `["${subject}"]`, "25:", "only ${params.NAME}"},
+		{`"${params.high}"`, `["${subjcet}"]`, "25:", `(try "subject")`},
 		{`"${params.high}"`, `${params.high}`, "25:", "in quotes"},
 		{cpuRules, "# nothing\n", "1:1", "is empty"},
 	} {

@@ -1,11 +1,11 @@
 package rules
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/expression"
-	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/internal/yamlfile"
 	"github.com/mapek-project/mapek/knowledge"
@@ -94,7 +94,7 @@ func (r *ruleCompiler) after(list yamlfile.At[[]text], index int, earlier *names
 		if step := earlier.items[name.Value]; step != nil {
 			indexes = append(indexes, *step)
 		} else if name.OK {
-			r.report(name.Place, "no step above this one is named %q%s", name.Value, hint.For(name.Value, earlier.names))
+			r.report(name.Place, "no step above this one is named %q%s", name.Value, earlier.hint(name.Value))
 		}
 	}
 	slices.Sort(indexes)
@@ -102,11 +102,32 @@ func (r *ruleCompiler) after(list yamlfile.At[[]text], index int, earlier *names
 }
 
 func (r *ruleCompiler) argument(argument yamlfile.Entry[yamlfile.Node], scope *expression.Scope) *expression.Template {
-	node, key := &argument.Value, "with."+argument.Key
-	if node.Value().Type() == knowledge.TypeString {
-		return r.template(key, text{Value: node.Text, Place: node.Place, OK: true}, scope)
+	return r.value("with."+argument.Key, &argument.Value, scope)
+}
+
+// value compiles YAML of any shape, in whose text there may be ${...}.
+func (r *ruleCompiler) value(key string, node *yamlfile.Node, scope *expression.Scope) *expression.Template {
+	if node.Kind == yamlfile.Scalar || node.Kind == yamlfile.Empty {
+		if node.Value().Type() == knowledge.TypeString {
+			return r.template(key, text{Value: node.Text, Place: node.Place, OK: true}, scope)
+		}
+		r.means(key, node.Value())
+		return expression.Constant(node.Value())
 	}
-	value := r.fixed(node)
-	r.means(key, value)
-	return expression.Constant(value)
+	var keys []string
+	items := slices.Clone(node.Items)
+	for _, entry := range node.Entries {
+		keys, items = append(keys, entry.Key), append(items, entry.Value)
+	}
+	r.means(key, fmt.Sprintf("%d %d %q", node.Kind, len(items), keys))
+	parts := make([]*expression.Template, len(items))
+	for i, item := range items {
+		if part := r.value(key, item, scope); item.Kind != yamlfile.Empty {
+			parts[i] = part
+		}
+	}
+	if node.Kind == yamlfile.List {
+		return expression.List(parts)
+	}
+	return expression.Object(keys, parts)
 }
