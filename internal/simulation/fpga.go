@@ -1,0 +1,117 @@
+package simulation
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/mapek-project/mapek/internal/fpgasim"
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/planner"
+	"github.com/mapek-project/mapek/planner/fpga"
+	"github.com/mapek-project/mapek/simbridge/workload"
+)
+
+// syntheticFPGA is the name that asks for the published workload instead of a path.
+const syntheticFPGA = "synthetic-fpga"
+
+var queueWait = Metric{Key: "mean_wait_s", Label: "mean wait", Unit: "s", Note: "from arrival to assignment", Decimals: 1}
+
+// fpgaTasks are independent tasks that the loop places on reconfigurable nodes.
+var fpgaTasks = &Kind{
+	Name: "FPGA tasks",
+	Metrics: []Metric{
+		energy, cost, carbon, queueWait,
+		{Key: "max_wait_s", Label: "longest wait", Unit: "s"},
+		{Key: "discarded", Label: "discarded", Note: "as they fit nowhere"},
+		{Key: "tasks", Label: "tasks", Note: "finished"},
+		{Key: "reconfigurations", Label: "loads", Note: "of a configuration"},
+		{Key: "wasted_area_per_task", Label: "wasted area", Note: "left on a node that takes a task, on average"},
+		{Key: "steps_per_task", Label: "steps", Note: "of search for each arrival", Decimals: 1},
+		{Key: "workload_per_task", Label: "workload", Note: "for each task: those steps, and searches of the queue", Decimals: 1},
+		{Key: "on_cpu", Label: "on a CPU", optional: true},
+		{Key: "restarts", Label: "restarts", Note: "after a node failed", optional: true},
+		{Key: "unfinished", Label: "unfinished", Note: "when the run ended", optional: true},
+	},
+	Effort: energy, Service: queueWait,
+
+	cluster:    "fpga-128",
+	strategies: []builtin{{name: "partial", rules: "fpga"}, {name: "ocm"}, {name: "emp"}, {name: "sap"}},
+	accepts:    func(path string) bool { return path == syntheticFPGA || workload.HoldsFPGATasks(path) },
+	load:       loadFPGA,
+}
+
+func loadFPGA(path string, settings Settings) (start starter, warnings []string, err error) {
+	var listed []workload.FPGATask
+	synthetic := fpgasim.Synthetic{Tasks: settings.Tasks, Seed: settings.Seed, Arrivals: settings.Arrivals, Gap: settings.Gap}
+	switch {
+	case settings.Jobs != 0:
+		err = errors.New("--jobs is for batch logs, and " + path + " is not one")
+	case path == syntheticFPGA:
+		err = synthetic.Validate()
+	default:
+		listed, warnings, err = workload.LoadFPGATasks(path)
+	}
+	return func(s setup) (_ world, err error) {
+		tasks := listed
+		switch {
+		case s.actions != nil:
+			err = errors.New("--actions is for usage traces; for FPGA tasks, --decisions lists every action")
+		case len(s.cluster.Fabric.Nodes) == 0:
+			err = fmt.Errorf("the cluster %s has no FPGA nodes; try --cluster fpga-128, or add a section fpga", s.cluster.Name)
+		case path == syntheticFPGA:
+			tasks, err = synthetic.Generate(s.cluster.Fabric.Catalogue)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return fpgaWorld{fpgasim.New(s.cluster, tasks, s.tariff), fpga.New()}, nil
+	}, warnings, err
+}
+
+// checkFPGAOnly refuses, for another kind of workload, what only this one can use.
+func checkFPGAOnly(s *Scenario, settings Settings) error {
+	switch {
+	case s.Workload != syntheticFPGA && (settings.Arrivals != "" || settings.Gap != 0):
+		return errors.New("--arrivals and --gap are for the workload " + syntheticFPGA)
+	case s.Kind != fpgaTasks && len(s.Cluster.Hosts) == 0:
+		return fmt.Errorf("the cluster %s has only FPGA nodes, so its workload must be %s, or a CSV with the columns arrival, duration, and configuration or area; %s is neither",
+			s.Cluster.Name, syntheticFPGA, s.Workload)
+	default:
+		return nil
+	}
+}
+
+// fpgaWorld brings its own copy of the strategy, since the steps of a search leave no trace in a cluster.
+type fpgaWorld struct {
+	*fpgasim.World
+	strategy *fpga.Strategy
+}
+
+// fpgaTotals are the cluster's figures and the strategy's.
+type fpgaTotals struct {
+	fpgasim.Totals
+	Discarded       int     `json:"discarded"`
+	StepsPerTask    float64 `json:"steps_per_task"`
+	WorkloadPerTask float64 `json:"workload_per_task"`
+}
+
+func (w fpgaWorld) strategies() map[string]func() planner.Strategy {
+	return map[string]func() planner.Strategy{"fpga": func() planner.Strategy { return w.strategy }}
+}
+
+func (w fpgaWorld) energy() knowledge.Joules { return w.Energy() }
+
+func (w fpgaWorld) finish() (*Result, error) {
+	tally := w.strategy.Tally()
+	totals := fpgaTotals{
+		Totals: w.Totals(), Discarded: tally.Discarded,
+		StepsPerTask:    fpgasim.Mean(float64(tally.Steps), tally.Arrivals),
+		WorkloadPerTask: fpgasim.Mean(float64(tally.Steps+tally.Searched), tally.Arrivals),
+	}
+	totals.Unfinished -= tally.Discarded
+	warnings := tally.Discards
+	if more := tally.Discarded - len(warnings); more > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d more tasks were discarded; --decisions names them all", more))
+	}
+	return &Result{Totals: totals, Warnings: warnings}, nil
+}

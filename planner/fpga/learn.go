@@ -1,0 +1,187 @@
+package fpga
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// maxFailures is how many of a task's plans may fail before it is given up. The failure of its
+// node does not count.
+const maxFailures = 3
+
+// Learn implements [planner.Learner].
+func (s *Strategy) Learn(record knowledge.Record, view *knowledge.View) {
+	switch body := record.Body.(type) {
+	case *knowledge.Facts:
+		for _, c := range body.Configurations {
+			s.learnConfiguration(c)
+		}
+		for _, fpga := range body.FPGAs {
+			if n := s.nodeOf(s.FPGAAt, fpga.Host); n.FPGA != fpga {
+				n.FPGA = fpga
+				s.releaseHold(n)
+				s.noteChange(n, fpga.Host)
+			}
+			s.learnHost(view.Host(fpga.Host))
+		}
+		for _, fact := range body.Hosts {
+			s.learnHost(view.Host(fact.Name))
+		}
+		for i := range body.FPGATasks {
+			s.learnEnd(&body.FPGATasks[i])
+		}
+	case *knowledge.Action:
+		switch body.Name {
+		case knowledge.DoLaunch:
+			s.learnLaunch(body, record.Time)
+		case knowledge.DoPowerOn, knowledge.DoPowerOff:
+			s.learnHost(view.Host(body.Subject))
+		}
+	}
+}
+
+func (s *Strategy) learnConfiguration(c knowledge.Configuration) {
+	if at, ok := s.ConfigurationAt[c.Name]; ok {
+		if s.Catalogue[at].Area != c.Area {
+			for _, n := range s.Nodes {
+				s.releaseHold(n)
+				s.noteChange(n, c.Name)
+			}
+		}
+		s.Catalogue[at] = c
+		return
+	}
+	s.ConfigurationAt[c.Name], s.Catalogue = len(s.Catalogue), append(s.Catalogue, c)
+}
+
+func (s *Strategy) nodeOf(index map[string]int, host string) *node {
+	if _, ok := index[host]; !ok {
+		index[host], s.Nodes = len(s.Nodes), append(s.Nodes, &node{Index: len(s.Nodes), FPGA: knowledge.FPGA{Host: host}})
+	}
+	return s.Nodes[index[host]]
+}
+
+func (s *Strategy) learnHost(host *knowledge.Host) {
+	if host == nil {
+		return
+	}
+	if host.Hardware != nil {
+		s.nodeOf(s.CPUAt, host.Name).CPU = host.Hardware
+	}
+	for _, index := range [...]map[string]int{s.FPGAAt, s.CPUAt} {
+		at, ok := index[host.Name]
+		if !ok || s.Nodes[at].On == (host.State == knowledge.HostOn) {
+			continue
+		}
+		n := s.Nodes[at]
+		if n.On = !n.On; n.On {
+			s.noteChange(n, host.Name)
+		} else {
+			s.lose(n)
+		}
+	}
+}
+
+// lose takes back the tasks of a node that has gone down, and with it what it had loaded.
+func (s *Strategy) lose(n *node) {
+	for _, r := range s.Running {
+		if r.Node == n.Index {
+			s.Lost = append(s.Lost, r.Task)
+			s.end(r)
+		}
+	}
+	slices.SortFunc(s.Lost, func(a, b task) int { return cmp.Compare(a.Number, b.Number) })
+	n.Idle = nil
+	s.withdraw(n)
+}
+
+// withdraw offers the tasks that waited for a node to the others.
+func (s *Strategy) withdraw(n *node) {
+	if s.releaseHold(n); len(s.Queue.LineOf) > 0 {
+		for _, other := range s.Nodes {
+			s.noteChange(other, n.FPGA.Host)
+		}
+	}
+}
+
+func (s *Strategy) learnEnd(fact *knowledge.FPGATaskFact) {
+	if !fact.Finished {
+		return
+	}
+	if r := s.Running[fact.Name]; r != nil {
+		if n := s.Nodes[r.Node]; fact.Ends(n.FPGA.Host) {
+			if vacated := s.end(r); n.CPU == nil {
+				n.Idle = append(n.Idle, vacated)
+			}
+		}
+	} else if at, waits := s.Queue.LineOf[fact.Name]; waits {
+		l := &s.Queue.Lines[at]
+		s.dequeue(l, l.find(fact.Name))
+	} else {
+		s.Lost = slices.DeleteFunc(s.Lost, func(t task) bool { return t.Name == fact.Name })
+	}
+}
+
+func (s *Strategy) learnLaunch(action *knowledge.Action, now time.Time) {
+	r := s.Running[action.Subject]
+	if r == nil || r.Launch != action.ID || action.State == knowledge.Started {
+		return
+	}
+	switch n := s.Nodes[r.Node]; action.State {
+	case knowledge.Done:
+		r.Launch, r.Unloaded = "", nil
+		s.Unanswered--
+	case knowledge.Observed: // it never ran, so nothing will report its end
+		s.end(r)
+		n.Doubtful = append(n.Doubtful, r.Unloaded...)
+	default:
+		s.end(r)
+		n.Doubtful = append(append(n.Doubtful, r.Unloaded...), r.Region)
+		n.RestUntil = secondsAt(now.Add(recheckAfter))
+		r.Task.Failures++
+		s.Lost = append(s.Lost, r.Task)
+		s.withdraw(n)
+	}
+}
+
+// end frees a task's room, and returns the region that it had.
+func (s *Strategy) end(r *run) region {
+	if delete(s.Running, r.Task.Name); r.Launch != "" {
+		s.Unanswered--
+	}
+	n := s.Nodes[r.Node]
+	s.noteChange(n, r.Task.Name)
+	return n.vacate(r.Region)
+}
+
+func (s *Strategy) noteChange(n *node, by string) {
+	if n.ChangedBy == "" {
+		s.Changed = append(s.Changed, n.Index)
+	}
+	n.ChangedBy = by
+}
+
+func (s *Strategy) wakeRested() {
+	for _, n := range s.Nodes {
+		if n.resting() && n.RestUntil <= s.now {
+			n.RestUntil = 0
+			s.noteChange(n, n.FPGA.Host)
+		}
+	}
+}
+
+// replanLost lets tasks arrive again, with the age that they had.
+func (s *Strategy) replanLost() {
+	for i := range s.Lost {
+		if t := &s.Lost[i]; t.Failures < maxFailures {
+			s.place(t)
+		} else {
+			s.discard(t, fmt.Sprintf("is given up, as %d plans for it have failed", t.Failures))
+		}
+	}
+	s.Lost = nil
+}

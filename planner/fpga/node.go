@@ -1,0 +1,103 @@
+package fpga
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// node is an FPGA or the cores of a host, as it will be once every plan so far is carried out.
+type node struct {
+	Index int
+	// FPGA has only a Host, and no area, if CPU is set.
+	FPGA knowledge.FPGA
+	CPU  *knowledge.Hardware
+	On   bool
+	// RestUntil is 0 unless a step has lately failed on it.
+	RestUntil knowledge.Seconds
+
+	// Busy regions are in the order in which they should end, and Idle ones longest unused first.
+	Busy, Idle []region
+	BusyArea   int
+	LastRegion int
+	// Doubtful regions may still be loaded, since a step failed. The next load unloads them.
+	Doubtful []int
+	// HeldFor is the waiting task that nothing started here may delay, if any.
+	HeldFor *hold
+	// ChangedBy is the task or host whose report put it on the list of changed nodes.
+	ChangedBy string
+}
+
+// region is a loaded configuration or, on a CPU, a busy core.
+type region struct {
+	Number, Configuration, Area int
+	Ends                        knowledge.Seconds
+}
+
+// hold is a claim on a node's area.
+type hold struct {
+	Task       string
+	Line, Area int
+}
+
+func (n *node) resting() bool { return n.RestUntil != 0 }
+func (n *node) usable() bool  { return n.On && !n.resting() }
+
+// free is the area that no task uses, loaded or not.
+func (n *node) free() int { return n.FPGA.Area - n.BusyArea }
+
+// blank is the area with nothing loaded.
+func (n *node) blank() int {
+	area := n.free()
+	for _, r := range n.Idle {
+		area -= r.Area
+	}
+	return area
+}
+
+// idleWith returns the place in Idle of a region with the configuration, or -1.
+func (n *node) idleWith(c int) int {
+	return slices.IndexFunc(n.Idle, func(r region) bool { return r.Configuration == c })
+}
+
+// unload makes an area blank, and returns the regions that have to go for it.
+func (n *node) unload(area int) (gone []int) {
+	gone, n.Doubtful = n.Doubtful, nil
+	for len(n.Idle) > 0 && n.blank() < area {
+		gone = append(gone, n.Idle[0].Number)
+		n.Idle = slices.Delete(n.Idle, 0, 1)
+	}
+	return gone
+}
+
+func (n *node) occupy(r region) {
+	at, _ := slices.BinarySearchFunc(n.Busy, r, func(a, b region) int { return cmp.Compare(a.Ends, b.Ends) })
+	n.Busy, n.BusyArea = slices.Insert(n.Busy, at, r), n.BusyArea+r.Area
+}
+
+func (n *node) vacate(number int) region {
+	at := slices.IndexFunc(n.Busy, func(r region) bool { return r.Number == number })
+	r := n.Busy[at]
+	n.Busy, n.BusyArea = slices.Delete(n.Busy, at, at+1), n.BusyArea-r.Area
+	return r
+}
+
+// opening is when a node should have an area free.
+type opening struct {
+	at knowledge.Seconds
+	// spare is what will be free then beyond that area.
+	spare int
+	// waste is the area that would stand unused until then, times the seconds.
+	waste float64
+}
+
+func (n *node) opening(area int, now knowledge.Seconds) opening {
+	o := opening{at: now, spare: n.free() - area}
+	for i := 0; o.spare < 0 && i < len(n.Busy); i++ {
+		ends := max(n.Busy[i].Ends, now)
+		o.waste += float64(o.spare+area) * float64(ends-o.at)
+		o.at, o.spare = ends, o.spare+n.Busy[i].Area
+	}
+	return o
+}
