@@ -1,9 +1,8 @@
 package dag
 
 import (
-	"cmp"
+	"iter"
 	"math"
-	"slices"
 
 	"github.com/mapek-project/mapek/simbridge/timetable"
 )
@@ -13,11 +12,16 @@ func eetds(in *instance, options Options) []timetable.Placement {
 	if options.CopyJoules != nil {
 		return in.placeGroups(*options.CopyJoules, in.busyWatts)
 	}
+	return in.placeGroups(in.defaultCopyJoules(), in.busyWatts)
+}
+
+// defaultCopyJoules is half the energy of an average task. The paper does not publish its threshold.
+func (in *instance) defaultCopyJoules() float64 {
 	var joules float64
 	for v := range in.tasks {
 		joules += in.tasks[v].mean(in.busyWatts)
 	}
-	return in.placeGroups(joules/float64(len(in.tasks))/2, in.busyWatts)
+	return joules / float64(len(in.tasks)) / 2
 }
 
 // eends is EETDS without copies.
@@ -38,7 +42,8 @@ func ndsGrouped(in *instance, _ Options) []timetable.Placement {
 func timeAlone(int) float64 { return 1 }
 
 func (in *instance) placeGroups(copyJoules float64, costPerSecond func(node int) float64) []timetable.Placement {
-	homes := in.allocate(in.longestFirst(in.groups(copyJoules)), costPerSecond)
+	times := in.timings()
+	homes := in.allocate(in.groups(times, copyJoules), times, costPerSecond)
 	b := newBoard(in)
 	for _, v := range in.byRank {
 		for n, home := range homes[v] {
@@ -50,33 +55,9 @@ func (in *instance) placeGroups(copyJoules float64, costPerSecond func(node int)
 	return b.placements
 }
 
-func (in *instance) longestFirst(groups [][]int) [][]int {
-	type measured struct {
-		tasks   []int
-		seconds float64
-	}
-	sorted := make([]measured, len(groups))
-	for i, group := range groups {
-		sorted[i].tasks = group
-		for _, v := range group {
-			sorted[i].seconds += in.tasks[v].meanSeconds
-		}
-	}
-	slices.SortStableFunc(sorted, func(a, b measured) int {
-		if math.Abs(a.seconds-b.seconds) <= tolerance {
-			return 0
-		}
-		return cmp.Compare(b.seconds, a.seconds)
-	})
-	for i := range sorted {
-		groups[i] = sorted[i].tasks
-	}
-	return groups
-}
-
 // allocate gives each group the cheapest unused node or, when none is left, the one that it leaves
 // least loaded. It returns, by task and node, whether there is a copy.
-func (in *instance) allocate(groups [][]int, costPerSecond func(node int) float64) [][]bool {
+func (in *instance) allocate(groups []group, times []timing, costPerSecond func(node int) float64) [][]bool {
 	homes := make([][]bool, len(in.tasks))
 	for v := range homes {
 		homes[v] = make([]bool, len(in.nodes))
@@ -87,14 +68,7 @@ func (in *instance) allocate(groups [][]int, costPerSecond func(node int) float6
 		used[n] = load[n] > 0
 	}
 	for _, group := range groups {
-		added := make([]float64, len(in.nodes))
-		for _, v := range group {
-			for n, home := range homes[v] {
-				if !home {
-					added[n] += in.tasks[v].on[n].seconds
-				}
-			}
-		}
+		added := in.addedSeconds(group.tasks(times), homes)
 		n := in.cheapest(func(n int) float64 {
 			if used[n] || added[n] == never {
 				return never
@@ -105,9 +79,22 @@ func (in *instance) allocate(groups [][]int, costPerSecond func(node int) float6
 			n = in.cheapest(func(n int) float64 { return load[n] + added[n] })
 		}
 		load[n], used[n] = load[n]+added[n], true
-		for _, v := range group {
+		for v := range group.tasks(times) {
 			homes[v][n] = true
 		}
 	}
 	return homes
+}
+
+// addedSeconds returns the time that tasks would add to each node. A copy that is there adds none.
+func (in *instance) addedSeconds(tasks iter.Seq[int], homes [][]bool) []float64 {
+	added := make([]float64, len(in.nodes))
+	for v := range tasks {
+		for n, home := range homes[v] {
+			if !home {
+				added[n] += in.tasks[v].on[n].seconds
+			}
+		}
+	}
+	return added
 }

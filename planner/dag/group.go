@@ -1,6 +1,9 @@
 package dag
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // timing is a task's place in an ideal schedule with mean times and a node for every task.
 type timing struct {
@@ -42,34 +45,46 @@ func (in *instance) timings() []timing {
 	return times
 }
 
-// groups returns chains of favourite parents, each of which is to share a node. A parent that is
-// already in a chain is copied if its data would otherwise come late, and the copy's energy less
-// that of the transfer is at most copyJoules.
-func (in *instance) groups(copyJoules float64) [][]int {
-	times := in.timings()
+// group is a chain of tasks that are to share a node: one, its favourite parent, that one's, and so on.
+type group struct {
+	last, length int
+	meanSeconds  float64
+}
+
+func (g group) tasks(times []timing) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for v, left := g.last, g.length-1; yield(v) && left > 0; left-- {
+			v = times[v].favourite.task
+		}
+	}
+}
+
+// groups returns chains that cover every task, the longest first. A parent that is already in a
+// chain is copied if its data would otherwise come late, and the copy's energy less that of the
+// transfer is at most copyJoules.
+func (in *instance) groups(times []timing, copyJoules float64) []group {
 	grouped := make([]bool, len(in.tasks))
 	worthCopying := func(v int, parent *edge) bool {
 		late := times[v].latestStart-times[parent.task].latestEnd < parent.meanSeconds-tolerance
-		joules := in.tasks[parent.task].mean(in.busyWatts) - in.problem.LinkWatts*parent.meanSeconds
-		return late && joules <= copyJoules+tolerance
+		return late && in.tasks[parent.task].mean(in.busyWatts)-in.problem.LinkWatts*parent.meanSeconds <= copyJoules+tolerance
 	}
-	var groups [][]int
+	var groups []group
 	for _, v := range slices.Backward(in.orderBy(in.heights(0))) {
 		if grouped[v] {
 			continue
 		}
-		var group []int
-		barred := make([]bool, len(in.nodes))
+		g, barred := group{last: v}, make([]bool, len(in.nodes))
 		for in.tasks[v].narrow(barred) {
-			group, grouped[v] = append(group, v), true
+			g.length, g.meanSeconds, grouped[v] = g.length+1, g.meanSeconds+in.tasks[v].meanSeconds, true
 			parent := times[v].favourite
 			if parent == nil || grouped[parent.task] && !worthCopying(v, parent) {
 				break
 			}
 			v = parent.task
 		}
-		groups = append(groups, group)
+		groups = append(groups, g)
 	}
+	slices.SortStableFunc(groups, func(a, b group) int { return compare(b.meanSeconds, a.meanSeconds) })
 	return groups
 }
 

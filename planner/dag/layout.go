@@ -13,9 +13,9 @@ type layout struct {
 	order []int
 	// node and level are by task.
 	node, level []int
-	// start and end are by task, and as early as can be. They and the totals are set by retime.
-	start, end       []float64
-	makespan, joules float64
+	// start and end are by task, and as early as can be. They and the figures are set by retime.
+	start, end []float64
+	figures
 }
 
 // newLayout takes placements at full speed, one for each task.

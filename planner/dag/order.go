@@ -1,10 +1,19 @@
 package dag
 
 import (
+	"cmp"
 	"container/heap"
 	"math"
 	"slices"
 )
+
+// compare orders reals, and takes those within the tolerance as equal.
+func compare(a, b float64) int {
+	if math.Abs(a-b) <= tolerance {
+		return 0
+	}
+	return cmp.Compare(a, b)
+}
 
 // heights returns the longest path from each task's start to an exit, in mean times.
 // With transfers weighted 1 that is the task's rank, and with 0 its level.
@@ -54,10 +63,7 @@ func (r *readyTasks) Push(v any)    { r.tasks = append(r.tasks, v.(int)) }
 
 func (r *readyTasks) Less(i, j int) bool {
 	u, v := r.tasks[i], r.tasks[j]
-	if math.Abs(r.keys[u]-r.keys[v]) <= tolerance {
-		return u < v
-	}
-	return r.keys[u] > r.keys[v]
+	return cmp.Or(compare(r.keys[v], r.keys[u]), cmp.Compare(u, v)) < 0
 }
 
 func (r *readyTasks) Pop() any {
