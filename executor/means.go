@@ -62,13 +62,17 @@ func checkTask(view *knowledge.View, task *knowledge.Task, step *knowledge.Step)
 	if step.Do == knowledge.DoMigrate || step.Do == knowledge.DoInstall {
 		expected, _ = step.With.Get("from").Text()
 	}
+	earlier := view.Action(step.ID)
+	retrying := earlier != nil && earlier.Attempt > 0 && task.Target == host // it still holds its room
 	switch want := stateBefore[step.Do]; {
 	case task.State != want:
 		return fmt.Errorf("%s is %s, not %s", task.Name, task.State, want)
-	case task.Target != "":
+	case task.Target != "" && !retrying:
 		return fmt.Errorf("%s is on its way to %s", task.Name, task.Target)
 	case expected != "" && task.Host != expected:
 		return fmt.Errorf("%s is on %s, no longer on %s", task.Name, task.Host, expected)
+	case retrying:
+		return checkHost(view, host, knowledge.HostOn)
 	case step.Do == knowledge.DoMigrate || step.Do == knowledge.DoInstall:
 		return checkRoom(view, host, task)
 	default:

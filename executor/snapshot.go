@@ -3,70 +3,90 @@ package executor
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 
+	"github.com/mapek-project/mapek/internal/timers"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
 // saved is an executor as a snapshot holds it. The plans themselves are in the view.
 type saved struct {
-	Runs      map[knowledge.ID]savedRun  `json:"runs,omitempty"`
-	Steps     map[knowledge.ID]savedStep `json:"steps,omitempty"`
-	Deadlines deadlines                  `json:"deadlines,omitempty"`
+	Runs  map[knowledge.ID]savedRun  `json:"runs,omitempty"`
+	Steps map[knowledge.ID]savedStep `json:"steps,omitempty"`
+	// These are in the order in which they take their turns.
+	Held       []knowledge.ID `json:"held,omitempty"`
+	Confirming []knowledge.ID `json:"confirming,omitempty"`
+	Idle       []knowledge.ID `json:"idle,omitempty"`
+	ledger
 }
 
 type savedRun struct {
-	Remaining int             `json:"remaining"`
-	End       knowledge.State `json:"end"`
-	Reason    string          `json:"reason,omitempty"`
+	runState
+	Approval timers.Saved `json:"approval,omitzero"`
 }
 
 type savedStep struct {
-	WaitsFor  int            `json:"waits_for,omitempty"`
-	Followers []knowledge.ID `json:"followers,omitempty"`
-	Rehearsal bool           `json:"rehearsal,omitempty"`
-	Effector  string         `json:"effector,omitempty"`
-	Started   bool           `json:"started,omitempty"`
+	stepState
+	Plan  knowledge.ID `json:"plan"`
+	Timer timers.Saved `json:"timer,omitzero"`
 }
 
 // Snapshot returns all that the executor knows beside its view, as JSON.
 func (e *Executor) Snapshot() ([]byte, error) {
-	all := saved{map[knowledge.ID]savedRun{}, map[knowledge.ID]savedStep{}, e.deadlines}
+	all := saved{Runs: map[knowledge.ID]savedRun{}, Steps: map[knowledge.ID]savedStep{}, ledger: e.ledger}
+	for id, r := range e.runs {
+		all.Runs[id] = savedRun{r.runState, r.approval.Save()}
+	}
 	for id, s := range e.unfinished {
-		kept := savedStep{WaitsFor: s.waitsFor, Rehearsal: s.rehearsal, Effector: s.effector, Started: s.started}
-		for _, follower := range s.followers {
-			kept.Followers = append(kept.Followers, follower.ID)
-		}
-		all.Steps[id], all.Runs[s.run.plan.ID] = kept, savedRun{s.run.remaining, s.run.end, s.run.reason}
+		all.Steps[id] = savedStep{s.stepState, s.run.plan.ID, s.timer.Save()}
+	}
+	for _, s := range e.held {
+		all.Held = append(all.Held, s.ID)
+	}
+	for _, s := range slices.Concat(slices.Collect(maps.Values(e.confirming))...) {
+		all.Confirming = append(all.Confirming, s.ID)
+	}
+	for _, r := range slices.Concat(slices.Collect(maps.Values(e.idle))...) {
+		all.Idle = append(all.Idle, r.plan.ID)
 	}
 	return json.Marshal(all)
 }
 
 // Restore brings a new executor, whose view is restored already, to where a snapshot was taken.
 func (e *Executor) Restore(snapshot []byte) error {
-	var all saved
+	all := saved{ledger: e.ledger}
 	if err := json.Unmarshal(snapshot, &all); err != nil {
 		return err
 	}
+	e.ledger = all.ledger
 	for id, kept := range all.Runs {
-		r := &run{plan: e.view.Plan(id), remaining: kept.Remaining, end: kept.End, reason: kept.Reason}
-		if r.plan == nil {
+		r := &run{plan: e.view.Plan(id), runState: kept.runState}
+		if e.runs[id] = r; r.plan == nil {
 			return fmt.Errorf("plan %s is running, but the knowledge base lacks it", id)
 		}
-		for i, planned := range r.plan.Steps {
-			if s, ok := all.Steps[planned.ID]; ok {
-				e.unfinished[planned.ID] = &step{
-					Step: &r.plan.Steps[i], run: r, waitsFor: s.WaitsFor, rehearsal: s.Rehearsal, effector: s.Effector, started: s.Started,
-				}
-			}
+		e.approvals.Restore(&r.approval, kept.Approval, r)
+	}
+	for _, kept := range all.Steps {
+		s := &step{run: e.runs[kept.Plan], stepState: kept.stepState}
+		if s.Step = &s.run.plan.Steps[s.Index]; s.Undoes {
+			s.Step = s.Undo
+		}
+		e.track(s)
+		e.timers.Restore(&s.timer, kept.Timer, s)
+	}
+	for _, id := range all.Held {
+		if s := e.unfinished[id]; s != nil {
+			e.held = append(e.held, s)
 		}
 	}
-	for id, s := range e.unfinished {
-		for _, follower := range all.Steps[id].Followers {
-			if next := e.unfinished[follower]; next != nil {
-				s.followers = append(s.followers, next)
-			}
-		}
+	for _, id := range all.Confirming {
+		s := e.unfinished[id]
+		e.confirming[s.Subject] = append(e.confirming[s.Subject], s)
 	}
-	e.deadlines = all.Deadlines
+	for _, id := range all.Idle {
+		r := e.runs[id]
+		e.idle[r.plan.Trigger] = append(e.idle[r.plan.Trigger], r)
+	}
 	return nil
 }

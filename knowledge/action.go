@@ -2,11 +2,12 @@ package knowledge
 
 // The states of an action. Only a started action is sent to its effector.
 const (
+	Waiting  State = "waiting" // for a limit to lift, or for its next attempt
 	Started  State = "started"
 	Done     State = "done"
 	Failed   State = "failed"
 	Observed State = "observed" // it would have started, but its effector only observes
-	Refused  State = "refused"  // no effector has the right to it
+	Refused  State = "refused"  // no effector has the right to it, or its subject is not the loop's to touch
 	Dropped  State = "dropped"  // events overtook it, or a step before it failed
 )
 
@@ -28,6 +29,10 @@ type Action struct {
 	Header
 	With     Data   `json:"with,omitempty"`
 	Effector string `json:"effector,omitempty"`
+	// Attempt counts how often it has started.
+	Attempt int `json:"attempt,omitempty"`
+	// Sequence is higher than that of every action which started before it, so a target can refuse one that is late.
+	Sequence uint64 `json:"sequence,omitempty"`
 }
 
 // Kind implements [Body].
@@ -38,6 +43,8 @@ type Result struct {
 	Action ID `json:"action"`
 	// Error is empty on success.
 	Error string `json:"error,omitempty"`
+	// Permanent says that trying again would not help.
+	Permanent bool `json:"permanent,omitempty"`
 }
 
 // Kind implements [Body].

@@ -51,6 +51,8 @@ func (r Record) Decision() (Decision, bool) {
 		}, true
 	case *Action:
 		return Decision{Time: r.Time, Kind: KindAction, Header: body.Header, With: body.With}, true
+	case *Progress:
+		return Decision{Time: r.Time, Kind: KindPlan, Header: body.Header}, true
 	case *Outcome:
 		// A plan that was only observed never ran, so its end is no news.
 		return Decision{Time: r.Time, Kind: KindPlan, Header: body.Header}, body.State != Observed

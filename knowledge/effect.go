@@ -8,12 +8,14 @@ func (v *View) applyEffect(action *Action, now time.Time) {
 	switch action.Name {
 	case DoInstall, DoStart, DoStop, DoDelete, DoMigrate:
 		if before := v.Task(action.Subject); before != nil {
-			if after := taskAfter(*before, action); after.placement() != before.placement() {
+			if after := taskAfter(*before, action, v.doubts(action)); after.placement() != before.placement() {
 				v.replaceTask(before, &after)
 			}
 		}
+	case DoLaunch:
+		v.trackLaunch(action)
 	case DoPowerOn, DoPowerOff, DoSetFrequency:
-		if action.State == Done && v.Host(action.Subject) != nil {
+		if v.notePower(action, now); action.State == Done && v.Host(action.Subject) != nil {
 			v.updateHost(hostAfter(action), now)
 		}
 	}
@@ -21,13 +23,13 @@ func (v *View) applyEffect(action *Action, now time.Time) {
 
 func (t *Task) placement() [3]string { return [...]string{string(t.State), t.Host, t.Target} }
 
-func taskAfter(task Task, action *Action) Task {
+func taskAfter(task Task, action *Action, doubting bool) Task {
 	host, _ := action.With.Get("host").Text()
 	copies := action.Name == DoInstall || action.Name == DoMigrate
 	switch {
 	case copies && action.State == Started && host != task.Host:
 		task.Target = host
-	case copies && action.State == Failed:
+	case copies && action.Attempt > 0 && action.State != Done && action.State != Started && !doubting:
 		task.Target = ""
 	case action.State != Done:
 	case action.Name == DoMigrate:
@@ -55,4 +57,41 @@ func hostAfter(action *Action) HostFact {
 		fact.Speed, _ = action.With.Get("speed").Number()
 	}
 	return fact
+}
+
+// A copy that failed may be going on all the same: the answer may have been lost, or wrong. Where
+// effects are confirmed, its target therefore stays reserved for some load samples. They are
+// counted, since a clock can jump.
+const doubtSamples = 3
+
+// doubts notes a change in a copy, and reports whether a failure leaves its target reserved.
+func (v *View) doubts(action *Action) bool {
+	switch copies := action.Name == DoInstall || action.Name == DoMigrate; {
+	case !copies || !v.safety.Confirm || action.Attempt == 0:
+	case action.State == Started || action.State == Done:
+		delete(v.control.Doubts, action.Subject)
+	case action.State != Waiting:
+		if v.control.Doubts == nil {
+			v.control.Doubts = map[string]int{}
+		}
+		v.control.Doubts[action.Subject] = 0
+	}
+	return v.safety.Confirm
+}
+
+func (v *View) settleDoubts(sampled string) {
+	for name, samples := range v.control.Doubts {
+		switch task := v.Task(name); {
+		case task == nil || task.Target == "":
+			delete(v.control.Doubts, name)
+		case task.Target != sampled:
+		case samples+1 < doubtSamples:
+			v.control.Doubts[name]++
+		default:
+			after := *task
+			after.Target = ""
+			v.replaceTask(task, &after)
+			delete(v.control.Doubts, name)
+		}
+	}
 }

@@ -8,8 +8,12 @@ type Mode string
 // The modes. The zero Mode observes, so forgetting to choose never switches anything off.
 const (
 	ModeObserve Mode = "observe" // decide and show, change nothing
+	ModeApprove Mode = "approve" // act once a person has approved the plan
 	ModeAct     Mode = "act"
 )
+
+// Acts reports whether actions in this mode can reach their effector.
+func (m Mode) Acts() bool { return m == ModeAct || m == ModeApprove }
 
 // AnyAction in an effector's list grants every action that no other effector names.
 const AnyAction = "*"
@@ -21,9 +25,10 @@ type Effector struct {
 	Mode    Mode     `json:"mode,omitempty"`
 }
 
-// Effectors replaces the list of effectors.
+// Effectors replaces the list of effectors, and the limits on their use.
 type Effectors struct {
-	List []Effector `json:"list"`
+	List   []Effector `json:"list"`
+	Safety Safety     `json:"safety,omitzero"`
 }
 
 // Kind implements [Body].

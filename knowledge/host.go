@@ -31,7 +31,22 @@ type Host struct {
 	Since time.Time `json:"since,omitzero"`
 	// Speed is the current frequency, as a fraction of full speed.
 	Speed float64 `json:"speed,omitzero"`
+	// Sleep is empty unless the loop has switched it off since it last came on.
+	Sleep Sleep `json:"sleep,omitzero"`
+	// SetAside says how waking it failed, until it shows healthy.
+	SetAside string `json:"set_aside,omitzero"`
+	// Boots are the times of the last day at which the loop woke it. They are kept only under a budget.
+	Boots []time.Time `json:"boots,omitzero"`
 }
+
+// Sleep is how far the loop got with switching a host off.
+type Sleep string
+
+// A sleep in doubt may yet happen, until a sensor reports the host on.
+const (
+	SleepAsked   Sleep = "asked"
+	SleepInDoubt Sleep = "in doubt"
+)
 
 // Occupancy is what is installed on a host or on its way there.
 type Occupancy struct {

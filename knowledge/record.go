@@ -39,12 +39,13 @@ const (
 
 // Records that components write.
 const (
-	KindFacts   Kind = "facts"
-	KindSymptom Kind = "symptom"
-	KindRequest Kind = "request"
-	KindPlan    Kind = "plan"
-	KindAction  Kind = "action"
-	KindOutcome Kind = "outcome"
+	KindFacts    Kind = "facts"
+	KindSymptom  Kind = "symptom"
+	KindRequest  Kind = "request"
+	KindPlan     Kind = "plan"
+	KindAction   Kind = "action"
+	KindProgress Kind = "progress"
+	KindOutcome  Kind = "outcome"
 )
 
 var newBody = map[Kind]func() Body{
@@ -59,6 +60,7 @@ var newBody = map[Kind]func() Body{
 	KindRequest:   func() Body { return new(Request) },
 	KindPlan:      func() Body { return new(Plan) },
 	KindAction:    func() Body { return new(Action) },
+	KindProgress:  func() Body { return new(Progress) },
 	KindOutcome:   func() Body { return new(Outcome) },
 }
 

@@ -15,6 +15,7 @@ func (v *View) Apply(record Record) {
 		}
 	case *Effectors:
 		v.effectors.clear()
+		v.safety = body.Safety
 		for _, effector := range body.List {
 			v.effectors.put(effector.Name, &effector)
 		}
@@ -37,7 +38,13 @@ func (v *View) Apply(record Record) {
 	case *Action:
 		v.actions.put(string(body.ID), body)
 		v.applyEffect(body, record.Time)
+		v.countFailures(body, record.Time)
+	case *Command:
+		v.applyCommand(body)
+	case *Progress:
+		v.applyProgress(body)
 	case *Outcome:
+		delete(v.control.Awaiting, body.ID)
 		v.forgetPlan(body.ID)
 	}
 }
@@ -57,7 +64,9 @@ func (v *View) applyFacts(facts *Facts, now time.Time) {
 	}
 	for _, fact := range facts.Loads {
 		v.loads[fact.Host] = Load{fact, now}
+		v.settleDoubts(fact.Host)
 	}
+	v.endLaunches(facts)
 	if facts.Tariff != nil {
 		v.tariff = facts.Tariff
 	}
@@ -69,6 +78,12 @@ func (v *View) updateHost(fact HostFact, now time.Time) {
 		host = *known
 	} else {
 		v.hostsSeen++
+	}
+	if fact.State == HostOn && (host.State != HostOn || host.Sleep == SleepInDoubt) {
+		host.Sleep = ""
+	}
+	if fact.State == HostOn || fact.State == HostOff && host.State == HostFailed {
+		host.SetAside = ""
 	}
 	if fact.State != "" && fact.State != host.State {
 		host.State, host.Since = fact.State, now
@@ -131,7 +146,9 @@ func (v *View) forgetPlan(id ID) {
 		return
 	}
 	for _, step := range plan.Steps {
-		v.actions.delete(string(step.ID))
+		if v.actions.delete(string(step.ID)); step.Undo != nil {
+			v.actions.delete(string(step.Undo.ID))
+		}
 	}
 	v.plans.delete(string(id))
 }

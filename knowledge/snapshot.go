@@ -19,7 +19,10 @@ type savedView struct {
 	Actions   []*Action            `json:"actions,omitempty"`
 	Loads     map[string]Load      `json:"loads,omitempty"`
 	Occupancy map[string]Occupancy `json:"occupancy,omitempty"`
+	Launched  map[string]string    `json:"launched,omitempty"`
 	Tariff    Tariff               `json:"tariff,omitempty"`
+	Safety    Safety               `json:"safety,omitzero"`
+	Control   control              `json:"control,omitzero"`
 	HostsSeen int                  `json:"hosts_seen"`
 	TasksSeen int                  `json:"tasks_seen"`
 }
@@ -30,7 +33,8 @@ func (v *View) Snapshot() ([]byte, error) {
 		Hosts: slices.Collect(v.hosts.all()), Tasks: slices.Collect(v.tasks.all()), Sensors: slices.Collect(v.sensors.all()),
 		Effectors: slices.Collect(v.effectors.all()), Rules: slices.Collect(v.rules.all()), Symptoms: slices.Collect(v.symptoms.all()),
 		Requests: v.latestRequests, Plans: slices.Collect(v.plans.all()), Actions: slices.Collect(v.actions.all()),
-		Loads: v.loads, Occupancy: v.occupancy, Tariff: v.tariff, HostsSeen: v.hostsSeen, TasksSeen: v.tasksSeen,
+		Loads: v.loads, Occupancy: v.occupancy, Launched: v.launched, Tariff: v.tariff, Safety: v.safety, Control: v.control,
+		HostsSeen: v.hostsSeen, TasksSeen: v.tasksSeen,
 	})
 }
 
@@ -52,9 +56,11 @@ func (v *View) Restore(snapshot []byte) error {
 	for _, request := range saved.Requests {
 		v.keepRequest(request)
 	}
+	maps.Copy(v.launched, saved.Launched)
 	maps.Copy(v.loads, saved.Loads)
 	maps.Copy(v.occupancy, saved.Occupancy)
 	v.tariff, v.hostsSeen, v.tasksSeen = saved.Tariff, saved.HostsSeen, saved.TasksSeen
+	v.safety, v.control = saved.Safety, saved.Control
 	return nil
 }
 

@@ -12,14 +12,19 @@ type View struct {
 	effectors *table[Effector]
 	rules     *table[RuleFile]
 	symptoms  *table[Symptom]
-	requests  *table[Request]
 	plans     *table[Plan]
 	actions   *table[Action]
 
-	// Samples and running totals change too often for go-memdb.
+	// Samples, requests and running totals change too often for go-memdb.
+	requests  map[requestKey]*Request
 	loads     map[string]Load
 	occupancy map[string]Occupancy
 	tariff    Tariff
+	// launched gives the host of each FPGA task that runs.
+	launched map[string]string
+
+	safety  Safety
+	control control
 
 	hostsSeen, tasksSeen int
 	// latestRequests are oldest first.
@@ -28,7 +33,7 @@ type View struct {
 
 // NewView returns the knowledge base of an empty log.
 func NewView() *View {
-	db := newDatabase("hosts", "tasks", "sensors", "effectors", "rules", "symptoms", "requests", "plans", "actions")
+	db := newDatabase("hosts", "tasks", "sensors", "effectors", "rules", "symptoms", "plans", "actions")
 	return &View{
 		hosts:     newTable[Host](db, "hosts"),
 		tasks:     newTable[Task](db, "tasks"),
@@ -36,11 +41,12 @@ func NewView() *View {
 		effectors: newTable[Effector](db, "effectors"),
 		rules:     newTable[RuleFile](db, "rules"),
 		symptoms:  newTable[Symptom](db, "symptoms"),
-		requests:  newTable[Request](db, "requests"),
+		requests:  map[requestKey]*Request{},
 		plans:     newTable[Plan](db, "plans"),
 		actions:   newTable[Action](db, "actions"),
 		loads:     map[string]Load{},
 		occupancy: map[string]Occupancy{},
+		launched:  map[string]string{},
 	}
 }
 

@@ -21,6 +21,8 @@ type Options struct {
 	// Strategies are the program's own, beside the built-in ones, by the name that plan rules use.
 	// Each call must return a strategy that has seen nothing yet.
 	Strategies map[string]func() planner.Strategy
+	// Safety is the limits on acting. The zero value sets none.
+	Safety knowledge.Safety
 	// OnRecord, if set, sees every record in log order, on one goroutine. An error stops the loop.
 	OnRecord func(knowledge.Record) error
 	// OnVerdict, if set, hears of every look that a rule takes, in a replay or simulation. It slows them.

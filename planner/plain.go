@@ -31,6 +31,13 @@ func (p *Planner) evaluate(rule *program.Plan, goal *Goal, now time.Time, out *k
 			return false, nil, fmt.Errorf("step %d (%s): %w", i+1, listed.Do, err)
 		}
 		step.ID = stepID(plan, i)
+		if listed.Undo != nil {
+			undo, err := fillIn(*listed.Undo, env)
+			if err != nil {
+				return false, nil, fmt.Errorf("the undo of step %d (%s): %w", i+1, listed.Do, err)
+			}
+			undo.ID, undo.Subject, step.Undo = stepID(step.ID, 0), step.Subject, &undo
+		}
 		for _, earlier := range listed.After {
 			step.After = append(step.After, steps[earlier].ID)
 		}

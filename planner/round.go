@@ -114,7 +114,7 @@ func (r *Round) price(terms simbridge.Terms, given []simbridge.Candidate) (simbr
 var errNoCandidate = errors.New("there is no candidate to choose from")
 
 func (r *Round) commit(goal *Goal, candidate simbridge.Candidate, prediction *knowledge.Prediction) error {
-	plan := &knowledge.Plan{Header: goal.nextHeader(r.Now, knowledge.Planned), Strategy: goal.origin.Strategy, Prediction: prediction}
+	plan := goal.planned(r.Now, nil, prediction)
 	writer := stepWriter{plan: plan, booked: r.shared.booked, live: r.Model().Live}
 	for _, change := range candidate.Changes {
 		writer.write(change)

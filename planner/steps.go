@@ -101,13 +101,23 @@ func (w *stepWriter) put(task *simbridge.Task, to *simbridge.Host) {
 		}
 		with := knowledge.Data{hostField("host", from)}
 		stopped := w.add(knowledge.DoStop, task.Name, with, 0, after...)
+		w.undoneBy(knowledge.DoStart, 0)
 		deleted := w.add(knowledge.DoDelete, task.Name, with, 0, stopped)
+		w.undoneBy(knowledge.DoInstall, from.TransferTime(task.Memory))
 		w.booked.depart(from.Name, departure{deleted, task.Memory, apart})
 		after = []knowledge.ID{deleted}
 	}
 	with := knowledge.Data{hostField("host", to)}
 	installed := w.add(knowledge.DoInstall, task.Name, with, transfer, after...)
+	w.undoneBy(knowledge.DoDelete, 0)
 	w.add(knowledge.DoStart, task.Name, with, 0, installed)
+	w.plan.Steps[len(w.plan.Steps)-1].Settles = true
+}
+
+// undoneBy gives the last step its opposite, so that a move which fails half-way puts its task back.
+func (w *stepWriter) undoneBy(do string, expected knowledge.Seconds) {
+	last := &w.plan.Steps[len(w.plan.Steps)-1]
+	last.Undo = &knowledge.Step{ID: stepID(last.ID, 0), Do: do, Subject: last.Subject, With: last.With, Timeout: 2*expected + patience}
 }
 
 func (w *stepWriter) add(do, subject string, with knowledge.Data, expected knowledge.Seconds, after ...knowledge.ID) knowledge.ID {

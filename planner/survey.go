@@ -61,7 +61,8 @@ type survey struct {
 var undescribed = &knowledge.Hardware{Cores: 1, CoreMIPS: 1, Frequencies: []knowledge.Frequency{{Speed: 1, Curve: knowledge.Curve{0, 0}}}}
 
 func (s *survey) describeHost(host *simbridge.Host, row *knowledge.Host, lastLoad time.Time) {
-	*host = simbridge.Host{Name: row.Name, Hardware: cmp.Or(row.Hardware, undescribed), Labels: row.Labels}
+	safety := s.view.Safety()
+	*host = simbridge.Host{Name: row.Name, Protected: safety.Protects(row.Name, row.Labels), Hardware: cmp.Or(row.Hardware, undescribed), Labels: row.Labels}
 	host.On, host.Drawing, host.Step = row.State == knowledge.HostOn, row.State != knowledge.HostOff, host.Frequency(row.Speed)
 	if host.Governor != "" && host.Governor != "powersave" {
 		host.Step = host.Frequency(1) // it speeds up by itself when there is work
@@ -70,6 +71,11 @@ func (s *survey) describeHost(host *simbridge.Host, row *knowledge.Host, lastLoa
 	case row.Hardware == nil:
 		host.Unusable = "no sensor has described its hardware"
 	case row.State == knowledge.HostOff:
+		host.Unusable = s.view.Unwakeable(row, s.now)
+	case safety.LeftAlone(row) != "":
+		host.Unusable = safety.LeftAlone(row)
+	case host.On && row.Sleep == knowledge.SleepInDoubt:
+		host.Unusable = "it was told to switch off, and no sensor has reported it on since"
 	case !host.On:
 		host.Unusable = "its state is " + cmp.Or(string(row.State), "unknown")
 	case !s.vouchedFor(row, lastLoad):
@@ -93,12 +99,14 @@ func (s *survey) describeTask(task *simbridge.Task, row *knowledge.Task, usual u
 	switch destination, moving := s.moving[row.Name]; {
 	case moving:
 		task.Pinned, task.Host = simbridge.InFlight, cmp.Or(s.hosts[destination], task.Host)
+	case row.Target != "":
+		task.Pinned, task.Host = "it may be on its way to "+row.Target, cmp.Or(s.hosts[row.Target], task.Host)
 	case row.State == knowledge.TaskWaiting:
 	case task.Host == nil:
 		task.Pinned = "it is on a host that no sensor has reported"
 	case row.State != knowledge.TaskRunning:
 		task.Pinned = "it is " + string(row.State)
-	case row.Labels[knowledge.LabelProtected] == "true":
+	case s.view.Safety().Protects(row.Name, row.Labels):
 		task.Pinned = "it is protected"
 	case !measured:
 		task.Pinned = "it has no recent usage sample"
@@ -111,7 +119,7 @@ func (s *survey) bookRunningPlans() {
 	for plan := range s.view.Plans() {
 		for i := range plan.Steps {
 			step := &plan.Steps[i]
-			if action := s.view.Action(step.ID); action != nil && action.State != knowledge.Started {
+			if action := s.view.Action(step.ID); action != nil && action.State != knowledge.Started && action.State != knowledge.Waiting {
 				continue
 			}
 			switch step.Do {

@@ -109,10 +109,16 @@ type planFormat struct {
 }
 
 type stepFormat struct {
-	Do      text                `yaml:"do,required" doc:"The action's name, such as notify or power_off."`
-	Name    text                `yaml:"name" doc:"A name for after to use."`
-	Subject text                `yaml:"subject" doc:"What it acts on. The default is the request's subject."`
-	With    arguments           `yaml:"with" doc:"Its arguments; each may hold ${...}."`
-	After   yamlfile.At[[]text] `yaml:"after" doc:"Steps that must succeed first. The default is the one before."`
-	Timeout span                `yaml:"timeout" values:"duration" doc:"How long to wait for the effector's answer."`
+	Do      text                    `yaml:"do,required" doc:"The action's name, such as notify or power_off."`
+	Name    text                    `yaml:"name" doc:"A name for after to use."`
+	Subject text                    `yaml:"subject" doc:"What it acts on. The default is the request's subject."`
+	With    arguments               `yaml:"with" doc:"Its arguments; each may hold ${...}."`
+	After   yamlfile.At[[]text]     `yaml:"after" doc:"Steps that must succeed first. The default is the one before."`
+	Timeout span                    `yaml:"timeout" values:"duration" doc:"How long to wait for the effector's answer."`
+	Undo    yamlfile.At[undoFormat] `yaml:"undo" doc:"The action that takes it back, on the same subject, if the plan fails after it succeeded."`
+}
+
+type undoFormat struct {
+	Do   text      `yaml:"do,required" doc:"The action's name."`
+	With arguments `yaml:"with" doc:"Its arguments; each may hold ${...}."`
 }

@@ -74,8 +74,10 @@ func (r *ruleCompiler) steps(list yamlfile.At[[]stepFormat], scope *expression.S
 			Timeout: r.duration("timeout", format.Timeout, time.Nanosecond),
 		}
 		r.means("after", steps[i].After)
-		for _, argument := range format.With.Value {
-			steps[i].With = append(steps[i].With, program.Argument{Name: argument.Key, Value: r.argument(argument, scope)})
+		steps[i].With = r.arguments(format.With, scope)
+		if undo := format.Undo; undo.OK {
+			r.means("undo", undo.Value.Do.Value)
+			steps[i].Undo = &program.Step{Do: r.name("do", undo.Value.Do), With: r.arguments(undo.Value.With, scope), Timeout: steps[i].Timeout}
 		}
 		if r.name("a step's name", format.Name) != "" {
 			names.add(format.Name, &i)
@@ -99,6 +101,13 @@ func (r *ruleCompiler) after(list yamlfile.At[[]text], index int, earlier *names
 	}
 	slices.Sort(indexes)
 	return slices.Compact(indexes)
+}
+
+func (r *ruleCompiler) arguments(with arguments, scope *expression.Scope) (compiled []program.Argument) {
+	for _, argument := range with.Value {
+		compiled = append(compiled, program.Argument{Name: argument.Key, Value: r.argument(argument, scope)})
+	}
+	return compiled
 }
 
 func (r *ruleCompiler) argument(argument yamlfile.Entry[yamlfile.Node], scope *expression.Scope) *expression.Template {

@@ -48,7 +48,7 @@ func (c Change) check() error {
 		return errOff
 	case c.Verb == PowerOff && len(host.Tasks) > 0:
 		return errOccupied
-	case c.Verb == PowerOff && host.Protected():
+	case c.Verb == PowerOff && host.Protected:
 		return errProtected
 	case c.Verb == SetSpeed && host.Governor != "":
 		return errGoverned

@@ -37,9 +37,6 @@ func constraintsOf(labels map[string]string) (c constraints) {
 // Choosy reports whether labels limit where the task may go.
 func (t *Task) Choosy() bool { return t.apart != "" || len(t.requires) > 0 }
 
-// Protected reports whether the host must stay on.
-func (h *Host) Protected() bool { return h.Labels[knowledge.LabelProtected] == "true" }
-
 // Admits returns why the host, once on, could not take the task, or nil.
 func (h *Host) Admits(task *Task) error {
 	switch {

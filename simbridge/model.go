@@ -23,6 +23,8 @@ type Host struct {
 	Labels map[string]string
 	// Unusable says why nothing may be planned on the host, or is empty.
 	Unusable string
+	// Protected says that it must stay on.
+	Protected bool
 	// Drawing says that it draws more than off power now, whatever it will do.
 	Drawing bool
 	// Tasks are those that will be on it.

@@ -24,7 +24,7 @@ func TestAFileSavedOnWindowsLoads(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, []byte("\ufeffmode: Act\r\n"+strings.ReplaceAll(chat, "\n", "\r\n")), 0o600))
 	config, err := Load(path)
 	require.NoError(t, err)
-	assert.Equal(t, &Config{Mode: knowledge.ModeAct, Effectors: []Effector{{
+	assert.Equal(t, &Config{Mode: knowledge.ModeAct, Safety: DefaultSafety(), Effectors: []Effector{{
 		Effector: knowledge.Effector{Name: "chat", Actions: []string{"notify"}, Mode: knowledge.ModeAct},
 		Webhook:  Webhook{URL: "http://127.0.0.1:9000/hook", Timeout: 30 * time.Second},
 	}}}, config)
@@ -37,13 +37,13 @@ func TestWithoutAModeItObserves(t *testing.T) {
 }
 
 func TestEveryMistakeHasItsPlace(t *testing.T) {
-	_, err := parse("c.yaml", []byte("mode: approve\n"+chat+`  - name: chat
+	_, err := parse("c.yaml", []byte("mode: aprove\n"+chat+`  - name: chat
     actions: [notify]
     webhook: {url: "example.org/s3cret", timeout: 0s}
   - name: power
     actions: []
 `))
-	require.EqualError(t, err, `c.yaml:1:7: mode approve is not available yet: use observe or act
+	require.EqualError(t, err, `c.yaml:1:7: unknown mode "aprove" (try "approve")
 c.yaml:6:11: effector "chat": each needs a name of its own
 c.yaml:7:15: action "notify" already goes to effector "chat", and can go to only one
 c.yaml:8:20: url must be an address that starts with http:// or https://

@@ -149,6 +149,8 @@ type Step struct {
 	After []int
 	// Timeout is 0 when the rule sets none.
 	Timeout time.Duration
+	// Undo may be nil. It has the same subject.
+	Undo *Step
 }
 
 // Argument is one entry of a step's `with`.

@@ -47,7 +47,7 @@ func (p *packer) emptyAll() error {
 
 // mustStay returns why a host cannot be emptied now, or "".
 func mustStay(n *node) string {
-	if n.Protected() {
+	if n.Protected {
 		return "it is protected"
 	}
 	if i := slices.IndexFunc(n.Tasks, func(task *simbridge.Task) bool { return task.Pinned != "" }); i >= 0 {

@@ -34,7 +34,7 @@ func newPowerBudget(model *simbridge.Model, limit knowledge.Watts) (b powerBudge
 		most, unsure := peak(host), host.Drawing && host.Unusable != ""
 		b.drawn += host.OffWatts + onlyIf(host.On || host.Drawing, most)
 		b.staying += host.OffWatts + onlyIf(host.On || unsure, most)
-		b.needed += host.OffWatts + onlyIf(len(host.Tasks) > 0 || unsure || host.On && host.Protected(), most)
+		b.needed += host.OffWatts + onlyIf(len(host.Tasks) > 0 || unsure || host.On && host.Protected, most)
 	}
 	return b
 }
@@ -49,7 +49,7 @@ func onlyIf(wanted bool, watts knowledge.Watts) knowledge.Watts {
 // allows reports whether an unused host may be given work.
 func (b *powerBudget) allows(host *simbridge.Host) bool {
 	switch {
-	case b.limit == 0 || host.On && host.Protected():
+	case b.limit == 0 || host.On && host.Protected:
 		return true
 	case host.On:
 		return b.needed+peak(host) <= b.limit
@@ -61,7 +61,7 @@ func (b *powerBudget) allows(host *simbridge.Host) bool {
 // exceeded reports whether more hosts must go off, whatever that costs.
 func (b *powerBudget) exceeded() bool { return b.limit != 0 && b.staying > b.limit }
 
-func (b *powerBudget) use(host *simbridge.Host) { b.needed += onlyIf(!host.Protected(), peak(host)) }
+func (b *powerBudget) use(host *simbridge.Host) { b.needed += onlyIf(!host.Protected, peak(host)) }
 
 func (b *powerBudget) wake(host *simbridge.Host) {
 	b.drawn, b.staying = b.drawn+peak(host), b.staying+peak(host)

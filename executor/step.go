@@ -1,0 +1,203 @@
+package executor
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/mapek-project/mapek/internal/duration"
+	"github.com/mapek-project/mapek/internal/timers"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// defaultTimeout is the wait for an effector's answer to a step that sets none.
+const defaultTimeout knowledge.Seconds = 300
+
+// phase is where an unfinished step stands.
+type phase string
+
+const (
+	unreached  phase = ""
+	held       phase = "held"
+	sent       phase = "sent"
+	accepted   phase = "accepted" // the effector has taken it on, and will report its end
+	confirming phase = "confirming"
+	backingOff phase = "backing off"
+)
+
+// step is one step of a run.
+type step struct {
+	*knowledge.Step
+	run *run
+	stepState
+	timer timers.Timer[*step]
+}
+
+type stepState struct {
+	// Index is its place in the plan, or that of the step which it Undoes.
+	Index  int   `json:"index"`
+	Undoes bool  `json:"undoes,omitempty"`
+	Phase  phase `json:"phase,omitempty"`
+
+	WaitsFor  int            `json:"waits_for,omitempty"`
+	Followers []knowledge.ID `json:"followers,omitempty"`
+	// Rehearsal is set once a step before it was only observed, and so never happened.
+	Rehearsal bool   `json:"rehearsal,omitempty"`
+	Shrinks   string `json:"shrinks,omitempty"`
+
+	Effector string `json:"effector,omitempty"`
+	Attempts int    `json:"attempts,omitempty"`
+	Sequence uint64 `json:"sequence,omitempty"`
+	// HeldSince and HeldFor are when it was first held back, and the reason last given.
+	HeldSince time.Time `json:"held_since,omitzero"`
+	HeldFor   string    `json:"held_for,omitempty"`
+}
+
+func (s *step) underWay() bool {
+	return s.Phase == sent || s.Phase == accepted || s.Phase == confirming
+}
+
+func noRight(s *step) string { return fmt.Sprintf("no effector lists the action %q", s.Do) }
+
+func span(length knowledge.Seconds) string { return duration.Format(length.Duration()) }
+
+// attempt starts a step whose turn has come, if it still may and can.
+func (e *Executor) attempt(s *step) {
+	effector, listed := e.view.EffectorFor(s.Do)
+	if !listed {
+		e.finish(s, knowledge.Refused, noRight(s))
+		return
+	}
+	s.Effector = effector.Name
+	mode, r := e.modeOf(s, effector), s.run
+	if !mode.Acts() || s.Rehearsal || r.Rehearsal {
+		e.finish(s, knowledge.Observed, "")
+		return
+	}
+	// An attempt that failed may have worked all the same, and a host that is wanted on may still be.
+	if (s.Attempts > 0 || s.Do == knowledge.DoPowerOn && r.plan.Strategy != "") && tookEffect(e.view, s.Step) {
+		e.finish(s, knowledge.Done, "sensors show that it is so already")
+	} else if err := cmp.Or(checkMeans(e.view, s.Step, r.plan.Strategy != ""), e.checkNeeds(s)); err != nil {
+		e.finish(s, knowledge.Dropped, err.Error())
+	} else if reason := e.forbidden(s, mode); reason != "" {
+		e.finish(s, knowledge.Refused, reason)
+	} else if limit := e.limitOn(s); limit.reason != "" {
+		e.hold(s, limit)
+	} else {
+		e.start(s)
+	}
+}
+
+func (e *Executor) start(s *step) {
+	if s.Attempts++; s.Attempts == 1 {
+		e.Sequence++
+		s.Sequence = e.Sequence
+	}
+	s.Phase, s.HeldSince, s.HeldFor, s.run.Begun = sent, time.Time{}, "", true
+	e.forgetIdle(s.run)
+	e.book(s)
+	e.timers.Set(&s.timer, e.now.Add(e.timeout(s).Duration()), s)
+	e.say(s, knowledge.Started, "")
+}
+
+func (e *Executor) timeout(s *step) knowledge.Seconds {
+	return cmp.Or(e.view.Safety().Timeouts[s.Do], s.Timeout, defaultTimeout)
+}
+
+// maxBackoff bounds the pause before a retry.
+const maxBackoff knowledge.Seconds = 300
+
+func (e *Executor) settle(result *knowledge.Result) {
+	switch s, safety := e.unfinished[result.Action], e.view.Safety(); {
+	case s == nil || s.Phase != sent: // delivery is at least once, so answers repeat
+	case result.Error == "" && s.Reported:
+		s.Phase = accepted
+	case result.Error == "" && safety.Confirm && awaitsEffect(e.view, s.Step):
+		s.Phase, e.confirming[s.Subject] = confirming, append(e.confirming[s.Subject], s)
+	case result.Error == "":
+		e.finish(s, knowledge.Done, "")
+	case result.Permanent || s.Attempts > safety.Retries:
+		e.finish(s, knowledge.Failed, result.Error)
+	default:
+		pause := min(safety.Backoff*knowledge.Seconds(math.Exp2(float64(s.Attempts-1))), maxBackoff)
+		s.Phase = backingOff
+		e.timers.Set(&s.timer, e.now.Add(pause.Duration()), s)
+		e.say(s, knowledge.Waiting, fmt.Sprintf("attempt %d failed, and the next is in %s: %s", s.Attempts, span(pause), result.Error))
+	}
+}
+
+// confirm ends the steps whose effect some facts report.
+func (e *Executor) confirm(facts *knowledge.Facts) {
+	if len(e.confirming) == 0 {
+		return
+	}
+	var steps []*step
+	for _, host := range facts.Hosts {
+		steps = append(steps, e.confirming[host.Name]...)
+	}
+	for _, task := range facts.Tasks {
+		steps = append(steps, e.confirming[task.Name]...)
+	}
+	for _, s := range steps {
+		if e.unfinished[s.ID] != nil && !awaitsEffect(e.view, s.Step) {
+			e.finish(s, knowledge.Done, "")
+		}
+	}
+}
+
+// timeOut looks at the world, since no answer means only that the effect is unknown.
+func (e *Executor) timeOut(s *step) {
+	switch limit := span(e.timeout(s)); {
+	case tookEffect(e.view, s.Step):
+		e.finish(s, knowledge.Done, "no answer came, but sensors show the effect")
+	case s.Phase == confirming:
+		e.finish(s, knowledge.Failed, "the effector reported success, but no sensor showed the effect within "+limit)
+	default:
+		e.finish(s, knowledge.Failed, "no answer within "+limit+", so its effect is unknown")
+	}
+}
+
+// finish ends a step, then deals with its plan and with the steps that waited for it.
+func (e *Executor) finish(s *step, state knowledge.State, reason string) {
+	e.untrack(s)
+	e.timers.Cancel(&s.timer)
+	if s.Phase == confirming {
+		if e.confirming[s.Subject] = slices.DeleteFunc(e.confirming[s.Subject], func(other *step) bool { return other == s }); len(e.confirming[s.Subject]) == 0 {
+			delete(e.confirming, s.Subject)
+		}
+	}
+	s.Phase = unreached
+	e.say(s, state, reason)
+	e.unbook(s)
+	stops := s.run.plan.StopOnFailure && s.run.End != knowledge.Failed
+	if e.count(s, state, reason); stops && s.run.End == knowledge.Failed {
+		e.halt(s.run)
+	}
+	for _, id := range s.Followers {
+		switch follower := e.unfinished[id]; {
+		case follower == nil:
+		case state != knowledge.Done && state != knowledge.Observed:
+			e.finish(follower, knowledge.Dropped, fmt.Sprintf("it had to follow %s of %s", s.Do, s.Subject))
+		default:
+			follower.Rehearsal = follower.Rehearsal || state == knowledge.Observed
+			if follower.WaitsFor--; follower.WaitsFor == 0 && !e.view.Awaits(follower.run.plan.ID) {
+				e.attempt(follower)
+			}
+		}
+	}
+}
+
+func (e *Executor) say(s *step, state knowledge.State, reason string) {
+	if plan := s.run.plan; s.Undoes && reason == "" {
+		reason = "it undoes " + plan.Steps[s.Index].Do
+	}
+	e.out.Emit(e.now, &knowledge.Action{
+		Header: knowledge.Header{
+			Name: s.Do, Subject: s.Subject, State: state, Reason: reason,
+			ID: s.ID, Cause: s.run.plan.ID, Rule: s.run.plan.Rule,
+		},
+		With: s.With, Effector: s.Effector, Attempt: s.Attempts, Sequence: s.Sequence,
+	})
+}

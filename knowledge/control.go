@@ -1,0 +1,126 @@
+package knowledge
+
+import (
+	"iter"
+	"slices"
+	"time"
+)
+
+// control is what operators and failures have done to the loop's freedom to act.
+type control struct {
+	Paused   *Command          `json:"paused,omitempty"`
+	Awaiting map[ID]struct{}   `json:"awaiting,omitempty"`
+	Failures map[string]Streak `json:"failures,omitempty"`
+	// Doubts counts, by task, the load samples that its target has sent since a copy to it failed.
+	Doubts map[string]int `json:"doubts,omitempty"`
+}
+
+// Streak is a run of failures of one kind of action, with no success since.
+type Streak struct {
+	Count int       `json:"count"`
+	Last  time.Time `json:"last"`
+}
+
+// Paused returns the order that has paused the loop, or nil.
+func (v *View) Paused() *Command { return v.control.Paused }
+
+// Awaits reports whether a plan is waiting for approval.
+func (v *View) Awaits(plan ID) bool {
+	_, awaits := v.control.Awaiting[plan]
+	return awaits
+}
+
+// Awaiting lists the plans that are waiting for approval, by id.
+func (v *View) Awaiting() iter.Seq[*Plan] {
+	return where(v.Plans(), func(p *Plan) bool { return v.Awaits(p.ID) })
+}
+
+// Asleep lists the hosts that the loop has switched off, or tried to, and that are not on.
+func (v *View) Asleep() iter.Seq[*Host] {
+	return where(v.Hosts(), func(h *Host) bool { return h.Sleep == SleepAsked || h.Sleep != "" && h.State != HostOn })
+}
+
+func where[T any](all iter.Seq[T], keep func(T) bool) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for each := range all {
+			if keep(each) && !yield(each) {
+				return
+			}
+		}
+	}
+}
+
+// TrippedUntil returns until when the circuit breaker has paused a kind of action. That time may be past.
+func (v *View) TrippedUntil(action string) (time.Time, bool) {
+	streak, limit := v.control.Failures[action], v.safety.BreakerFailures
+	return streak.Last.Add(v.safety.BreakerPause.Duration()), limit > 0 && streak.Count >= limit
+}
+
+// Tripped lists, by name, the kinds of action that tripped the circuit breaker and have not succeeded since.
+func (v *View) Tripped() (actions []string) {
+	for action := range v.control.Failures {
+		if _, tripped := v.TrippedUntil(action); tripped {
+			actions = append(actions, action)
+		}
+	}
+	slices.Sort(actions)
+	return actions
+}
+
+func (v *View) applyCommand(command *Command) {
+	switch command.Order {
+	case OrderPause, OrderWakeAll:
+		v.control.Paused = command
+	case OrderResume:
+		v.control.Paused, v.control.Failures = nil, nil
+		for host := range where(v.Hosts(), func(h *Host) bool { return h.SetAside != "" }) {
+			v.editHost(host.Name, func(h *Host) { h.SetAside = "" })
+		}
+	case OrderApprove, OrderReject: // the executor answers these
+	}
+}
+
+func (v *View) applyProgress(progress *Progress) {
+	if delete(v.control.Awaiting, progress.ID); progress.State == Awaiting {
+		if v.control.Awaiting == nil {
+			v.control.Awaiting = map[ID]struct{}{}
+		}
+		v.control.Awaiting[progress.ID] = struct{}{}
+	}
+}
+
+func (v *View) countFailures(action *Action, now time.Time) {
+	if action.State == Done {
+		delete(v.control.Failures, action.Name)
+	} else if action.State == Failed {
+		if v.control.Failures == nil {
+			v.control.Failures = map[string]Streak{}
+		}
+		v.control.Failures[action.Name] = Streak{v.control.Failures[action.Name].Count + 1, now}
+	}
+}
+
+// editHost changes a copy of a host's row, if there is one.
+func (v *View) editHost(name string, edit func(*Host)) {
+	if known := v.Host(name); known != nil {
+		host := *known
+		edit(&host)
+		v.hosts.put(name, &host)
+	}
+}
+
+// notePower keeps a host's record of what the loop has done to it.
+func (v *View) notePower(action *Action, now time.Time) {
+	switch begins := action.State == Started && action.Attempt == 1; {
+	case action.Name == DoPowerOff && begins:
+		v.editHost(action.Subject, func(h *Host) { h.Sleep = SleepAsked })
+	case action.Name == DoPowerOff && action.Attempt > 0 && (action.State == Failed || action.State == Dropped):
+		v.editHost(action.Subject, func(h *Host) { h.Sleep = SleepInDoubt })
+	case action.Name == DoPowerOn && begins && len(v.safety.Budgets) > 0:
+		v.editHost(action.Subject, func(h *Host) {
+			h.Boots = append(slices.DeleteFunc(slices.Clone(h.Boots), func(at time.Time) bool { return now.Sub(at) >= day }), now)
+		})
+	case action.Name == DoPowerOn && action.State == Failed:
+		v.editHost(action.Subject, func(h *Host) { h.SetAside = action.Reason })
+	}
+}

@@ -1,0 +1,157 @@
+package knowledge
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"time"
+)
+
+// Safety is the limits within which the executor acts. A zero field sets no limit.
+type Safety struct {
+	// Modes can only lower the mode of an action's effector. The lowest that matches holds.
+	Modes []ModeLimit `json:"modes,omitempty"`
+	// Budgets all hold, each for the hosts that it selects.
+	Budgets []Budget `json:"budgets,omitempty"`
+	// Protected hosts are never switched off, and protected tasks never moved or stopped.
+	Protected []Selector `json:"protected,omitempty"`
+	// Calendar lists the times at which capacity may only be added.
+	Calendar []Window `json:"calendar,omitempty"`
+	// OwnWorkOnly leaves a host off unless the loop switched it off, or Adopt selects it.
+	OwnWorkOnly bool       `json:"own_work_only,omitempty"`
+	Adopt       []Selector `json:"adopt,omitempty"`
+	// MaxBlind is the share of running hosts that may lack recent data before all shrinking stops.
+	MaxBlind float64 `json:"max_blind,omitempty"`
+
+	// Expiry is how long a plan may wait for approval, and a step for anything but a budget.
+	Expiry Seconds `json:"expiry_s,omitempty"`
+	// Timeouts replace the steps' own, by action.
+	Timeouts map[string]Seconds `json:"timeouts_s,omitempty"`
+	// Retries follow a failed attempt, the first after Backoff and each later one after twice as long.
+	Retries int     `json:"retries,omitempty"`
+	Backoff Seconds `json:"backoff_s,omitempty"`
+	// Confirm makes an action on a host or task succeed only once a sensor reports its effect.
+	Confirm bool `json:"confirm,omitempty"`
+	// BreakerFailures in a row pause a kind of action for BreakerPause.
+	BreakerFailures int     `json:"breaker_failures,omitempty"`
+	BreakerPause    Seconds `json:"breaker_pause_s,omitempty"`
+}
+
+// Selector picks hosts or tasks. The zero Selector picks all.
+type Selector struct {
+	// Names are patterns as in path.Match, of which one must fit.
+	Names []string `json:"names,omitempty"`
+	// Labels must all be there.
+	Labels map[string]string `json:"labels,omitempty"`
+}
+
+// Picks reports whether a host or task is among those selected.
+func (s Selector) Picks(name string, labels map[string]string) bool {
+	for key, value := range s.Labels {
+		if labels[key] != value {
+			return false
+		}
+	}
+	return len(s.Names) == 0 || slices.ContainsFunc(s.Names, func(pattern string) bool {
+		matches, _ := path.Match(pattern, name) // a pattern that is not valid is a plain name
+		return matches || pattern == name
+	})
+}
+
+func anyPicks(selectors []Selector, name string, labels map[string]string) bool {
+	return slices.ContainsFunc(selectors, func(s Selector) bool { return s.Picks(name, labels) })
+}
+
+// ModeLimit lowers the mode of some actions, or of all if it lists none, on some hosts.
+type ModeLimit struct {
+	Mode    Mode      `json:"mode"`
+	Actions []string  `json:"actions,omitempty"`
+	Hosts   Selector  `json:"hosts,omitzero"`
+	Except  *Selector `json:"except,omitempty"`
+}
+
+// Budget bounds the disruption and the wear of a group of hosts.
+type Budget struct {
+	Name  string   `json:"name"`
+	Hosts Selector `json:"hosts,omitzero"`
+	// AtOnce and PerHour bound the hosts being emptied and switched off, and WakeAtOnce those booting.
+	AtOnce     int `json:"at_once,omitempty"`
+	PerHour    int `json:"per_hour,omitempty"`
+	WakeAtOnce int `json:"wake_at_once,omitempty"`
+	// KeepOn hosts stay on, and Spare is the share of their capacity that stays free.
+	KeepOn int     `json:"keep_on,omitempty"`
+	Spare  float64 `json:"spare,omitempty"`
+	// These are for each host.
+	LeastOn     Seconds `json:"least_on_s,omitempty"`
+	LeastOff    Seconds `json:"least_off_s,omitempty"`
+	BootsPerDay int     `json:"boots_per_day,omitempty"`
+}
+
+// Window is a time in which capacity may only be added.
+type Window struct {
+	Name  string   `json:"name"`
+	Hosts Selector `json:"hosts,omitzero"`
+	// Zone is a name in the IANA database.
+	Zone string `json:"zone"`
+	// It opens on the Days of each week and on the Dates, as 2006-01-02; with neither, on every day.
+	Days  []time.Weekday `json:"days,omitempty"`
+	Dates []string       `json:"dates,omitempty"`
+	// From and To are minutes after midnight. If To is not later, it is on the next day.
+	From int `json:"from,omitempty"`
+	To   int `json:"to,omitempty"`
+}
+
+// Safety returns the limits in force.
+func (v *View) Safety() *Safety { return &v.safety }
+
+// Protects reports whether a host or task is protected, by its label or by the limits.
+func (s *Safety) Protects(name string, labels map[string]string) bool {
+	return labels[LabelProtected] == "true" || anyPicks(s.Protected, name, labels)
+}
+
+// LabelDrained marks a host that someone else has taken out of service. Its value is their reason.
+const LabelDrained = "mapek/drained"
+
+// LeftAlone returns why the loop must neither switch a host nor give it work, or "".
+func (s *Safety) LeftAlone(host *Host) string {
+	switch reason, drained := host.Labels[LabelDrained]; {
+	case drained:
+		return fmt.Sprintf("someone else drained it (%.200q)", reason)
+	case host.State != HostOff:
+		return ""
+	case s.OwnWorkOnly && host.Sleep == "" && !anyPicks(s.Adopt, host.Name, host.Labels):
+		return "someone else switched it off"
+	default:
+		return ""
+	}
+}
+
+// Resting returns until when wear keeps a host from being woken, and why.
+func (s *Safety) Resting(host *Host) (until time.Time, reason string) {
+	for i := range s.Budgets {
+		budget := &s.Budgets[i]
+		if !budget.Hosts.Picks(host.Name, host.Labels) {
+			continue
+		}
+		if end := host.Since.Add(budget.LeastOff.Duration()); budget.LeastOff > 0 && host.State == HostOff && end.After(until) {
+			until, reason = end, fmt.Sprintf("budget %q keeps a host off for %v", budget.Name, budget.LeastOff.Duration())
+		}
+		if spent := len(host.Boots) - budget.BootsPerDay; budget.BootsPerDay > 0 && spent >= 0 && host.Boots[spent].Add(day).After(until) {
+			until, reason = host.Boots[spent].Add(day), fmt.Sprintf("budget %q allows a host %d boots a day", budget.Name, budget.BootsPerDay)
+		}
+	}
+	return until, reason
+}
+
+const day = 24 * time.Hour
+
+// Unwakeable returns why a planner should not count on waking a host that is off, or "".
+func (v *View) Unwakeable(host *Host, now time.Time) string {
+	if host.SetAside != "" {
+		return "it did not wake: " + host.SetAside
+	}
+	if until, reason := v.safety.Resting(host); until.After(now) {
+		return reason
+	}
+	return v.safety.LeftAlone(host)
+}
