@@ -3,26 +3,25 @@ package loop
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 
+	"github.com/mapek-project/mapek/internal/bus"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
 // maxCalls bounds the calls in progress to one effector, so one that hangs holds up no other.
 const maxCalls = 32
 
-// calls sends started actions to their effectors: those for one subject one at a time, in log order.
+// calls sends started actions to their effectors, for one term of the lease: those for one
+// subject one at a time, in log order.
 type calls struct {
-	outlets map[string]*outlet
+	outlets outlets
 	intake  *intake
-	spawn   func(name string, run func(context.Context) error)
-
-	earlier unanswered
-	// sending starts with this run's first input, by when the stored log has been read and checked.
-	sending bool
+	lease   *bus.Lease
+	spawn   func(func(context.Context) error)
 
 	mu sync.Mutex
 	// lines holds each subject's calls. The first is in progress, or ready at its outlet.
@@ -45,29 +44,29 @@ type call struct {
 	cancel    context.CancelFunc
 }
 
-func newCalls(effectors []Effector, intake *intake, spawn func(string, func(context.Context) error)) *calls {
-	c := &calls{
-		outlets: map[string]*outlet{"": {Effector: Effector{Dispatcher: revoked{}}}},
-		intake:  intake, spawn: spawn, lines: map[string][]*call{}, open: map[knowledge.ID]*call{},
-	}
-	for _, effector := range effectors {
-		c.outlets[effector.Name] = &outlet{Effector: effector}
-	}
-	return c
+func newCalls(outlets outlets, intake *intake, lease *bus.Lease, spawn func(func(context.Context) error)) *calls {
+	return &calls{outlets: outlets, intake: intake, lease: lease, spawn: spawn, lines: map[string][]*call{}, open: map[knowledge.ID]*call{}}
 }
 
-// outletFor checks the right again, since the action may have started under an earlier run's effectors.
-func (c *calls) outletFor(action *knowledge.Action) *outlet {
-	named := c.outlets[action.Effector]
-	if named != nil && named.Mode == knowledge.ModeAct &&
+// outlets holds the effectors by name.
+type outlets map[string]*outlet
+
+func newOutlets(effectors []Effector) outlets {
+	byName := outlets{"": {Effector: Effector{Dispatcher: revoked{}}}}
+	for _, effector := range effectors {
+		byName[effector.Name] = &outlet{Effector: effector}
+	}
+	return byName
+}
+
+// of checks the right again, since the action may have started under an earlier run's effectors.
+func (o outlets) of(action *knowledge.Action) *outlet {
+	named := o[action.Effector]
+	if named != nil && named.Mode.Acts() &&
 		(slices.Contains(named.Actions, action.Name) || slices.Contains(named.Actions, knowledge.AnyAction)) {
 		return named
 	}
-	return c.outlets[""]
-}
-
-func (c *calls) leftToProgram(action *knowledge.Action) bool {
-	return c.outletFor(action).Dispatcher == nil
+	return o[""]
 }
 
 // revoked answers for an effector that has lost the right to an action.
@@ -77,34 +76,27 @@ func (revoked) Dispatch(_ context.Context, action *knowledge.Action) error {
 	return fmt.Errorf("unanswered before a restart, and effector %q may no longer perform it", action.Effector)
 }
 
-func (c *calls) consume(_ context.Context, next delivery) error {
-	c.sending = c.sending || (!next.earlier && next.writer == intakeName)
-	if !c.sending {
-		c.earlier.note(next.records)
-		return nil
-	}
+func (c *calls) note(records []knowledge.Record) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, records := range [...][]knowledge.Record{c.earlier.take(), next.records} {
-		for _, record := range records {
-			if started, ended := actionChange(record); started != nil {
-				c.add(started)
-			} else if call := c.open[ended]; call != nil {
-				call.withdrawn = true
-				call.cancel()
-			}
+	for _, record := range records {
+		started, id := actionChange(record)
+		// A retry has the same id, and takes the place of an attempt that never answered.
+		if earlier := c.open[id]; earlier != nil {
+			earlier.withdrawn = true
+			earlier.cancel()
+		}
+		if started != nil {
+			c.add(started)
 		}
 	}
-	return nil
 }
 
-func (*calls) flush(context.Context) error { return nil }
-
 func (c *calls) add(action *knowledge.Action) {
-	if c.leftToProgram(action) {
-		return
+	added := &call{action: action, outlet: c.outlets.of(action), cancel: func() {}}
+	if added.outlet.Dispatcher == nil {
+		return // the program answers it
 	}
-	added := &call{action: action, outlet: c.outletFor(action), cancel: func() {}}
 	c.open[action.ID] = added
 	c.lines[action.Subject] = append(c.lines[action.Subject], added)
 	if len(c.lines[action.Subject]) == 1 {
@@ -117,7 +109,7 @@ func (c *calls) makeReady(first *call) {
 	at.ready = append(at.ready, first)
 	if at.workers < maxCalls {
 		at.workers++
-		c.spawn("dispatch", func(ctx context.Context) error { return c.work(ctx, at) })
+		c.spawn(func(ctx context.Context) error { return c.work(ctx, at) })
 	}
 }
 
@@ -145,15 +137,22 @@ func (c *calls) work(ctx context.Context, at *outlet) error {
 	return nil
 }
 
+// send logs nothing if the call is interrupted: no answer is not a failure.
 func (c *calls) send(ctx context.Context, call *call) error {
+	if c.lease.Confirm(ctx) != nil {
+		return nil //nolint:nilerr // the next holder sends it
+	}
 	result := &knowledge.Result{Action: call.action.ID}
 	if err := call.outlet.Dispatcher.Dispatch(ctx, call.action); err != nil {
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // an interrupted call has no answer, which is not a failure
+			return nil //nolint:nilerr // see above
 		}
-		result.Error = cmp.Or(err.Error(), "failed")
+		result.Error, result.Permanent = cmp.Or(err.Error(), "failed"), errors.Is(err, ErrPermanent)
 	}
-	return c.intake.append(ctx, result)
+	if err := c.intake.insist(ctx, func() error { return c.intake.append(ctx, result) }); ctx.Err() == nil {
+		return err
+	}
+	return nil
 }
 
 func (c *calls) finish(first *call) {
@@ -169,12 +168,12 @@ func (c *calls) finish(first *call) {
 	}
 }
 
-// actionChange returns the action that a record starts, or else the id of one that it ends.
-func actionChange(record knowledge.Record) (started *knowledge.Action, ended knowledge.ID) {
+// actionChange returns the id of the action that a record starts or ends, and the action if it starts.
+func actionChange(record knowledge.Record) (started *knowledge.Action, id knowledge.ID) {
 	switch body := record.Body.(type) {
 	case *knowledge.Action:
 		if body.State == knowledge.Started {
-			return body, ""
+			return body, body.ID
 		}
 		return nil, body.ID
 	case *knowledge.Result:
@@ -182,27 +181,4 @@ func actionChange(record knowledge.Record) (started *knowledge.Action, ended kno
 	default:
 		return nil, ""
 	}
-}
-
-// unanswered holds the records of actions that have started, and have neither a result nor an end.
-type unanswered map[knowledge.ID]knowledge.Record
-
-func (u *unanswered) note(records []knowledge.Record) {
-	if *u == nil {
-		*u = unanswered{}
-	}
-	for _, record := range records {
-		if started, ended := actionChange(record); started != nil {
-			(*u)[started.ID] = record
-		} else {
-			delete(*u, ended)
-		}
-	}
-}
-
-// take returns them in log order, and forgets them.
-func (u *unanswered) take() []knowledge.Record {
-	records := slices.SortedFunc(maps.Values(*u), func(a, b knowledge.Record) int { return cmp.Compare(a.Position, b.Position) })
-	*u = nil
-	return records
 }

@@ -2,6 +2,8 @@ package loop
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -12,26 +14,26 @@ import (
 )
 
 const (
-	// intakeName is the writer of every record that comes from outside the loop.
-	intakeName = "intake"
-	// tickGap is the least time between automatic ticks, so that a stream of requests is planned in rounds.
-	tickGap = 20 * time.Millisecond
+	// writePatience outlasts an election in a NATS cluster.
+	writePatience = 20 * time.Second
+	insistEvery   = 500 * time.Millisecond
 )
 
 // intake stamps what comes in and appends it. Callers that arrive during a write form a group,
 // and one of them then writes for all.
 type intake struct {
-	clock    func() time.Time
-	progress *progress
-	abort    func(error)
+	live  *Live
+	clock func() time.Time
+	pulse pulse
+	// stalled says that a write is waiting for room or for NATS, and that this has been logged.
+	stalled atomic.Bool
 
-	// turn is held by the caller that is using the writer.
-	turn   chan struct{}
-	writer *bus.Writer
+	// turn is held by the caller that is writing.
+	turn chan struct{}
 
 	mu        sync.Mutex
 	gathering *arrivals
-	// floor is the least stamp that the next arrival may get. It changes under mu.
+	// floor is the least stamp that the next arrival may get.
 	floor atomic.Pointer[time.Time]
 }
 
@@ -45,17 +47,13 @@ type arrivals struct {
 
 func newArrivals() *arrivals { return &arrivals{written: make(chan struct{})} }
 
-func newIntake(ctx context.Context, log *bus.Log, clock func() time.Time, progress *progress, abort func(error)) (*intake, error) {
-	writer, tail, err := log.Writer(ctx, intakeName)
-	if clock == nil {
-		clock = time.Now
+func newIntake(live *Live) *intake {
+	in := &intake{live: live, clock: live.options.Clock, turn: make(chan struct{}, 1), gathering: newArrivals()}
+	if in.clock == nil {
+		in.clock = time.Now
 	}
-	in := &intake{
-		clock: clock, progress: progress, abort: abort,
-		turn: make(chan struct{}, 1), writer: writer, gathering: newArrivals(),
-	}
-	in.raiseFloor(tail.Record)
-	return in, err
+	in.floor.Store(new(time.Time))
+	return in
 }
 
 // now is the stamp that an arrival would get. It stands still while the clock is behind the log.
@@ -67,17 +65,18 @@ func (in *intake) now() time.Time {
 	return now
 }
 
-func (in *intake) raiseFloor(last knowledge.Record) {
-	floor := last.Time
-	if tick, ok := last.Body.(*knowledge.Tick); ok && tick.Final {
-		floor = floor.Add(time.Nanosecond)
+func (in *intake) raiseFloor(to time.Time) {
+	for floor := in.floor.Load(); to.After(*floor) && !in.floor.CompareAndSwap(floor, &to); {
+		floor = in.floor.Load()
 	}
-	in.floor.Store(&floor)
 }
 
 // append returns once the bodies are in the log. It sees a write through even if the context
 // ends, so that a caller is not left to guess.
 func (in *intake) append(ctx context.Context, bodies ...knowledge.Body) error {
+	if err := in.markOutage(ctx); err != nil {
+		return err
+	}
 	group, err := in.join(bodies)
 	if err != nil {
 		return err
@@ -85,7 +84,7 @@ func (in *intake) append(ctx context.Context, bodies ...knowledge.Body) error {
 	select {
 	case <-group.written:
 	case in.turn <- struct{}{}:
-		in.write(context.WithoutCancel(ctx), group)
+		in.write(group)
 		<-in.turn
 	}
 	return group.err
@@ -103,13 +102,13 @@ func (in *intake) join(bodies []knowledge.Body) (*arrivals, error) {
 	if err := group.batch.Add(records...); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	in.raiseFloor(records[len(records)-1])
-	in.progress.addBacklog(group.batch.Size() - before)
+	in.raiseFloor(group.batch.Clock)
+	in.live.progress.addBacklog(group.batch.Size() - before)
 	return group, nil
 }
 
 // write appends a group, unless another of its callers has had a turn already.
-func (in *intake) write(ctx context.Context, group *arrivals) {
+func (in *intake) write(group *arrivals) {
 	in.mu.Lock()
 	waiting := in.gathering == group
 	if waiting {
@@ -120,29 +119,41 @@ func (in *intake) write(ctx context.Context, group *arrivals) {
 		return
 	}
 	defer close(group.written)
-	sequence, err := in.writer.Append(ctx, &group.batch)
-	if err != nil {
-		in.abort(fmt.Errorf("%s: %w", intakeName, err))
-		group.err = fmt.Errorf("%w: %w", ErrStopped, err)
-		return
-	}
-	in.progress.appended(sequence)
+	var sequence uint64
+	sequence, group.err = in.store(rand.Text(), &group.batch)
+	in.live.progress.releaseAt(sequence, group.batch.Size())
 }
 
-// tickWhenDue appends a tick whenever one would give a component work, and never otherwise.
-func (l *Live) tickWhenDue(ctx context.Context) error {
+// store stops the loop on an error that will not pass.
+func (in *intake) store(id string, batch *bus.Batch) (uint64, error) {
+	ctx, cancel := context.WithTimeout(in.live.parting, writePatience)
+	defer cancel()
+	sequence, err := in.live.log.AppendInputs(ctx, id, batch)
+	if err != nil && !mayPass(err) {
+		in.live.abort(fmt.Errorf("%s: %w", bus.Intake, err))
+		err = fmt.Errorf("%w: %w", ErrStopped, err)
+	}
+	in.live.progress.appended(sequence)
+	return sequence, err
+}
+
+func mayPass(err error) bool { return errors.Is(err, ErrFull) || errors.Is(err, ErrUnavailable) }
+
+// insist repeats one of the loop's own writes until there is room and NATS answers.
+func (in *intake) insist(ctx context.Context, write func() error) error {
 	for {
-		if err := l.progress.awaitDue(ctx, l.intake.now); err != nil {
+		err := write()
+		if !mayPass(err) {
+			in.stalled.Store(false)
 			return err
 		}
-		gap := time.After(tickGap)
-		if err := l.intake.append(ctx, &knowledge.Tick{Final: true}); err != nil {
+		if ctx.Err() == nil && !in.stalled.Swap(true) {
+			in.live.options.Logger.Warn().Err(err).Msg("waiting to write to the log")
+		}
+		select {
+		case <-time.After(insistEvery):
+		case <-ctx.Done():
 			return err
 		}
-		// Until the components have read the tick, what they said was due is out of date.
-		if err := l.progress.catchUp(ctx); err != nil {
-			return err
-		}
-		<-gap
 	}
 }

@@ -1,16 +1,17 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/mapek-project/mapek/internal/bus"
 	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/rules"
 )
 
 // Errors of a live loop, for [errors.Is].
@@ -20,66 +21,35 @@ var (
 	// ErrBusy says that the loop is too far behind to take more. None of it was stored.
 	ErrBusy = errors.New("the loop is too far behind to take more events")
 	// ErrFull says that the log has no room. None of it was stored, and the loop goes on.
-	ErrFull = errors.New("there is no room for the log")
+	ErrFull = bus.ErrFull
 	// ErrUnavailable says that NATS did not answer. What was sent may be stored or not.
-	ErrUnavailable = errors.New("NATS does not answer")
+	ErrUnavailable = bus.ErrUnavailable
 	// ErrStopped says that the loop was closed, or has failed.
 	ErrStopped = errors.New("the loop has stopped")
 )
 
-// Collector brings in events from sensors.
-type Collector interface {
-	// Collect passes events to submit, which is [Live.Submit], until it has no more or the
-	// context ends. An error stops the loop.
-	Collect(ctx context.Context, submit func(context.Context, ...knowledge.Event) error) error
-}
-
-// Dispatcher carries out actions.
-type Dispatcher interface {
-	// Dispatch returns nil once the action has succeeded, and an error, which goes in the log, if
-	// it has failed. The context ends when the executor stops waiting or the loop stops.
-	// Calls for different subjects overlap. After a restart an action may come again, with the same id.
-	Dispatch(ctx context.Context, action *knowledge.Action) error
-}
-
-// Effector is the right to perform some actions, with the means.
-type Effector struct {
-	knowledge.Effector
-	// Dispatcher may be nil. The program then sees started actions through OnRecord, and answers
-	// with [Live.Report].
-	Dispatcher Dispatcher
-}
-
-// LiveOptions configures [Start].
-//
-// OnRecord may be called before Start returns. It sees the records appended from this start on,
-// after the earlier started actions that the program has yet to answer. It may submit and report,
-// but not settle, wait or close.
-type LiveOptions struct {
-	Options
-	// DataDir holds the log, and is locked while the loop runs. If it is empty, the log is
-	// temporary: it is not synced to disk, and Close removes it.
-	DataDir    string
-	Effectors  []Effector
-	Collectors []Collector
-	// Clock stamps what comes in, and the program must then call [Live.Tick] itself. If it is nil,
-	// the loop uses the wall clock and ticks whenever a component has something due.
-	Clock func() time.Time
-}
-
 // Live is a running loop: each component on a goroutine of its own, around a log in NATS
 // JetStream. Its methods are safe for concurrent use.
 type Live struct {
-	log      *bus.Log
-	intake   *intake
-	progress *progress
-	counted  *counted
-	ledger   *ledger
-	check    atomic.Pointer[func(*knowledge.Event) error]
+	options LiveOptions
+	// components names all four, wherever they run.
+	components []string
+	log        *bus.Log
+	intake     *intake
+	progress   *progress
+	ledger     *ledger
+	readers    []*reader
+	steppers   []*stepper
+	trimNow    chan struct{}
 
-	// running ends when the loop starts to stop.
-	running context.Context
-	stop    context.CancelFunc
+	// rules are this process's, which are in force while it is leading.
+	rulesMu sync.Mutex
+	rules   *rules.Set
+	leading atomic.Bool
+
+	// running ends when the loop starts to stop, and parting a little later.
+	running, parting context.Context
+	stop             context.CancelFunc
 	// failure is set once, before running ends.
 	failure    error
 	failed     sync.Once
@@ -91,12 +61,16 @@ type Live struct {
 // [ErrInvalid] names the first bad one, and [ErrBusy] comes after a second's wait for room.
 // Calls made at the same time share one write to disk.
 func (l *Live) Submit(ctx context.Context, events ...knowledge.Event) error {
+	set := cmp.Or(l.ledger.rulesInForce(), l.options.Rules)
 	for i := range events {
-		if err := (*l.check.Load())(&events[i]); err != nil {
+		if err := checkEvent(set, &events[i]); err != nil {
 			return fmt.Errorf("%w: event %d (%s): %w", ErrInvalid, i+1, describeEvent(&events[i]), err)
 		}
 	}
 	if err := l.progress.awaitRoom(ctx); err != nil || len(events) == 0 {
+		return err
+	}
+	if err := l.log.RoomForEvents(); err != nil {
 		return err
 	}
 	return l.intake.append(ctx, &knowledge.Events{Batch: events})
@@ -134,26 +108,17 @@ func (l *Live) Tick(ctx context.Context) error {
 	return l.intake.append(ctx, &knowledge.Tick{})
 }
 
-// Settle returns once the components and OnRecord have read the whole log and have nothing more
-// to say. It does not wait for a dispatcher's answer or for a tick that is yet to come.
+// Settle returns once the components of this process and OnRecord have read the whole log and
+// have nothing more to say. It does not wait for a dispatcher's answer or for a tick yet to come.
 func (l *Live) Settle(ctx context.Context) error { return l.progress.settle(ctx) }
 
-// Records yields the records after a position, up to the present end of the log. An error ends them.
+// Records yields the records after a position that are still kept, up to the present end of the
+// log. An error ends them.
 func (l *Live) Records(ctx context.Context, after uint64) iter.Seq2[knowledge.Record, error] {
-	return l.stored(ctx, after, false)
-}
-
-// Decisions is like [Live.Records], but yields only those that hold a [knowledge.Decision], and
-// spends no time on decoding events.
-func (l *Live) Decisions(ctx context.Context, after uint64) iter.Seq2[knowledge.Record, error] {
-	return l.stored(ctx, after, true)
-}
-
-func (l *Live) stored(ctx context.Context, after uint64, onlyDecisions bool) iter.Seq2[knowledge.Record, error] {
 	return func(yield func(knowledge.Record, error) bool) {
 		for entry, err := range l.log.Stored(ctx, after) {
 			var records []knowledge.Record
-			if err == nil && (!onlyDecisions || entry.Writer != intakeName) {
+			if err == nil {
 				records, err = entry.Records()
 			}
 			if err != nil {
@@ -161,13 +126,18 @@ func (l *Live) stored(ctx context.Context, after uint64, onlyDecisions bool) ite
 				return
 			}
 			for _, record := range records {
-				_, decides := record.Decision()
-				if record.Position > after && (decides || !onlyDecisions) && !yield(record, nil) {
+				if record.Position > after && !yield(record, nil) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// Decisions is like [Live.Records], but yields only those that hold a [knowledge.Decision], which
+// are kept for longer. It spends no time on events.
+func (l *Live) Decisions(ctx context.Context, after uint64) iter.Seq2[knowledge.Record, error] {
+	return l.log.Decisions(ctx, after)
 }
 
 // Done is closed when the loop starts to stop, for whatever reason.
@@ -182,7 +152,7 @@ func (l *Live) Wait() error {
 	return l.failure
 }
 
-// Close stops the loop, waits for it and releases the log. Its error includes that of [Live.Wait].
+// Close stops the loop, takes snapshots and releases the log. Its error includes that of [Live.Wait].
 // What was stored but not yet decided is decided at the next start on the same folder.
 func (l *Live) Close() error {
 	l.stop()

@@ -8,17 +8,15 @@ import (
 	"github.com/mapek-project/mapek/rules"
 )
 
-// eventCheck returns what says why an event must not enter the log. A live sender can be told
-// of its mistake, so an event that the monitor would drop as malformed is refused at the door.
-func eventCheck(set *rules.Set) func(*knowledge.Event) error {
-	return func(event *knowledge.Event) error {
-		switch {
-		case event.Type == "":
-			return errors.New("it has no type")
-		case event.Subject == "":
-			return errors.New("it has no subject")
-		default:
-			return monitor.Check(set, *event)
-		}
+// checkEvent says why an event must not enter the log. A live sender can be told of its mistake,
+// so an event that the monitor would drop as malformed is refused at the door.
+func checkEvent(set *rules.Set, event *knowledge.Event) error {
+	switch {
+	case event.Type == "":
+		return errors.New("it has no type")
+	case event.Subject == "":
+		return errors.New("it has no subject")
+	default:
+		return monitor.Check(set, *event)
 	}
 }

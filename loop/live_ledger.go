@@ -1,21 +1,142 @@
 package loop
 
 import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
 	"sync"
+	"sync/atomic"
 
+	"github.com/mapek-project/mapek/internal/bus"
 	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/rules"
 )
 
-// ledger is what the log says, with no component's opinion in it.
+// ledger is what the log says, with no component's opinion in it. Every process keeps one.
 type ledger struct {
+	saver *saver
+	// given is this process's rule set, which spares compiling the same one from the log.
+	given *rules.Set
+	rules atomic.Pointer[rules.Set]
+
 	mu   sync.Mutex
 	view *knowledge.View
+	// unanswered holds the actions that have started, and have neither a result nor an end.
+	unanswered map[knowledge.ID]knowledge.Record
+	// calls is nil unless this process has the lease.
+	calls *calls
 }
 
-func (g *ledger) note(records []knowledge.Record) {
+type savedLedger struct {
+	View       json.RawMessage    `json:"view"`
+	Rules      *knowledge.RuleSet `json:"rules,omitempty"`
+	Unanswered []placedRecord     `json:"unanswered,omitempty"`
+}
+
+// placedRecord is a record with its position, which the record's own JSON leaves out.
+type placedRecord struct {
+	Position uint64           `json:"position"`
+	Record   knowledge.Record `json:"record"`
+}
+
+func (p placedRecord) record() knowledge.Record {
+	p.Record.Position = p.Position
+	return p.Record
+}
+
+func (l *Live) newLedger(ctx context.Context) (*ledger, error) {
+	g := &ledger{given: l.options.Rules, view: knowledge.NewView(), unanswered: map[knowledge.ID]knowledge.Record{}}
+	var err error
+	if g.saver, err = l.newSaver(ctx, bus.Ledger, g.restore); err != nil {
+		return nil, err
+	}
+	l.intake.raiseFloor(g.saver.at.Clock)
+	return g, nil
+}
+
+// rulesInForce returns nil while the log has none.
+func (g *ledger) rulesInForce() *rules.Set { return g.rules.Load() }
+
+func (g *ledger) adopt(record *knowledge.RuleSet) error {
+	set, err := g.given.Update(record)
+	if err != nil {
+		return fmt.Errorf("the rules in the log: %w", err)
+	}
+	g.rules.Store(set)
+	return nil
+}
+
+func (g *ledger) note(records []knowledge.Record) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, record := range records {
 		g.view.Apply(record)
+		if set, ok := record.Body.(*knowledge.RuleSet); ok {
+			if err := g.adopt(set); err != nil {
+				return err
+			}
+		}
+		if started, ended := actionChange(record); started != nil {
+			g.unanswered[started.ID] = record
+		} else {
+			delete(g.unanswered, ended)
+		}
 	}
+	if g.calls != nil {
+		g.calls.note(records)
+	}
+	return nil
+}
+
+// dispatchTo hands over the unanswered actions, and from then on every change to them.
+func (g *ledger) dispatchTo(calls *calls) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.calls = calls; calls != nil {
+		calls.note(g.open())
+	}
+}
+
+// open returns the unanswered actions in log order. The caller is the follower, or holds the lock.
+func (g *ledger) open() []knowledge.Record {
+	return slices.SortedFunc(maps.Values(g.unanswered), func(a, b knowledge.Record) int { return cmp.Compare(a.Position, b.Position) })
+}
+
+func (g *ledger) viewSnapshot() ([]byte, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.view.Snapshot()
+}
+
+func (g *ledger) snapshot() (_ []byte, err error) {
+	var saved savedLedger
+	if saved.View, err = g.viewSnapshot(); err != nil {
+		return nil, err
+	}
+	if set := g.rulesInForce(); set != nil {
+		saved.Rules = set.Record()
+	}
+	for _, record := range g.open() {
+		saved.Unanswered = append(saved.Unanswered, placedRecord{record.Position, record})
+	}
+	return json.Marshal(saved)
+}
+
+func (g *ledger) restore(snapshot []byte) error {
+	var saved savedLedger
+	if err := json.Unmarshal(snapshot, &saved); err != nil {
+		return err
+	}
+	for _, kept := range saved.Unanswered {
+		if started, _ := actionChange(kept.Record); started != nil {
+			g.unanswered[started.ID] = kept.record()
+		}
+	}
+	if err := g.view.Restore(saved.View); err != nil || saved.Rules == nil {
+		return err
+	}
+	return g.adopt(saved.Rules)
 }

@@ -2,13 +2,12 @@ package loop
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"time"
 
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/rules"
+	"github.com/mapek-project/mapek/monitor"
 )
 
 // Command logs an operator's order, and returns once it is in the log.
@@ -30,14 +29,17 @@ func (l *Live) Inspect(look func(*knowledge.View)) {
 	look(l.ledger.view)
 }
 
-// Reload replaces the rules, and keeps the state of those that have not changed.
-func (l *Live) Reload(ctx context.Context, set *rules.Set) error {
-	check := eventCheck(set)
-	if err := l.intake.append(ctx, set.Record()); err != nil {
-		return err
+// Counts returns what the monitor has made of the events in the log, those of earlier runs
+// included. It is zero if the monitor runs in another process.
+func (l *Live) Counts() (counts monitor.Counts) {
+	for _, s := range l.steppers {
+		if watch, ok := s.component.(*monitor.Monitor); ok {
+			s.mu.Lock()
+			counts = watch.Counts()
+			s.mu.Unlock()
+		}
 	}
-	l.check.Store(&check)
-	return nil
+	return counts
 }
 
 // Lag is how far a component is behind the log.
@@ -51,38 +53,16 @@ type Lag struct {
 
 // Lags returns the lag of each component that runs in this process.
 func (l *Live) Lags() []Lag {
-	l.progress.mu.Lock()
-	defer l.progress.mu.Unlock()
-	var lags []Lag
-	for i, name := range []string{"monitor", "analyzer", "planner", "executor"} {
-		lags = append(lags, Lag{Component: name, Entries: l.progress.end - min(l.progress.end, l.progress.read[i+1])})
+	lags := make([]Lag, len(l.steppers))
+	for i, s := range l.steppers {
+		lags[i].Component = s.name
+		lags[i].Entries, lags[i].Delay = l.progress.behind(s.reader.place)
 	}
 	return lags
 }
 
-// Export writes a recording for [Verify]: the log that is still kept, with the snapshots that it starts from.
-func (l *Live) Export(context.Context, io.Writer) error { return fmt.Errorf("export: %w", errors.ErrUnsupported) }
-
-// Verification is what [Verify] found.
-type Verification struct {
-	// Records counts those read, and Outputs those that a component gave again, byte for byte.
-	Records, Outputs uint64
-	// Difference is the first, or nil if there is none.
-	Difference *Difference
-}
-
-// Difference is a place where a component does not say what the recording holds.
-type Difference struct {
-	Component string
-	// Input is the position of the record that it was answering.
-	Input uint64
-	// Recorded and Computed are the two outputs. One is nil if there is no such output.
-	Recorded, Computed *knowledge.Record
-}
-
-// Verify steps each component over a recording from [Live.Export], and compares what it says with
-// what it said. The rules come from the recording, so options need only name the program's own
-// strategies. OnRecord sees the recorded records. An error means that the recording is unusable.
-func Verify(context.Context, Options, io.Reader) (Verification, error) {
-	return Verification{}, fmt.Errorf("verify: %w", errors.ErrUnsupported)
+// Backup writes all that the log holds, for `mapek restore`.
+func (l *Live) Backup(ctx context.Context, w io.Writer) error {
+	_, err := l.log.Backup(ctx, w)
+	return err
 }

@@ -9,7 +9,7 @@ import (
 
 const (
 	// maxBacklog bounds the bytes that have come in but not reached the readers.
-	maxBacklog = 32 << 20
+	maxBacklog = 16 << 20
 	// roomWait is how long a submission waits for the backlog to shrink.
 	roomWait = time.Second
 )
@@ -21,16 +21,30 @@ type progress struct {
 	mu sync.Mutex
 	// changed, if anyone is waiting, is closed at the next change.
 	changed chan struct{}
-	// end is the sequence of the last entry appended, and read that of each reader's last. A reader
-	// appends its answers before it advances, so the loop is at rest when all have reached the end.
-	end     uint64
-	read    []uint64
-	due     map[string]time.Time
+	// end is the sequence of the last entry known of, and followed that of the last handed to the
+	// readers. A reader appends its answers before it advances, so the loop is at rest when all
+	// have reached the end.
+	end, followed uint64
+	places        []*place
+	due           map[string]time.Time
+	// backlog counts the bytes taken in here and not yet followed. Those in unread are stored.
 	backlog int
+	unread  []storedBytes
 }
 
-func newProgress(end uint64, stopped <-chan struct{}) *progress {
-	return &progress{stopped: stopped, end: end, due: map[string]time.Time{}}
+// place is the last entry that a reader has read, and since when it has had more to read.
+type place struct {
+	sequence uint64
+	since    time.Time
+}
+
+type storedBytes struct {
+	sequence uint64
+	bytes    int
+}
+
+func newProgress(stopped <-chan struct{}) *progress {
+	return &progress{stopped: stopped, due: map[string]time.Time{}}
 }
 
 func (p *progress) update(change func()) {
@@ -79,16 +93,48 @@ func (p *progress) alive(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// addReader returns the function by which a new reader advances.
-func (p *progress) addReader() func(sequence uint64) {
-	var index int
-	p.update(func() { index, p.read = len(p.read), append(p.read, 0) })
-	return func(sequence uint64) { p.update(func() { p.read[index] = sequence }) }
+func (p *progress) addPlace(sequence uint64) *place {
+	added := &place{sequence, time.Now()}
+	p.update(func() { p.places = append(p.places, added) })
+	return added
 }
 
-func (p *progress) appended(sequence uint64) { p.update(func() { p.end = max(p.end, sequence) }) }
+func (p *progress) appended(sequence uint64) {
+	p.update(func() {
+		for _, at := range p.places {
+			if at.sequence >= p.end {
+				at.since = time.Now()
+			}
+		}
+		p.end = max(p.end, sequence)
+	})
+}
+
+func (p *progress) behind(at *place) (entries uint64, delay time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if at.sequence >= p.end {
+		return 0, 0
+	}
+	return p.end - at.sequence, max(0, time.Since(at.since))
+}
 
 func (p *progress) addBacklog(bytes int) { p.update(func() { p.backlog += bytes }) }
+
+// releaseAt takes bytes off the backlog once a sequence has been followed.
+func (p *progress) releaseAt(sequence uint64, bytes int) {
+	p.update(func() { p.unread = append(p.unread, storedBytes{sequence, bytes}) })
+	p.follow(0)
+}
+
+func (p *progress) follow(sequence uint64) {
+	p.update(func() {
+		p.followed = max(p.followed, sequence)
+		for ; len(p.unread) > 0 && p.unread[0].sequence <= p.followed; p.unread = p.unread[1:] {
+			p.backlog -= p.unread[0].bytes
+		}
+	})
+}
 
 func (p *progress) setDue(component string, due time.Time, ok bool) {
 	p.update(func() {
@@ -99,16 +145,30 @@ func (p *progress) setDue(component string, due time.Time, ok bool) {
 	})
 }
 
+func (p *progress) allRead(sequence uint64) bool {
+	return p.followed >= sequence && !slices.ContainsFunc(p.places, func(at *place) bool { return at.sequence < sequence })
+}
+
+func (p *progress) presentEnd() uint64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.end
+}
+
 func (p *progress) settle(ctx context.Context) error {
-	return p.await(ctx, func() bool { return slices.Min(p.read) >= p.end })
+	return p.await(ctx, func() bool { return p.allRead(p.end) })
 }
 
 // catchUp waits for the readers to reach the log's present end, however it grows meanwhile.
 func (p *progress) catchUp(ctx context.Context) error {
-	p.mu.Lock()
-	end := p.end
-	p.mu.Unlock()
-	return p.await(ctx, func() bool { return slices.Min(p.read) >= end })
+	end := p.presentEnd()
+	return p.await(ctx, func() bool { return p.allRead(end) })
+}
+
+// followUp is like catchUp, but waits for the ledger alone.
+func (p *progress) followUp(ctx context.Context) error {
+	end := p.presentEnd()
+	return p.await(ctx, func() bool { return p.followed >= end })
 }
 
 func (p *progress) awaitRoom(ctx context.Context) error {

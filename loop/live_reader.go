@@ -2,7 +2,10 @@ package loop
 
 import (
 	"context"
+	"slices"
+	"time"
 
+	"github.com/mapek-project/mapek/internal/bus"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -11,43 +14,51 @@ const readAhead = 16
 
 // delivery is an entry of the log, decoded once for all the readers in this process.
 type delivery struct {
-	writer   string
-	sequence uint64
-	records  []knowledge.Record
-	// earlier says that the entry was stored before this start.
-	earlier bool
+	bus.Entry
+	records []knowledge.Record
+	// reopened is set on the first entry since the start: the actions that were unanswered before it.
+	reopened []knowledge.Record
+	// view is the ledger's, as it was before this entry. It is set only if a stepper has asked for it.
+	view []byte
 }
 
 // consumer is what a reader does with the log.
 type consumer interface {
-	consume(context.Context, delivery) error
-	// flush is called after each run of deliveries, which count as read once it returns.
-	flush(context.Context) error
+	consume(delivery) error
+	// flush is called after each run of deliveries, which count as read once it returns, and a
+	// last time when the loop stops.
+	flush(ctx context.Context, last bool) error
 }
 
 // reader feeds one consumer, on a goroutine of its own.
 type reader struct {
 	name     string
 	consumer consumer
+	// after is the sequence up to which it needs nothing.
+	after    uint64
 	inbox    chan delivery
-	advance  func(sequence uint64)
+	progress *progress
+	place    *place
 }
 
-func (l *Live) newReader(name string, consumer consumer) *reader {
-	return &reader{name, consumer, make(chan delivery, readAhead), l.progress.addReader()}
+func (l *Live) addReader(name string, consumer consumer, after uint64) *reader {
+	added := &reader{name, consumer, after, make(chan delivery, readAhead), l.progress, l.progress.addPlace(after)}
+	l.readers = append(l.readers, added)
+	return added
 }
 
-func (r *reader) run(ctx context.Context) error {
+// run writes under the context parting, so that a stop leaves no write in doubt.
+func (r *reader) run(ctx, parting context.Context) error {
 	for {
 		var next delivery
 		select {
 		case next = <-r.inbox:
 		case <-ctx.Done():
-			return nil
+			return r.consumer.flush(parting, true)
 		}
 		// Taking all that is waiting lets a component that is behind answer with one write.
 		for waiting := len(r.inbox); ; waiting-- {
-			if err := r.consumer.consume(ctx, next); err != nil {
+			if err := r.consumer.consume(next); err != nil {
 				return err
 			}
 			if waiting == 0 {
@@ -55,59 +66,87 @@ func (r *reader) run(ctx context.Context) error {
 			}
 			next = <-r.inbox
 		}
-		if err := r.consumer.flush(ctx); err != nil {
+		if err := r.consumer.flush(parting, false); err != nil {
 			return err
 		}
-		r.advance(next.sequence)
+		r.progress.update(func() { *r.place = place{next.End.Sequence, next.Stored} })
 	}
 }
 
-// follow hands every entry to every reader. Those up to end were stored before this start.
-func (l *Live) follow(ctx context.Context, end uint64, readers []*reader) error {
-	for entry, err := range l.log.Follow(ctx, 0) {
-		if err != nil {
+// follow hands every entry to the ledger and the readers. Those up to end were stored before this start.
+func (l *Live) follow(ctx context.Context, from bus.Cursor, end uint64) error {
+	previous := from.Sequence
+	for entry, err := range l.log.Follow(ctx, from) {
+		if ctx.Err() != nil {
+			break
+		} else if err != nil {
 			return err
 		}
-		next := delivery{writer: entry.Writer, sequence: entry.Sequence, earlier: entry.Sequence <= end}
-		if next.records, err = entry.Records(); err != nil {
+		next := delivery{Entry: entry}
+		if previous <= end && entry.End.Sequence > end {
+			next.reopened = l.ledger.open()
+		}
+		previous = entry.End.Sequence
+		if err := l.enter(&next); err != nil {
 			return err
 		}
-		l.ledger.note(next.records)
-		for _, reader := range readers {
-			select {
-			case reader.inbox <- next:
-			case <-ctx.Done():
-				return nil
-			}
-		}
-		if entry.Writer == intakeName && !next.earlier {
-			l.progress.addBacklog(-entry.Size)
+		l.handOut(ctx, next)
+		if l.ledger.saver.due(false) {
+			l.ledger.saver.save(l.parting, false, l.ledger.snapshot)
+			l.askForTrim()
 		}
 	}
+	if l.ledger.saver.due(true) {
+		l.ledger.saver.save(l.parting, true, l.ledger.snapshot)
+	}
 	return nil
+}
+
+// enter decodes an entry, and brings the ledger up to it unless its snapshot is further on.
+func (l *Live) enter(next *delivery) (err error) {
+	began := time.Now()
+	if next.records, err = next.Records(); err != nil || next.End.Sequence <= l.ledger.saver.at.Sequence {
+		return err
+	}
+	if slices.ContainsFunc(l.steppers, func(s *stepper) bool { return s.astray.Load() }) {
+		if next.view, err = l.ledger.viewSnapshot(); err != nil {
+			return err
+		}
+	}
+	if err := l.ledger.note(next.records); err != nil {
+		return err
+	}
+	l.intake.raiseFloor(next.End.Clock)
+	l.ledger.saver.pass(next, time.Since(began))
+	return nil
+}
+
+func (l *Live) handOut(ctx context.Context, next delivery) {
+	l.progress.appended(next.End.Sequence)
+	for _, reader := range l.readers {
+		if next.End.Sequence <= reader.after {
+			continue
+		}
+		select {
+		case reader.inbox <- next:
+		case <-ctx.Done():
+			return
+		}
+	}
+	l.progress.follow(next.End.Sequence)
 }
 
 // observer shows the log to the program's OnRecord.
 type observer struct {
 	onRecord func(knowledge.Record) error
-	// answers reports whether it is the program that answers an action.
-	answers func(*knowledge.Action) bool
-	earlier unanswered
+	outlets  outlets
 }
 
-func (o *observer) consume(_ context.Context, next delivery) error {
-	if next.earlier {
-		o.earlier.note(next.records)
-		return nil
-	}
-	for _, record := range o.earlier.take() {
-		if o.answers(record.Body.(*knowledge.Action)) {
-			if err := o.onRecord(record); err != nil {
-				return err
-			}
-		}
-	}
-	for _, record := range next.records {
+func (o *observer) consume(next delivery) error {
+	forProgram := slices.DeleteFunc(next.reopened, func(record knowledge.Record) bool {
+		return o.outlets.of(record.Body.(*knowledge.Action)).Dispatcher != nil
+	})
+	for _, record := range append(forProgram, next.records...) {
 		if err := o.onRecord(record); err != nil {
 			return err
 		}
@@ -115,4 +154,4 @@ func (o *observer) consume(_ context.Context, next delivery) error {
 	return nil
 }
 
-func (*observer) flush(context.Context) error { return nil }
+func (*observer) flush(context.Context, bool) error { return nil }

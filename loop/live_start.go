@@ -5,33 +5,39 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/mapek-project/mapek/internal/bus"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
+// partingTime is for how long a loop that has stopped may still write, to end tidily.
+const partingTime = 10 * time.Second
+
 // Start runs a loop until it is closed, fails, or the context ends. Close it in every case.
 //
-// If the data folder holds a log, Start returns once the components have read it, which brings
-// them back to where they were. Actions that had started and have no result are then sent again.
+// If there is a log already, Start returns once the components have gone from their snapshots to
+// its end, which brings them back to where they were. Actions that had started and have no result
+// are then sent again. On a NATS cluster it also waits until an executor's process has logged rules.
 func Start(ctx context.Context, options LiveOptions) (*Live, error) {
 	parts, err := newPipeline(options.Options, knowledge.NewView)
 	if err != nil {
 		return nil, err
 	}
-	rights, err := rightsOf(options.Effectors)
+	if err := options.check(parts.names()); err != nil {
+		return nil, err
+	}
+	options.Retention = options.Retention.orDefault()
+	log, err := bus.Open(ctx, bus.Options{Folder: options.DataDir, Cluster: bus.Cluster(options.NATS), Logger: options.Logger})
 	if err != nil {
 		return nil, err
 	}
-	rights.Safety = options.Safety
-	log, err := bus.Open(ctx, options.DataDir, options.Logger)
-	if err != nil {
-		return nil, err
-	}
-	live := &Live{log: log, ledger: &ledger{view: knowledge.NewView()}, closeLog: sync.OnceValue(log.Close)}
-	live.check.Store(new(eventCheck(options.Rules)))
+	live := &Live{options: options, components: parts.names(), log: log, rules: options.Rules, trimNow: make(chan struct{}, 1)}
 	live.running, live.stop = context.WithCancel(ctx)
-	if err := live.start(ctx, options, parts, rights); err != nil {
+	parting, part := context.WithCancel(context.WithoutCancel(ctx))
+	context.AfterFunc(live.running, func() { time.AfterFunc(partingTime, part) })
+	live.parting, live.closeLog = parting, sync.OnceValue(log.Close)
+	if err := live.start(ctx, parts); err != nil {
 		if failure := live.Close(); failure != nil && errors.Is(err, ErrStopped) {
 			err = failure
 		}
@@ -40,64 +46,78 @@ func Start(ctx context.Context, options LiveOptions) (*Live, error) {
 	return live, nil
 }
 
-func (l *Live) start(ctx context.Context, options LiveOptions, parts *pipeline, rights *knowledge.Effectors) error {
-	end, err := l.log.End(ctx)
-	if err != nil {
+func (l *Live) start(ctx context.Context, parts *pipeline) error {
+	if err := l.resume(ctx, parts); err != nil {
 		return err
 	}
-	l.progress = newProgress(end, l.running.Done())
-	if l.intake, err = newIntake(ctx, l.log, options.Clock, l.progress, l.abort); err != nil {
+	// Nothing comes in and nothing is sent until what was stored has been decided.
+	if err := l.catchUpAtStart(ctx); err != nil {
 		return err
 	}
-	calls := newCalls(options.Effectors, l.intake, l.spawn)
-	readers := []*reader{l.newReader("dispatch", calls)}
-	for _, stage := range parts.stages {
-		stepper, err := newStepper(ctx, stage, l.log, l.progress)
-		if err != nil {
-			return err
-		}
-		var steps consumer = stepper
-		if stage.component == parts.monitor {
-			l.counted = &counted{consumer: stepper, monitor: parts.monitor}
-			steps = l.counted
-		}
-		readers = append(readers, l.newReader(stage.name, steps))
+	if l.options.runs("executor") {
+		l.spawn("lease", func(ctx context.Context) error { return l.log.Lead(ctx, l.lead) })
+	} else if l.ledger.rulesInForce() == nil {
+		l.options.Logger.Info().Msg("waiting for a process with the executor to log its rules")
 	}
-	if options.OnRecord != nil {
-		readers = append(readers, l.newReader("OnRecord", &observer{onRecord: options.OnRecord, answers: calls.leftToProgram}))
-	}
-	for _, reader := range readers {
-		l.spawn(reader.name, reader.run)
-	}
-	l.spawn("log", func(ctx context.Context) error { return l.follow(ctx, end, readers) })
-
-	// Nothing comes in and nothing is sent until the stored log is known to reproduce.
-	if err := l.Settle(ctx); err != nil {
+	if err := l.progress.await(ctx, func() bool { return l.ledger.rulesInForce() != nil && (l.log.Shared() || l.Leading()) }); err != nil {
 		return err
 	}
-	if err := l.intake.append(ctx, options.Rules.Record(), rights); err != nil {
-		return err
-	}
-	if options.Clock == nil {
+	l.spawn("retention", l.keepTrimmed)
+	if l.options.Clock == nil {
 		l.spawn("clock", l.tickWhenDue)
-	}
-	for i, collector := range options.Collectors {
-		l.spawn(fmt.Sprint("collector ", i+1), func(ctx context.Context) error { return collector.Collect(ctx, l.Submit) })
+		l.spawn("pulse", l.intake.keepPulse)
 	}
 	return nil
 }
 
-func rightsOf(effectors []Effector) (*knowledge.Effectors, error) {
-	rights, named := new(knowledge.Effectors), map[string]bool{"": true}
-	for _, effector := range effectors {
-		if named[effector.Name] {
-			return nil, fmt.Errorf("effector %q: each needs a name of its own", effector.Name)
-		}
-		if mode := effector.Mode; mode != "" && mode != knowledge.ModeObserve && !mode.Acts() {
-			return nil, fmt.Errorf("effector %q: unknown mode %q", effector.Name, mode)
-		}
-		named[effector.Name] = true
-		rights.List = append(rights.List, effector.Effector)
+func (l *Live) catchUpAtStart(ctx context.Context) error {
+	if l.log.Shared() {
+		return l.progress.catchUp(ctx) // other processes may never let the log rest
 	}
-	return rights, nil
+	return l.progress.settle(ctx)
+}
+
+// resume restores every reader from its snapshot, and has the log followed from the oldest of those.
+func (l *Live) resume(ctx context.Context, parts *pipeline) (err error) {
+	l.progress = newProgress(l.running.Done())
+	l.intake = newIntake(l)
+	if l.ledger, err = l.newLedger(ctx); err != nil {
+		return err
+	}
+	from := l.ledger.saver.at
+	for _, stage := range parts.stages {
+		if !l.options.runs(stage.name) {
+			continue
+		}
+		stepper, err := l.newStepper(ctx, stage)
+		if err != nil {
+			return fmt.Errorf("%s: %w", stage.name, err)
+		}
+		if stepper.saver.at.Sequence < from.Sequence {
+			from = stepper.saver.at
+		}
+		stepper.reader = l.addReader(stage.name, stepper, stepper.saver.at.Sequence)
+		l.steppers = append(l.steppers, stepper)
+	}
+	end, err := l.log.End(ctx)
+	if err != nil {
+		return err
+	}
+	l.progress.appended(end)
+	if l.options.OnRecord != nil {
+		l.addReader("OnRecord", &observer{l.options.OnRecord, newOutlets(l.options.Effectors)}, end)
+	}
+	l.progress.follow(from.Sequence)
+	for _, reader := range l.readers {
+		l.spawn(reader.name, func(ctx context.Context) error { return reader.run(ctx, l.parting) })
+	}
+	l.spawn("log", func(ctx context.Context) error { return l.follow(ctx, from, end) })
+	return nil
+}
+
+func (p *pipeline) names() (names []string) {
+	for _, stage := range p.stages {
+		names = append(names, stage.name)
+	}
+	return names
 }

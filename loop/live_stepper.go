@@ -2,107 +2,174 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/mapek-project/mapek/internal/bus"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// stepper steps one component over the log and appends what it says.
+// stepper steps one component over the log, and sees that what it says gets there once.
 //
-// After a restart the component says again what it said before, which rebuilds its view exactly
-// as it was. Those outputs are not appended, but checked against the stored ones as they come by.
+// An output is owed until it comes by in the log. It may be there already, from before a restart,
+// or a copy of the component in another process may be first with it. Those are the same case,
+// and it is why a standby needs no lease: every copy tries, and the log takes one.
 type stepper struct {
 	stage
-	outbox   *knowledge.Outbox
-	writer   *bus.Writer
-	batch    bus.Batch
-	progress *progress
+	live   *Live
+	reader *reader
+	saver  *saver
+	writer *bus.Writer
 
-	// stored is where the component had got to before this start. An entry holds whole steps, so
-	// every answer to its last record's input, or an earlier one, is in the log.
-	stored bus.Tail
-	// expected are the outputs said again whose stored copies are yet to come.
-	expected []outputKey
-	rebuilt  bool
+	// mu is held during a step, so that other goroutines may read the component's counts.
+	mu     sync.Mutex
+	outbox *knowledge.Outbox
+	// restored is the snapshot's position. The answers up to it are in the view and in the log.
+	restored uint64
+	// owed are the outputs yet to come by. It has appended the first sent of them itself.
+	owed []knowledge.Record
+	sent int
+	// awaited is a sequence up to which it must read before it writes.
+	awaited uint64
+	// astray says that the log holds other outputs than it gave, so its view needs replacing.
+	astray atomic.Bool
 }
 
-// outputKey is what an output must keep from one version to the next. Its wording may change.
-type outputKey struct {
-	input uint64
-	kind  knowledge.Kind
-	id    knowledge.ID
-	state knowledge.State
+func (l *Live) newStepper(ctx context.Context, stage stage) (s *stepper, err error) {
+	s = &stepper{stage: stage, live: l, outbox: knowledge.NewOutbox(stage.view)}
+	if s.saver, err = l.newSaver(ctx, stage.name, stage.decode); err != nil {
+		return nil, err
+	}
+	if s.writer, err = l.log.Writer(ctx, stage.name); err != nil {
+		return nil, err
+	}
+	s.restored, s.awaited = s.saver.at.Position, s.writer.Last()
+	s.announceDue()
+	return s, nil
 }
 
-func keyOfOutput(record knowledge.Record) outputKey {
-	decision, _ := record.Decision()
-	return outputKey{record.Input, record.Body.Kind(), decision.ID, decision.State}
-}
-
-func newStepper(ctx context.Context, stage stage, log *bus.Log, progress *progress) (*stepper, error) {
-	writer, tail, err := log.Writer(ctx, stage.name)
-	return &stepper{
-		stage: stage, outbox: knowledge.NewOutbox(stage.view), writer: writer, progress: progress,
-		stored: tail, rebuilt: tail.Sequence == 0,
-	}, err
-}
-
-func (s *stepper) consume(_ context.Context, next delivery) error {
-	own := next.writer == s.name
+func (s *stepper) consume(next delivery) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	began := time.Now()
+	if next.view != nil && s.astray.Swap(false) {
+		if err := s.adopt(next.view); err != nil {
+			return err
+		}
+	}
+	own := next.Writer == s.name
+	if own {
+		s.writer.Saw(next.End.Sequence)
+		s.discharge(next.records)
+	}
 	for _, record := range next.records {
-		switch {
-		case !own:
-			s.view.Apply(record)
-		case s.rebuilt:
-		case len(s.expected) == 0 || s.expected[0] != keyOfOutput(record):
-			return notReproduced(record.Input)
-		default:
-			s.expected = s.expected[1:]
-		}
-		if err := s.step(record); err != nil {
-			return fmt.Errorf("record %d: %w", record.Position, err)
-		}
-	}
-	if next.sequence == s.stored.Sequence {
-		if len(s.expected) > 0 {
-			return notReproduced(s.expected[0].input)
-		}
-		s.expected, s.rebuilt = nil, true
-	}
-	return nil
-}
-
-func (s *stepper) step(record knowledge.Record) error {
-	s.outbox.Begin(record)
-	if err := s.Step(record, s.outbox); err != nil {
-		return err
-	}
-	if record.Position > s.stored.Record.Input {
-		return s.batch.Add(s.outbox.Records()...)
-	}
-	for _, output := range s.outbox.Records() {
-		s.expected = append(s.expected, keyOfOutput(output))
-	}
-	return nil
-}
-
-func (s *stepper) flush(ctx context.Context) error {
-	if s.rebuilt && s.batch.Size() > 0 {
-		sequence, err := s.writer.Append(ctx, &s.batch)
+		outputs, err := s.answer(record, own, s.outbox)
 		if err != nil {
 			return err
 		}
-		s.batch = bus.Batch{}
-		s.progress.appended(sequence)
+		s.owed = append(s.owed, outputs...)
 	}
-	due, ok := s.Due()
-	s.progress.setDue(s.name, due, ok)
+	s.saver.pass(&next, time.Since(began))
 	return nil
 }
 
-// notReproduced stops a component whose view would otherwise disagree with everyone else's.
-func notReproduced(input uint64) error {
-	return fmt.Errorf("the stored answer to record %d is not the one that this program gives: "+
-		"run the version that wrote the log, or start with an empty data folder", input)
+// answer steps over a record of the log. The component's own are in its view already.
+func (s stage) answer(record knowledge.Record, own bool, outbox *knowledge.Outbox) ([]knowledge.Record, error) {
+	if !own {
+		s.view.Apply(record)
+	}
+	outbox.Begin(record)
+	if err := s.Step(record, outbox); err != nil {
+		return nil, fmt.Errorf("record %d: %w", record.Position, err)
+	}
+	return outbox.Records(), nil
+}
+
+// discharge strikes off what an entry covers. It holds whole steps, so that is every answer to
+// its last record's input or an earlier one.
+func (s *stepper) discharge(logged []knowledge.Record) {
+	logged = logged[answersUpTo(logged, s.restored):]
+	if len(logged) == 0 {
+		return
+	}
+	input := logged[len(logged)-1].Input
+	covered := answersUpTo(s.owed, input)
+	if !slices.EqualFunc(s.owed[:covered], logged, sameDecision) && !s.astray.Swap(true) {
+		s.live.options.Logger.Warn().Str("component", s.name).Uint64("input", input).
+			Msg("another version of mapek decided this differently, and what it logged stands")
+	}
+	s.owed, s.sent = s.owed[covered:], max(0, s.sent-covered)
+}
+
+func answersUpTo(outputs []knowledge.Record, input uint64) int {
+	if beyond := slices.IndexFunc(outputs, func(output knowledge.Record) bool { return output.Input > input }); beyond >= 0 {
+		return beyond
+	}
+	return len(outputs)
+}
+
+// sameDecision compares what an output must keep from one version to the next. Its wording may change.
+func sameDecision(a, b knowledge.Record) bool {
+	first, _ := a.Decision()
+	second, _ := b.Decision()
+	return a.Input == b.Input && a.Body.Kind() == b.Body.Kind() && first.ID == second.ID && first.State == second.State
+}
+
+// adopt replaces the view with what the log says, and what the component is about to add.
+func (s *stepper) adopt(view []byte) error {
+	if err := s.view.Restore(view); err != nil {
+		return err
+	}
+	for _, output := range s.owed {
+		s.view.Apply(output)
+	}
+	return nil
+}
+
+func (s *stepper) flush(ctx context.Context, last bool) error {
+	defer s.announceDue()
+	saving := s.saver.due(last) && !s.astray.Load()
+	// Even with nothing to say, a snapshot follows an entry, which trimming will then spare.
+	// Without one on the writer's subject, the condition on its next append could not hold.
+	if s.saver.at.Sequence < s.awaited || (s.sent == len(s.owed) && !saving) {
+		return nil
+	}
+	switch err := s.send(ctx); {
+	case errors.Is(err, bus.ErrOvertaken):
+		s.awaited, err = s.live.log.End(ctx)
+		s.live.progress.appended(s.awaited)
+		if err != nil || s.sent < len(s.owed) {
+			return err
+		}
+	case err != nil:
+		return err
+	}
+	if saving {
+		s.saver.save(ctx, last, s.encode)
+	}
+	return nil
+}
+
+func (s *stepper) send(ctx context.Context) error {
+	var batch bus.Batch
+	if err := batch.Add(s.owed[s.sent:]...); err != nil {
+		return err
+	}
+	return s.live.intake.insist(s.live.running, func() error {
+		sequence, err := s.writer.Append(ctx, &batch)
+		if err == nil {
+			s.sent = len(s.owed)
+			s.live.progress.appended(sequence)
+		}
+		return err
+	})
+}
+
+func (s *stepper) announceDue() {
+	due, ok := s.Due()
+	s.live.progress.setDue(s.name, due, ok)
 }

@@ -33,3 +33,20 @@ func (s stage) restore(saved savedStage) error {
 	}
 	return nil
 }
+
+func (s stage) encode() ([]byte, error) {
+	saved, err := s.save()
+	if err != nil {
+		return nil, err
+	}
+	// Both halves are JSON already, and checking them again would double the pause.
+	return fmt.Appendf(nil, `{"view":%s,"component":%s}`, []byte(saved.View), []byte(saved.Component)), nil
+}
+
+func (s stage) decode(snapshot []byte) error {
+	var saved savedStage
+	if err := json.Unmarshal(snapshot, &saved); err != nil {
+		return fmt.Errorf("snapshot of the %s: %w", s.name, err)
+	}
+	return s.restore(saved)
+}

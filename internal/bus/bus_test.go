@@ -13,16 +13,15 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/rs/zerolog"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-func open(t *testing.T, folder string) *Log {
+func openIn(t *testing.T, folder string) *Log {
 	t.Helper()
-	log, err := Open(t.Context(), folder, zerolog.Nop())
+	log, err := Open(t.Context(), Options{Folder: folder})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, log.Close()) })
 	return log
@@ -30,7 +29,7 @@ func open(t *testing.T, folder string) *Log {
 
 func writer(t *testing.T, log *Log, name string) *Writer {
 	t.Helper()
-	w, _, err := log.Writer(t.Context(), name)
+	w, err := log.Writer(t.Context(), name)
 	require.NoError(t, err)
 	return w
 }
@@ -73,7 +72,7 @@ func incompressible(size int) string {
 }
 
 func TestEveryReaderSeesTheSameOrderAndPositions(t *testing.T) {
-	log := open(t, "")
+	log := openIn(t, "")
 	const entries = markEvery // by each writer, so that late readers start from a mark
 	var writers sync.WaitGroup
 	for _, name := range []string{"a", "b"} {
@@ -85,7 +84,7 @@ func TestEveryReaderSeesTheSameOrderAndPositions(t *testing.T) {
 		})
 	}
 	var followed []string
-	for entry, err := range log.Follow(t.Context(), 0) {
+	for entry, err := range log.Follow(t.Context(), Cursor{}) {
 		require.NoError(t, err)
 		records, err := entry.Records()
 		require.NoError(t, err)
@@ -103,13 +102,13 @@ func TestEveryReaderSeesTheSameOrderAndPositions(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, followed[after:], texts)
 	}
-	info, err := log.stream.Info(t.Context())
+	info, err := log.entries.info(t.Context())
 	require.NoError(t, err)
 	assert.Zero(t, info.State.Consumers, "readers leave nothing behind")
 }
 
 func TestALargeEntryIsStoredWholeOrNotAtAll(t *testing.T) {
-	log := open(t, "")
+	log := openIn(t, "")
 	first, second := writer(t, log, "planner"), writer(t, log, "planner")
 	large := incompressible(prefetch)
 	require.NoError(t, write(t.Context(), first, "before", large))
@@ -124,17 +123,14 @@ func TestALargeEntryIsStoredWholeOrNotAtAll(t *testing.T) {
 
 func TestAWriterContinuesAfterReopening(t *testing.T) {
 	folder := t.TempDir()
-	log := open(t, folder)
+	log := openIn(t, folder)
 	require.NoError(t, write(t.Context(), writer(t, log, "a"), "one", "two"))
-	_, err := Open(t.Context(), folder, zerolog.Nop())
+	_, err := Open(t.Context(), Options{Folder: folder})
 	require.ErrorIs(t, err, ErrLocked)
 	require.NoError(t, log.Close())
 
-	log = open(t, folder)
-	w, tail, err := log.Writer(t.Context(), "a")
-	require.NoError(t, err)
-	assert.Equal(t, Tail{1, knowledge.Record{Body: &knowledge.Result{Error: "two"}}}, tail)
-	require.NoError(t, write(t.Context(), w, "three"))
+	log = openIn(t, folder)
+	require.NoError(t, write(t.Context(), writer(t, log, "a"), "three"))
 	texts, err := stored(t, log, 0)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"one", "two", "three"}, texts)
@@ -143,7 +139,7 @@ func TestAWriterContinuesAfterReopening(t *testing.T) {
 func TestATemporaryLogLeavesNothing(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
-	log := open(t, "")
+	log := openIn(t, "")
 	require.NoError(t, write(t.Context(), writer(t, log, "a"), "one"))
 	require.NoError(t, log.Close())
 	left, err := os.ReadDir(temp)
@@ -153,30 +149,30 @@ func TestATemporaryLogLeavesNothing(t *testing.T) {
 
 func TestANewerFormatIsRefused(t *testing.T) {
 	folder := t.TempDir()
-	log := open(t, folder)
-	_, err := log.jetStream.PublishMsg(t.Context(), &nats.Msg{Subject: entryPrefix + "a", Header: nats.Header{formatKey: {"2"}}})
+	log := openIn(t, folder)
+	_, err := log.jetStream.PublishMsg(t.Context(), &nats.Msg{Subject: log.entries.prefix + entryTopic + "a", Header: nats.Header{formatKey: {"2"}}})
 	require.NoError(t, err)
 	_, err = stored(t, log, 0)
 	require.ErrorContains(t, err, "a newer mapek wrote this in format 2")
 
-	config := log.stream.CachedInfo().Config
+	config := log.entries.stream.CachedInfo().Config
 	config.Metadata[formatKey] = "3"
 	_, err = log.jetStream.UpdateStream(t.Context(), config)
 	require.NoError(t, err)
 	require.NoError(t, log.Close())
-	_, err = Open(t.Context(), folder, zerolog.Nop())
+	_, err = Open(t.Context(), Options{Folder: folder})
 	require.ErrorContains(t, err, "a newer mapek wrote this in format 3")
 }
 
 func TestAFlippedBitIsNoticed(t *testing.T) {
 	folder := t.TempDir()
-	log := open(t, folder)
+	log := openIn(t, folder)
 	w := writer(t, log, "a")
 	for _, text := range []string{"first", "MIDDLE", "last"} {
 		require.NoError(t, write(t.Context(), w, text))
 	}
 	require.NoError(t, log.Close())
-	blocks, err := filepath.Glob(filepath.Join(folder, "jetstream/*/streams/*/msgs/*.blk"))
+	blocks, err := filepath.Glob(filepath.Join(folder, "jetstream/*/streams/*_log/msgs/*.blk"))
 	require.NoError(t, err)
 	require.Len(t, blocks, 1)
 	content, err := os.ReadFile(blocks[0])
@@ -184,7 +180,7 @@ func TestAFlippedBitIsNoticed(t *testing.T) {
 	content[bytes.Index(content, []byte("MIDDLE"))] ^= 1
 	require.NoError(t, os.WriteFile(blocks[0], content, 0o600))
 
-	_, err = stored(t, open(t, folder), 0)
+	_, err = stored(t, openIn(t, folder), 0)
 	require.ErrorContains(t, err, "the log is damaged at message 2")
 }
 

@@ -8,20 +8,18 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
 	"github.com/rs/zerolog"
 )
 
 // ErrLocked says that another loop has the data folder open.
 var ErrLocked = errors.New("in use by another mapek")
 
-// embedded is a nats-server inside this process, with the one connection to it.
+// embedded is a nats-server inside this process.
 type embedded struct {
 	folder    string
 	temporary bool
 	lock      *flock.Flock
 	server    *server.Server
-	conn      *nats.Conn
 }
 
 func embed(folder string, logger zerolog.Logger) (*embedded, error) {
@@ -64,11 +62,13 @@ func (e *embedded) start(logger zerolog.Logger) (err error) {
 		JetStream:  true,
 		StoreDir:   e.folder,
 		SyncAlways: !e.temporary,
+		// By default the limit is a share of what was free at the start, however that changes.
+		JetStreamMaxStore: 1 << 60,
 	})
 	if err != nil {
 		return fmt.Errorf("configure NATS: %w", err)
 	}
-	output := &serverLogger{logger.With().Str("from", "nats").Logger(), make(chan error, 1)}
+	output := &serverLogger{logger, make(chan error, 1)}
 	e.server.SetLogger(output, false, false)
 	e.server.Start() // returns once the store is recovered
 	select {
@@ -76,20 +76,11 @@ func (e *embedded) start(logger zerolog.Logger) (err error) {
 		return fmt.Errorf("start NATS in %s: %w", e.folder, err)
 	default:
 	}
-	e.conn, err = nats.Connect("", nats.InProcessServer(e.server), nats.Timeout(requestTimeout),
-		// The default handler writes to standard error.
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { output.Warnf("%v", err) }))
-	if err != nil {
-		return fmt.Errorf("connect to the embedded NATS: %w", err)
-	}
 	return nil
 }
 
 // close undoes as much as was done.
 func (e *embedded) close() error {
-	if e.conn != nil {
-		e.conn.Close()
-	}
 	if e.server != nil {
 		e.server.Shutdown()
 		e.server.WaitForShutdown()

@@ -5,43 +5,65 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/s2"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// An entry is stored as JSON Lines, a record a line, in one S2 block. If that is too large for a
-// message, all but its last piece go first, on partSubject, and the entry's own message lists
-// their sequences. Pieces that no entry lists mean nothing, so a crash part-way stores nothing.
-const (
-	countKey = "Mapek-Records"
-	partKey  = "Mapek-Part"
-	// partSize leaves room for headers in NATS's default payload of 1 MiB.
-	partSize = 768 << 10
-)
+// An entry's text is JSON Lines, a record a line.
+const summaryKey = "Mapek-Entry"
+
+// summary is what a reader can know of an entry without decoding it.
+type summary struct {
+	Records   uint64 `json:"records"`
+	Decisions int    `json:"decisions,omitempty"`
+	// Clock is the least stamp that an input after this entry may have.
+	Clock time.Time `json:"clock,omitzero"`
+}
+
+// Cursor is a place between two messages. No writer knows it, so every reader works it out.
+type Cursor struct {
+	Sequence uint64 `json:"sequence"`
+	// Position is the number of records before it.
+	Position uint64 `json:"position"`
+	// Clock is the least stamp that the next input may have.
+	Clock time.Time `json:"clock,omitzero"`
+}
 
 // Batch is an entry being put together. The zero Batch is empty.
 type Batch struct {
-	text  []byte
-	count int
+	text []byte
+	summary
 }
 
 // Add encodes records at once, so the caller may reuse them. On an error it adds none.
 func (b *Batch) Add(records ...knowledge.Record) error {
-	text := b.text
+	grown := *b
 	for _, record := range records {
 		// Marshal also checks the line, so nothing is stored that cannot be read back.
 		line, err := json.Marshal(record)
 		if err != nil {
 			return err
 		}
-		text = append(append(text, line...), '\n')
+		grown.text = append(append(grown.text, line...), '\n')
+		grown.Records++
+		if _, decides := record.Decision(); decides {
+			grown.Decisions++
+		}
+		if record.Input == 0 {
+			grown.Clock = record.Time
+			if tick, ok := record.Body.(*knowledge.Tick); ok && tick.Final {
+				grown.Clock = record.Time.Add(time.Nanosecond)
+			}
+		}
 	}
-	b.text, b.count = text, b.count+len(records)
+	*b = grown
 	return nil
 }
 
@@ -52,65 +74,85 @@ func (b *Batch) Size() int { return len(b.text) }
 type Entry struct {
 	// Writer is the name that it was appended under.
 	Writer string
-	// Sequence rises from each entry to the next, sometimes by more than 1.
-	Sequence uint64
+	// End is the place after it. Its sequence rises from each entry to the next, sometimes by more than 1.
+	End Cursor
 	// Size is that of the [Batch].
-	Size int
+	Size   int
+	Stored time.Time
 
-	// before is the number of records in earlier entries.
-	before uint64
-	count  uint64
-	block  []byte
+	start   Cursor
+	summary summary
+	block   []byte
 }
 
 // Records decodes the entry, and gives each record its position.
 func (e Entry) Records() ([]knowledge.Record, error) {
 	text, err := s2.Decode(nil, e.block)
 	if err != nil {
-		return nil, damaged(e.Sequence, err)
+		return nil, damaged(e.End.Sequence, err)
 	}
-	records := make([]knowledge.Record, 0, bytes.Count(text, []byte{'\n'}))
+	var records []knowledge.Record
 	for line := range bytes.Lines(text) {
 		var record knowledge.Record
 		if err := record.UnmarshalJSON(line); err != nil {
-			return nil, damaged(e.Sequence, err)
+			return nil, damaged(e.End.Sequence, err)
 		}
-		record.Position = e.before + uint64(len(records)) + 1
+		record.Position = e.start.Position + uint64(len(records)) + 1
+		// Several processes may stamp inputs, each by its own clock, and the log's never goes back.
+		if record.Input == 0 && record.Time.Before(e.start.Clock) {
+			record.Time = e.start.Clock
+			if tick, ok := record.Body.(*knowledge.Tick); ok {
+				tick.Final = false // more may follow with this stamp
+			}
+		}
 		records = append(records, record)
 	}
-	if uint64(len(records)) != e.count {
-		return nil, damaged(e.Sequence, fmt.Errorf("it holds %d records and announces %d", len(records), e.count))
+	if uint64(len(records)) != e.summary.Records {
+		return nil, damaged(e.End.Sequence, fmt.Errorf("it holds %d records and announces %d", len(records), e.summary.Records))
 	}
 	return records, nil
 }
 
-// load makes an entry of its message and the pieces that the message lists.
-func (l *Log) load(ctx context.Context, message *jetstream.RawStreamMsg) (entry Entry, err error) {
-	if err := checkFormat(message.Header.Get(formatKey)); err != nil {
-		return Entry{}, fmt.Errorf("message %d of the log: %w", message.Sequence, err)
+// decisions returns the records that hold one, and spends no time on an entry that has none.
+func (e Entry) decisions() ([]knowledge.Record, error) {
+	if e.summary.Decisions == 0 {
+		return nil, nil
 	}
-	entry = Entry{Writer: strings.TrimPrefix(message.Subject, entryPrefix), Sequence: message.Sequence}
-	if entry.count, err = strconv.ParseUint(message.Header.Get(countKey), 10, 64); err != nil {
-		return Entry{}, damaged(message.Sequence, err)
+	records, err := e.Records()
+	return slices.DeleteFunc(records, func(record knowledge.Record) bool {
+		_, decides := record.Decision()
+		return !decides
+	}), err
+}
+
+// load makes an entry of the message that follows a place.
+func (l *Log) load(ctx context.Context, start Cursor, message *jetstream.RawStreamMsg) (entry Entry, err error) {
+	entry = Entry{Writer: strings.TrimPrefix(l.entries.topicOf(message), entryTopic), Stored: message.Time, start: start}
+	if entry.block, err = l.entries.block(ctx, message); err != nil {
+		return Entry{}, err
 	}
-	for _, listed := range message.Header.Values(partKey) {
-		sequence, err := strconv.ParseUint(listed, 10, 64)
-		if err != nil {
-			return Entry{}, damaged(message.Sequence, err)
-		}
-		part, err := l.stream.GetMsg(ctx, sequence)
-		if err != nil {
-			return Entry{}, fmt.Errorf("read message %d of the log: %w", sequence, err)
-		}
-		entry.block = append(entry.block, part.Data...)
+	if entry.summary, err = readHeader[summary](message, summaryKey); err != nil {
+		return Entry{}, err
 	}
-	entry.block = append(entry.block, message.Data...)
 	if entry.Size, err = s2.DecodedLen(entry.block); err != nil {
 		return Entry{}, damaged(message.Sequence, err)
 	}
+	clock := slices.MaxFunc([]time.Time{start.Clock, entry.summary.Clock}, time.Time.Compare)
+	entry.End = Cursor{message.Sequence, start.Position + entry.summary.Records, clock}
 	return entry, nil
 }
 
-func damaged(sequence uint64, err error) error {
-	return fmt.Errorf("the log is damaged at message %d: %w", sequence, err)
+func newHeader(key string, value any) (nats.Header, error) {
+	text, err := json.Marshal(value)
+	return nats.Header{key: {string(text)}}, err
+}
+
+func readHeader[T any](message *jetstream.RawStreamMsg, key string) (value T, err error) {
+	if err := CheckFormat(message.Header.Get(formatKey)); err != nil {
+		return value, fmt.Errorf("message %d of the log: %w", message.Sequence, err)
+	}
+	if err := json.Unmarshal([]byte(message.Header.Get(key)), &value); err != nil {
+		return value, damaged(message.Sequence, err)
+	}
+	return value, nil
 }

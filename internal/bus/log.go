@@ -1,110 +1,120 @@
-// Package bus keeps the loop's one ordered log in a JetStream stream.
+// Package bus keeps the loop's one ordered log in a JetStream stream, embedded or on a cluster.
 //
-// The unit of writing is an entry: records that are stored all or not at all. Each writer has a
-// subject of its own, and appends on condition that its previous entry is still the last there,
-// so a second copy of a writer cannot add anything.
+// The unit of writing is an entry: records that are stored all or not at all. Each component has
+// a subject of its own, and appends on condition that the last entry there is one that it knows,
+// so a second copy of it cannot add anything twice. Snapshots lie in the same stream.
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
+	"regexp"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
 )
 
 const (
-	streamName = "MAPEK"
-	// entryPrefix is followed by a writer's name. No user's text is ever part of a subject.
-	entryPrefix = "mapek.entry."
-	// partSubject holds the leading pieces of entries too large for one message.
-	partSubject = "mapek.part"
+	// Each of these is followed by a name of the program's own. No user's text is part of a subject.
+	entryTopic    = "entry."
+	snapshotTopic = "snapshot."
 
-	// format is the version of everything stored. It stands on the stream and on each entry.
-	format    = 1
-	formatKey = "Mapek-Format"
-
-	// requestTimeout is long because a request may wait for a slow disk.
-	requestTimeout = 30 * time.Second
+	// openPatience bounds the wait for a cluster that is still electing its leaders.
+	openPatience = 45 * time.Second
 )
+
+var cellName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,39}$`)
+
+// Options says where a log is.
+type Options struct {
+	// Folder holds an embedded log, and is locked. If it is empty, and so is the cluster's URL,
+	// the log is temporary: it is not synced, and Close removes it.
+	Folder  string
+	Cluster Cluster
+	Logger  zerolog.Logger
+}
 
 // Log is an open log. It is safe for concurrent use.
 type Log struct {
-	jetStream jetstream.JetStream
-	stream    jetstream.Stream
-	release   func() error
+	*link
+	entries, archive *shelf
+	// shared holds the lease and the pulse. An embedded log has none: its folder's lock is its lease.
+	shared jetstream.KeyValue
+	// overgrown says that the log is far beyond its limit, and cannot be trimmed.
+	overgrown atomic.Bool
 
 	mu sync.Mutex
-	// marks are places that readers have passed, in order, so that later ones can start nearby.
-	marks []cursor
+	// marks are places that the follower has passed, in order, so that other readers can start nearby.
+	marks []Cursor
 }
 
-// Open opens or creates the log in a data folder, which it locks. An entry is on disk when its
-// append returns. With no folder, the log is temporary: it is not synced, and Close removes it.
-func Open(ctx context.Context, folder string, logger zerolog.Logger) (*Log, error) {
-	server, err := embed(folder, logger)
+// Open opens or creates a log. An entry is on disk, or on most replicas, when its append returns.
+func Open(ctx context.Context, options Options) (*Log, error) {
+	return open(ctx, options, func(ctx context.Context, s *shelf) error { return s.open(ctx, true) })
+}
+
+func open(ctx context.Context, options Options, prepare func(context.Context, *shelf) error) (*Log, error) {
+	cell, replicas := cmp.Or(options.Cluster.Cell, "main"), 1
+	if !cellName.MatchString(cell) {
+		return nil, fmt.Errorf("cell %q: use up to 40 lower-case letters, digits and hyphens", cell)
+	}
+	link, err := connect(options)
 	if err != nil {
 		return nil, err
 	}
-	log := &Log{release: server.close, marks: []cursor{{}}}
-	if log.jetStream, err = jetstream.New(server.conn, jetstream.WithDefaultTimeout(requestTimeout)); err == nil {
-		log.stream, err = openStream(ctx, log.jetStream)
+	if link.embedded == nil {
+		replicas = cmp.Or(options.Cluster.Replicas, 3)
+	}
+	log := &Log{
+		link: link,
+		// When the log is full, a write is refused. Only the archive forgets by itself.
+		entries: newShelf(link, cell, "log", replicas, jetstream.DiscardNew),
+		archive: newShelf(link, cell, "decisions", replicas, jetstream.DiscardOld),
+	}
+	ctx, cancel := context.WithTimeout(ctx, openPatience)
+	defer cancel()
+	if err = prepare(ctx, log.entries); err == nil {
+		err = prepare(ctx, log.archive)
+	}
+	if err == nil && link.embedded == nil {
+		log.shared, err = ask(ctx, link, func(ctx context.Context) (jetstream.KeyValue, error) {
+			return link.jetStream.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: "mapek_" + cell, Replicas: replicas})
+		})
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open the log in %s: %w", server.folder, err), server.close())
+		return nil, errors.Join(fmt.Errorf("open the log %s: %w", link.place, err), link.Close())
 	}
 	return log, nil
 }
 
-func openStream(ctx context.Context, js jetstream.JetStream) (jetstream.Stream, error) {
-	stream, err := js.Stream(ctx, streamName)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = js.CreateStream(ctx, jetstream.StreamConfig{
-			Name:     streamName,
-			Subjects: []string{entryPrefix + "*", partSubject},
-			Storage:  jetstream.FileStorage,
-			Discard:  jetstream.DiscardNew, // when full, refuse a write rather than forget the past
-			Metadata: map[string]string{formatKey: strconv.Itoa(format)},
-		})
-	}
-	if err != nil {
-		return nil, err
-	}
-	return stream, checkFormat(stream.CachedInfo().Config.Metadata[formatKey])
-}
-
-func checkFormat(stored string) error {
-	switch version, err := strconv.Atoi(stored); {
-	case err != nil:
-		return fmt.Errorf("%q is not a format version, so mapek did not write this", stored)
-	case version > format:
-		return fmt.Errorf("a newer mapek wrote this in format %d, and this one reads up to %d: upgrade", version, format)
-	default:
-		return nil
-	}
-}
-
-// Close stops the server and unlocks the folder.
-func (l *Log) Close() error { return l.release() }
+// Shared reports whether other processes may have the log open too.
+func (l *Log) Shared() bool { return l.shared != nil }
 
 // End returns the sequence of the last entry, or 0 for an empty log.
-func (l *Log) End(ctx context.Context) (uint64, error) {
-	last, err := l.last(ctx, "*")
-	return last.Sequence, err
+func (l *Log) End(ctx context.Context) (uint64, error) { return l.lastSequence(ctx, entryTopic+"*") }
+
+func (l *Log) lastSequence(ctx context.Context, topic string) (uint64, error) {
+	message, err := l.entries.last(ctx, topic)
+	if message == nil {
+		return 0, err
+	}
+	return message.Sequence, nil
 }
 
-// last returns a writer's last entry, without positions, or the zero Entry if it has none.
-func (l *Log) last(ctx context.Context, writer string) (Entry, error) {
-	message, err := l.stream.GetLastMsgForSubject(ctx, entryPrefix+writer)
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return Entry{}, nil
-	}
-	if err != nil {
-		return Entry{}, fmt.Errorf("find the end of the log: %w", err)
-	}
-	return l.load(ctx, message)
+// Cluster is a NATS cluster with JetStream.
+type Cluster struct {
+	// URL lists its servers, separated by commas. If it is empty, NATS is embedded.
+	URL string
+	// Cell keeps this log apart from others on the same cluster. It is "main" by default.
+	Cell string
+	// Replicas is the number of copies that a new log gets, 3 by default.
+	Replicas int
+	// Options carry credentials and TLS.
+	Options []nats.Option
 }

@@ -2,131 +2,91 @@ package bus
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"iter"
 	"math"
 	"sort"
-	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
+	"strings"
 )
 
 const (
-	// prefetch bounds the bytes that a reader holds ahead of its caller.
-	prefetch = 4 << 20
-	// markEvery bounds the messages that a reader skips before it reaches a position.
-	markEvery = 1024
+	// A mark is set after so many messages or bytes, which bounds what a reader skips to reach a position.
+	markEvery, markBytes = 256, 1 << 20
+	maxMarks             = 1024
 )
 
-// cursor is a place between two messages, with the number of records before it. Positions are
-// not stored, since no writer knows them: every reader counts.
-type cursor struct{ sequence, position uint64 }
+// Follow yields the entries after a place, and waits for new ones. It ends with an error, at the
+// latest that of the context. A process has one follower.
+func (l *Log) Follow(ctx context.Context, after Cursor) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		l.mark(after)
+		marked, bytes := after.Sequence, 0
+		for entry, err := range l.Between(ctx, after, math.MaxUint64) {
+			if bytes += entry.Size; err == nil && (bytes >= markBytes || entry.End.Sequence >= marked+markEvery) {
+				l.mark(entry.End)
+				marked, bytes = entry.End.Sequence, 0
+			}
+			if !yield(entry, err) {
+				return
+			}
+		}
+	}
+}
 
-// Stored yields the entries that hold records after a position, up to the present end of the
-// log. The first may also hold earlier records.
+// Stored yields the entries that are still kept and hold records after a position, up to the
+// present end of the log. The first may also hold earlier records.
 func (l *Log) Stored(ctx context.Context, after uint64) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		end, err := l.End(ctx)
+		start, err := l.Origin(ctx)
+		var end uint64
 		if err == nil {
-			err = l.read(ctx, after, end, func(entry Entry) bool { return yield(entry, nil) })
+			end, err = l.End(ctx)
 		}
 		if err != nil {
 			yield(Entry{}, err)
+			return
+		}
+		if mark := l.markBefore(after); mark.Sequence > start.Sequence {
+			start = mark
+		}
+		for entry, err := range l.Between(ctx, start, end) {
+			if (err != nil || entry.End.Position > after) && !yield(entry, err) {
+				return
+			}
 		}
 	}
 }
 
-// Follow is like [Log.Stored], but waits for new entries. It ends with an error, at the latest
-// that of the context.
-func (l *Log) Follow(ctx context.Context, after uint64) iter.Seq2[Entry, error] {
+// Between yields the entries after a place, up to a sequence. An error ends them.
+func (l *Log) Between(ctx context.Context, at Cursor, end uint64) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		if err := l.read(ctx, after, math.MaxUint64, func(entry Entry) bool { return yield(entry, nil) }); err != nil {
-			yield(Entry{}, err)
+		for message, err := range l.entries.scan(ctx, at.Sequence+1, end) {
+			var entry Entry
+			if err == nil {
+				if !strings.HasPrefix(l.entries.topicOf(message), entryTopic) {
+					continue
+				}
+				entry, err = l.load(ctx, at, message)
+			}
+			if !yield(entry, err) || err != nil {
+				return
+			}
+			at = entry.End
 		}
 	}
 }
 
-func (l *Log) read(ctx context.Context, after, end uint64, yield func(Entry) bool) error {
-	at := l.markBefore(after)
-	if at.sequence >= end {
-		return nil
-	}
-	// One consumer takes every subject, because order holds within a subscription only.
-	consumer, err := l.stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{
-		DeliverPolicy: jetstream.DeliverByStartSequencePolicy,
-		OptStartSeq:   at.sequence + 1,
-	})
-	if err != nil {
-		return fmt.Errorf("read the log: %w", err)
-	}
-	defer l.dismiss(ctx, consumer)
-	messages, err := consumer.Messages(jetstream.PullMaxBytes(prefetch))
-	if err != nil {
-		return fmt.Errorf("read the log: %w", err)
-	}
-	defer messages.Stop()
-
-	for at.sequence < end {
-		message, err := next(ctx, messages, at.sequence+1)
-		if err != nil {
-			return err
-		}
-		at.sequence++
-		if message.Subject == partSubject {
-			continue
-		}
-		entry, err := l.load(ctx, message)
-		if err != nil {
-			return err
-		}
-		entry.before = at.position
-		at.position += entry.count
-		l.mark(at)
-		if at.position > after && !yield(entry) {
-			break
-		}
-	}
-	return nil
-}
-
-// next insists on a sequence, since the store passes over a message whose checksum is wrong.
-func next(ctx context.Context, messages jetstream.MessagesContext, sequence uint64) (*jetstream.RawStreamMsg, error) {
-	message, err := messages.Next(jetstream.NextContext(ctx))
-	if err != nil {
-		return nil, fmt.Errorf("read the log: %w", err)
-	}
-	metadata, err := message.Metadata()
-	if err != nil {
-		return nil, fmt.Errorf("read the log: %w", err)
-	}
-	if metadata.Sequence.Stream != sequence {
-		return nil, damaged(sequence, errors.New("the message is missing"))
-	}
-	return &jetstream.RawStreamMsg{Subject: message.Subject(), Sequence: sequence, Header: message.Headers(), Data: message.Data()}, nil
-}
-
-// dismiss deletes a consumer, because a stream may have only so many. If that fails, the server
-// drops it after a few idle minutes.
-func (l *Log) dismiss(ctx context.Context, consumer jetstream.Consumer) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-	defer cancel()
-	if info := consumer.CachedInfo(); info != nil {
-		_ = l.stream.DeleteConsumer(ctx, info.Name)
-	}
-}
-
-func (l *Log) mark(at cursor) {
+func (l *Log) mark(at Cursor) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if at.sequence >= l.marks[len(l.marks)-1].sequence+markEvery {
-		l.marks = append(l.marks, at)
-	}
+	l.marks = append(l.marks[max(0, len(l.marks)+1-maxMarks):], at)
 }
 
-// markBefore returns the last mark with no record after the position before it.
-func (l *Log) markBefore(position uint64) cursor {
+// markBefore returns the last mark with no record after the position before it, if there is one.
+func (l *Log) markBefore(position uint64) Cursor {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.marks[sort.Search(len(l.marks), func(i int) bool { return l.marks[i].position > position })-1]
+	if beyond := sort.Search(len(l.marks), func(i int) bool { return l.marks[i].Position > position }); beyond > 0 {
+		return l.marks[beyond-1]
+	}
+	return Cursor{}
 }

@@ -2,74 +2,55 @@ package bus
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strconv"
 
-	"github.com/klauspost/compress/s2"
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/mapek-project/mapek/knowledge"
 )
 
-// ErrOvertaken says that the log holds an entry under a writer's name which it did not write.
-var ErrOvertaken = errors.New("another writer of the same name has appended since")
+// Intake is the writer of every record that comes from outside the loop.
+const Intake = "intake"
 
-// Writer appends entries under one name. It is for one goroutine at a time.
-type Writer struct {
-	log      *Log
-	name     string
-	previous uint64
+// AppendInputs stores a batch as one entry of [Intake], for which any process may write. Of
+// entries with the same id, sent within two minutes, only the first is stored.
+func (l *Log) AppendInputs(ctx context.Context, id string, batch *Batch) (uint64, error) {
+	return l.append(ctx, Intake, batch, jetstream.WithMsgID(id))
 }
 
-// Tail is where a writer had got to when it was opened. It is zero for a new writer.
-type Tail struct {
-	// Sequence is that of its last entry.
-	Sequence uint64
-	// Record is the last one in that entry, without its position.
-	Record knowledge.Record
-}
-
-// Writer continues from the last entry under a name, which must be one word of the program's own.
-func (l *Log) Writer(ctx context.Context, name string) (*Writer, Tail, error) {
-	last, err := l.last(ctx, name)
-	if err != nil {
-		return nil, Tail{}, err
-	}
-	tail := Tail{Sequence: last.Sequence}
-	if last.count > 0 {
-		records, err := last.Records()
-		if err != nil {
-			return nil, Tail{}, err
-		}
-		tail.Record = records[len(records)-1]
-		tail.Record.Position = 0
-	}
-	return &Writer{log: l, name: name, previous: last.Sequence}, tail, nil
-}
-
-// Append stores a batch as one entry and returns its sequence. After an error the entry may be
-// stored or not, but never in part; if it is, every further append fails with [ErrOvertaken].
-func (w *Writer) Append(ctx context.Context, batch *Batch) (uint64, error) {
-	message := nats.NewMsg(entryPrefix + w.name)
-	message.Header.Set(formatKey, strconv.Itoa(format))
-	message.Header.Set(countKey, strconv.Itoa(batch.count))
-	message.Data = s2.Encode(nil, batch.text)
-	for ; len(message.Data) > partSize; message.Data = message.Data[partSize:] {
-		ack, err := w.log.jetStream.Publish(ctx, partSubject, message.Data[:partSize])
-		if err != nil {
-			return 0, fmt.Errorf("append to the log: %w", err)
-		}
-		message.Header.Add(partKey, strconv.FormatUint(ack.Sequence, 10))
-	}
-	ack, err := w.log.jetStream.PublishMsg(ctx, message, jetstream.WithExpectLastSequencePerSubject(w.previous))
-	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence {
-		err = ErrOvertaken
+func (l *Log) append(ctx context.Context, writer string, batch *Batch, condition jetstream.PublishOpt) (sequence uint64, err error) {
+	header, err := newHeader(summaryKey, batch.summary)
+	if err == nil {
+		sequence, err = l.entries.put(ctx, entryTopic+writer, header, batch.text, condition)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("append to the log: %w", err)
 	}
-	w.previous = ack.Sequence
-	return ack.Sequence, nil
+	return sequence, nil
+}
+
+// Writer appends a component's entries. It is for one goroutine at a time.
+type Writer struct {
+	log  *Log
+	name string
+	last uint64
+}
+
+// Writer continues from the last entry under a name, which must be one word of the program's own.
+func (l *Log) Writer(ctx context.Context, name string) (*Writer, error) {
+	last, err := l.lastSequence(ctx, entryTopic+name)
+	return &Writer{l, name, last}, err
+}
+
+// Last returns the sequence of the last entry that the writer knows of, or 0.
+func (w *Writer) Last() uint64 { return w.last }
+
+// Saw tells the writer of an entry under its name, whoever wrote it.
+func (w *Writer) Saw(sequence uint64) { w.last = max(w.last, sequence) }
+
+// Append stores a batch as one entry, all or nothing, and returns its sequence. [ErrOvertaken]
+// says that the log has an entry which the writer is yet to see. That may be this very one, if
+// the answer to it was lost.
+func (w *Writer) Append(ctx context.Context, batch *Batch) (uint64, error) {
+	sequence, err := w.log.append(ctx, w.name, batch, jetstream.WithExpectLastSequencePerSubject(w.last))
+	w.Saw(sequence)
+	return sequence, err
 }

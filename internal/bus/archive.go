@@ -1,0 +1,167 @@
+package bus
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// The archive keeps decisions for longer than the log does. It is a row of pages, each with the
+// decisions up to the place in its header, as JSON Lines.
+const (
+	pageTopic = "page"
+	pageSize  = 1 << 20
+)
+
+type archived struct {
+	Position uint64           `json:"position"`
+	Record   knowledge.Record `json:"record"`
+}
+
+// Decisions yields the records after a position that hold a decision, from the archive and then
+// from the log. An error ends them.
+func (l *Log) Decisions(ctx context.Context, after uint64) iter.Seq2[knowledge.Record, error] {
+	return func(yield func(knowledge.Record, error) bool) {
+		wanted := true
+		emit := func(record knowledge.Record) bool {
+			wanted = record.Position <= after || yield(record, nil)
+			return wanted
+		}
+		through, err := l.readArchive(ctx, after, emit)
+		if err == nil && wanted {
+			after = max(after, through)
+			err = l.readDecisions(ctx, after, emit)
+		}
+		if err != nil {
+			yield(knowledge.Record{}, err)
+		}
+	}
+}
+
+func (l *Log) readDecisions(ctx context.Context, after uint64, emit func(knowledge.Record) bool) error {
+	for entry, err := range l.Stored(ctx, after) {
+		var records []knowledge.Record
+		if err == nil {
+			records, err = entry.decisions()
+		}
+		if err != nil {
+			return err
+		}
+		for _, record := range records {
+			if !emit(record) {
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+// readArchive emits the pages that reach beyond a position, and returns the position that they reach.
+func (l *Log) readArchive(ctx context.Context, after uint64, emit func(knowledge.Record) bool) (through uint64, err error) {
+	last, err := asFiled(l.archive.last(ctx, pageTopic))
+	if err != nil || last.at.Position <= after {
+		return 0, err
+	}
+	next, err := l.firstPageBeyond(ctx, after, last.sequence())
+	for err == nil {
+		var page filed
+		if page, err = asFiled(l.archive.from(ctx, next, pageTopic)); err != nil || page.message == nil {
+			break
+		}
+		next, through = page.sequence()+1, page.at.Position
+		text, err := l.archive.text(ctx, page.message)
+		if err != nil && !errors.Is(err, errMissing) { // the oldest page expires piece by piece
+			return 0, err
+		}
+		for line := range bytes.Lines(text) {
+			var kept archived
+			if err := json.Unmarshal(line, &kept); err != nil {
+				return 0, damaged(page.sequence(), err)
+			}
+			if kept.Record.Position = kept.Position; !emit(kept.Record) {
+				return through, nil
+			}
+		}
+	}
+	return through, err
+}
+
+func (l *Log) firstPageBeyond(ctx context.Context, position, high uint64) (low uint64, err error) {
+	for low < high {
+		middle := low + (high-low)/2
+		page, err := asFiled(l.archive.from(ctx, middle, pageTopic))
+		if err != nil {
+			return 0, err
+		}
+		if page.at.Position > position {
+			high = middle
+		} else {
+			low = middle + 1
+		}
+	}
+	return low, nil
+}
+
+// archiveUpTo copies the decisions that the archive lacks. If it fails with [ErrOvertaken],
+// another process is doing so.
+func (l *Log) archiveUpTo(ctx context.Context, origin, end Cursor) error {
+	last, err := asFiled(l.archive.last(ctx, pageTopic))
+	if err != nil {
+		return err
+	}
+	start, previous := origin, last.sequence()
+	if last.at.Sequence > origin.Sequence {
+		start = last.at
+	}
+	var page bytes.Buffer
+	for entry, err := range l.Between(ctx, start, end.Sequence) {
+		if err == nil {
+			err = addDecisions(&page, entry)
+		}
+		if err == nil && (page.Len() >= pageSize || entry.End.Sequence == end.Sequence) {
+			previous, err = l.putPage(ctx, page.Bytes(), entry.End, previous)
+			page.Reset()
+		}
+		if err != nil {
+			return fmt.Errorf("archive decisions: %w", err)
+		}
+	}
+	return nil
+}
+
+func addDecisions(page *bytes.Buffer, entry Entry) error {
+	records, err := entry.decisions()
+	for _, record := range records {
+		if err := json.NewEncoder(page).Encode(archived{record.Position, record}); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (l *Log) putPage(ctx context.Context, text []byte, through Cursor, previous uint64) (uint64, error) {
+	header, err := newHeader(cursorKey, through)
+	if err != nil {
+		return 0, err
+	}
+	return l.archive.put(ctx, pageTopic, header, text, jetstream.WithExpectLastSequencePerSubject(previous))
+}
+
+// LimitArchive has the archive forget its oldest decisions beyond an age and a size.
+func (l *Log) LimitArchive(ctx context.Context, age time.Duration, bytes int64) error {
+	info, err := l.archive.info(ctx)
+	if err != nil || (info.Config.MaxAge == age && info.Config.MaxBytes == bytes) {
+		return err
+	}
+	config := info.Config
+	config.MaxAge, config.MaxBytes, config.Duplicates = age, bytes, min(config.Duplicates, age)
+	return l.archive.reconfigure(ctx, config)
+}

@@ -1,0 +1,138 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/rs/zerolog"
+)
+
+const (
+	// diskTimeout is long because a request to an embedded server may wait for a slow disk.
+	diskTimeout = 30 * time.Second
+	// clusterTimeout is short because a request to a server that has died gets no answer at all.
+	clusterTimeout = 2 * time.Second
+	retryPause     = 100 * time.Millisecond
+)
+
+// ErrUnavailable says that NATS gave no answer in time, so a write may be stored or not.
+var ErrUnavailable = errors.New("NATS does not answer")
+
+// link is the one connection to NATS.
+type link struct {
+	conn      *nats.Conn
+	jetStream jetstream.JetStream
+	// embedded is nil on a cluster.
+	embedded *embedded
+	timeout  time.Duration
+	// place completes "the log ...".
+	place  string
+	logger zerolog.Logger
+}
+
+func connect(options Options) (_ *link, err error) {
+	k := &link{logger: options.Logger.With().Str("from", "nats").Logger()}
+	// The default handler writes to standard error.
+	onError := nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { k.logger.Warn().Msg(err.Error()) })
+	if options.Cluster.URL != "" {
+		err = k.dial(options.Cluster, onError)
+	} else if k.embedded, err = embed(options.Folder, k.logger); err == nil {
+		k.timeout, k.place = diskTimeout, "in "+k.embedded.folder
+		k.conn, err = nats.Connect("", nats.InProcessServer(k.embedded.server), nats.Timeout(diskTimeout), onError)
+	}
+	if err == nil {
+		k.jetStream, err = jetstream.New(k.conn)
+	}
+	if err != nil {
+		return nil, errors.Join(err, k.Close())
+	}
+	return k, nil
+}
+
+func (k *link) dial(cluster Cluster, onError nats.Option) (err error) {
+	if strings.Contains(cluster.URL, "@") {
+		return errors.New("the NATS address holds credentials, which would show in process lists and logs: give them apart from it")
+	}
+	k.timeout, k.place = clusterTimeout, "at "+cluster.URL
+	k.conn, err = nats.Connect(cluster.URL, append([]nats.Option{
+		nats.Name("mapek"), onError, nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond), nats.IgnoreAuthErrorAbort(),
+		nats.PingInterval(2 * time.Second),
+		// A write that waited in a buffer could arrive long after its sender had given up.
+		nats.ReconnectBufSize(-1),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			if err != nil {
+				k.logger.Warn().Err(err).Msg("disconnected")
+			}
+		}),
+		nats.ReconnectHandler(func(conn *nats.Conn) { k.logger.Info().Str("server", conn.ConnectedAddr()).Msg("reconnected") }),
+	}, cluster.Options...)...)
+	if err != nil {
+		return fmt.Errorf("connect to NATS %s: %w", k.place, err)
+	}
+	return nil
+}
+
+// Close disconnects, or stops the embedded server and unlocks its folder.
+func (k *link) Close() error {
+	if k.conn != nil {
+		k.conn.Close()
+	}
+	if k.embedded != nil {
+		return k.embedded.close()
+	}
+	return nil
+}
+
+// ask repeats a request through elections and reconnections, until it has an answer or the
+// context ends. The request must be safe to repeat.
+func ask[T any](ctx context.Context, k *link, request func(context.Context) (T, error)) (T, error) {
+	for {
+		attempt, cancel := context.WithTimeout(ctx, k.timeout)
+		answer, err := request(attempt)
+		cancel()
+		if hasCode(err, fullCodes...) {
+			return answer, fmt.Errorf("%w: %w", ErrFull, err)
+		}
+		if !passing(err) {
+			return answer, err
+		}
+		select {
+		case <-time.After(retryPause):
+		case <-ctx.Done():
+			return answer, fmt.Errorf("%w: %w", ErrUnavailable, err)
+		}
+	}
+}
+
+var fullCodes = []server.ErrorIdentifier{
+	server.JSStreamStoreFailedF, server.JSInsufficientResourcesErr, server.JSAccountResourcesExceededErr, server.JSStorageResourcesExceededErr,
+}
+
+// passing reports whether an error is one that a cluster gives while it mends itself.
+func passing(err error) bool {
+	if hasCode(err, server.JSNotEnabledErr, server.JSNotEnabledForAccountErr, server.JSStreamReplicasNotSupportedErr) {
+		return false
+	}
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
+		return refusal.Code >= http.StatusInternalServerError || refusal.Code == http.StatusTooManyRequests ||
+			// The last two say that a rival write is on its way to the replicas.
+			hasCode(err, server.JSClusterNoPeersErrF, server.JSStreamDuplicateMessageConflict, server.JSStreamWrongLastSequenceConstantErr)
+	}
+	return slices.ContainsFunc([]error{
+		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrReconnectBufExceeded, nats.ErrDisconnected,
+		nats.ErrConnectionReconnecting, jetstream.ErrNoStreamResponse,
+	}, func(kind error) bool { return errors.Is(err, kind) })
+}
+
+func hasCode(err error, codes ...server.ErrorIdentifier) bool {
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && slices.Contains(codes, server.ErrorIdentifier(refusal.ErrorCode))
+}

@@ -1,0 +1,195 @@
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/klauspost/compress/s2"
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Format is the version of everything stored. It stands on each stream, entry, snapshot and backup.
+const Format = 1
+
+// A text is stored as one S2 block. If that is too large for a message, all but its last piece go
+// first, on partTopic, and the text's own message lists their sequences. Pieces that nothing
+// lists mean nothing, so a crash part-way stores nothing.
+const (
+	formatKey = "Mapek-Format"
+	partKey   = "Mapek-Part"
+	partTopic = "part"
+	// partSize leaves room for headers in NATS's default payload of 1 MiB.
+	partSize = 768 << 10
+)
+
+// ErrOvertaken says that a subject ends with a message which its writer did not know of.
+var ErrOvertaken = errors.New("another writer of the same name has appended since")
+
+var errMissing = errors.New("the message is missing")
+
+// shelf is a stream of texts of any size, each under a topic.
+type shelf struct {
+	*link
+	config jetstream.StreamConfig
+	prefix string
+	stream jetstream.Stream
+}
+
+func newShelf(link *link, cell, name string, replicas int, discard jetstream.DiscardPolicy) *shelf {
+	prefix := "mapek-" + name + "." + cell + "."
+	return &shelf{link: link, prefix: prefix, config: jetstream.StreamConfig{
+		Name: "mapek_" + cell + "_" + name, Subjects: []string{prefix + ">"},
+		Storage: jetstream.FileStorage, Replicas: replicas, Discard: discard,
+		Metadata: map[string]string{formatKey: strconv.Itoa(Format)},
+	}}
+}
+
+func (s *shelf) open(ctx context.Context, create bool) (err error) {
+	if s.stream, err = s.find(ctx); errors.Is(err, jetstream.ErrStreamNotFound) && create {
+		err = s.create(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	metadata := s.stream.CachedInfo().Config.Metadata
+	if metadata[restoringKey] != "" {
+		return errors.New("a restore into it was interrupted: restore again")
+	}
+	return CheckFormat(metadata[formatKey])
+}
+
+// find returns a new handle, with the stream's present state.
+func (s *shelf) find(ctx context.Context) (jetstream.Stream, error) {
+	return ask(ctx, s.link, func(ctx context.Context) (jetstream.Stream, error) { return s.jetStream.Stream(ctx, s.config.Name) })
+}
+
+func (s *shelf) info(ctx context.Context) (*jetstream.StreamInfo, error) {
+	stream, err := s.find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return stream.CachedInfo(), nil
+}
+
+func (s *shelf) create(ctx context.Context) (err error) {
+	s.stream, err = ask(ctx, s.link, func(ctx context.Context) (jetstream.Stream, error) { return s.jetStream.CreateStream(ctx, s.config) })
+	return err
+}
+
+func (s *shelf) reconfigure(ctx context.Context, config jetstream.StreamConfig) error {
+	_, err := ask(ctx, s.link, func(ctx context.Context) (jetstream.Stream, error) { return s.jetStream.UpdateStream(ctx, config) })
+	return err
+}
+
+// CheckFormat refuses a version that this program cannot read.
+func CheckFormat(stored string) error {
+	switch version, err := strconv.Atoi(stored); {
+	case err != nil || version < 1:
+		return fmt.Errorf("%q is not a format version, so mapek did not write this", stored)
+	case version > Format:
+		return fmt.Errorf("a newer mapek wrote this in format %d, and this one reads up to %d: upgrade", version, Format)
+	default:
+		return nil
+	}
+}
+
+// put stores a text and returns its sequence. It may send a message twice, so the condition must
+// keep a second copy out.
+func (s *shelf) put(ctx context.Context, topic string, header nats.Header, text []byte, condition jetstream.PublishOpt) (uint64, error) {
+	block := s2.Encode(nil, text)
+	header.Set(formatKey, strconv.Itoa(Format))
+	for ; len(block) > partSize; block = block[partSize:] {
+		sequence, err := s.publish(ctx, &nats.Msg{Subject: s.prefix + partTopic, Data: block[:partSize]})
+		if err != nil {
+			return 0, err
+		}
+		header.Add(partKey, strconv.FormatUint(sequence, 10))
+	}
+	return s.publish(ctx, &nats.Msg{Subject: s.prefix + topic, Header: header, Data: block}, condition)
+}
+
+func (s *shelf) publish(ctx context.Context, message *nats.Msg, conditions ...jetstream.PublishOpt) (uint64, error) {
+	if err := s.needSpace(lastReserve); err != nil {
+		return 0, err
+	}
+	ack, err := ask(ctx, s.link, func(ctx context.Context) (*jetstream.PubAck, error) {
+		return s.jetStream.PublishMsg(ctx, message, conditions...)
+	})
+	if hasCode(err, server.JSStreamWrongLastSequenceErrF) {
+		return 0, ErrOvertaken
+	} else if err != nil {
+		return 0, err
+	}
+	return ack.Sequence, nil
+}
+
+// block puts a text's pieces together again.
+func (s *shelf) block(ctx context.Context, message *jetstream.RawStreamMsg) (block []byte, err error) {
+	if err := CheckFormat(message.Header.Get(formatKey)); err != nil {
+		return nil, fmt.Errorf("message %d of the log: %w", message.Sequence, err)
+	}
+	for _, listed := range message.Header.Values(partKey) {
+		sequence, err := strconv.ParseUint(listed, 10, 64)
+		if err != nil {
+			return nil, damaged(message.Sequence, err)
+		}
+		part, err := s.from(ctx, sequence, partTopic)
+		if err != nil {
+			return nil, err
+		}
+		if part == nil || part.Sequence != sequence {
+			return nil, damaged(sequence, errMissing)
+		}
+		block = append(block, part.Data...)
+	}
+	return append(block, message.Data...), nil
+}
+
+func (s *shelf) text(ctx context.Context, message *jetstream.RawStreamMsg) ([]byte, error) {
+	block, err := s.block(ctx, message)
+	if err != nil {
+		return nil, err
+	}
+	text, err := s2.Decode(nil, block)
+	if err != nil {
+		return nil, damaged(message.Sequence, err)
+	}
+	return text, nil
+}
+
+// last returns a topic's last message, or nil if it has none.
+func (s *shelf) last(ctx context.Context, topic string) (*jetstream.RawStreamMsg, error) {
+	return s.get(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+		return s.stream.GetLastMsgForSubject(ctx, s.prefix+topic)
+	})
+}
+
+// from returns a topic's first message at or after a sequence, or nil if it has none.
+func (s *shelf) from(ctx context.Context, sequence uint64, topic string) (*jetstream.RawStreamMsg, error) {
+	return s.get(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+		return s.stream.GetMsg(ctx, max(sequence, 1), jetstream.WithGetMsgSubject(s.prefix+topic))
+	})
+}
+
+func (s *shelf) get(ctx context.Context, request func(context.Context) (*jetstream.RawStreamMsg, error)) (*jetstream.RawStreamMsg, error) {
+	message, err := ask(ctx, s.link, request)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("read the log: %w", err)
+	}
+	return message, nil
+}
+
+func (s *shelf) topicOf(message *jetstream.RawStreamMsg) string {
+	return strings.TrimPrefix(message.Subject, s.prefix)
+}
+
+func damaged(sequence uint64, err error) error {
+	return fmt.Errorf("the log is damaged at message %d: %w", sequence, err)
+}

@@ -1,0 +1,86 @@
+package loop
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"io"
+	"strconv"
+
+	"github.com/mapek-project/mapek/internal/bus"
+)
+
+// A recording is JSON Lines: a heading, a line for each record, and a line that marks the end.
+const recordingKind = "mapek recording"
+
+type recordingHeading struct {
+	Kind   string      `json:"kind"`
+	Format json.Number `json:"format"`
+	// After is the position before the first record.
+	After uint64 `json:"after"`
+	// Snapshots are by component. There are none if the log has never been trimmed.
+	Snapshots map[string]recordedSnapshot `json:"snapshots,omitempty"`
+}
+
+type recordedSnapshot struct {
+	Position uint64          `json:"position"`
+	State    json.RawMessage `json:"state"`
+}
+
+type recordedLine struct {
+	placedRecord
+	Writer string `json:"writer"`
+	End    bool   `json:"end,omitempty"`
+}
+
+// Export writes a recording for [Verify]: the log that is still kept, with the snapshots that it starts from.
+func (l *Live) Export(ctx context.Context, w io.Writer) error {
+	origin, err := l.log.Origin(ctx)
+	if err != nil {
+		return err
+	}
+	heading := recordingHeading{recordingKind, json.Number(strconv.Itoa(bus.Format)), origin.Position, map[string]recordedSnapshot{}}
+	for _, name := range l.components {
+		snapshot, err := l.log.Earliest(ctx, name, origin)
+		if err != nil {
+			return err
+		}
+		if snapshot.State != nil {
+			heading.Snapshots[name] = recordedSnapshot{snapshot.At.Position, snapshot.State}
+		}
+	}
+	buffered := bufio.NewWriter(w)
+	lines := json.NewEncoder(buffered)
+	if err := lines.Encode(heading); err != nil {
+		return err
+	}
+	if err := l.exportRecords(ctx, origin, lines); err != nil {
+		return err
+	}
+	if err := lines.Encode(map[string]bool{"end": true}); err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+func (l *Live) exportRecords(ctx context.Context, origin bus.Cursor, lines *json.Encoder) error {
+	end, err := l.log.End(ctx)
+	if err != nil {
+		return err
+	}
+	for entry, err := range l.log.Between(ctx, origin, end) {
+		if err != nil {
+			return err
+		}
+		records, err := entry.Records()
+		if err != nil {
+			return err
+		}
+		for _, record := range records {
+			if err := lines.Encode(recordedLine{placedRecord: placedRecord{record.Position, record}, Writer: entry.Writer}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package loop
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mapek-project/mapek/internal/bus"
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/rules"
+)
+
+// Leading reports whether this process has the lease, and so dispatches and collects. With a log
+// of its own, it has for as long as it runs.
+func (l *Live) Leading() bool { return l.leading.Load() }
+
+// Reload replaces the rules, all or nothing, and keeps the state of those that have not changed.
+// A process that lacks the lease only holds them ready, for when it gets it.
+func (l *Live) Reload(ctx context.Context, set *rules.Set) error {
+	options := l.options.Options
+	options.Rules = set
+	// In the log, a set that a component cannot take would stop it at every start.
+	if _, err := newPipeline(options, knowledge.NewView); err != nil {
+		return fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	if err := l.progress.alive(ctx); err != nil {
+		return err
+	}
+	l.rulesMu.Lock()
+	defer l.rulesMu.Unlock()
+	if l.Leading() {
+		if err := l.enact(ctx, set.Record()); err != nil {
+			return err
+		}
+	}
+	l.rules = set
+	return nil
+}
+
+// enact returns once the bodies are in the log, and the ledger has read them.
+func (l *Live) enact(ctx context.Context, bodies ...knowledge.Body) error {
+	if err := l.intake.append(ctx, bodies...); err != nil {
+		return err
+	}
+	return l.progress.followUp(ctx)
+}
+
+// lead does what only one process may do, until the context ends.
+func (l *Live) lead(ctx context.Context, lease *bus.Lease) error {
+	if err := l.takeOffice(ctx); err != nil {
+		return err
+	}
+	defer l.leading.Store(false)
+	if l.log.Shared() {
+		l.options.Logger.Info().Msg("has the lease, and dispatches")
+		defer l.options.Logger.Info().Msg("no longer has the lease")
+	}
+	term, ctx := errgroup.WithContext(ctx)
+	l.ledger.dispatchTo(newCalls(newOutlets(l.options.Effectors), l.intake, lease, func(work func(context.Context) error) {
+		term.Go(func() error { return work(ctx) })
+	}))
+	for i, collector := range l.options.Collectors {
+		term.Go(func() error {
+			if err := collector.Collect(ctx, l.Submit); err != nil && ctx.Err() == nil {
+				return fmt.Errorf("collector %d: %w", i+1, err)
+			}
+			return nil
+		})
+	}
+	<-ctx.Done()
+	l.ledger.dispatchTo(nil)
+	return term.Wait()
+}
+
+// takeOffice puts this process's rules and rights in force. Having read the log up to them, it
+// also knows every result that an earlier holder of the lease got.
+func (l *Live) takeOffice(ctx context.Context) error {
+	l.rulesMu.Lock()
+	defer l.rulesMu.Unlock()
+	retention := l.options.Retention
+	err := l.log.LimitArchive(ctx, retention.DecisionAge, retention.DecisionBytes)
+	if err == nil {
+		err = l.intake.insist(ctx, func() error { return l.enact(ctx, l.rules.Record(), l.options.rights()) })
+	}
+	l.progress.update(func() { l.leading.Store(err == nil) })
+	return err
+}

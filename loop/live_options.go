@@ -1,0 +1,127 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/mapek-project/mapek/internal/hint"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// Collector brings in events from sensors.
+type Collector interface {
+	// Collect passes events to submit, which is [Live.Submit], until it has no more or the
+	// context ends. An error stops the loop. On a NATS cluster it runs while its process has the
+	// lease, so it may be called again.
+	Collect(ctx context.Context, submit func(context.Context, ...knowledge.Event) error) error
+}
+
+// Dispatcher carries out actions.
+type Dispatcher interface {
+	// Dispatch returns nil once the action has succeeded, and an error, which goes in the log, if
+	// it has failed. The context ends when the executor stops waiting, the lease is lost or the
+	// loop stops. Calls for different subjects overlap. An action may come again, with the same id.
+	Dispatch(ctx context.Context, action *knowledge.Action) error
+}
+
+// Effector is the right to perform some actions, with the means.
+type Effector struct {
+	knowledge.Effector
+	// Dispatcher may be nil. The program then sees started actions through OnRecord, and answers
+	// with [Live.Report].
+	Dispatcher Dispatcher
+}
+
+// LiveOptions configures [Start].
+//
+// OnRecord may be called before Start returns. It sees the records appended from this start on,
+// after the earlier started actions that the program has yet to answer. It may submit and report,
+// but not settle, wait or close.
+type LiveOptions struct {
+	Options
+	// DataDir holds the log, and is locked while the loop runs. If it is empty, the log is
+	// temporary: it is not synced to disk, and Close removes it.
+	DataDir string
+	// NATS, if it has a URL, holds the log instead, and other processes may share it.
+	NATS NATS
+	// Only names the components that run in this process, on a NATS cluster. By default all do.
+	// Of the processes with the executor one has the lease: its rules, limits, effectors and
+	// collectors are the ones in force.
+	Only       []string
+	Retention  Retention
+	Effectors  []Effector
+	Collectors []Collector
+	// Clock stamps what comes in, and the program must then call [Live.Tick] itself. If it is nil,
+	// the loop uses the wall clock, ticks whenever a component has something due, and marks outages.
+	Clock func() time.Time
+}
+
+// NATS is a cluster with JetStream.
+type NATS struct {
+	// URL lists its servers, separated by commas, without credentials.
+	URL string
+	// Cell keeps this loop apart from others on the same cluster. It is "main" by default.
+	Cell string
+	// Replicas is the number of copies that a new log gets, 3 by default.
+	Replicas int
+	// Options carry credentials and TLS.
+	Options []nats.Option
+}
+
+// Retention bounds what is kept, by whichever limit comes first. A zero field has its default.
+type Retention struct {
+	// LogAge and LogBytes bound the log, with its events and snapshots: 7 days and 1 GiB.
+	LogAge   time.Duration
+	LogBytes int64
+	// DecisionAge and DecisionBytes bound the decisions, which outlive it: 400 days and 1 GiB.
+	DecisionAge   time.Duration
+	DecisionBytes int64
+}
+
+func (r Retention) orDefault() Retention {
+	const day = 24 * time.Hour
+	return Retention{cmp.Or(r.LogAge, 7*day), cmp.Or(r.LogBytes, 1<<30), cmp.Or(r.DecisionAge, 400*day), cmp.Or(r.DecisionBytes, 1<<30)}
+}
+
+func (o *LiveOptions) runs(component string) bool {
+	return len(o.Only) == 0 || slices.Contains(o.Only, component)
+}
+
+func (o *LiveOptions) check(components []string) error {
+	for _, name := range o.Only {
+		if !slices.Contains(components, name) {
+			return fmt.Errorf("unknown component %q%s", name, hint.For(name, components))
+		}
+	}
+	if o.NATS.URL == "" && slices.ContainsFunc(components, func(name string) bool { return !o.runs(name) }) {
+		return fmt.Errorf("to run only the %s, the loop needs a NATS cluster, where the others can reach its log", strings.Join(o.Only, " and "))
+	}
+	if r := o.Retention; min(r.LogAge, r.DecisionAge) < 0 || min(r.LogBytes, r.DecisionBytes) < 0 {
+		return fmt.Errorf("a limit of the retention is negative: %+v", r)
+	}
+	named := map[string]bool{"": true}
+	for _, effector := range o.Effectors {
+		if named[effector.Name] {
+			return fmt.Errorf("effector %q: each needs a name of its own", effector.Name)
+		}
+		if mode := effector.Mode; mode != "" && mode != knowledge.ModeObserve && !mode.Acts() {
+			return fmt.Errorf("effector %q: unknown mode %q", effector.Name, mode)
+		}
+		named[effector.Name] = true
+	}
+	return nil
+}
+
+func (o *LiveOptions) rights() *knowledge.Effectors {
+	rights := &knowledge.Effectors{Safety: o.Safety}
+	for _, effector := range o.Effectors {
+		rights.List = append(rights.List, effector.Effector)
+	}
+	return rights
+}

@@ -1,0 +1,160 @@
+package loop
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/mapek-project/mapek/internal/bus"
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/rules"
+)
+
+// Verification is what [Verify] found.
+type Verification struct {
+	// Records counts those read, and Outputs those that a component gave again, byte for byte.
+	Records, Outputs uint64
+	// Unlogged counts the outputs that would have come after the recording's end. A loop at rest has none.
+	Unlogged uint64
+	// Difference is the first, or nil if there is none.
+	Difference *Difference
+}
+
+// Difference is a place where a component does not say what the recording holds.
+type Difference struct {
+	Component string
+	// Input is the position of the record that it was answering.
+	Input uint64
+	// Recorded and Computed are the two outputs. One is nil if there is no such output.
+	Recorded, Computed *knowledge.Record
+}
+
+// Verify steps each component over a recording from [Live.Export], and compares what it says with
+// what it said. The rules come from the recording, so options need only name the program's own
+// strategies. OnRecord sees the recorded records. An error means that the recording is unusable.
+func Verify(ctx context.Context, options Options, r io.Reader) (found Verification, err error) {
+	lines := json.NewDecoder(r)
+	var heading recordingHeading
+	if lines.Decode(&heading) != nil || heading.Kind != recordingKind {
+		return found, errors.New("this is not a recording of a live loop's log")
+	}
+	witnesses, err := newWitnesses(options, heading)
+	if err != nil {
+		return found, err
+	}
+	for found.Difference == nil {
+		line, err := readRecorded(lines, heading.After+found.Records+1)
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return found, fmt.Errorf("line %d: %w", found.Records+2, err)
+		}
+		if line.End {
+			break
+		}
+		found.Records++
+		if options.OnRecord != nil {
+			if err := options.OnRecord(line.record()); err != nil {
+				return found, err
+			}
+		}
+		for _, w := range witnesses {
+			if err := w.hear(line, &found); err != nil {
+				return found, fmt.Errorf("%s: %w", w.name, err)
+			}
+		}
+	}
+	for _, w := range witnesses {
+		found.Unlogged += uint64(len(w.owed))
+	}
+	return found, nil
+}
+
+func readRecorded(lines *json.Decoder, position uint64) (line recordedLine, err error) {
+	switch err := lines.Decode(&line); {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return line, errors.New("the recording is cut short")
+	case err != nil:
+		return line, err
+	case line.End && lines.More():
+		return line, errors.New("more follows the end of the recording")
+	case !line.End && (line.Position != position || line.Record.Body == nil):
+		return line, fmt.Errorf("record %d should be here", position)
+	case !line.End && (line.Record.Input == 0) != (line.Writer == bus.Intake):
+		return line, fmt.Errorf("%q cannot have written record %d", line.Writer, position)
+	default:
+		return line, nil
+	}
+}
+
+// witness is a component that goes over a recording from its snapshot's position.
+type witness struct {
+	stage
+	outbox *knowledge.Outbox
+	start  uint64
+	// owed are its outputs whose recorded copies are yet to come.
+	owed []knowledge.Record
+}
+
+func newWitnesses(options Options, heading recordingHeading) (witnesses []*witness, err error) {
+	if err := bus.CheckFormat(heading.Format.String()); err != nil {
+		return nil, err
+	}
+	if options.Rules == nil {
+		options.Rules = rules.Energy() // until the recording's own come by
+	}
+	parts, err := newPipeline(options, knowledge.NewView)
+	if err != nil {
+		return nil, err
+	}
+	for _, stage := range parts.stages {
+		snapshot, has := heading.Snapshots[stage.name]
+		if snapshot.Position < heading.After {
+			return nil, fmt.Errorf("the recording has no snapshot of the %s to start from", stage.name)
+		}
+		if has {
+			if err := stage.decode(snapshot.State); err != nil {
+				return nil, err
+			}
+		}
+		outbox := knowledge.NewOutbox(stage.view)
+		outbox.OnVerdict, outbox.Watched = options.OnVerdict, options.Watched
+		witnesses = append(witnesses, &witness{stage: stage, outbox: outbox, start: snapshot.Position})
+	}
+	return witnesses, nil
+}
+
+func (w *witness) hear(line recordedLine, found *Verification) error {
+	record, own := line.record(), line.Writer == w.name
+	if record.Position <= w.start {
+		return nil
+	}
+	if own && record.Input > w.start {
+		if found.Difference = w.compare(&record); found.Difference != nil {
+			return nil
+		}
+		w.owed = w.owed[1:]
+		found.Outputs++
+	}
+	outputs, err := w.answer(record, own, w.outbox)
+	w.owed = append(w.owed, outputs...)
+	return err
+}
+
+func (w *witness) compare(recorded *knowledge.Record) *Difference {
+	if len(w.owed) == 0 || w.owed[0].Input > recorded.Input {
+		return &Difference{w.name, recorded.Input, recorded, nil}
+	}
+	computed := &w.owed[0]
+	if computed.Input < recorded.Input {
+		return &Difference{w.name, computed.Input, nil, computed}
+	}
+	// What cannot be encoded could not have been logged, so it counts as a difference.
+	want, _ := recorded.MarshalJSON()
+	if got, err := computed.MarshalJSON(); err != nil || !bytes.Equal(want, got) {
+		return &Difference{w.name, recorded.Input, recorded, computed}
+	}
+	return nil
+}
