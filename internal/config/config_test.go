@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/endpoint"
+	"github.com/mapek-project/mapek/internal/secret"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -26,7 +28,8 @@ func TestAFileSavedOnWindowsLoads(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, &Config{Mode: knowledge.ModeAct, Safety: DefaultSafety(), Effectors: []Effector{{
 		Effector: knowledge.Effector{Name: "chat", Actions: []string{"notify"}, Mode: knowledge.ModeAct},
-		Webhook:  Webhook{URL: "http://127.0.0.1:9000/hook", Timeout: 30 * time.Second},
+		Means:    Webhook{endpoint.HTTP{URL: secret.Value{Text: "http://127.0.0.1:9000/hook"}}},
+		Timeout:  30 * time.Second,
 	}}}, config)
 }
 
@@ -48,7 +51,7 @@ c.yaml:6:11: effector "chat": each needs a name of its own
 c.yaml:7:15: action "notify" already goes to effector "chat", and can go to only one
 c.yaml:8:20: url must be an address that starts with http:// or https://
 c.yaml:8:51: timeout must be longer than 0
-c.yaml:9:5: an item of effectors needs the key "webhook"
+c.yaml:9:11: effector "power" needs one of the keys webhook, nats, command, ssh
 c.yaml:10:14: effector "power" lists no actions`)
 
 	_, err = parse("c.yaml", []byte("mode: obsrve"))
@@ -68,7 +71,7 @@ func FuzzParse(f *testing.F) {
 			for _, effector := range config.Effectors {
 				assert.NotEmpty(t, effector.Name)
 				assert.NotEmpty(t, effector.Actions)
-				assert.NotEmpty(t, effector.Webhook.URL)
+				assert.NotEmpty(t, effector.Timeout)
 			}
 		}
 	})

@@ -88,9 +88,12 @@ func (s *Sidecar) runLoop(ctx context.Context, server *web.Server) error {
 		}
 		return nil
 	}
-	mode, effectors := s.effectors()
+	mode, effectors, err := s.effectors()
+	if err != nil {
+		return err
+	}
 	live, err := loop.Start(ctx, loop.LiveOptions{
-		Options:   loop.Options{Rules: s.Rules, Logger: s.Logger, OnRecord: onRecord},
+		Options:   loop.Options{Rules: s.Rules, Safety: s.safety(), Logger: s.Logger, OnRecord: onRecord},
 		DataDir:   s.DataDir,
 		Effectors: effectors,
 	})
@@ -106,21 +109,21 @@ func (s *Sidecar) runLoop(ctx context.Context, server *web.Server) error {
 	return live.Close()
 }
 
-func (s *Sidecar) effectors() (knowledge.Mode, []loop.Effector) {
+func (s *Sidecar) effectors() (knowledge.Mode, []loop.Effector, error) {
 	if s.Config == nil {
 		// Whoever tries rules out wants to see whole plans, not each refused at its first step.
 		observer := knowledge.Effector{Name: "observer", Actions: []string{knowledge.AnyAction}, Mode: knowledge.ModeObserve}
-		return observer.Mode, []loop.Effector{{Effector: observer}}
+		return observer.Mode, []loop.Effector{{Effector: observer}}, nil
 	}
 	var effectors []loop.Effector
 	for _, effector := range s.Config.Effectors {
-		logger := s.Logger.With().Str("effector", effector.Name).Logger()
-		effectors = append(effectors, loop.Effector{
-			Effector:   effector.Effector,
-			Dispatcher: dispatch.NewWebhook(effector.Webhook.URL, effector.Webhook.Timeout, logger),
-		})
+		dispatcher, err := dispatch.New(effector, s.Logger)
+		if err != nil {
+			return "", nil, err
+		}
+		effectors = append(effectors, loop.Effector{Effector: effector.Effector, Dispatcher: dispatcher})
 	}
-	return s.Config.Mode, effectors
+	return s.Config.Mode, effectors, nil
 }
 
 // logDecision shows actions, which touch the world, at a higher level than what led to them.
@@ -138,4 +141,11 @@ func (s *Sidecar) logDecision(decision knowledge.Decision) {
 		line = line.Str("reason", decision.Reason)
 	}
 	line.Msg(string(decision.Kind))
+}
+
+func (s *Sidecar) safety() knowledge.Safety {
+	if s.Config == nil {
+		return config.DefaultSafety()
+	}
+	return s.Config.Safety
 }
