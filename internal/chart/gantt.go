@@ -90,7 +90,7 @@ func (*gantt) Middle(lane int) int { return laneHeight*lane + laneHeight/2 }
 
 func (*gantt) Thickness(b Bar) int { return int(math.Ceil(barHeight * b.Fill)) }
 
-func (g *gantt) Top(b Bar) int { return g.Middle(b.Lane) + barHeight/2 - g.Thickness(b) }
+func (g *gantt) Top(b Bar) int { return g.Middle(b.Lane) - g.Thickness(b)/2 }
 
 // ArrowOpacity fades a crowd of arrows, which would hide the bars.
 func (g *gantt) ArrowOpacity() string {

@@ -29,7 +29,7 @@ type key struct {
 var (
 	fullSpeed = key{"at full speed", chart.SeriesColor(1)}
 	slowed    = key{"slowed", chart.SeriesColor(0)}
-	copied    = key{"a copy", chart.SeriesColor(3)}
+	copied    = key{"a copy, or run again", chart.SeriesColor(3)}
 	lost      = key{"lost with its host", chart.SeriesColor(4)}
 )
 
@@ -41,7 +41,7 @@ type gantt struct {
 }
 
 func drawGantt(strategy string, hosts []cluster.Host, totals *graphworld.Totals) (g gantt, err error) {
-	g = gantt{Strategy: strategy, Note: "A bar's height is its frequency, and a line is a transfer that arrives at its dot."}
+	g = gantt{Strategy: strategy, Note: "A bar's height is its frequency, and a line is a transfer that arrives at its dot. Point at either for its figures."}
 	ran := slices.Concat(totals.Placements, totals.Lost)
 	lanes, laneOf := lanesOf(hosts, ran)
 	var bars []chart.Bar
@@ -64,7 +64,7 @@ func drawGantt(strategy string, hosts []cluster.Host, totals *graphworld.Totals)
 		})
 	}
 	if len(totals.Transfers) > maxArrows {
-		g.Note += fmt.Sprintf(" The longest %d of %d are drawn.", maxArrows, len(totals.Transfers))
+		g.Note += fmt.Sprintf(" The longest %d of %d transfers are drawn.", maxArrows, len(totals.Transfers))
 	}
 	g.Chart, err = chart.Gantt("The schedule of "+strategy, lanes, bars, arrowsOf(totals.Transfers, laneOf))
 	return g, err

@@ -84,19 +84,19 @@ func loadWorkflow(path string, settings Settings) (starter, []string, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s on %s: %w", path, s.cluster.Name, err)
 		}
-		return &workflowWorld{World: cluster, excuse: "no rule planned it"}, nil
+		return &workflowWorld{World: cluster}, nil
 	}, warnings, err
 }
 
 type workflowWorld struct {
 	*graphworld.World
-	// excuse is the last reason that the loop gave for having no plan.
-	excuse string
+	// declined has the loop's reasons, each time it could not plan what was asked.
+	declined []string
 }
 
 func (w *workflowWorld) listen(record knowledge.Record) {
 	if plan, ok := record.Body.(*knowledge.Plan); ok && plan.State == knowledge.Declined {
-		w.excuse = plan.Reason
+		w.declined = append(w.declined, plan.Reason)
 	}
 }
 
@@ -105,7 +105,11 @@ func (w *workflowWorld) energy() knowledge.Joules { return w.Energy() }
 func (w *workflowWorld) finish() (*Result, error) {
 	totals, err := w.Finish()
 	if err != nil {
-		return &Result{}, fmt.Errorf("%w: %s", err, w.excuse)
+		reason := "no plan ran them"
+		if len(w.declined) > 0 {
+			reason = w.declined[len(w.declined)-1]
+		}
+		return &Result{}, fmt.Errorf("%w: %s", err, reason)
 	}
 	figures := Figures{
 		totalEnergy.Key: totals.TotalJoules, "busy_joules": totals.BusyJoules, makespan.Key: totals.Makespan,
@@ -119,5 +123,5 @@ func (w *workflowWorld) finish() (*Result, error) {
 			figures["slowed"]++
 		}
 	}
-	return &Result{Totals: totals, Figures: figures}, nil
+	return &Result{Totals: totals, Figures: figures, Warnings: w.declined}, nil
 }

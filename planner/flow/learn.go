@@ -22,22 +22,39 @@ type draft struct {
 }
 
 // Learn implements [planner.Learner].
-func (s *strategy) Learn(record knowledge.Record, _ *knowledge.View) {
+func (s *strategy) Learn(record knowledge.Record, view *knowledge.View) {
 	switch body := record.Body.(type) {
 	case *knowledge.Facts:
 		s.learnWorkflows(body, record.Time)
 		s.learnNetwork(body)
 		s.learnHosts(body)
+	case *knowledge.Plan:
+		if r := s.Runs[body.Subject]; r != nil && len(body.Steps) > 0 && r.Steps[body.Steps[0].ID] != nil {
+			r.Plan = body.ID
+		}
 	case *knowledge.Action:
-		if len(s.Runs) == 0 {
-			return
+		s.learnAction(body, view, record.Time)
+	case *knowledge.Outcome:
+		if r := s.Runs[body.Subject]; r != nil && r.Plan == body.ID && (body.State == knowledge.Rejected || body.State == knowledge.Expired) {
+			r.abandon()
 		}
-		name, _ := body.With.Get("workflow").Text()
-		if r := s.Runs[name]; r != nil && r.Steps[body.ID] != nil {
-			if r.follow(body, record.Time); r.needsPlan() || r.over() {
-				s.woken = append(s.woken, name)
-			}
-		}
+	}
+}
+
+func (s *strategy) learnAction(action *knowledge.Action, view *knowledge.View, now time.Time) {
+	name, _ := action.With.Get("workflow").Text()
+	r := s.Runs[name]
+	if r == nil || r.Steps[action.ID] == nil {
+		return
+	}
+	host := view.Host(r.Steps[action.ID].Host)
+	r.follow(action, now)
+	// Live, the news of a host's failure can overtake that of the last task it finished.
+	if action.State == knowledge.Done && host != nil && host.State != knowledge.HostOn {
+		r.lose(host.Name)
+	}
+	if r.needsPlan() || r.over() {
+		s.woken = append(s.woken, name)
 	}
 }
 

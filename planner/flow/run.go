@@ -14,6 +14,8 @@ type run struct {
 	Graph     *workflow.Graph `json:"graph"`
 	Order     int             `json:"order"`
 	Submitted time.Time       `json:"submitted"`
+	// Plan is its latest.
+	Plan knowledge.ID `json:"plan,omitempty"`
 	// Steps have not ended, and Waiting counts those that have not started either.
 	Steps   map[knowledge.ID]*booking `json:"steps"`
 	Waiting int                       `json:"waiting,omitempty"`
@@ -60,6 +62,12 @@ func (r *run) abandon() { r.Abandoned, r.Obstacle = true, "" }
 func (r *run) follow(action *knowledge.Action, now time.Time) {
 	step := r.Steps[action.ID]
 	switch action.State {
+	case knowledge.Waiting:
+		if step.Started { // its effector refused it, and will be asked again
+			step.Started = false
+			r.Waiting++
+		}
+		return
 	case knowledge.Started:
 		step.End = now.Add(step.Takes.Duration())
 	case knowledge.Done:
@@ -105,7 +113,9 @@ func (r *run) setBack(action *knowledge.Action) {
 // is no reason to give a workflow up.
 func (r *run) lose(host string) {
 	for task, hosts := range r.Outputs {
-		r.Outputs[task] = slices.DeleteFunc(hosts, func(h string) bool { return h == host })
+		if slices.Contains(hosts, host) {
+			r.Outputs[task], r.Setbacks = slices.DeleteFunc(hosts, func(h string) bool { return h == host }), 0
+		}
 	}
 	for _, step := range r.Steps {
 		if step.Host == host {
