@@ -37,9 +37,9 @@ func (*Effectors) Kind() Kind { return KindEffectors }
 // EffectorFor returns the first effector, by name, that may perform the action.
 func (v *View) EffectorFor(action string) (Effector, bool) {
 	for _, wanted := range [...]string{action, AnyAction} {
-		for effector := range v.effectors.all() {
+		for _, effector := range v.effectors {
 			if slices.Contains(effector.Actions, wanted) {
-				return *effector, true
+				return effector, true
 			}
 		}
 	}

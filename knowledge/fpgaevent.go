@@ -65,7 +65,7 @@ func (v *View) trackLaunch(action *Action) {
 		v.endLaunch(action.Subject)
 		v.launched[action.Subject] = host
 		v.countLaunch(host, +1)
-	case action.State == Failed && v.launched[action.Subject] == host:
+	case action.State != Done && action.Attempt > 0 && v.launched[action.Subject] == host:
 		v.endLaunch(action.Subject)
 	}
 }

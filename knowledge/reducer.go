@@ -2,6 +2,7 @@ package knowledge
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -14,11 +15,8 @@ func (v *View) Apply(record Record) {
 			v.rules.put(file.Name, &file)
 		}
 	case *Effectors:
-		v.effectors.clear()
+		v.effectors = slices.SortedStableFunc(slices.Values(body.List), func(a, b Effector) int { return cmp.Compare(a.Name, b.Name) })
 		v.safety = body.Safety
-		for _, effector := range body.List {
-			v.effectors.put(effector.Name, &effector)
-		}
 	case *Facts:
 		v.applyFacts(body, record.Time)
 	case *Symptom:

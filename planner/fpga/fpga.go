@@ -15,7 +15,7 @@ import (
 )
 
 // recheckAfter is how soon the strategy looks again while a launch has no answer, since a failed
-// step raises no request. A node rests for as long after one.
+// step raises no request.
 const recheckAfter = time.Minute
 
 // Strategy implements [planner.Strategy], [planner.Learner] and [planner.Stateful].
@@ -42,8 +42,8 @@ type state struct {
 	// Lost are the tasks to plan again, and Changed the nodes that may have room for more.
 	Lost    []task
 	Changed []int
-	// Unanswered counts the launches that no effector has confirmed.
-	Unanswered int
+	// Holds counts the nodes that are held for a task, and Unanswered the launches that no effector has confirmed.
+	Holds, Unanswered int
 	// Recheck is the subject of the goal that will come back, if any.
 	Recheck string
 	Tally   Tally

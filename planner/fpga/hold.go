@@ -1,5 +1,7 @@
 package fpga
 
+import "slices"
+
 // maxHeldShare bounds the nodes that are held at one time, since area that is being gathered for
 // a large task stands partly unused.
 const maxHeldShare = 0.5
@@ -7,25 +9,18 @@ const maxHeldShare = 0.5
 // holdForOverdue keeps large tasks from starving. Small ones would take every gap before it grew
 // large enough, so the oldest task that is out of patience gets a node where nothing may delay it.
 func (p partial) holdForOverdue(refilling *node) {
-	held := make([]int, len(p.Queue.Lines))
-	total := 0
-	for _, n := range p.Nodes {
-		if n.HeldFor != nil {
-			held[n.HeldFor.Line]++
-			total++
-		}
-	}
-	if total > 0 && float64(total) >= maxHeldShare*float64(len(p.FPGAAt)) {
+	if p.Holds > 0 && float64(p.Holds) >= maxHeldShare*float64(len(p.FPGAAt)) {
 		return
 	}
 	var oldest *task
 	var claim hold
 	for i := range p.Queue.Lines {
 		l := &p.Queue.Lines[i]
-		if l.Configuration == none || held[i] >= len(l.Tasks) {
+		at := slices.IndexFunc(l.Tasks, func(t task) bool { return !t.Held })
+		if at < 0 || l.Configuration == none {
 			continue
 		}
-		if t := p.firstUnheld(l, held[i]); oldest == nil || t.Number < oldest.Number {
+		if t := &l.Tasks[at]; oldest == nil || t.Number < oldest.Number {
 			oldest, claim = t, hold{Task: t.Name, Line: i, Area: p.Catalogue[l.Configuration].Area}
 		}
 	}
@@ -34,17 +29,8 @@ func (p partial) holdForOverdue(refilling *node) {
 	}
 	if n := p.leastWasteful(claim.Area); n != nil {
 		n.HeldFor, oldest.Held = new(claim), true
+		p.Holds++
 	}
-}
-
-// firstUnheld returns the oldest task without a hold, in a line with so many that have one.
-func (p partial) firstUnheld(l *line, held int) *task {
-	for i := range held {
-		if !l.Tasks[i].Held {
-			return &l.Tasks[i]
-		}
-	}
-	return &l.Tasks[held]
 }
 
 // leastWasteful returns the node without a hold where gathering an area leaves least unused, or nil.
@@ -77,6 +63,7 @@ func (s *Strategy) dequeue(l *line, at int) *task {
 	for i := 0; t.Held && i < len(s.Nodes); i++ {
 		if n := s.Nodes[i]; n.HeldFor != nil && n.HeldFor.Task == t.Name {
 			n.HeldFor, t.Held = nil, false
+			s.Holds--
 			s.noteChange(n, t.Name)
 		}
 	}
@@ -88,5 +75,6 @@ func (s *Strategy) releaseHold(n *node) {
 	if claim := n.HeldFor; claim != nil {
 		l := &s.Queue.Lines[claim.Line]
 		l.Tasks[l.find(claim.Task)].Held, n.HeldFor = false, nil
+		s.Holds--
 	}
 }

@@ -9,9 +9,14 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// maxFailures is how many of a task's plans may fail before it is given up. The failure of its
-// node does not count.
-const maxFailures = 3
+const (
+	// maxFailures is how many of a task's plans may fail before it is given up. The failure of its
+	// node does not count.
+	maxFailures = 3
+	// rest is how long a node gets no work after a step has failed on it. It outlasts the task's
+	// other tries, so those go elsewhere.
+	rest = 5 * time.Minute
+)
 
 // Learn implements [planner.Learner].
 func (s *Strategy) Learn(record knowledge.Record, view *knowledge.View) {
@@ -128,7 +133,7 @@ func (s *Strategy) learnEnd(fact *knowledge.FPGATaskFact) {
 
 func (s *Strategy) learnLaunch(action *knowledge.Action, now time.Time) {
 	r := s.Running[action.Subject]
-	if r == nil || r.Launch != action.ID || action.State == knowledge.Started {
+	if r == nil || r.Launch != action.ID {
 		return
 	}
 	switch n := s.Nodes[r.Node]; action.State {
@@ -138,10 +143,10 @@ func (s *Strategy) learnLaunch(action *knowledge.Action, now time.Time) {
 	case knowledge.Observed: // it never ran, so nothing will report its end
 		s.end(r)
 		n.Doubtful = append(n.Doubtful, r.Unloaded...)
-	default:
+	case knowledge.Failed, knowledge.Dropped, knowledge.Refused:
 		s.end(r)
 		n.Doubtful = append(append(n.Doubtful, r.Unloaded...), r.Region)
-		n.RestUntil = secondsAt(now.Add(recheckAfter))
+		n.RestUntil = secondsAt(now.Add(rest))
 		r.Task.Failures++
 		s.Lost = append(s.Lost, r.Task)
 		s.withdraw(n)
