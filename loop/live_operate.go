@@ -62,7 +62,4 @@ func (l *Live) Lags() []Lag {
 }
 
 // Backup writes all that the log holds, for `mapek restore`.
-func (l *Live) Backup(ctx context.Context, w io.Writer) error {
-	_, err := l.log.Backup(ctx, w)
-	return err
-}
+func (l *Live) Backup(ctx context.Context, w io.Writer) error { return l.log.Backup(ctx, w) }

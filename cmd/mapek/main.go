@@ -60,5 +60,6 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(newDemoCommand(), newSimulateCommand(), newScheduleCommand(), newCompareCommand(), newRulesCommand(), newClustersCommand())
 	root.AddCommand(newInitCommand(), newCheckCommand(), newSchemaCommand())
 	root.AddCommand(newCalibrateCommand())
+	root.AddCommand(newBackupCommand(), newRestoreCommand())
 	return root
 }

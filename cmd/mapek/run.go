@@ -15,7 +15,11 @@ import (
 	"github.com/mapek-project/mapek/internal/sidecar"
 )
 
-type runFlags struct{ rules, config, data, listen, logLevel string }
+type runFlags struct {
+	rules, config, data, listen, logLevel string
+	nats                                  natsFlags
+	only                                  []string
+}
 
 func newRunCommand() *cobra.Command {
 	var flags runFlags
@@ -40,6 +44,8 @@ func newRunCommand() *cobra.Command {
 	cmd.Flags().StringVar(&flags.data, "data", "", "folder for the log, created if missing (required)")
 	cmd.Flags().StringVar(&flags.listen, "listen", "127.0.0.1:8470", "HOST:PORT to serve on; port 0 picks a free one")
 	cmd.Flags().StringVar(&flags.logLevel, "log-level", "info", "debug (every decision), info (actions), warn or error")
+	cmd.Flags().StringSliceVar(&flags.only, "only", nil, "with --nats, the components of this process: monitor, analyzer, planner, executor")
+	flags.nats.add(cmd)
 	return cmd
 }
 
@@ -51,6 +57,10 @@ func (f *runFlags) sidecar(stderr io.Writer) (service *sidecar.Sidecar, err erro
 		return nil, fmt.Errorf("--listen %q: give a host and a port, such as 127.0.0.1:8470", f.listen)
 	}
 	service = &sidecar.Sidecar{DataDir: f.data, Address: f.listen, Token: strings.TrimSpace(os.Getenv("MAPEK_TOKEN"))}
+	service.RulesPath, service.Only = f.rules, f.only
+	if service.NATS, err = f.nats.cluster(); err != nil {
+		return nil, err
+	}
 	if service.Logger, err = newLogger(stderr, f.logLevel); err != nil {
 		return nil, err
 	}

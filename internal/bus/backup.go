@@ -8,15 +8,19 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// A backup is JSON Lines in gzip, whose checksum covers it: a heading, and then for the log and
-// for the archive a span and its messages. They keep their sequences, by which they name each other.
+// A backup is JSON Lines in gzip, whose checksum covers it: a heading, and then for the archive
+// and for the log a span and its messages. They keep their sequences, by which they name each other.
 const (
 	backupKind   = "mapek backup"
 	restoringKey = "Mapek-Restoring"
@@ -38,45 +42,45 @@ type copied struct {
 	Data   []byte      `json:"data"`
 }
 
-// Backup writes all that an existing log holds, and returns the number of messages.
-func Backup(ctx context.Context, options Options, w io.Writer) (messages uint64, err error) {
+// Backup writes all that an existing log holds.
+func Backup(ctx context.Context, options Options, w io.Writer) (err error) {
+	if _, err := os.Stat(filepath.Join(options.Folder, server.JetStreamStoreDir)); err != nil && options.Cluster.URL == "" {
+		return fmt.Errorf("%s is not a data folder", options.Folder)
+	}
 	log, err := open(ctx, options, func(ctx context.Context, s *shelf) error { return s.open(ctx, false) })
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return 0, errors.New("there is no log to back up")
+		return errors.New("there is no log to back up")
 	} else if err != nil {
-		return 0, err
+		return err
 	}
 	defer func() { err = errors.Join(err, log.Close()) }()
 	return log.Backup(ctx, w)
 }
 
-// Backup writes all that the log holds, and returns the number of messages. It may be in use meanwhile.
-func (l *Log) Backup(ctx context.Context, w io.Writer) (messages uint64, err error) {
-	// The archive must not reach beyond the log, so its end is taken first.
-	var spans [2]span
-	shelves := [...]*shelf{l.archive, l.entries}
-	for i, s := range shelves {
-		info, err := s.info(ctx)
-		if err != nil {
-			return 0, err
-		}
-		spans[i] = span{max(info.State.FirstSeq, 1), info.State.LastSeq}
-	}
+// Backup writes all that the log holds. It may be in use meanwhile.
+func (l *Log) Backup(ctx context.Context, w io.Writer) error {
+	// The archive goes first, so that it cannot reach beyond the log.
 	packed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // the level is valid
 	lines := json.NewEncoder(packed)
-	if err := lines.Encode(backupHeading{backupKind, json.Number(fmt.Sprint(Format))}); err != nil {
-		return 0, err
+	err := lines.Encode(backupHeading{backupKind, json.Number(strconv.Itoa(Format))})
+	if err == nil {
+		err = l.archive.copyOut(ctx, lines)
 	}
-	for _, i := range [...]int{1, 0} {
-		if err := shelves[i].copyOut(ctx, spans[i], lines); err != nil {
-			return 0, err
-		}
-		messages += spans[i].Last + 1 - spans[i].First
+	if err == nil {
+		err = l.entries.copyOut(ctx, lines)
 	}
-	return messages, packed.Close()
+	if err != nil {
+		return err
+	}
+	return packed.Close()
 }
 
-func (s *shelf) copyOut(ctx context.Context, span span, lines *json.Encoder) error {
+func (s *shelf) copyOut(ctx context.Context, lines *json.Encoder) error {
+	info, err := s.info(ctx)
+	if err != nil {
+		return err
+	}
+	span := span{max(info.State.FirstSeq, 1), info.State.LastSeq}
 	if err := lines.Encode(span); err != nil {
 		return err
 	}
@@ -104,7 +108,7 @@ func Restore(ctx context.Context, options Options, r io.Reader) (messages uint64
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, log.Close()) }()
-	for _, s := range [...]*shelf{log.entries, log.archive} {
+	for _, s := range [...]*shelf{log.archive, log.entries} {
 		count, err := s.copyIn(ctx, lines)
 		if err != nil {
 			return 0, err
@@ -114,7 +118,7 @@ func Restore(ctx context.Context, options Options, r io.Reader) (messages uint64
 	if _, err := lines.Token(); !errors.Is(err, io.EOF) { // reading to the end checks the sum
 		return 0, damagedBackup(err)
 	}
-	for _, s := range [...]*shelf{log.entries, log.archive} {
+	for _, s := range [...]*shelf{log.archive, log.entries} {
 		delete(s.config.Metadata, restoringKey)
 		if err := s.reconfigure(ctx, s.config); err != nil {
 			return 0, err

@@ -8,17 +8,20 @@ import (
 	"github.com/mapek-project/mapek/internal/textfile"
 	"github.com/mapek-project/mapek/internal/yamlfile"
 	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/loop"
 )
 
 // Config is a checked config file.
 type Config struct {
 	Safety    knowledge.Safety
+	Retention loop.Retention
 	Mode      knowledge.Mode
 	Effectors []Effector
 	Sensors   []Sensor
 }
 
 type file struct {
+	Retention retentionEntry      `yaml:"retention"`
 	Safety    safetyEntry         `yaml:"safety"`
 	Mode      yamlfile.At[string] `yaml:"mode"`
 	Effectors []effectorEntry     `yaml:"effectors"`
@@ -37,7 +40,7 @@ func Load(path string) (*Config, error) {
 func parse(name string, text []byte) (*Config, error) {
 	var written file
 	document, _ := yamlfile.Decode(name, text, &written) // its mistakes are returned with those found below
-	config := &Config{Mode: mode(written.Mode), Safety: written.Safety.checked()}
+	config := &Config{Mode: mode(written.Mode), Safety: written.Safety.checked(), Retention: written.Retention.checked()}
 	config.Effectors, config.Sensors = effectorsIn(written.Effectors, config.Mode), sensorsIn(written.Sensors)
 	if mistakes := document.Mistakes(); len(mistakes) > 0 {
 		return nil, withoutSecrets(mistakes)

@@ -2,10 +2,15 @@
 package sidecar
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
+	"os"
+	"os/signal"
 	"path/filepath"
+	"sync"
+	"syscall"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
@@ -21,6 +26,11 @@ import (
 // Sidecar is what one run is made of.
 type Sidecar struct {
 	Rules *rules.Set
+	// RulesPath is where they are read again. It is empty for the built-in ones.
+	RulesPath string
+	// NATS and Only place this process among others. They are zero for a loop in one process.
+	NATS loop.NATS
+	Only []string
 	// Config may be nil. Every action is then observed, and none can be sent.
 	Config  *config.Config
 	DataDir string
@@ -81,6 +91,9 @@ func (s *Sidecar) listen(ctx context.Context) (net.Listener, error) {
 }
 
 func (s *Sidecar) runLoop(ctx context.Context, server *web.Server) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
 	onRecord := func(record knowledge.Record) error {
 		if decision, ok := record.Decision(); ok {
 			server.Count(decision)
@@ -94,6 +107,9 @@ func (s *Sidecar) runLoop(ctx context.Context, server *web.Server) error {
 	}
 	live, err := loop.Start(ctx, loop.LiveOptions{
 		Options:   loop.Options{Rules: s.Rules, Safety: s.safety(), Logger: s.Logger, OnRecord: onRecord},
+		NATS:      s.NATS,
+		Only:      s.Only,
+		Retention: cmp.Or(s.Config, new(config.Config)).Retention,
 		DataDir:   s.DataDir,
 		Effectors: effectors,
 	})
@@ -105,7 +121,10 @@ func (s *Sidecar) runLoop(ctx context.Context, server *web.Server) error {
 	earlier := troublesIn(live.Counts())
 	server.Attach(live)
 	s.Logger.Info().Str("mode", string(mode)).Str("data", s.DataDir).Msg("ready")
+	var watching sync.WaitGroup
+	watching.Go(func() { s.watchRules(ctx, live, hangups) })
 	s.warnOfTrouble(live, earlier)
+	watching.Wait()
 	return live.Close()
 }
 

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mapek-project/mapek/internal/bus"
+	"github.com/mapek-project/mapek/internal/sidecar"
+	"github.com/mapek-project/mapek/loop"
+)
+
+// natsFlags name a log on a NATS cluster.
+type natsFlags struct {
+	url, cell string
+	replicas  int
+}
+
+const defaultCell, defaultReplicas = "main", 3
+
+func (f *natsFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.url, "nats", "", "URLs of a NATS cluster that holds the log, separated by commas; credentials come from MAPEK_NATS_*")
+	cmd.Flags().StringVar(&f.cell, "cell", defaultCell, "name that keeps this loop apart from others on the NATS cluster")
+	cmd.Flags().IntVar(&f.replicas, "replicas", defaultReplicas, "copies that a new log gets on the NATS cluster")
+}
+
+func (f *natsFlags) cluster() (loop.NATS, error) {
+	switch {
+	case f.url == "" && (f.cell != defaultCell || f.replicas != defaultReplicas):
+		return loop.NATS{}, errors.New("--cell and --replicas need --nats")
+	case f.url == "":
+		return loop.NATS{}, nil
+	case f.replicas < 1 || f.replicas > 5:
+		return loop.NATS{}, fmt.Errorf("--replicas %d: NATS keeps 1 to 5", f.replicas)
+	}
+	options, err := sidecar.NATSOptions()
+	return loop.NATS{URL: f.url, Cell: f.cell, Replicas: f.replicas, Options: options}, err
+}
+
+// log returns the log that is in either a data folder or the cluster.
+func (f *natsFlags) log(folder string) (bus.Options, error) {
+	if (folder == "") == (f.url == "") {
+		return bus.Options{}, errors.New("say where the log is, with either --data or --nats")
+	}
+	cluster, err := f.cluster()
+	return bus.Options{Folder: folder, Cluster: bus.Cluster(cluster)}, err
+}
