@@ -40,7 +40,9 @@ func TestTheCheckerRejectsEachKindOfFault(t *testing.T) {
 	require.NoError(t, dagtest.Check(p, s))
 	require.Equal(t, s, p.Price(s.Placements))
 
-	shift := func(placed *timetable.Placement, by float64) { placed.Start, placed.End = placed.Start+by, placed.End+by }
+	shift := func(placed *timetable.Placement, by float64) {
+		placed.Start, placed.End = placed.Start+by, placed.End+by
+	}
 	for _, fault := range []struct {
 		want  string
 		cause func(*problem, *schedule)

@@ -10,7 +10,7 @@ import (
 // work is to weigh one edge, or a third of a task, on one node.
 const (
 	listWork  = 10_000_000
-	sweepWork = 60_000_000
+	sweepWork = 40_000_000
 
 	maxLists = 30
 	// A pass has at most maxSweeps, and a small graph needs fewer. On a large one, passes are

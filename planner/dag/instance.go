@@ -117,6 +117,8 @@ func (in *instance) fits(index int, copies [][]timetable.Output) []fit {
 	return fits
 }
 
+func (t *task) edges() int { return len(t.parents) + len(t.children) }
+
 // mean averages the task's time, multiplied by a weight, over the nodes that can run it.
 func (t *task) mean(weight func(node int) float64) float64 {
 	var sum, count float64
@@ -153,11 +155,4 @@ func inStartOrder(placements []timetable.Placement) []timetable.Placement {
 	return slices.SortedStableFunc(slices.Values(placements), func(a, b timetable.Placement) int {
 		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End))
 	})
-}
-
-func makespan(placements []timetable.Placement) (last float64) {
-	for _, placed := range placements {
-		last = max(last, placed.End)
-	}
-	return last
 }

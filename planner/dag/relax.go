@@ -17,8 +17,8 @@ type pass struct {
 }
 
 var passes = []pass{
-	{blur: 0.3, strict: true},
-	{blur: 0.5},
+	{blur: 0.4, strict: true},
+	{blur: 1},
 	{blur: 0.2, strict: true, fromBest: true},
 	{blur: 0.2, fromBest: true},
 	{blur: 0.05, strict: true, fromBest: true},

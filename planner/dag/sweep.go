@@ -116,9 +116,12 @@ func (s *sweeper) visit(v int) {
 
 // trade returns the exchange of places that gains most over v's cost on its own, if any gains.
 func (s *sweeper) trade(v int, alone float64) (mine, theirs option, found bool) {
+	const maxExtraEdges = 16
 	home, most := s.node[v], 0.0
 	for n, u := range s.ahead {
-		if n == home || s.waiting[u] != 0 {
+		// A task with thousands of edges may be next for thousands of visits. Weighing it in each
+		// would make a sweep quadratic.
+		if n == home || s.waiting[u] != 0 || s.tasks[u].edges() > s.tasks[v].edges()+maxExtraEdges {
 			continue
 		}
 		there := s.option(v, n, s.next[u], s.limit)

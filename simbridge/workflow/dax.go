@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -52,7 +53,7 @@ func parseDAX(text []byte) (*Graph, []string, error) {
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("not a Pegasus DAX: %w", err)
 	}
-	if inner := append(file.InnerDAXes, file.InnerDAGs...); len(inner) > 0 {
+	if inner := slices.Concat(file.InnerDAXes, file.InnerDAGs); len(inner) > 0 {
 		return nil, nil, fmt.Errorf("task %q is a workflow of its own, and nested workflows are not read", inner[0].ID)
 	}
 	d := &draft{name: file.Name}

@@ -30,6 +30,10 @@ func Read(path string) (g *Graph, warnings []string, err error) {
 // that has no name of its own.
 func Parse(file string, text []byte) (g *Graph, warnings []string, err error) {
 	switch start := bytes.TrimSpace(text); {
+	case len(start) == 0:
+		err = errors.New("the file is empty")
+	case bytes.HasPrefix(start, []byte("//")), bytes.HasPrefix(start, []byte("/*")):
+		err = errors.New("the file starts with a comment, which JSON does not allow")
 	case bytes.HasPrefix(start, []byte("<")):
 		g, warnings, err = parseDAX(text)
 	case jsonStart.Match(start[:min(len(start), 1024)]):

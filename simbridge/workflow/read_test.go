@@ -121,6 +121,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		{listed(`{"name": "a"}`), `no task has a runtime`},
 		{listed("\n" + `{"name": "a", "runtime": "1"}`), `w: line 2: "workflow.tasks.runtime" cannot be a JSON string`},
 		{"{\"workflow\":\n\n {", `w: line 3: unexpected end`},
+		{" \n", "w: the file is empty"},
+		{"// mine\n{}", "starts with a comment"},
 		{`{"cells": []}`, `not a workflow`},
 		{`{"workflow": ` + strings.Repeat("[", 1e6), `exceeded max depth`},
 		{`{"ids": ["a"], "seconds": []}`, `"ids" has 1 tasks, but "seconds" has 0`},
