@@ -1,6 +1,9 @@
 package knowledge
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // Mode says how far an effector is trusted.
 type Mode string
@@ -39,9 +42,12 @@ func (v *View) EffectorFor(action string) (Effector, bool) {
 	for _, wanted := range [...]string{action, AnyAction} {
 		for _, effector := range v.effectors {
 			if slices.Contains(effector.Actions, wanted) {
-				return effector, true
+				return *effector, true
 			}
 		}
 	}
 	return Effector{}, false
 }
+
+// Effectors lists the effectors by name.
+func (v *View) Effectors() iter.Seq[*Effector] { return slices.Values(v.effectors) }

@@ -15,7 +15,11 @@ func (v *View) Apply(record Record) {
 			v.rules.put(file.Name, &file)
 		}
 	case *Effectors:
-		v.effectors = slices.SortedStableFunc(slices.Values(body.List), func(a, b Effector) int { return cmp.Compare(a.Name, b.Name) })
+		v.effectors = nil
+		for _, effector := range body.List {
+			v.effectors = append(v.effectors, &effector)
+		}
+		slices.SortStableFunc(v.effectors, func(a, b *Effector) int { return cmp.Compare(a.Name, b.Name) })
 		v.safety = body.Safety
 	case *Facts:
 		v.applyFacts(body, record.Time)

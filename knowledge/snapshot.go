@@ -11,7 +11,7 @@ type savedView struct {
 	Hosts     []*Host              `json:"hosts,omitempty"`
 	Tasks     []*Task              `json:"tasks,omitempty"`
 	Sensors   []*Sensor            `json:"sensors,omitempty"`
-	Effectors []Effector           `json:"effectors,omitempty"`
+	Effectors []*Effector          `json:"effectors,omitempty"`
 	Rules     []*RuleFile          `json:"rules,omitempty"`
 	Symptoms  []*Symptom           `json:"symptoms,omitempty"`
 	Requests  []*Request           `json:"requests,omitempty"`

@@ -26,7 +26,7 @@ type View struct {
 	control control
 
 	// effectors are by name. Every step looks through them twice, which a table would make slow.
-	effectors []Effector
+	effectors []*Effector
 
 	hostsSeen, tasksSeen int
 	// latestRequests are oldest first.

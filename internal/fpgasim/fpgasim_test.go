@@ -44,7 +44,7 @@ func TestImpossibleActionsAreRefused(t *testing.T) {
 	now := plant.Start()
 	world.Advance(now)
 	refusal := func(do, subject, with string) string {
-		action := &knowledge.Action{Header: knowledge.Header{Name: do, Subject: subject}}
+		action := &knowledge.Action{Header: knowledge.Header{Name: do, Subject: subject, ID: "step"}}
 		require.NoError(t, action.With.UnmarshalJSON([]byte(with)))
 		world.Perform(action)
 		if _, results := world.Advance(now); len(results) > 0 {

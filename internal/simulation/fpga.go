@@ -3,6 +3,7 @@ package simulation
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/mapek-project/mapek/internal/fpgasim"
 	"github.com/mapek-project/mapek/knowledge"
@@ -52,7 +53,8 @@ func loadFPGA(path string, settings Settings) (start starter, warnings []string,
 		listed, warnings, err = workload.LoadFPGATasks(path)
 	}
 	return func(s setup) (_ world, err error) {
-		tasks := listed
+		var tasks []workload.FPGATask
+		var doubts []string
 		switch {
 		case s.actions != nil:
 			err = errors.New("--actions is for usage traces; for FPGA tasks, --decisions lists every action")
@@ -60,11 +62,13 @@ func loadFPGA(path string, settings Settings) (start starter, warnings []string,
 			err = fmt.Errorf("the cluster %s has no FPGA nodes; try --cluster fpga-128, or add a section fpga", s.cluster.Name)
 		case path == syntheticFPGA:
 			tasks, err = synthetic.Generate(s.cluster.Fabric.Catalogue)
+		default:
+			tasks, doubts = fpgasim.Respell(listed, s.cluster.Fabric.Catalogue)
 		}
 		if err != nil {
 			return nil, err
 		}
-		return fpgaWorld{fpgasim.New(s.cluster, tasks, s.tariff), fpga.New()}, nil
+		return fpgaWorld{fpgasim.New(s.cluster, tasks, s.tariff), fpga.New(), doubts}, nil
 	}, warnings, err
 }
 
@@ -85,6 +89,7 @@ func checkFPGAOnly(s *Scenario, settings Settings) error {
 type fpgaWorld struct {
 	*fpgasim.World
 	strategy *fpga.Strategy
+	warnings []string
 }
 
 // fpgaTotals are the cluster's figures and the strategy's.
@@ -109,8 +114,8 @@ func (w fpgaWorld) finish() (*Result, error) {
 		WorkloadPerTask: fpgasim.Mean(float64(tally.Steps+tally.Searched), tally.Arrivals),
 	}
 	totals.Unfinished -= tally.Discarded
-	warnings := tally.Discards
-	if more := tally.Discarded - len(warnings); more > 0 {
+	warnings := slices.Concat(w.warnings, tally.Discards)
+	if more := tally.Discarded - len(tally.Discards); more > 0 {
 		warnings = append(warnings, fmt.Sprintf("%d more tasks were discarded; --decisions names them all", more))
 	}
 	return &Result{Totals: totals, Warnings: warnings}, nil

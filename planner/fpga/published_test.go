@@ -62,11 +62,12 @@ func TestATaskThatFitsNowhereIsNamed(t *testing.T) {
 	const small = `fpga: {nodes: [{prefix: N, areas: [10]}],
   configurations: {tiny: {area: 5, load_s: 1}, big: {area: 12, load_s: 1}, huge: {area: 90, load_s: 1}}}`
 	for _, strategy := range []string{"partial", "ocm", "emp", "sap"} {
-		got := simulate(t, strategy, small, header+"a,0,10,huge,\nb,0,10,tyni,\nc,0,10,,80\nd,0,10,big,\n")
+		got := simulate(t, strategy, small, header+"a,0,10,huge,\nb,0,10,tyni,\nc,0,10,,80\nd,0,10,BIG,\n")
 		assert.Equal(t, map[string]string{"d": "N0 as tiny, 0-16"}, got.placed, strategy)
 		assert.Equal(t, 3.0, got.Figures["discarded"])
 		assert.Zero(t, got.Figures["unfinished"])
 		assert.Equal(t, []string{
+			`tasks prefer configurations that are not in the catalogue: "tyni"`,
 			`the task "a" fits nowhere: its configuration "huge" needs an area of 90, the largest node has 10, and no closest match fits either`,
 			`the task "b" fits nowhere: it gives no area, and the catalogue has no configuration "tyni" (try "tiny")`,
 			`the task "c" fits nowhere: the closest match to its area of 80 is larger than the largest node, which has 10`,

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -106,6 +107,9 @@ func (c fpgaColumns) readTask(number int) (task FPGATask, err error) {
 	task.Name = strings.Clone(cmp.Or(c.rows.Cell(c.name), "t"+strconv.Itoa(number)))
 	if err := checkName(task.Name); err != nil {
 		return task, err
+	}
+	if strings.EqualFold(task.Name, "total") {
+		return task, errors.New("this looks like a row of totals: delete it, or give the task another name")
 	}
 	if cell := c.rows.Cell(c.configuration); !sheet.Missing(cell) {
 		task.Configuration = strings.Clone(cell)

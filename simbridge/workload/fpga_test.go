@@ -31,10 +31,11 @@ func TestFPGATasksAsPeopleSaveThem(t *testing.T) {
 
 func TestBadFPGATasksAreNamed(t *testing.T) {
 	for row, want := range map[string]string{
-		"a,5,9,fft,,": `t.csv:4: line 2 has a task "a" too`,
-		"c,5,,fft,,":  "t.csv:4: a task with a configuration or an area needs a duration",
-		"c,5,9,,,":    "t.csv:4: a task needs a configuration or an area",
-		"c,5,9,,-1,":  `t.csv:4: column "area": "-1" is not between`,
+		"a,5,9,fft,,":   `t.csv:4: line 2 has a task "a" too`,
+		"c,5,,fft,,":    "t.csv:4: a task with a configuration or an area needs a duration",
+		"Total,5,9,,9,": "t.csv:4: this looks like a row of totals",
+		"c,5,9,,,":      "t.csv:4: a task needs a configuration or an area",
+		"c,5,9,,-1,":    `t.csv:4: column "area": "-1" is not between`,
 	} {
 		_, _, err := parseFPGATasks("t.csv", strings.NewReader(cleanFPGATasks+row))
 		assert.ErrorContains(t, err, want)
