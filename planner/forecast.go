@@ -11,7 +11,7 @@ import (
 // meanMemories are those of the moving means that compete to predict a task. The longest wins
 // where load is noise around a level, and the shortest where it jumps and stays. They are times,
 // not counts of samples, so that a faster sensor does not make the planner more forgetful.
-var meanMemories = [...]time.Duration{6 * time.Hour, 35 * time.Minute, 4 * time.Minute}
+var meanMemories = [...]time.Duration{200 * time.Minute, time.Hour, 4 * time.Minute}
 
 const (
 	errorMemory, driftMemory = 10 * time.Hour, 30 * time.Minute
@@ -160,7 +160,9 @@ func (u usual) expect(task *knowledge.Task, known *forecast, now time.Time) (dem
 	}
 	n := known.Samples
 	mean := (n*known.Mean + usualMeanWeight*u.share*reserved) / (n + usualMeanWeight)
-	variance := ((n-1)*known.Variance + usualVarianceWeight*u.volatility*mean*reserved*(1+1/n)) / (n - 1 + usualVarianceWeight)
+	// Even a task that has been idle can burst, so it borrows part of the usual level.
+	level := 0.6*mean + 0.4*u.share*reserved
+	variance := ((n-1)*known.Variance + usualVarianceWeight*u.volatility*level*reserved*(1+1/n)) / (n - 1 + usualVarianceWeight)
 	return simbridge.Demand{Mean: knowledge.MIPS(mean * u.drift), Variance: variance}, known.Latest, true
 }
 

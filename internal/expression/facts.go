@@ -23,6 +23,12 @@ var hostFacts = map[string]property[knowledge.Host]{
 	"taken_cores": {knowledge.TypeNumber, func(view *knowledge.View, h *knowledge.Host) knowledge.Value {
 		return knowledge.Number(float64(view.Occupancy(h.Name).Cores))
 	}},
+	"load": {knowledge.TypeNumber, func(view *knowledge.View, h *knowledge.Host) knowledge.Value {
+		if load, sampled := view.Load(h.Name); sampled {
+			return knowledge.Number(load.Percent)
+		}
+		return knowledge.Value{}
+	}},
 	"tasks": {knowledge.TypeNumber, func(view *knowledge.View, h *knowledge.Host) knowledge.Value {
 		return knowledge.Number(float64(view.Occupancy(h.Name).Tasks))
 	}},

@@ -41,8 +41,7 @@ func (p *packer) exchange(host *node) []simbridge.Candidate {
 // trade sends the calm host's most misplaced task to the wild one, takes back what then pays, and
 // returns the gain beyond the price of the moves.
 func (p *packer) trade(calm, wild *node) (gain knowledge.Watts) {
-	volatility := func(n *node) float64 { return n.Demand.Variance / max(float64(n.Demand.Mean), 1) }
-	usual := min(volatility(calm), volatility(wild))
+	usual := min(volatility(calm.Demand), volatility(wild.Demand))
 	var misplaced *simbridge.Task
 	var most float64
 	for _, task := range calm.Tasks {

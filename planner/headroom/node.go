@@ -1,6 +1,8 @@
 package headroom
 
 import (
+	"math"
+
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/simbridge"
 )
@@ -55,6 +57,22 @@ func (p *packer) burden(n *node, now knowledge.Watts, task *simbridge.Task) know
 func (p *packer) relief(n *node, now knowledge.Watts, task *simbridge.Task) knowledge.Watts {
 	return now + p.throttling(n, task) - p.cost(n, n.Demand.Minus(task.Demand))
 }
+
+// mismatch prices the margin that a task would waste once the host is full, among tasks that vary
+// more or less than it does. It counts several times over, as it lasts for as long as the task stays.
+func (p *packer) mismatch(n *node, task *simbridge.Task) knowledge.Watts {
+	const horizons = 8
+	host, own := math.Sqrt(volatility(n.Demand)), math.Sqrt(volatility(task.Demand))
+	if host == 0 {
+		return 0
+	}
+	full := wellFilled * float64(n.capacity)
+	wasted := p.margin * float64(task.Demand.Mean) * (host - own) * (host - own) / (2 * host * math.Sqrt(full))
+	return n.idle() * knowledge.Watts(horizons*wasted/full)
+}
+
+// volatility is the variance that comes with each MIPS of a demand.
+func volatility(d simbridge.Demand) float64 { return d.Variance / max(float64(d.Mean), 1) }
 
 // risk is the part of the host's cost that is unmet demand.
 func (p *packer) risk(n *node) knowledge.Watts {

@@ -9,7 +9,7 @@ import (
 
 const (
 	// aim is the part of the allowed share that the strategy means to use. The rest absorbs bad luck.
-	aim = 0.92
+	aim = 0.93
 	// steering is how strongly an hour's allowance, saved or overspent, changes the risk taken,
 	// and urgency how much more strongly as a debt grows.
 	steering, urgency = 0.2, 0.06

@@ -70,13 +70,18 @@ func (p *packer) searchAmong(hosts []*node) *search {
 	return s
 }
 
-// cheapest returns the index of the host on which a task adds the least cost, or -1.
+// cheapest returns the index of the host on which a task adds the least cost, or -1. Near ties go
+// to a host whose tasks are like it.
 func (s *search) cheapest(task *simbridge.Task) (best int, least knowledge.Watts) {
 	best, least = -1, knowledge.Watts(math.Inf(1))
+	rank := least
 	for i, n := range s.hosts {
-		if n.On && !n.leaving && n.Admits(task) == nil {
-			if cost := s.burden(n, s.costs[i], task); cost < least {
-				best, least = i, cost
+		if !n.On || n.leaving || n.Admits(task) != nil {
+			continue
+		}
+		if cost := s.burden(n, s.costs[i], task); cost < rank {
+			if withMismatch := cost + s.mismatch(n, task); withMismatch < rank {
+				best, least, rank = i, cost, withMismatch
 			}
 		}
 	}

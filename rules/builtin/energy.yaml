@@ -47,6 +47,12 @@ requests:
     when: host.tasks == 0
     repeat: 5m
 
+  # A host that sends no load raises neither of the next two. This puts on record that it is skipped.
+  - name: review_host
+    on: host_awake
+    when: host.tasks > 0 && !has(host.load)
+    repeat: 1h
+
   - name: migrate_to_empty
     on: host_under_used
     when: host.tasks > 0
@@ -79,6 +85,12 @@ plans:
   # start; then power_off
   - name: consolidate
     on: migrate_to_empty
+    strategy: headroom
+    goal: empty
+    with: *settings
+
+  - name: review
+    on: review_host
     strategy: headroom
     goal: empty
     with: *settings
