@@ -30,9 +30,9 @@ var Workflows = &Kind{
 		{Key: "busy_joules", Label: "busy energy", Unit: "J", Note: "of tasks and transfers alone"},
 		makespan,
 		{Key: "transfers", Label: "transfers"},
-		{Key: "copies", Label: "copies", Note: "of tasks that ran more than once", optional: true},
+		{Key: "copies", Label: "copies", Note: "beyond the first run of each task", optional: true},
 		{Key: "slowed", Label: "slowed", Note: "below full speed", optional: true},
-		{Key: "lost", Label: "lost", Note: "with their hosts while they ran", optional: true},
+		{Key: "lost", Label: "lost", Note: "cut short by a host failure", optional: true},
 	},
 	Effort: totalEnergy, Service: makespan,
 
