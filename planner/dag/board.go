@@ -75,17 +75,14 @@ func (b *board) place(v, n int) {
 // lane is the times at which a node is taken, in order.
 type lane struct {
 	taken []span
-	// No gap before the last span is longer than widest, which spares a search on a full lane.
-	widest float64
+	// From packedSince on, the spans have no gaps between them. That spares a search on a full lane.
+	packedSince float64
 }
 
 type span struct{ start, end float64 }
 
 // gap returns the earliest start from ready on that leaves enough time, and its place in the lane.
 func (l *lane) gap(ready, seconds float64) (start float64, slot int) {
-	if last := len(l.taken) - 1; last >= 0 && seconds > l.widest+tolerance {
-		return max(ready, l.taken[last].end), last + 1
-	}
 	start = ready
 	slot = sort.Search(len(l.taken), func(i int) bool { return l.taken[i].end > ready })
 	for ; slot < len(l.taken); slot++ {
@@ -93,16 +90,17 @@ func (l *lane) gap(ready, seconds float64) (start float64, slot int) {
 		if start <= next.start && start+seconds <= next.start+tolerance {
 			break
 		}
+		if next.start >= l.packedSince && seconds > tolerance {
+			return l.taken[len(l.taken)-1].end, len(l.taken)
+		}
 		start = max(start, next.end)
 	}
 	return start, slot
 }
 
 func (l *lane) insert(slot int, s span) {
-	if slot == 0 {
-		l.widest = max(l.widest, s.start)
-	} else {
-		l.widest = max(l.widest, s.start-l.taken[slot-1].end)
+	if slot == len(l.taken) && (slot == 0 || s.start > l.taken[slot-1].end) {
+		l.packedSince = s.start
 	}
 	l.taken = slices.Insert(l.taken, slot, s)
 }

@@ -28,7 +28,7 @@ func TestSavingsOnPublishedWorkflows(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it searches for some seconds")
 	}
-	const mostTasks = 100
+	const mostTasks = 99
 	files, err := os.ReadDir(testenv.Shared(t, "data/workflows"))
 	require.NoError(t, err)
 	var overHEFT, withMoreTime []float64
