@@ -27,6 +27,7 @@ type Planner struct {
 	since    time.Time
 	parking
 	learners []Learner
+	wakers   []Waker
 }
 
 // New returns a planner that reads the view. It refuses a rule set that asks for a strategy,
@@ -37,6 +38,9 @@ func New(view *knowledge.View, set *rules.Set, strategies map[string]Strategy) (
 	for _, name := range slices.Sorted(maps.Keys(strategies)) {
 		if learner, ok := strategies[name].(Learner); ok {
 			p.learners = append(p.learners, learner)
+		}
+		if waker, ok := strategies[name].(Waker); ok {
+			p.wakers = append(p.wakers, waker)
 		}
 	}
 	return p, p.checkRules()
@@ -66,7 +70,9 @@ func (p *Planner) Step(in knowledge.Record, out *knowledge.Outbox) error {
 	}
 	for _, learner := range p.learners {
 		learner.Learn(in, p.view)
-		p.wake(learner, in.Time)
+	}
+	for _, waker := range p.wakers {
+		p.wake(waker, in.Time)
 	}
 	switch body := in.Body.(type) {
 	case *knowledge.RuleSet:

@@ -15,11 +15,7 @@ type Waker interface {
 // Retire ends a goal that has come back and needs no further answer.
 func (r *Round) Retire(goal *Goal) { goal.answered = true }
 
-func (p *Planner) wake(learner Learner, now time.Time) {
-	waker, ok := learner.(Waker)
-	if !ok {
-		return
-	}
+func (p *Planner) wake(waker Waker, now time.Time) {
 	for _, subject := range waker.Wake() {
 		var goals []*Goal
 		for _, goal := range p.parked {

@@ -21,16 +21,21 @@ const pagePath = "docs/benchmarks.md"
 
 // sections are the page's tables, by the names in their markers.
 var sections = map[string]func(*bench) (*table, error){
-	"classic":   func(b *bench) (*table, error) { return b.planetLab("classic") },
-	"slow-boot": func(b *bench) (*table, error) { return b.planetLab("slow-boot") },
-	"bitbrains": (*bench).bitbrains,
-	"governors": (*bench).governors,
-	"prices":    (*bench).prices,
-	"batch":     (*bench).batchLogs,
-	"referee":   (*bench).referee,
-	"arrivals":  func(b *bench) (*table, error) { return b.goBenchmark("./planner/rivals", "Arrivals", "Arrivals") },
-	"round":     func(b *bench) (*table, error) { return b.goBenchmark("./planner/headroom", "Round", "Request") },
-	"replay":    (*bench).replay,
+	"classic":    func(b *bench) (*table, error) { return b.planetLab("classic") },
+	"slow-boot":  func(b *bench) (*table, error) { return b.planetLab("slow-boot") },
+	"bitbrains":  (*bench).bitbrains,
+	"governors":  (*bench).governors,
+	"prices":     (*bench).prices,
+	"batch":      (*bench).batchLogs,
+	"workflows":  (*bench).workflows,
+	"eetds":      (*bench).eetdsPaper,
+	"schedulers": func(b *bench) (*table, error) { return b.goBenchmark("./planner/dag", "Schedule", "Scheduler") },
+	"referee":    (*bench).referee,
+	"arrivals":   func(b *bench) (*table, error) { return b.goBenchmark("./planner/rivals", "Arrivals", "Arrivals") },
+	"round":      func(b *bench) (*table, error) { return b.goBenchmark("./planner/headroom", "Round", "Request") },
+	"replay":     (*bench).replay,
+	"fpga":       (*bench).fpgaPaper,
+	"fpga-speed": (*bench).fpgaSpeed,
 }
 
 func main() {

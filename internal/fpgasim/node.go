@@ -1,10 +1,11 @@
 package fpgasim
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/go-faster/jx"
 
 	"github.com/mapek-project/mapek/internal/timers"
 	"github.com/mapek-project/mapek/knowledge"
@@ -45,6 +46,15 @@ func regionOf(action *knowledge.Action) int {
 	return int(number)
 }
 
+func regionsToUnload(action *knowledge.Action) (numbers []int, err error) {
+	err = jx.DecodeStr(action.With.Get("unload").String()).Arr(func(d *jx.Decoder) error {
+		number, err := d.Int()
+		numbers = append(numbers, number)
+		return err
+	})
+	return numbers, err
+}
+
 // target returns the node and the task of an action.
 func (w *World) target(host, name string) (*node, *knowledge.FPGATask, error) {
 	switch n, p := w.nodes[host], w.present[name]; {
@@ -65,8 +75,8 @@ func (w *World) reconfigure(action *knowledge.Action) error {
 		return err
 	}
 	c := w.catalogue[text(action, "configuration")]
-	var unload []int
-	if n.fpga == nil || c == nil || json.Unmarshal([]byte(action.With.Get("unload").String()), &unload) != nil {
+	unload, err := regionsToUnload(action)
+	if n.fpga == nil || c == nil || err != nil {
 		return errors.New("it needs an FPGA, a configuration of the catalogue and a list to unload")
 	}
 	n.regions = slices.DeleteFunc(n.regions, func(r *region) bool { return r.task == "" && slices.Contains(unload, r.number) })

@@ -156,7 +156,9 @@ func (s *Strategy) admit() {
 	case waits || s.Running[fact.Name] != nil:
 		s.round.Decline(s.goal, "a task of this name is waiting or running already")
 	default:
-		s.Settings, _ = readSettings(s.goal.Kind, s.goal.Settings) // they have been checked
+		if s.goal.Kind != s.Settings.Goal || !slices.Equal(s.goal.Settings, s.Settings.Written) {
+			s.Settings, _ = readSettings(s.goal.Kind, s.goal.Settings) // they have been checked
+		}
 		s.state.Tally.Arrivals++
 		s.place(&task{FPGATask: fact.FPGATask, Number: s.state.Tally.Arrivals, Arrival: s.now})
 	}

@@ -24,7 +24,8 @@ const defaultPatience = time.Hour
 
 // settings are those of the latest arrival.
 type settings struct {
-	Goal string
+	Goal    string
+	Written knowledge.Data
 	// Sticky ties a waiting task to a node that holds its configuration, where there is one.
 	Sticky bool
 	// Patience is how long a task waits before room is held for it.
@@ -32,7 +33,7 @@ type settings struct {
 }
 
 func readSettings(goal string, with knowledge.Data) (settings, error) {
-	s := settings{Goal: goal, Patience: knowledge.SecondsOf(defaultPatience)}
+	s := settings{Goal: goal, Written: with, Patience: knowledge.SecondsOf(defaultPatience)}
 	name, ok := settingOf[goal]
 	if !ok {
 		return s, fmt.Errorf("no goal %q (try %s, %s, %s, %s or %s)", goal, goalPartial, goalOCM, goalEMP, goalSAP, goalRefill)
