@@ -40,7 +40,7 @@ func (*Effectors) Kind() Kind { return KindEffectors }
 // EffectorFor returns the first effector, by name, that may perform the action.
 func (v *View) EffectorFor(action string) (Effector, bool) {
 	for _, wanted := range [...]string{action, AnyAction} {
-		for _, effector := range v.effectors {
+		for _, effector := range v.listedEffectors {
 			if slices.Contains(effector.Actions, wanted) {
 				return *effector, true
 			}
@@ -50,4 +50,12 @@ func (v *View) EffectorFor(action string) (Effector, bool) {
 }
 
 // Effectors lists the effectors by name.
-func (v *View) Effectors() iter.Seq[*Effector] { return slices.Values(v.effectors) }
+func (v *View) Effectors() iter.Seq[*Effector] { return slices.Values(v.listedEffectors) }
+
+func (v *View) setEffectors(list []Effector) {
+	v.effectors.clear()
+	for _, effector := range list {
+		v.effectors.put(effector.Name, &effector)
+	}
+	v.listedEffectors = slices.Collect(v.effectors.all())
+}

@@ -2,7 +2,6 @@ package knowledge
 
 import (
 	"cmp"
-	"slices"
 	"time"
 )
 
@@ -15,11 +14,7 @@ func (v *View) Apply(record Record) {
 			v.rules.put(file.Name, &file)
 		}
 	case *Effectors:
-		v.effectors = nil
-		for _, effector := range body.List {
-			v.effectors = append(v.effectors, &effector)
-		}
-		slices.SortStableFunc(v.effectors, func(a, b *Effector) int { return cmp.Compare(a.Name, b.Name) })
+		v.setEffectors(body.List)
 		v.safety = body.Safety
 	case *Facts:
 		v.applyFacts(body, record.Time)

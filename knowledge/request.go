@@ -21,18 +21,16 @@ func (*Request) Kind() Kind { return KindRequest }
 
 // Request returns the last request that a rule raised for a subject, or nil. The view keeps
 // the latest 1,000.
-func (v *View) Request(name, subject string) *Request { return v.requests[requestKey{name, subject}] }
-
-type requestKey struct{ name, subject string }
+func (v *View) Request(name, subject string) *Request { return v.requests.get(pairKey(name, subject)) }
 
 const keptRequests = 1000
 
 func (v *View) keepRequest(request *Request) {
-	v.requests[requestKey{request.Name, request.Subject}] = request
+	v.requests.put(pairKey(request.Name, request.Subject), request)
 	if v.latestRequests = append(v.latestRequests, request); len(v.latestRequests) > keptRequests {
 		oldest := v.latestRequests[0]
-		if key := (requestKey{oldest.Name, oldest.Subject}); v.requests[key] == oldest {
-			delete(v.requests, key)
+		if key := pairKey(oldest.Name, oldest.Subject); v.requests.get(key) == oldest {
+			v.requests.delete(key)
 		}
 		v.latestRequests = v.latestRequests[1:]
 	}

@@ -31,7 +31,7 @@ type savedView struct {
 func (v *View) Snapshot() ([]byte, error) {
 	return json.Marshal(savedView{
 		Hosts: slices.Collect(v.hosts.all()), Tasks: slices.Collect(v.tasks.all()), Sensors: slices.Collect(v.sensors.all()),
-		Effectors: v.effectors, Rules: slices.Collect(v.rules.all()), Symptoms: slices.Collect(v.symptoms.all()),
+		Effectors: v.listedEffectors, Rules: slices.Collect(v.rules.all()), Symptoms: slices.Collect(v.symptoms.all()),
 		Requests: v.latestRequests, Plans: slices.Collect(v.plans.all()), Actions: slices.Collect(v.actions.all()),
 		Loads: v.loads, Occupancy: v.occupancy, Launched: v.launched, Tariff: v.tariff, Safety: v.safety, Control: v.control,
 		HostsSeen: v.hostsSeen, TasksSeen: v.tasksSeen,
@@ -48,7 +48,8 @@ func (v *View) Restore(snapshot []byte) error {
 	v.hosts.fill(saved.Hosts, func(h *Host) string { return h.Name })
 	v.tasks.fill(saved.Tasks, func(t *Task) string { return t.Name })
 	v.sensors.fill(saved.Sensors, func(s *Sensor) string { return pairKey(s.Type, s.Source) })
-	v.effectors = saved.Effectors
+	v.effectors.fill(saved.Effectors, func(e *Effector) string { return e.Name })
+	v.listedEffectors = saved.Effectors
 	v.rules.fill(saved.Rules, func(f *RuleFile) string { return f.Name })
 	v.symptoms.fill(saved.Symptoms, func(s *Symptom) string { return pairKey(s.Name, s.Subject) })
 	v.plans.fill(saved.Plans, func(p *Plan) string { return string(p.ID) })

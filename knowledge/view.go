@@ -6,16 +6,17 @@ import "iter"
 // past is in the log. The rows that it returns are shared and must not be changed.
 // A View is for one goroutine.
 type View struct {
-	hosts    *table[Host]
-	tasks    *table[Task]
-	sensors  *table[Sensor]
-	rules    *table[RuleFile]
-	symptoms *table[Symptom]
-	plans    *table[Plan]
-	actions  *table[Action]
+	hosts     *table[Host]
+	tasks     *table[Task]
+	sensors   *table[Sensor]
+	effectors *table[Effector]
+	rules     *table[RuleFile]
+	symptoms  *table[Symptom]
+	requests  *table[Request]
+	plans     *table[Plan]
+	actions   *table[Action]
 
-	// Samples, requests and running totals change too often for go-memdb.
-	requests  map[requestKey]*Request
+	// Samples and running totals change too often for go-memdb.
 	loads     map[string]Load
 	occupancy map[string]Occupancy
 	tariff    Tariff
@@ -25,8 +26,8 @@ type View struct {
 	safety  Safety
 	control control
 
-	// effectors are by name. Every step looks through them twice, which a table would make slow.
-	effectors []*Effector
+	// listedEffectors is that table as of its last change, since every step looks through it.
+	listedEffectors []*Effector
 
 	hostsSeen, tasksSeen int
 	// latestRequests are oldest first.
@@ -35,14 +36,15 @@ type View struct {
 
 // NewView returns the knowledge base of an empty log.
 func NewView() *View {
-	db := newDatabase("hosts", "tasks", "sensors", "rules", "symptoms", "plans", "actions")
+	db := newDatabase("hosts", "tasks", "sensors", "effectors", "rules", "symptoms", "requests", "plans", "actions")
 	return &View{
 		hosts:     newTable[Host](db, "hosts"),
 		tasks:     newTable[Task](db, "tasks"),
 		sensors:   newTable[Sensor](db, "sensors"),
+		effectors: newTable[Effector](db, "effectors"),
 		rules:     newTable[RuleFile](db, "rules"),
 		symptoms:  newTable[Symptom](db, "symptoms"),
-		requests:  map[requestKey]*Request{},
+		requests:  newTable[Request](db, "requests"),
 		plans:     newTable[Plan](db, "plans"),
 		actions:   newTable[Action](db, "actions"),
 		loads:     map[string]Load{},

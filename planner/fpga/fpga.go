@@ -42,6 +42,8 @@ type state struct {
 	// Lost are the tasks to plan again, and Changed the nodes that may have room for more.
 	Lost    []task
 	Changed []int
+	// Withdrawn are the tasks that ended before their request was answered.
+	Withdrawn map[string]bool
 	// Holds counts the nodes that are held for a task, and Unanswered the launches that no effector has confirmed.
 	Holds, Unanswered int
 	// Recheck is the subject of the goal that will come back, if any.
@@ -74,7 +76,7 @@ type policy interface {
 func New() *Strategy {
 	return &Strategy{state: state{
 		ConfigurationAt: map[string]int{}, FPGAAt: map[string]int{}, CPUAt: map[string]int{},
-		Queue: queue{LineOf: map[string]int{}}, Running: map[string]*run{},
+		Queue: queue{LineOf: map[string]int{}}, Running: map[string]*run{}, Withdrawn: map[string]bool{},
 	}}
 }
 
@@ -109,6 +111,9 @@ func (s *Strategy) Plan(round *planner.Round) error {
 		if s.goal.Kind != goalRefill {
 			s.admit()
 		}
+	}
+	for _, goal := range round.Goals {
+		delete(s.Withdrawn, goal.Subject)
 	}
 	if s.Recheck == "" && (s.Unanswered > 0 || slices.ContainsFunc(s.Nodes, (*node).resting)) {
 		s.goal.Kind, s.Recheck = goalRefill, s.goal.Subject // its task must not arrive twice
@@ -153,6 +158,8 @@ func (s *Strategy) admit() {
 	fact := facts.FPGATasks[0]
 	switch _, waits := s.Queue.LineOf[fact.Name]; {
 	case fact.Finished:
+	case s.Withdrawn[fact.Name]:
+		s.round.Decline(s.goal, "the task has been withdrawn")
 	case waits || s.Running[fact.Name] != nil:
 		s.round.Decline(s.goal, "a task of this name is waiting or running already")
 	default:

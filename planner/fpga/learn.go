@@ -115,6 +115,7 @@ func (s *Strategy) withdraw(n *node) {
 
 func (s *Strategy) learnEnd(fact *knowledge.FPGATaskFact) {
 	if !fact.Finished {
+		delete(s.Withdrawn, fact.Name)
 		return
 	}
 	if r := s.Running[fact.Name]; r != nil {
@@ -128,6 +129,7 @@ func (s *Strategy) learnEnd(fact *knowledge.FPGATaskFact) {
 		s.dequeue(l, l.find(fact.Name))
 	} else {
 		s.Lost = slices.DeleteFunc(s.Lost, func(t task) bool { return t.Name == fact.Name })
+		s.Withdrawn[fact.Name] = true
 	}
 }
 

@@ -87,6 +87,13 @@ func TestARepeatedTaskRunsOnceAndAWithdrawnOneNever(t *testing.T) {
 	assert.NotContains(t, story, "c on N1")
 }
 
+func TestATaskWithdrawnAsItArrivesNeverRuns(t *testing.T) {
+	withdrawn := knowledge.FPGATaskFact{FPGATask: knowledge.FPGATask{Name: "a"}, Finished: true}
+	story := unruly{extra: map[string]knowledge.Event{"a": withdrawn.Event(time.Time{})}}.story(t, "", "a,0,100,A,\nb,1,100,A,\n")
+	assert.Subset(t, story, []string{"the task has been withdrawn", "b on N0"})
+	assert.NotContains(t, story, "a on N0")
+}
+
 func TestANodeIsNotSwitchedOffUnderATask(t *testing.T) {
 	const switchOff = `
 symptoms: [{name: late, on: mapek.fpga_task, when: subject == "late", one_off: true}]
