@@ -95,7 +95,7 @@ func (l *Live) keepTrimmed(ctx context.Context) error {
 	for {
 		err := l.log.Trim(ctx, l.components, retention.LogAge, retention.LogBytes)
 		if ctx.Err() != nil {
-			return nil
+			return ctx.Err()
 		}
 		if err != nil && !warned {
 			l.options.Logger.Warn().Err(err).Msg("the log was not trimmed")

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/mapek-project/mapek/internal/bus"
 	"github.com/mapek-project/mapek/knowledge"
@@ -47,7 +48,7 @@ func Verify(ctx context.Context, options Options, r io.Reader) (found Verificati
 		return found, err
 	}
 	for found.Difference == nil {
-		line, err := readRecorded(lines, heading.After+found.Records+1)
+		line, err := readRecorded(lines, heading.After+found.Records+1, witnesses)
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return found, fmt.Errorf("line %d: %w", found.Records+2, err)
 		}
@@ -72,7 +73,7 @@ func Verify(ctx context.Context, options Options, r io.Reader) (found Verificati
 	return found, nil
 }
 
-func readRecorded(lines *json.Decoder, position uint64) (line recordedLine, err error) {
+func readRecorded(lines *json.Decoder, position uint64, witnesses []*witness) (line recordedLine, err error) {
 	switch err := lines.Decode(&line); {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return line, errors.New("the recording is cut short")
@@ -80,12 +81,15 @@ func readRecorded(lines *json.Decoder, position uint64) (line recordedLine, err 
 		return line, err
 	case line.End && lines.More():
 		return line, errors.New("more follows the end of the recording")
-	case !line.End && (line.Position != position || line.Record.Body == nil):
-		return line, fmt.Errorf("record %d should be here", position)
-	case !line.End && (line.Record.Input == 0) != (line.Writer == bus.Intake):
-		return line, fmt.Errorf("%q cannot have written record %d", line.Writer, position)
-	default:
+	case line.End:
 		return line, nil
+	case line.Position != position || line.Record.Body == nil:
+		return line, fmt.Errorf("record %d should be here", position)
+	case line.Record.Input == 0 && line.Writer == bus.Intake,
+		line.Record.Input > 0 && slices.ContainsFunc(witnesses, func(w *witness) bool { return w.name == line.Writer }):
+		return line, nil
+	default:
+		return line, fmt.Errorf("%q cannot have written record %d", line.Writer, position)
 	}
 }
 

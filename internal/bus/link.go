@@ -34,7 +34,9 @@ type link struct {
 	embedded *embedded
 	timeout  time.Duration
 	// place completes "the log ...".
-	place  string
+	place string
+	// opened says that the streams have been found.
+	opened bool
 	logger zerolog.Logger
 }
 
@@ -98,15 +100,22 @@ func ask[T any](ctx context.Context, k *link, request func(context.Context) (T, 
 		attempt, cancel := context.WithTimeout(ctx, k.timeout)
 		answer, err := request(attempt)
 		cancel()
+		// An embedded store that has failed mends only by a restart.
+		if k.embedded != nil && !errors.Is(err, context.DeadlineExceeded) {
+			return answer, err
+		}
 		if hasCode(err, fullCodes...) {
 			return answer, fmt.Errorf("%w: %w", ErrFull, err)
 		}
-		if !passing(err) {
+		if !k.passing(err) {
 			return answer, err
 		}
 		select {
 		case <-time.After(retryPause):
 		case <-ctx.Done():
+			if errors.Is(ctx.Err(), context.Canceled) {
+				return answer, ctx.Err()
+			}
 			return answer, fmt.Errorf("%w: %w", ErrUnavailable, err)
 		}
 	}
@@ -117,9 +126,11 @@ var fullCodes = []server.ErrorIdentifier{
 }
 
 // passing reports whether an error is one that a cluster gives while it mends itself.
-func passing(err error) bool {
-	if hasCode(err, server.JSNotEnabledErr, server.JSNotEnabledForAccountErr, server.JSStreamReplicasNotSupportedErr) {
-		return false
+func (k *link) passing(err error) bool {
+	// These are mistakes in the setup, or else come from a server that has only just started.
+	if hasCode(err, server.JSNotEnabledErr, server.JSNotEnabledForAccountErr, server.JSStreamNotFoundErr, server.JSStreamReplicasNotSupportedErr) ||
+		errors.Is(err, jetstream.ErrStreamNotFound) {
+		return k.opened
 	}
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
 		return refusal.Code >= http.StatusInternalServerError || refusal.Code == http.StatusTooManyRequests ||

@@ -90,6 +90,7 @@ func open(ctx context.Context, options Options, prepare func(context.Context, *s
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the log %s: %w", link.place, err), link.Close())
 	}
+	link.opened = true
 	return log, nil
 }
 
