@@ -13,22 +13,24 @@ import (
 
 type checkCommand struct {
 	json, strict bool
+	configs      []string
 }
 
 func newCheckCommand() *cobra.Command {
 	var c checkCommand
 	cmd := &cobra.Command{
 		Use:   "check PATH...",
-		Short: "Find the mistakes in rule files and their tests",
+		Short: "Find the mistakes in rule files, their tests and configs",
 		Long: `Find every mistake in rule files and their tests, without running anything. In a set that has
 none, warn of what is unlikely to be meant, such as a rule that can never fire or a pair that flaps.
 
 A folder is searched with its subfolders. Rule files from the same folder are checked as one set.
+A file with the keys of a config is checked as one, without reading its secrets.
 The exit status is 1 if there are mistakes, and 2 if a path cannot be read.`,
 		Example: `  mapek check cpu.yaml
   mapek check --strict rules/`,
 		Args: func(_ *cobra.Command, paths []string) error {
-			if len(paths) == 0 {
+			if len(paths)+len(c.configs) == 0 {
 				return errors.New("name the files or folders to check, as in `mapek check .`")
 			}
 			return nil
@@ -37,11 +39,12 @@ The exit status is 1 if there are mistakes, and 2 if a path cannot be read.`,
 	}
 	cmd.Flags().BoolVar(&c.json, "json", false, "print the findings as one JSON object")
 	cmd.Flags().BoolVar(&c.strict, "strict", false, "exit with 1 for warnings too")
+	cmd.Flags().StringArrayVar(&c.configs, "config", nil, "check this `file` as a config, whatever its keys (repeatable)")
 	return cmd
 }
 
 func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
-	report, err := checkup.Run(paths...)
+	report, err := checkup.Run(paths, c.configs)
 	if err != nil {
 		return err
 	}

@@ -4,10 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mapek-project/mapek/internal/explain"
+	"github.com/mapek-project/mapek/internal/operate"
 	"github.com/mapek-project/mapek/internal/playback"
 	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/internal/sheet"
@@ -15,6 +18,7 @@ import (
 
 type explainCommand struct {
 	eventFiles
+	running   loopFlags
 	question  explain.Question
 	rules, at string
 	json      bool
@@ -23,25 +27,28 @@ type explainCommand struct {
 func newExplainCommand() *cobra.Command {
 	var c explainCommand
 	cmd := &cobra.Command{
-		Use:   "explain {ID | --subject S} --rules R EVENTS...",
+		Use:   "explain {ID | --subject S} {--rules R EVENTS... | --data DIR}",
 		Short: "Show why a decision was made, or why a rule did not fire",
 		Long: `With an ID, follow a decision back through its plan, request and symptoms to the events behind it.
 Ids are in the output of replay and diff; any unique start of one will do.
 
 With --subject, say what each rule made of that subject, and what kept it from firing.
 
-EVENTS are as for replay.`,
+EVENTS are as for replay. With --data or --server instead, it asks a running loop, which also says
+who approved a plan, what was predicted and then measured, and why a host is still on.`,
 		Example: `  mapek explain 4k7q --rules cpu.yaml monday.jsonl
-  mapek explain --subject h1 --rule low_cpu --at "2026-01-05 10:05" --rules cpu.yaml monday.jsonl`,
+  mapek explain --subject h1 --rule low_cpu --at "2026-01-05 10:05" --rules cpu.yaml monday.jsonl
+  mapek explain --subject h1 --data /var/lib/mapek`,
 		Args: c.check,
 		RunE: c.run,
 	}
 	c.addFlags(cmd)
+	c.running.add(cmd)
 	cmd.Flags().StringVar(&c.rules, "rules", "", "a rule `file` or folder (default: the built-in energy rules)")
 	cmd.Flags().StringVar(&c.question.Subject, "subject", "", "explain what the rules made of this `subject`")
 	cmd.Flags().StringVar(&c.question.Rule, "rule", "", "with --subject: only the rule or action of this `name`, and what feeds it")
 	cmd.Flags().StringVar(&c.at, "at", "", "with --subject: as things stood at this `time` (default: the end)")
-	cmd.Flags().BoolVar(&c.json, "json", false, "print JSON Lines")
+	cmd.Flags().BoolVar(&c.json, "json", false, "print JSON Lines, or of a running loop one object")
 	return cmd
 }
 
@@ -49,9 +56,11 @@ func (c *explainCommand) check(_ *cobra.Command, args []string) (err error) {
 	switch {
 	case c.question.Subject == "" && (c.question.Rule != "" || c.at != ""):
 		return errors.New("--rule and --at go with --subject (the rule file is --rules)")
-	case c.question.Subject == "" && len(args) < 2:
+	case c.running.given() && (c.rules != "" || len(args) > 1 || (len(args) == 1) == (c.question.Subject != "")):
+		return errors.New("a running loop has its own rules and events: give only a decision's id, or --subject")
+	case !c.running.given() && c.question.Subject == "" && len(args) < 2:
 		return errors.New("give a decision's id or --subject, and then the files of events")
-	case len(args) == 0:
+	case !c.running.given() && len(args) == 0:
 		return errNoEventFiles
 	case c.at != "":
 		if c.question.At, err = sheet.ParseTime(c.at); err != nil {
@@ -62,6 +71,9 @@ func (c *explainCommand) check(_ *cobra.Command, args []string) (err error) {
 }
 
 func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
+	if c.running.given() {
+		return c.ask(cmd, args)
+	}
 	set, err := loadRules(c.rules)
 	if err != nil {
 		return err
@@ -79,6 +91,21 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	return finishPlaying(player, nil)
+}
+
+func (c *explainCommand) ask(cmd *cobra.Command, args []string) error {
+	var result answer = new(operate.Inquiry)
+	path, query := "/v1/explain/subject?", url.Values{"subject": {c.question.Subject}, "rule": {c.question.Rule}}
+	if c.at != "" {
+		query.Set("at", c.question.At.Format(time.RFC3339Nano))
+	}
+	if len(args) == 1 {
+		result, path, query = new(operate.Account), "/v1/explain/decision?", url.Values{"id": args}
+	}
+	if err := c.running.get(cmd.Context(), path+query.Encode(), result); err != nil {
+		return err
+	}
+	return printAnswer(cmd, c.json, result)
 }
 
 func (c *explainCommand) chain(out io.Writer, log explain.Source, rules *program.Program, id string) error {

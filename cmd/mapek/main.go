@@ -55,6 +55,7 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())
 	})
 	root.AddCommand(newRunCommand())
+	root.AddCommand(append(newOrderCommands(), newStatusCommand(), newWakeAllCommand(), newRecordCommand(), newVerifyCommand())...)
 	root.AddCommand(newTestCommand())
 	root.AddCommand(newReplayCommand(), newDiffCommand(), newExplainCommand())
 	root.AddCommand(newDemoCommand(), newSimulateCommand(), newScheduleCommand(), newCompareCommand(), newRulesCommand(), newClustersCommand())

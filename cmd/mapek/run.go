@@ -17,6 +17,7 @@ import (
 
 type runFlags struct {
 	rules, config, data, listen, logLevel string
+	tls                                   sidecar.TLS
 	nats                                  natsFlags
 	only                                  []string
 }
@@ -43,6 +44,9 @@ func newRunCommand() *cobra.Command {
 	cmd.Flags().StringVar(&flags.config, "config", "", "file that gives the mode and the effectors")
 	cmd.Flags().StringVar(&flags.data, "data", "", "folder for the log, created if missing (required)")
 	cmd.Flags().StringVar(&flags.listen, "listen", "127.0.0.1:8470", "HOST:PORT to serve on; port 0 picks a free one")
+	cmd.Flags().StringVar(&flags.tls.Certificate, "tls-cert", "", "serve HTTPS with the certificate in this PEM file")
+	cmd.Flags().StringVar(&flags.tls.Key, "tls-key", "", "the PEM file of that certificate's key")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	cmd.Flags().StringVar(&flags.logLevel, "log-level", "info", "debug (every decision), info (actions), warn or error")
 	cmd.Flags().StringSliceVar(&flags.only, "only", nil, "with --nats, the components of this process: monitor, analyzer, planner, executor")
 	flags.nats.add(cmd)
@@ -56,7 +60,7 @@ func (f *runFlags) sidecar(stderr io.Writer) (service *sidecar.Sidecar, err erro
 	case !strings.Contains(f.listen, ":"):
 		return nil, fmt.Errorf("--listen %q: give a host and a port, such as 127.0.0.1:8470", f.listen)
 	}
-	service = &sidecar.Sidecar{DataDir: f.data, Address: f.listen, Token: strings.TrimSpace(os.Getenv("MAPEK_TOKEN"))}
+	service = &sidecar.Sidecar{DataDir: f.data, Address: f.listen, TLS: f.tls, ConfigPath: f.config, Getenv: os.Getenv}
 	service.RulesPath, service.Only = f.rules, f.only
 	if service.NATS, err = f.nats.cluster(); err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mapek-project/mapek/internal/config"
 	"github.com/mapek-project/mapek/internal/report"
 	"github.com/mapek-project/mapek/internal/simulation"
 )
@@ -23,12 +24,14 @@ var paramFlags = []paramFlag{
 	{"idle", "idle", "the `time` after which idle-timeout switches a node off, such as 15m"},
 }
 
+const safetyUsage = "keep to the safety limits of this config `file`; its modes, sensors and effectors are not used"
+
 // simulationFlags are what simulate and compare have in common.
 type simulationFlags struct {
-	settings simulation.Settings
-	params   []string
-	report   string
-	json     bool
+	settings       simulation.Settings
+	params         []string
+	report, config string
+	json           bool
 }
 
 func (f *simulationFlags) addTo(cmd *cobra.Command) {
@@ -45,12 +48,21 @@ func (f *simulationFlags) addTo(cmd *cobra.Command) {
 	for _, short := range paramFlags {
 		flags.String(short.flag, "", short.usage)
 	}
+	flags.StringVar(&f.config, "config", "", safetyUsage)
 	flags.StringVar(&f.report, "report", "", "write a page with charts to this HTML `file`")
 	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
 }
 
 // load reads a workload, and prints its warnings.
 func (f *simulationFlags) load(cmd *cobra.Command, workload string) (*simulation.Scenario, error) {
+	if f.config != "" {
+		site, err := config.Load(f.config)
+		if err != nil {
+			return nil, err
+		}
+		f.settings.Safety = site.Safety
+		f.settings.Safety.Modes = nil // nobody is there to approve
+	}
 	scenario, err := simulation.Load(workload, f.settings)
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-// Package checkup checks all the rule files and rule tests that some paths name.
+// Package checkup checks all the rule files, rule tests and configs that some paths name.
 package checkup
 
 import (
@@ -14,9 +14,9 @@ import (
 )
 
 // Run checks the rule files of each folder as one set, and each test file against its own rules.
-// The error is for a path that cannot be read.
-func Run(paths ...string) (*Report, error) {
-	found, err := gather(paths)
+// Configs are those named as such, and those among the paths whose keys say so. The error is for a path that cannot be read.
+func Run(paths, configs []string) (*Report, error) {
+	found, err := gather(paths, configs)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,12 @@ func Run(paths ...string) (*Report, error) {
 			return nil, err
 		}
 	}
-	if report.RuleFiles+len(found.tests) == 0 {
+	for _, path := range found.configs {
+		if err := report.checkConfig(path); err != nil {
+			return nil, err
+		}
+	}
+	if report.RuleFiles+report.ConfigFiles+len(found.tests) == 0 {
 		return nil, fmt.Errorf("%s: none of the YAML files here holds rules or their tests", paths[0])
 	}
 	var loader testfile.Loader

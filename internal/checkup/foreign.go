@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/internal/textfile"
@@ -11,13 +12,18 @@ import (
 	"github.com/mapek-project/mapek/rules"
 )
 
-// foreign reports whether every file is well-formed YAML of another kind, such as a cluster
-// file: none of its keys is even near one that marks a rule file.
-func foreign(paths []string) bool {
+// ruleKeys returns the keys that mark a rule file.
+var ruleKeys = sync.OnceValue(func() []string {
 	var schema struct{ Properties map[string]any }
 	_ = json.Unmarshal(rules.Schema(), &schema) // it is valid
 	delete(schema.Properties, "version")
-	keys := slices.Collect(maps.Keys(schema.Properties))
+	return slices.Collect(maps.Keys(schema.Properties))
+})
+
+// foreign reports whether every file is well-formed YAML of another kind, such as a cluster
+// file: none of its keys is even near one that marks a rule file.
+func foreign(paths []string) bool {
+	keys := ruleKeys()
 	return !slices.ContainsFunc(paths, func(path string) bool {
 		text, err := textfile.Read(path, yamlfile.MaxSize)
 		document, roots := yamlfile.DecodeAll[yamlfile.Node](path, text)

@@ -20,13 +20,16 @@ type ruleSet struct {
 
 // files is what some paths name.
 type files struct {
-	sets  []*ruleSet
-	tests []string
-	seen  map[string]bool
+	sets           []*ruleSet
+	tests, configs []string
+	seen           map[string]bool
 }
 
-func gather(paths []string) (*files, error) {
+func gather(paths, configs []string) (*files, error) {
 	found := &files{seen: map[string]bool{}}
+	for _, path := range configs {
+		found.addConfig(filepath.Clean(path))
+	}
 	for _, path := range paths {
 		if err := found.addPath(filepath.Clean(path)); err != nil {
 			return nil, textfile.Plainly(err)
@@ -52,8 +55,16 @@ func (f *files) addPath(path string) error {
 	return err
 }
 
+func (f *files) addConfig(path string) {
+	if !slices.Contains(f.configs, path) {
+		f.configs = append(f.configs, path)
+	}
+}
+
 func (f *files) add(path string, withFolder bool) {
-	if yamlfile.IsTest(path) {
+	if slices.Contains(f.configs, path) || isConfig(path) {
+		f.addConfig(path)
+	} else if yamlfile.IsTest(path) {
 		if !f.seen[path] {
 			f.tests = append(f.tests, path)
 		}

@@ -13,10 +13,11 @@ import (
 
 // Report is what a check has found.
 type Report struct {
-	RuleFiles int            `json:"rule_files"`
-	TestFiles int            `json:"test_files"`
-	Mistakes  rules.Mistakes `json:"mistakes"`
-	Warnings  rules.Mistakes `json:"warnings"`
+	RuleFiles   int            `json:"rule_files"`
+	TestFiles   int            `json:"test_files"`
+	ConfigFiles int            `json:"config_files,omitempty"`
+	Mistakes    rules.Mistakes `json:"mistakes"`
+	Warnings    rules.Mistakes `json:"warnings"`
 	// Notes are advice on how the check was asked for.
 	Notes []string `json:"-"`
 
@@ -55,8 +56,8 @@ func (r *Report) Print(w io.Writer) error {
 		warning.Message = "warning: " + warning.Message
 		fmt.Fprintf(out, "%v\n%s", warning, warning.Excerpt())
 	}
-	checked := both(r.RuleFiles, "rule file", r.TestFiles, "test file")
-	if found := both(len(r.Mistakes), "mistake", len(r.Warnings), "warning"); found != "" {
+	checked := listed(tally{r.RuleFiles, "rule file"}, tally{r.TestFiles, "test file"}, tally{r.ConfigFiles, "config file"})
+	if found := listed(tally{len(r.Mistakes), "mistake"}, tally{len(r.Warnings), "warning"}); found != "" {
 		fmt.Fprintf(out, "%s in %s\n", found, checked)
 	} else {
 		fmt.Fprintf(out, "ok: %s\n", checked)
@@ -64,14 +65,18 @@ func (r *Report) Print(w io.Writer) error {
 	return out.Flush()
 }
 
-// both words two counts, leaving out one that is 0.
-func both(m int, first string, n int, second string) string {
+type tally struct {
+	count int
+	noun  string
+}
+
+// listed words some counts, leaving out those that are 0.
+func listed(tallies ...tally) string {
 	var counts []string
-	if m > 0 {
-		counts = append(counts, timeline.Count(uint64(m), first))
+	for _, t := range tallies {
+		if t.count > 0 {
+			counts = append(counts, timeline.Count(uint64(t.count), t.noun))
+		}
 	}
-	if n > 0 {
-		counts = append(counts, timeline.Count(uint64(n), second))
-	}
-	return strings.Join(counts, " and ")
+	return strings.Replace(strings.Join(counts, " and "), " and ", ", ", max(len(counts)-2, 0))
 }

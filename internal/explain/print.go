@@ -65,6 +65,8 @@ func (p page) events(link *Link) {
 		where := "(a group's report)"
 		if e.Place != (events.Place{}) {
 			where = e.Place.String()
+		} else if strings.HasPrefix(string(e.ID), "event-") {
+			where = string(e.ID) // a live loop's events stand in no file
 		}
 		cells := []string{timeline.Time(e.Time), where, e.Data.String()}
 		if link.Condition != "" || e.Result.Known() {

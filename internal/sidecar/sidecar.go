@@ -5,10 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"sync"
 	"syscall"
 
@@ -17,7 +15,7 @@ import (
 
 	"github.com/mapek-project/mapek/internal/config"
 	"github.com/mapek-project/mapek/internal/dispatch"
-	"github.com/mapek-project/mapek/internal/web"
+	"github.com/mapek-project/mapek/internal/rescue"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/rules"
@@ -35,30 +33,28 @@ type Sidecar struct {
 	Config  *config.Config
 	DataDir string
 	Address string
-	// Token, if empty, is the one kept in DataDir.
-	Token  string
+	TLS     TLS
+	// ConfigPath is where wake-all finds the effectors when the loop is down.
+	ConfigPath string
+	// Getenv reads the tokens that are given in the environment.
+	Getenv func(string) string
 	Logger zerolog.Logger
 }
 
 // Run serves until the context ends, which is no error, or until something fails.
 func (s *Sidecar) Run(ctx context.Context) error {
-	token, err := s.token()
+	desk, err := s.openDesk(ctx)
 	if err != nil {
 		return err
 	}
-	listener, err := s.listen(ctx)
-	if err != nil {
-		return err
-	}
-	server := web.New(token, s.Logger)
 	parts, running := errgroup.WithContext(ctx)
 	// The loop outlives the server, so that a request in progress is still stored and answered.
 	looping, stopLoop := context.WithCancel(context.WithoutCancel(ctx))
 	parts.Go(func() error {
 		defer stopLoop()
-		return server.Serve(running, listener)
+		return desk.server.Serve(running, desk.listener)
 	})
-	parts.Go(func() error { return s.runLoop(looping, server) })
+	parts.Go(func() error { return s.runLoop(looping, desk) })
 	if err := parts.Wait(); err != nil {
 		return err
 	}
@@ -66,42 +62,19 @@ func (s *Sidecar) Run(ctx context.Context) error {
 	return nil
 }
 
-func (s *Sidecar) token() (string, error) {
-	if s.Token != "" {
-		return s.Token, nil
-	}
-	path := filepath.Join(s.DataDir, "token")
-	token, err := web.TokenFrom(path)
-	if err == nil {
-		s.Logger.Info().Str("file", path).Msg("MAPEK_TOKEN is not set, so the token is in the data folder")
-	}
-	return token, err
-}
-
-func (s *Sidecar) listen(ctx context.Context) (net.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Address)
-	if err != nil {
-		return nil, err
-	}
-	s.Logger.Info().Stringer("address", listener.Addr()).Msg("listening")
-	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		s.Logger.Warn().Msg("other machines can reach this address, and the token travels unencrypted: put a TLS proxy in front")
-	}
-	return listener, nil
-}
-
-func (s *Sidecar) runLoop(ctx context.Context, server *web.Server) error {
+func (s *Sidecar) runLoop(ctx context.Context, desk *desk) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
 	onRecord := func(record knowledge.Record) error {
+		desk.console.Hear(record)
 		if decision, ok := record.Decision(); ok {
-			server.Count(decision)
+			desk.server.Count(decision)
 			s.logDecision(decision)
 		}
 		return nil
 	}
-	mode, effectors, err := s.effectors()
+	mode, effectors, err := s.effectors(desk.keeper)
 	if err != nil {
 		return err
 	}
@@ -119,16 +92,17 @@ func (s *Sidecar) runLoop(ctx context.Context, server *web.Server) error {
 		return err
 	}
 	earlier := troublesIn(live.Counts())
-	server.Attach(live)
+	desk.open(ctx, live)
 	s.Logger.Info().Str("mode", string(mode)).Str("data", s.DataDir).Msg("ready")
 	var watching sync.WaitGroup
+	watching.Go(func() { desk.attend(ctx, live) })
 	watching.Go(func() { s.watchRules(ctx, live, hangups) })
 	s.warnOfTrouble(live, earlier)
 	watching.Wait()
 	return live.Close()
 }
 
-func (s *Sidecar) effectors() (knowledge.Mode, []loop.Effector, error) {
+func (s *Sidecar) effectors(keeper *rescue.Keeper) (knowledge.Mode, []loop.Effector, error) {
 	if s.Config == nil {
 		// Whoever tries rules out wants to see whole plans, not each refused at its first step.
 		observer := knowledge.Effector{Name: "observer", Actions: []string{knowledge.AnyAction}, Mode: knowledge.ModeObserve}
@@ -140,7 +114,7 @@ func (s *Sidecar) effectors() (knowledge.Mode, []loop.Effector, error) {
 		if err != nil {
 			return "", nil, err
 		}
-		effectors = append(effectors, loop.Effector{Effector: effector.Effector, Dispatcher: dispatcher})
+		effectors = append(effectors, loop.Effector{Effector: effector.Effector, Dispatcher: keeper.Guard(dispatcher)})
 	}
 	return s.Config.Mode, effectors, nil
 }

@@ -77,7 +77,7 @@ func (s *Scenario) Prepare(strategy Strategy, actions io.Writer) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	options, listen := loop.Options{Rules: strategy.Rules}, func(knowledge.Record) {}
+	options, listen := loop.Options{Rules: strategy.Rules, Safety: s.safety}, func(knowledge.Record) {}
 	if own, ok := world.(scorer); ok {
 		options.Strategies = own.strategies()
 	}

@@ -63,6 +63,8 @@ type Settings struct {
 	Kind *Kind
 	// Cluster is a file or a built-in name, and Prices a file of prices or carbon over time.
 	Cluster, Prices string
+	// Safety is the limits on acting.
+	Safety knowledge.Safety
 	// Governor replaces the governor of every host.
 	Governor string
 	// Jobs limits a batch log to its first jobs.
@@ -84,6 +86,7 @@ type Scenario struct {
 	Warnings []string
 
 	governor string
+	safety   knowledge.Safety
 	tariff   knowledge.Tariff
 	start    starter
 }
@@ -94,7 +97,7 @@ func Load(path string, settings Settings) (*Scenario, error) {
 	if kind == nil {
 		kind = kinds[slices.IndexFunc(kinds, func(k *Kind) bool { return k.accepts(path) })]
 	}
-	s := &Scenario{Kind: kind, Workload: path, governor: settings.Governor}
+	s := &Scenario{Kind: kind, Workload: path, governor: settings.Governor, safety: settings.Safety}
 	var err error
 	if s.Cluster, err = cluster.Load(cmp.Or(settings.Cluster, kind.cluster)); err != nil {
 		return nil, err

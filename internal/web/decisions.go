@@ -56,11 +56,14 @@ func (s *Server) getDecisions(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *Server) readPage(ctx context.Context, after uint64) (page, error) {
+func (s *Server) settle(ctx context.Context) {
 	patience, cancel := context.WithTimeout(ctx, settleWait)
 	defer cancel()
-	_ = s.live.Settle(patience) // if it does not, the page holds what has been decided so far
+	_ = s.live.Settle(patience) // if it does not, the answer holds what has been decided so far
+}
 
+func (s *Server) readPage(ctx context.Context, after uint64) (page, error) {
+	s.settle(ctx)
 	read := page{last: after}
 	for record, err := range s.live.Decisions(ctx, after) {
 		if err != nil {

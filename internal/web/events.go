@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/mapek-project/mapek/internal/events"
-	"github.com/mapek-project/mapek/loop"
 )
 
 const (
@@ -40,7 +39,7 @@ func (s *Server) postEvents(w http.ResponseWriter, r *http.Request) {
 
 	stored, err := s.store(w, r)
 	if err != nil {
-		refuse(w, statusOf(err), err)
+		refuse(w, statusOf(err, http.StatusBadRequest), err)
 		return
 	}
 	s.metrics.events.Add(float64(stored))
@@ -74,20 +73,5 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 		return io.ReadAll(http.MaxBytesReader(w, unpacked, maxBody))
 	default:
 		return nil, errEncoding
-	}
-}
-
-func statusOf(err error) int {
-	switch {
-	case errors.Is(err, errTooLarge):
-		return http.StatusRequestEntityTooLarge
-	case errors.Is(err, events.ErrMediaType), errors.Is(err, errEncoding):
-		return http.StatusUnsupportedMediaType
-	case errors.Is(err, loop.ErrBusy):
-		return http.StatusTooManyRequests
-	case errors.Is(err, loop.ErrStopped):
-		return http.StatusServiceUnavailable
-	default:
-		return http.StatusBadRequest
 	}
 }

@@ -9,9 +9,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/loop"
-	"github.com/mapek-project/mapek/monitor"
 )
+
+// maxScrapes bounds what callers with no token can ask of the loop.
+const maxScrapes = 4
 
 // metrics needs no token to be read, so no label holds a subject or any other user's text.
 type metrics struct {
@@ -24,7 +25,7 @@ func newMetrics() *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	register := promauto.With(registry)
-	return &metrics{
+	m := &metrics{
 		registry: registry,
 		events: register.NewCounter(prometheus.CounterOpts{
 			Name: "mapek_events_accepted_total", Help: "Events stored in the log.",
@@ -36,23 +37,16 @@ func newMetrics() *metrics {
 			Name: "mapek_http_requests_total", Help: "Answers to requests under /v1.",
 		}, []string{"method", "code"}),
 	}
-}
-
-func dropsOf(live *loop.Live) prometheus.CollectorFunc {
-	description := prometheus.NewDesc("mapek_events_dropped_total", "Events in the log that the monitor ignored.", []string{"reason"}, nil)
-	return func(out chan<- prometheus.Metric) {
-		// The zeros are there so that an alert on an increase sees the first drop.
-		totals := map[monitor.Reason]uint64{monitor.Undeclared: 0, monitor.Late: 0, monitor.Duplicate: 0}
-		for _, drop := range live.Counts().Dropped {
-			totals[drop.Reason] += drop.Events
-		}
-		for reason, total := range totals {
-			out <- prometheus.MustNewConstMetric(description, prometheus.CounterValue, float64(total), string(reason))
-		}
+	// The zeros are there so that an alert on an increase sees the first failure.
+	for _, state := range []knowledge.State{knowledge.Failed, knowledge.Refused} {
+		m.decisions.WithLabelValues(string(knowledge.KindAction), string(state))
 	}
+	return m
 }
 
-func (m *metrics) page() http.Handler { return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}) }
+func (m *metrics) page() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: maxScrapes})
+}
 
 func (m *metrics) countRequests(next http.Handler) http.Handler {
 	return promhttp.InstrumentHandlerCounter(m.requests, next)

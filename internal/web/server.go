@@ -14,6 +14,9 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/mapek-project/mapek/internal/events"
+	"github.com/mapek-project/mapek/internal/operate"
+	"github.com/mapek-project/mapek/internal/token"
 	"github.com/mapek-project/mapek/loop"
 )
 
@@ -24,6 +27,9 @@ const (
 	turnWait = time.Second
 	// stopGrace is how long the requests in progress may delay a stop.
 	stopGrace = 3 * time.Second
+	// maxWholeReads bounds the requests that go over all of the log, and wholeReadWait each one's time.
+	maxWholeReads = 2
+	wholeReadWait = time.Hour
 )
 
 var errStarting = errors.New("the loop is still reading its log")
@@ -31,36 +37,37 @@ var errStarting = errors.New("the loop is still reading its log")
 // Server answers for one loop. It can serve before the loop has started, so that a long start is
 // not taken for a dead process.
 type Server struct {
-	token   string
+	tokens  token.Set
+	console *operate.Console
 	logger  zerolog.Logger
 	metrics *metrics
-	// bodies counts the bytes of events in memory, and pages the reads of the log in progress.
-	bodies, pages *semaphore.Weighted
+	// bodies counts the bytes of events in memory, and the others the reads of the log in progress.
+	bodies, pages, wholeReads *semaphore.Weighted
 
 	// live is set before started is closed.
 	live    *loop.Live
 	started chan struct{}
 }
 
-// New returns a server that asks for the token on everything under /v1.
-func New(token string, logger zerolog.Logger) *Server {
+// New returns a server that knows these tokens.
+func New(tokens token.Set, console *operate.Console, logger zerolog.Logger) *Server {
 	return &Server{
-		token: token, logger: logger, metrics: newMetrics(), started: make(chan struct{}),
-		bodies: semaphore.NewWeighted(maxBodies * maxBody), pages: semaphore.NewWeighted(maxPages),
+		tokens: tokens, console: console, logger: logger, metrics: newMetrics(), started: make(chan struct{}),
+		bodies: semaphore.NewWeighted(maxBodies * maxBody), pages: semaphore.NewWeighted(maxPages), wholeReads: semaphore.NewWeighted(maxWholeReads),
 	}
 }
 
-// Attach hands over the loop once it has started. Call it once.
+// Attach hands over the loop once it has started, and the console has it. Call it once.
 func (s *Server) Attach(live *loop.Live) {
 	s.live = live
-	s.metrics.registry.MustRegister(dropsOf(live))
+	s.metrics.registry.MustRegister(health{s.console})
 	close(s.started)
 }
 
 // Serve answers requests until the context ends, and then lets those in progress finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
-		Handler:           s.routes(),
+		Handler:           s.handler(),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
 		WriteTimeout:      2 * time.Minute,
@@ -82,19 +89,6 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	<-served
 	return nil
-}
-
-func (s *Server) routes() http.Handler {
-	v1 := http.NewServeMux()
-	v1.Handle("POST /v1/events", s.withLoop(s.postEvents))
-	v1.Handle("GET /v1/decisions", s.withLoop(s.getDecisions))
-
-	root := http.NewServeMux()
-	root.Handle("/v1/", s.metrics.countRequests(s.authorize(v1)))
-	root.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	root.HandleFunc("GET /readyz", s.getReady)
-	root.Handle("GET /metrics", s.metrics.page())
-	return root
 }
 
 func (s *Server) getReady(w http.ResponseWriter, _ *http.Request) {
@@ -133,6 +127,29 @@ func takeTurn(w http.ResponseWriter, r *http.Request, resource *semaphore.Weight
 		return false
 	}
 	return true
+}
+
+// statusOf returns the status for an error of a known sort, and otherwise the one given.
+func statusOf(err error, otherwise int) int {
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case tooLarge, errors.Is(err, errTooLarge):
+		return http.StatusRequestEntityTooLarge
+	case errors.Is(err, events.ErrMediaType), errors.Is(err, errEncoding):
+		return http.StatusUnsupportedMediaType
+	case errors.Is(err, loop.ErrInvalid):
+		return http.StatusBadRequest
+	case errors.Is(err, operate.ErrNotFound):
+		return http.StatusNotFound
+	case errors.Is(err, operate.ErrConflict):
+		return http.StatusConflict
+	case errors.Is(err, loop.ErrBusy):
+		return http.StatusTooManyRequests
+	case errors.Is(err, loop.ErrStopped), errors.Is(err, loop.ErrFull), errors.Is(err, loop.ErrUnavailable):
+		return http.StatusServiceUnavailable
+	default:
+		return otherwise
+	}
 }
 
 func refuse(w http.ResponseWriter, status int, why error) {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,6 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/operate"
+	"github.com/mapek-project/mapek/internal/token"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/rules"
@@ -29,6 +29,14 @@ func hot(subject string) string {
 	return fmt.Sprintf(`{"type":"heat","subject":%q,"data":{"value":99}}`+"\n", subject)
 }
 
+func starting(t *testing.T) *Server {
+	t.Helper()
+	console, err := operate.New(t.TempDir())
+	require.NoError(t, err)
+	tokens := token.Set{"s3cret": token.Send | token.Read | token.Operate, "send": token.Send, "read": token.Read, "operate": token.Read | token.Operate}
+	return New(tokens, console, zerolog.Nop())
+}
+
 func started(t *testing.T) *Server {
 	t.Helper()
 	set, err := rules.Parse(knowledge.RuleFile{Name: "heat.yaml", Text: hotRules})
@@ -36,7 +44,8 @@ func started(t *testing.T) *Server {
 	live, err := loop.Start(t.Context(), loop.LiveOptions{Options: loop.Options{Rules: set}})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, live.Close()) })
-	server := New("s3cret", zerolog.Nop())
+	server := starting(t)
+	server.console.Attach(live)
 	server.Attach(live)
 	return server
 }
@@ -51,7 +60,7 @@ func ask(t *testing.T, server *Server, line, body string, headers ...string) *ht
 		request.Header.Set(name, value)
 	}
 	response := httptest.NewRecorder()
-	server.routes().ServeHTTP(response, request)
+	server.handler().ServeHTTP(response, request)
 	return response
 }
 
@@ -119,13 +128,6 @@ func TestARefusedRequestStoresNothing(t *testing.T) {
 	assert.Empty(t, decided(t, server, "/v1/decisions").Body.String())
 }
 
-func TestOnlyV1NeedsTheToken(t *testing.T) {
-	server := started(t)
-	for path, want := range map[string]int{"/healthz": 200, "/readyz": 200, "/metrics": 200, "/v1/decisions": 401, "/v1/other": 401} {
-		assert.Equal(t, want, ask(t, server, "GET "+path, "", "Authorization: ").Code, path)
-	}
-}
-
 func TestASenderIsToldToComeBackWhenThereIsNoRoom(t *testing.T) {
 	server := started(t)
 	require.True(t, server.bodies.TryAcquire(maxBodies*maxBody))
@@ -136,9 +138,9 @@ func TestASenderIsToldToComeBackWhenThereIsNoRoom(t *testing.T) {
 }
 
 func TestItIsReadyOnlyWhileTheLoopRuns(t *testing.T) {
-	starting, stopped := New("s3cret", zerolog.Nop()), started(t)
+	stopped := started(t)
 	require.NoError(t, stopped.live.Close())
-	for _, server := range []*Server{starting, stopped} {
+	for _, server := range []*Server{starting(t), stopped} {
 		assert.Equal(t, http.StatusOK, ask(t, server, "GET /healthz", "").Code)
 		assert.Equal(t, http.StatusServiceUnavailable, ask(t, server, "GET /readyz", "").Code)
 	}
@@ -165,21 +167,4 @@ func TestDecisionsArePagedOnlyPastTenThousand(t *testing.T) {
 	assert.Contains(t, second.Body.String(), `"subject":"last"`)
 	assert.Empty(t, second.Header().Get("Link"))
 	assert.Equal(t, http.StatusBadRequest, ask(t, server, "GET /v1/decisions?after=-1", "").Code)
-}
-
-func TestAGeneratedTokenIsPrivateAndLasts(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "new", "token")
-	token, err := TokenFrom(path)
-	require.NoError(t, err)
-	assert.GreaterOrEqual(t, len(token), 26)
-	info, err := os.Stat(path)
-	require.NoError(t, err)
-	assert.Equal(t, os.FileMode(0o600), info.Mode().Perm())
-	again, err := TokenFrom(path)
-	require.NoError(t, err)
-	assert.Equal(t, token, again)
-
-	require.NoError(t, os.WriteFile(path, []byte("\r\n"), 0o600))
-	_, err = TokenFrom(path)
-	require.ErrorContains(t, err, "is empty")
 }

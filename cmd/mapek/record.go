@@ -1,0 +1,99 @@
+package main
+
+import (
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mapek-project/mapek/internal/textfile"
+)
+
+type recordCommand struct {
+	loopFlags
+	events, json bool
+}
+
+func newRecordCommand() *cobra.Command {
+	var c recordCommand
+	cmd := &cobra.Command{
+		Use:   "record FILE --data DIR",
+		Short: "Save a running loop's log for verify, or its events for replay",
+		Long: `Save what a running loop still keeps of its log, for verify. With --events, save only the events,
+each with the time that the log gave it, for replay, diff and explain.
+
+A FILE that ends in .gz is compressed, and - is standard output.`,
+		Example: "  mapek record today.log.gz --data state\n  mapek record --events - --data state | mapek replay --rules new.yaml -",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 || c.json && args[0] == "-" {
+				return errors.New("name one file to write, or without --json, - for standard output")
+			}
+			return nil
+		},
+		RunE: c.run,
+	}
+	c.add(cmd)
+	cmd.Flags().BoolVar(&c.events, "events", false, "save only the events")
+	cmd.Flags().BoolVar(&c.json, "json", false, "print what was written as one JSON object")
+	return cmd
+}
+
+func (c *recordCommand) run(cmd *cobra.Command, args []string) error {
+	path := "/v1/recording"
+	if c.events {
+		path = "/v1/events"
+	}
+	body, err := c.open(cmd.Context(), path)
+	if err != nil {
+		return err
+	}
+	defer body.Close() //nolint:errcheck // only read
+	if args[0] == "-" {
+		_, err := io.Copy(cmd.OutOrStdout(), body)
+		return err
+	}
+	saved := recorded{File: args[0]}
+	if err := saved.write(body); err != nil {
+		return fmt.Errorf("%s was not written: %w", saved.File, textfile.Plainly(err))
+	}
+	return printAnswer(cmd, c.json, &saved)
+}
+
+type recorded struct {
+	File string `json:"file"`
+	// Bytes are counted before compression.
+	Bytes int64 `json:"bytes"`
+}
+
+// write leaves an earlier file of that name as it is, unless all of the new one arrives.
+func (r *recorded) write(body io.Reader) error {
+	if info, err := os.Stat(r.File); err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is not a plain file; - is standard output")
+	}
+	draft, err := os.CreateTemp(filepath.Dir(r.File), "."+filepath.Base(r.File))
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name()) //nolint:errcheck // it is gone once renamed
+	if strings.EqualFold(filepath.Ext(r.File), ".gz") {
+		packed := gzip.NewWriter(draft)
+		r.Bytes, err = io.Copy(packed, body)
+		err = errors.Join(err, packed.Close())
+	} else {
+		r.Bytes, err = io.Copy(draft, body)
+	}
+	if err := errors.Join(err, draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), r.File)
+}
+
+func (r *recorded) WriteText(w io.Writer) error {
+	_, err := fmt.Fprintf(w, "recorded %d bytes in %s\n", r.Bytes, r.File)
+	return err
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"bufio"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mapek-project/mapek/internal/textfile"
+	"github.com/mapek-project/mapek/internal/timeline"
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/loop"
+)
+
+type verifyCommand struct {
+	loopFlags
+	json bool
+}
+
+func newVerifyCommand() *cobra.Command {
+	var c verifyCommand
+	cmd := &cobra.Command{
+		Use:   "verify {FILE | --data DIR}",
+		Short: "Decide a recorded log again, and compare every decision",
+		Long: `Step this version's components over a file from record, or over a running loop's log, and compare
+all that they say with what was logged, byte for byte. The exit status is 1 if there is a difference.`,
+		Example: "  mapek verify today.log.gz\n  mapek verify --data /var/lib/mapek",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 1 || c.given() == (len(args) == 1) {
+				return errors.New("give either one file from `mapek record`, or a running loop's --data or --server")
+			}
+			return nil
+		},
+		RunE: c.run,
+	}
+	c.add(cmd)
+	cmd.Flags().BoolVar(&c.json, "json", false, "print the result as one JSON object")
+	return cmd
+}
+
+func (c *verifyCommand) run(cmd *cobra.Command, args []string) (err error) {
+	source, name := io.NopCloser(cmd.InOrStdin()), "the recording"
+	if c.given() {
+		source, err = c.open(cmd.Context(), "/v1/recording")
+	} else if args[0] != "-" {
+		name = args[0]
+		source, err = os.Open(name)
+		err = textfile.Plainly(err)
+	}
+	if err != nil {
+		return err
+	}
+	defer source.Close() //nolint:errcheck // only read
+	var found loop.Verification
+	recording, err := unpacked(source)
+	if err == nil {
+		found, err = loop.Verify(cmd.Context(), loop.Options{}, recording)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	result := &verified{found.Records, found.Outputs, found.Unlogged, (*difference)(found.Difference)}
+	if err := printAnswer(cmd, c.json, result); err != nil || result.Difference == nil {
+		return err
+	}
+	return errFound
+}
+
+func unpacked(source io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReader(source)
+	if start, _ := buffered.Peek(2); string(start) == "\x1f\x8b" {
+		return gzip.NewReader(buffered)
+	}
+	return buffered, nil
+}
+
+type verified struct {
+	Records    uint64      `json:"records"`
+	Outputs    uint64      `json:"outputs"`
+	Unlogged   uint64      `json:"unlogged"`
+	Difference *difference `json:"difference,omitempty"`
+}
+
+type difference struct {
+	Component string            `json:"component"`
+	Input     uint64            `json:"input"`
+	Recorded  *knowledge.Record `json:"recorded"`
+	Computed  *knowledge.Record `json:"computed"`
+}
+
+func (v *verified) WriteText(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	if d := v.Difference; d != nil {
+		fmt.Fprintf(out, "the %s answers record %d differently\n  recorded  %s\n  computed  %s\n", d.Component, d.Input, spelt(d.Recorded), spelt(d.Computed))
+		return out.Flush()
+	}
+	fmt.Fprintf(out, "ok: %s reproduced from %s\n", timeline.Count(v.Outputs, "output"), timeline.Count(v.Records, "record"))
+	if v.Unlogged > 0 {
+		fmt.Fprintf(out, "%d more had yet to be logged when the recording ended\n", v.Unlogged)
+	}
+	return out.Flush()
+}
+
+func spelt(record *knowledge.Record) string {
+	if record == nil {
+		return "nothing"
+	}
+	text, err := record.MarshalJSON()
+	if err != nil {
+		return err.Error()
+	}
+	return timeline.Printable(string(text))
+}

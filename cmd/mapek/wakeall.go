@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mapek-project/mapek/internal/client"
+	"github.com/mapek-project/mapek/internal/rescue"
+	"github.com/mapek-project/mapek/internal/textfile"
+	"github.com/mapek-project/mapek/internal/timeline"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+type wakeAllCommand struct {
+	orderCommand
+	direct bool
+	config string
+	gap    time.Duration
+}
+
+func newWakeAllCommand() *cobra.Command {
+	var c wakeAllCommand
+	cmd := c.build(knowledge.OrderWakeAll, "wake-all", "Wake every host that the loop put to sleep, and pause it")
+	cmd.Long = `Wake every host that the loop put to sleep, in batches, and pause the loop.
+
+If the loop does not answer, this command calls the effector itself for the hosts listed in the data
+folder, and the loop comes back paused. The exit status is then 1 if a call failed.`
+	cmd.RunE = c.run
+	cmd.Flags().BoolVar(&c.direct, "direct", false, "call the effector without asking the loop first")
+	cmd.Flags().StringVar(&c.config, "config", "", "without the loop: the config `file` (default: the one that it last ran with)")
+	cmd.Flags().DurationVar(&c.gap, "gap", 0, "without the loop: the `time` between batches (default: the hosts' boot time)")
+	return cmd
+}
+
+func (c *wakeAllCommand) run(cmd *cobra.Command, _ []string) error {
+	switch {
+	case c.target.DataDir == "" && c.direct:
+		return errors.New("--direct needs --data, the folder that lists the sleeping hosts")
+	case c.target.DataDir == "":
+		err := c.give(cmd)
+		if errors.Is(err, client.ErrDown) {
+			return fmt.Errorf("%w; on its machine, `mapek wake-all --data DIR` works without it", err)
+		}
+		return err
+	case !c.direct:
+		err := c.give(cmd)
+		if !errors.Is(err, client.ErrDown) || cmd.Context().Err() != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.ErrOrStderr(), "%v\ngoing on without it\n", err)
+	}
+	return c.withoutLoop(cmd)
+}
+
+func (c *wakeAllCommand) withoutLoop(cmd *cobra.Command) error {
+	if _, err := os.Stat(c.target.DataDir); err != nil {
+		return textfile.Plainly(err)
+	}
+	if c.config == "" {
+		address, err := client.AddressIn(c.target.DataDir)
+		if err != nil {
+			return err
+		}
+		c.config = address.Config
+	}
+	logger, err := newLogger(cmd.ErrOrStderr(), "warn")
+	if err != nil {
+		return err
+	}
+	waker := rescue.Waker{DataDir: c.target.DataDir, Config: c.config, Logger: logger, Progress: func(hosts []string) {
+		fmt.Fprintln(cmd.ErrOrStderr(), "waking", timeline.Printable(strings.Join(hosts, ", ")))
+	}}
+	if cmd.Flags().Changed("gap") {
+		waker.Gap = &c.gap
+	}
+	report, err := waker.WakeAll(cmd.Context(), c.command)
+	if err != nil {
+		return err
+	}
+	if err := printAnswer(cmd, c.json, report); err != nil || report.Complete() {
+		return err
+	}
+	return errFound
+}

@@ -1,0 +1,31 @@
+package checkup
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/mapek-project/mapek/internal/config"
+	"github.com/mapek-project/mapek/internal/textfile"
+	"github.com/mapek-project/mapek/internal/yamlfile"
+)
+
+// isConfig reports whether a file has a key of a config, and none that marks a rule file.
+func isConfig(path string) bool {
+	text, _ := textfile.Read(path, yamlfile.MaxSize) // whoever checks it says what is wrong with it
+	_, roots := yamlfile.DecodeAll[yamlfile.Node](path, text)
+	hasAny := func(keys []string) bool {
+		return slices.ContainsFunc(roots[0].Entries, func(entry yamlfile.Entry[*yamlfile.Node]) bool { return slices.Contains(keys, entry.Key) })
+	}
+	return len(roots) > 0 && hasAny(config.Keys()) && !hasAny(ruleKeys())
+}
+
+// checkConfig reads no secret and calls no effector, so it can run where those are not.
+func (r *Report) checkConfig(path string) error {
+	r.ConfigFiles++
+	_, err := config.Load(path)
+	if mistakes, ok := errors.AsType[yamlfile.Mistakes](err); ok {
+		r.add(mistakes, nil)
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,27 @@
+package meter
+
+import (
+	"math"
+	"time"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// ModelError returns how far the power models, on which every prediction rests, are from the
+// running hosts' meters, as a share of what those read. It is nil if no host has both.
+func ModelError(view *knowledge.View, now time.Time) *float64 {
+	var off, read float64
+	for host := range view.Hosts() {
+		load, _ := view.Load(host.Name)
+		if host.State != knowledge.HostOn || host.Hardware == nil || load.Watts == 0 || now.Sub(load.Time) > SampleLife {
+			continue
+		}
+		step := host.Hardware.Frequency(host.Speed)
+		off += math.Abs(float64(step.Curve.At(load.Percent/100/step.Speed) - load.Watts))
+		read += float64(load.Watts)
+	}
+	if read == 0 {
+		return nil
+	}
+	return new(off / read)
+}

@@ -1,0 +1,150 @@
+package sidecar
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"time"
+
+	"github.com/mapek-project/mapek/internal/client"
+	"github.com/mapek-project/mapek/internal/operate"
+	"github.com/mapek-project/mapek/internal/rescue"
+	"github.com/mapek-project/mapek/internal/textfile"
+	"github.com/mapek-project/mapek/internal/token"
+	"github.com/mapek-project/mapek/internal/web"
+	"github.com/mapek-project/mapek/loop"
+)
+
+const (
+	// roundInterval is how often the savings, the list of sleeping hosts and a left order are seen to.
+	roundInterval = 2 * time.Second
+	// keepInterval is how much of the savings a crash can lose.
+	keepInterval = time.Minute
+	// obeyWait bounds one attempt to log a left order.
+	obeyWait = 10 * time.Second
+)
+
+// TLS names the PEM files with which the sidecar serves. It is zero for plain HTTP.
+type TLS struct{ Certificate, Key string }
+
+// desk is the operator's side of a sidecar.
+type desk struct {
+	*Sidecar
+	server   *web.Server
+	listener net.Listener
+	console  *operate.Console
+	keeper   *rescue.Keeper
+}
+
+func (s *Sidecar) openDesk(ctx context.Context) (d *desk, err error) {
+	tokens, err := token.Load(s.DataDir, s.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	d = &desk{Sidecar: s}
+	if d.console, err = operate.New(s.DataDir); err != nil {
+		return nil, err
+	}
+	if d.keeper, err = rescue.NewKeeper(s.DataDir); err != nil {
+		return nil, err
+	}
+	d.server = web.New(tokens, d.console, s.Logger)
+	d.listener, err = s.listen(ctx)
+	return d, err
+}
+
+func (s *Sidecar) listen(ctx context.Context) (net.Listener, error) {
+	// Read at each handshake, since short-lived certificates are renewed in place.
+	certificate := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+		pair, err := tls.LoadX509KeyPair(s.TLS.Certificate, s.TLS.Key)
+		return &pair, textfile.Plainly(err)
+	}
+	secure := s.TLS != TLS{}
+	if secure {
+		if _, err := certificate(nil); err != nil {
+			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		}
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Address)
+	if err != nil {
+		return nil, err
+	}
+	s.Logger.Info().Stringer("address", listener.Addr()).Bool("tls", secure).Msg("listening")
+	if secure {
+		return tls.NewListener(listener, &tls.Config{GetCertificate: certificate, MinVersion: tls.VersionTLS12}), nil
+	}
+	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		s.Logger.Warn().Msg("other machines can reach this address, and tokens travel unencrypted: give --tls-cert and --tls-key")
+	}
+	return listener, nil
+}
+
+// open lets operators at a loop that has started, and so holds the data folder. A wake-all that
+// was ordered while it was down is obeyed first.
+func (d *desk) open(ctx context.Context, live *loop.Live) {
+	d.console.Attach(live)
+	d.keeper.Attach(live)
+	d.warn(errors.Join(d.round(ctx), d.address().Leave(d.DataDir)))
+	d.server.Attach(live)
+}
+
+// attend does the rounds until the loop stops.
+func (d *desk) attend(ctx context.Context, live *loop.Live) {
+	rounds, keeps := time.NewTicker(roundInterval), time.NewTicker(keepInterval)
+	defer rounds.Stop()
+	defer keeps.Stop()
+	for failing := false; ; {
+		select {
+		case <-rounds.C:
+			err := d.round(ctx)
+			if !failing {
+				d.warn(err)
+			}
+			failing = err != nil
+		case <-keeps.C:
+			d.warn(d.console.KeepSavings())
+		case <-live.Done():
+			stopped := client.Address{Config: d.address().Config}
+			d.warn(errors.Join(d.console.KeepSavings(), d.keeper.Update(), stopped.Leave(d.DataDir)))
+			return
+		}
+	}
+}
+
+func (d *desk) round(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, obeyWait)
+	defer cancel()
+	obeyed, err := d.keeper.Obey(ctx)
+	if obeyed {
+		d.Logger.Warn().Msg("paused, since wake-all was ordered while the loop did not answer")
+	}
+	d.console.CountSavings()
+	return errors.Join(err, d.keeper.Update())
+}
+
+func (d *desk) warn(err error) {
+	if err != nil {
+		d.Logger.Warn().Err(err).Msg("the operator's files in the data folder are not up to date")
+	}
+}
+
+func (d *desk) address() client.Address {
+	at, scheme := *d.listener.Addr().(*net.TCPAddr), "https://"
+	if at.IP.IsUnspecified() {
+		at.IP = net.IPv4(127, 0, 0, 1)
+	}
+	if d.TLS == (TLS{}) {
+		scheme = "http://"
+	}
+	return client.Address{URL: scheme + at.String(), Certificate: absolute(d.TLS.Certificate), Config: absolute(d.ConfigPath)}
+}
+
+func absolute(path string) string {
+	if whole, err := filepath.Abs(path); err == nil && path != "" {
+		return whole
+	}
+	return path
+}

@@ -1,0 +1,61 @@
+// Package statefile keeps small JSON files in the data folder. They are what must stay readable
+// when the log is not.
+package statefile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+const format = 1
+
+type envelope struct {
+	Format  int             `json:"format"`
+	Content json.RawMessage `json:"content"`
+}
+
+// Read fills content from a file. If there is none, the error is [fs.ErrNotExist].
+func Read(path string, content any) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	var stored envelope
+	if err = json.Unmarshal(text, &stored); err == nil && stored.Format > format {
+		return fmt.Errorf("%s has format %d, and this version reads up to %d: run the version that wrote it", path, stored.Format, format)
+	}
+	if err == nil {
+		err = json.Unmarshal(stored.Content, content)
+	}
+	if err != nil {
+		return fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return nil
+}
+
+// Write replaces a file, all or nothing, and returns once that would survive a power cut.
+func Write(path string, content any) error {
+	text, err := json.Marshal(content)
+	if err != nil {
+		return err
+	}
+	folder := filepath.Dir(path)
+	draft, err := os.CreateTemp(folder, "."+filepath.Base(path))
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(json.NewEncoder(draft).Encode(envelope{format, text}), draft.Sync(), draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(draft.Name()))
+	}
+	names, err := os.Open(folder)
+	if err != nil {
+		return err
+	}
+	return errors.Join(names.Sync(), names.Close())
+}

@@ -1,0 +1,351 @@
+openapi: 3.0.3
+info:
+  title: mapek
+  version: "1"
+  description: The HTTP interface of `mapek run`. Later versions may add routes and fields under /v1.
+security: [{token: []}]
+paths:
+  /v1/events:
+    post:
+      operationId: sendEvents
+      summary: Store events, all or none
+      description: With ce-type and ce-subject headers, a body of any type is the data of one event. Content-Encoding may be gzip.
+      x-right: send
+      requestBody:
+        content:
+          application/cloudevents+json: {schema: {$ref: "#/components/schemas/Event"}}
+          application/cloudevents-batch+json: {schema: {$ref: "#/components/schemas/Events"}}
+          application/json: {schema: {oneOf: [{$ref: "#/components/schemas/Event"}, {$ref: "#/components/schemas/Events"}]}}
+          application/x-ndjson: {schema: {$ref: "#/components/schemas/Events"}}
+      responses:
+        "202":
+          description: All the events are on disk.
+          content: {application/json: {schema: {type: object, required: [accepted], properties: {accepted: {type: integer}}}}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/UnknownToken"}
+        "403": {$ref: "#/components/responses/NoRight"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Malformed"}
+        "429": {$ref: "#/components/responses/Busy"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+    get:
+      operationId: recordEvents
+      summary: The events still kept, one a line, each with the log's time
+      x-right: read
+      responses:
+        "200": {description: Input for replay., content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Events"}}}}
+        "401": {$ref: "#/components/responses/UnknownToken"}
+        "403": {$ref: "#/components/responses/NoRight"}
+        "429": {$ref: "#/components/responses/Busy"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/decisions:
+    get:
+      operationId: listDecisions
+      summary: Up to 10,000 decisions, one a line, in log order
+      x-right: read
+      parameters:
+        - {name: after, in: query, description: The Mapek-Position of an earlier answer., schema: {type: integer, minimum: 0}}
+      responses:
+        "200":
+          description: A page of decisions.
+          headers:
+            Mapek-Position: {required: true, description: Where this page ends., schema: {type: integer}}
+            Link: {description: "The next page, if there is one.", schema: {type: string}}
+          content: {application/x-ndjson: {schema: {type: array, items: {$ref: "#/components/schemas/Decision"}}}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/UnknownToken"}
+        "403": {$ref: "#/components/responses/NoRight"}
+        "429": {$ref: "#/components/responses/Busy"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/status:
+    get:
+      operationId: getStatus
+      summary: What the loop is doing, waiting for and saving
+      x-right: read
+      responses:
+        "200": {description: The present., content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}}
+        "401": {$ref: "#/components/responses/UnknownToken"}
+        "403": {$ref: "#/components/responses/NoRight"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/explain/decision:
+    get:
+      operationId: explainDecision
+      summary: Who, when and why, and what was predicted and measured
+      x-right: read
+      parameters:
+        - {name: id, in: query, required: true, description: Any unique start of a decision's id., schema: {type: string}}
+      responses:
+        "200": {description: The decision and its causes., content: {application/json: {schema: {$ref: "#/components/schemas/Account"}}}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/UnknownToken"}
+        "403": {$ref: "#/components/responses/NoRight"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Busy"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/explain/subject:
+    get:
+      operationId: explainSubject
+      summary: What each rule made of a subject, and why a host is still on
+      x-right: read
+      parameters:
+        - {name: subject, in: query, required: true, schema: {type: string}}
+        - {name: rule, in: query, description: Only this rule or action and what feeds it., schema: {type: string}}
+        - {name: at, in: query, description: As things stood then., schema: {type: string, format: date-time}}
+      responses:
+        "200": {description: The findings., content: {application/json: {schema: {$ref: "#/components/schemas/Inquiry"}}}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/UnknownToken"}
+        "403": {$ref: "#/components/responses/NoRight"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/Busy"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/recording:
+    get:
+      operationId: recordLog
+      summary: The log still kept, with the snapshots that it starts from
+      x-right: read
+      responses:
+        "200":
+          description: Input for verify. The fields of its lines are no part of this interface.
+          content: {application/x-ndjson: {schema: {type: array, items: {type: object, additionalProperties: true}}}}
+        "401": {$ref: "#/components/responses/UnknownToken"}
+        "403": {$ref: "#/components/responses/NoRight"}
+        "429": {$ref: "#/components/responses/Busy"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/commands:
+    post:
+      operationId: giveOrder
+      summary: Approve, reject, pause, resume or wake all
+      x-right: operate
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Command"}}}}
+      responses:
+        "200": {description: The order is in the log., content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/UnknownToken"}
+        "403": {$ref: "#/components/responses/NoRight"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "409": {$ref: "#/components/responses/Conflict"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/openapi.json:
+    get:
+      operationId: getDescription
+      summary: This description
+      security: []
+      responses:
+        "200": {description: OpenAPI 3.0., content: {application/json: {schema: {type: object, additionalProperties: true}}}}
+  /healthz:
+    get:
+      operationId: getHealth
+      summary: Whether the process serves
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+  /readyz:
+    get:
+      operationId: getReadiness
+      summary: Whether the loop runs
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Prometheus metrics
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Text"}
+        "503": {$ref: "#/components/responses/Text"}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: A token with the operation's x-right.}
+  responses:
+    Text: {description: Plain text., content: {text/plain: {schema: {type: string}}}}
+    Malformed: {description: The request cannot be read or used., content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
+    UnknownToken: {description: The token is missing or wrong., content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
+    NoRight: {description: The token lacks the right., content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
+    NotFound: {description: No one thing has that id or name., content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
+    Conflict: {description: "The plan is under way, or several fit.", content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
+    TooLarge: {description: The body is past the limit., content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
+    Busy:
+      description: Overload. Nothing was stored.
+      headers: {Retry-After: {required: true, schema: {type: integer}}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Unavailable:
+      description: The loop is starting or has stopped, its disk is full, or its log does not answer.
+      headers: {Retry-After: {required: true, schema: {type: integer}}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+  schemas:
+    Error: {type: object, required: [error], properties: {error: {type: string}}}
+    Time: {type: string, format: date-time}
+    Names: {type: array, items: {type: string}}
+    Data: {type: object, additionalProperties: true}
+    Mode: {type: string, enum: [observe, approve, act]}
+    Order: {type: string, enum: [approve, reject, pause, resume, wake_all]}
+    Events: {type: array, items: {$ref: "#/components/schemas/Event"}}
+    Event:
+      type: object
+      description: A CloudEvent 1.0.
+      required: [type, subject]
+      additionalProperties: true
+      properties: {type: {type: string}, subject: {type: string}, id: {type: string}, source: {type: string}, time: {type: string}, data: {nullable: true}}
+    Command:
+      type: object
+      required: [order]
+      properties:
+        order: {$ref: "#/components/schemas/Order"}
+        plan: {type: string, description: "For approve and reject: any unique start of the id."}
+        by: {type: string, maxLength: 1000}
+        reason: {type: string, maxLength: 1000}
+    Receipt:
+      type: object
+      required: [order, mode]
+      properties:
+        order: {$ref: "#/components/schemas/Order"}
+        plan: {type: string, description: The whole id.}
+        by: {type: string}
+        reason: {type: string}
+        mode: {$ref: "#/components/schemas/Mode"}
+        waking: {$ref: "#/components/schemas/Names"}
+    Decision:
+      type: object
+      description: A symptom, request, plan or action. Beside the required fields, each has those that apply to it and its place.
+      required: [name, subject, state, id, cause, rule]
+      properties:
+        time: {$ref: "#/components/schemas/Time"}
+        kind: {type: string, enum: [symptom, request, plan, action]}
+        name: {type: string}
+        subject: {type: string}
+        state: {type: string}
+        id: {type: string}
+        cause: {type: string}
+        also: {$ref: "#/components/schemas/Names"}
+        rule: {type: string, description: "The rule's place, as file:line."}
+        reason: {type: string}
+        values: {$ref: "#/components/schemas/Data"}
+        with: {$ref: "#/components/schemas/Data"}
+        strategy: {type: string}
+        prediction: {$ref: "#/components/schemas/Prediction"}
+        steps: {type: array, description: Of a plan in a status., items: {$ref: "#/components/schemas/Step"}}
+        stop_on_failure: {type: boolean}
+        trigger: {type: object, properties: {symptom: {type: string}, subject: {type: string}}}
+        condition: {type: string, description: In an explanation.}
+        events: {type: array, description: A symptom's evidence in an explanation., items: {$ref: "#/components/schemas/Evidence"}}
+        events_omitted: {type: integer}
+    Decisions: {type: array, items: {$ref: "#/components/schemas/Decision"}}
+    Step:
+      type: object
+      required: [id, do, subject]
+      additionalProperties: true
+      properties:
+        id: {type: string}
+        do: {type: string}
+        subject: {type: string}
+        with: {$ref: "#/components/schemas/Data"}
+        after: {$ref: "#/components/schemas/Names"}
+    Prediction:
+      type: object
+      description: Always modelled.
+      required: [horizon_s, chosen, do_nothing]
+      properties:
+        horizon_s: {type: number}
+        chosen: {$ref: "#/components/schemas/Price"}
+        do_nothing: {$ref: "#/components/schemas/Price"}
+        runners_up: {type: array, items: {$ref: "#/components/schemas/Price"}}
+    Price:
+      type: object
+      required: [summary, joules, unserved_mi, cost]
+      properties: {summary: {type: string}, joules: {type: number}, unserved_mi: {type: number}, cost: {type: number}}
+    Evidence:
+      type: object
+      required: [id, time, type]
+      properties:
+        id: {type: string}
+        time: {$ref: "#/components/schemas/Time"}
+        type: {type: string}
+        data: {$ref: "#/components/schemas/Data"}
+        result: {type: boolean, nullable: true}
+        values: {$ref: "#/components/schemas/Data"}
+    Saving:
+      type: object
+      description: Savings of different bases cover the same sleep, and must not be added up.
+      required: [basis, baseline, since, host_hours, kwh]
+      properties:
+        basis: {type: string, enum: [measured, modelled]}
+        baseline: {type: string}
+        since: {$ref: "#/components/schemas/Time"}
+        host_hours: {type: number}
+        kwh: {type: number}
+        money: {type: number}
+        co2_kg: {type: number}
+    Status:
+      type: object
+      required: [time, mode, hosts, asleep, set_aside, firing, awaiting, waiting, tripped, latest_actions, dropped_events, slow_sensors, silent_hosts, lag, savings, accuracy]
+      properties:
+        time: {$ref: "#/components/schemas/Time"}
+        mode: {$ref: "#/components/schemas/Mode"}
+        paused: {$ref: "#/components/schemas/Command"}
+        hosts: {type: object, description: Counts by state., additionalProperties: {type: integer}}
+        asleep: {$ref: "#/components/schemas/Names"}
+        silent_hosts: {$ref: "#/components/schemas/Names"}
+        set_aside: {type: array, items: {type: object, properties: {host: {type: string}, reason: {type: string}}}}
+        firing: {$ref: "#/components/schemas/Decisions"}
+        awaiting: {$ref: "#/components/schemas/Decisions"}
+        waiting: {$ref: "#/components/schemas/Decisions"}
+        latest_actions: {$ref: "#/components/schemas/Decisions"}
+        tripped: {type: array, items: {type: object, properties: {action: {type: string}, until: {$ref: "#/components/schemas/Time"}}}}
+        dropped_events: {type: array, items: {type: object, properties: {reason: {type: string}, name: {type: string}, events: {type: integer}}}}
+        slow_sensors:
+          type: array
+          items: {type: object, additionalProperties: true, properties: {name: {type: string}, place: {type: string}, gaps: {type: integer}}}
+        lag: {type: array, items: {type: object, properties: {component: {type: string}, entries: {type: integer}, seconds: {type: number}}}}
+        savings: {type: array, items: {$ref: "#/components/schemas/Saving"}}
+        accuracy:
+          type: object
+          properties: {plans_measured: {type: integer}, predicted_kwh: {type: number}, error_kwh: {type: number}, power_model_error: {type: number}}
+    Account:
+      type: object
+      required: [chain]
+      properties:
+        who: {type: string}
+        chain: {$ref: "#/components/schemas/Decisions"}
+        trial:
+          type: object
+          required: [plan, hosts, horizon_s, predicted_kwh]
+          properties:
+            plan: {type: string}
+            hosts: {$ref: "#/components/schemas/Names"}
+            horizon_s: {type: number}
+            predicted_kwh: {type: number}
+            measured_kwh: {type: number}
+            lacking: {type: string, description: Why there is no measurement.}
+    Inquiry:
+      type: object
+      required: [rules]
+      properties:
+        host:
+          type: object
+          properties: {name: {type: string}, state: {type: string}, since: {$ref: "#/components/schemas/Time"}, reasons: {$ref: "#/components/schemas/Names"}}
+        rules:
+          type: array
+          items:
+            type: object
+            properties:
+              kind: {type: string}
+              name: {type: string}
+              rule: {type: string}
+              subject: {type: string}
+              state: {type: string}
+              findings: {type: array, nullable: true, items: {$ref: "#/components/schemas/Finding"}}
+    Finding:
+      type: object
+      required: [reason, text]
+      properties:
+        reason: {type: string}
+        text: {type: string}
+        time: {$ref: "#/components/schemas/Time"}
+        id: {type: string}
+        condition: {type: string}
+        values: {$ref: "#/components/schemas/Data"}

@@ -1,0 +1,59 @@
+package web
+
+import (
+	"context"
+	"io"
+	"net/http"
+
+	"github.com/mapek-project/mapek/internal/events"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+func (s *Server) getRecording(w http.ResponseWriter, r *http.Request) { s.stream(w, r, s.live.Export) }
+
+func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) { s.stream(w, r, s.writeEvents) }
+
+// writeEvents gives each event the log's time, which is the one that the rules ran on.
+func (s *Server) writeEvents(ctx context.Context, w io.Writer) error {
+	lines := events.NewWriter(w)
+	for record, err := range s.live.Records(ctx, 0) {
+		if err != nil {
+			return err
+		}
+		if batch, ok := record.Body.(*knowledge.Events); ok {
+			for _, event := range batch.Batch {
+				event.Time = record.Time
+				if err := lines.Write(event); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return lines.Close()
+}
+
+func (s *Server) stream(w http.ResponseWriter, r *http.Request, write func(context.Context, io.Writer) error) {
+	s.readWholeLog(w, r, func() {
+		w.Header().Set("Content-Type", "application/x-ndjson")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		body := &watchedWriter{Writer: w}
+		switch err := write(r.Context(), body); {
+		case err == nil:
+		case !body.begun:
+			refuse(w, http.StatusServiceUnavailable, err)
+		default:
+			s.logger.Warn().Err(err).Msg("a recording was cut short")
+			panic(http.ErrAbortHandler) // so that a part cannot pass for the whole
+		}
+	})
+}
+
+type watchedWriter struct {
+	io.Writer
+	begun bool
+}
+
+func (w *watchedWriter) Write(text []byte) (int, error) {
+	w.begun = true
+	return w.Writer.Write(text)
+}
