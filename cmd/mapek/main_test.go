@@ -7,7 +7,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"mapek": main})
+	testscript.Main(m, map[string]func(){"mapek": main, "nats-node": natsNodeMain})
 }
 
 // TestScripts runs the real command on each scenario in testdata.

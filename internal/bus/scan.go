@@ -1,9 +1,9 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"time"
 
@@ -37,39 +37,57 @@ type feed struct {
 	messages jetstream.MessagesContext
 }
 
-// next insists on a sequence, since the store passes over a message whose checksum is wrong.
+// next insists on a sequence. A consumer passes over a message whose checksum is wrong, and starts
+// over when its server restarts, so what does not arrive is asked for.
 func (f *feed) next(ctx context.Context, sequence uint64) (*jetstream.RawStreamMsg, error) {
 	for {
-		if f.messages == nil {
-			if err := f.subscribe(ctx, sequence); err != nil {
-				return nil, fmt.Errorf("read the log: %w", err)
-			}
+		message, trouble := f.receive(ctx, sequence)
+		if trouble == nil || ctx.Err() != nil {
+			return message, ctx.Err()
 		}
-		message, err := f.messages.Next(jetstream.NextContext(ctx))
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		var metadata *jetstream.MsgMetadata
-		if err == nil {
-			metadata, err = message.Metadata()
-		}
-		if err != nil {
-			f.logger.Debug().Err(err).Msg("reading the log anew")
+		message, err := f.fetch(ctx, sequence)
+		if quiet := message == nil && errors.Is(trouble, context.DeadlineExceeded); !quiet {
+			f.logger.Debug().Err(trouble).Msg("reading the log anew")
 			f.close(ctx)
-			continue
 		}
-		if metadata.Sequence.Stream != sequence {
-			f.close(ctx)
-			return f.fetch(ctx, sequence)
+		if message != nil || err != nil {
+			return message, err
 		}
-		return &jetstream.RawStreamMsg{
-			Subject: message.Subject(), Sequence: sequence, Header: message.Headers(), Data: message.Data(), Time: metadata.Timestamp,
-		}, nil
 	}
 }
 
-// fetch asks for a message that did not arrive, which tells a loss on the way from one in the store.
+func (f *feed) receive(ctx context.Context, sequence uint64) (*jetstream.RawStreamMsg, error) {
+	ctx, cancel := context.WithTimeout(ctx, f.timeout+time.Second)
+	defer cancel()
+	if f.messages == nil {
+		if err := f.subscribe(ctx, sequence); err != nil {
+			if !errors.Is(err, context.Canceled) {
+				f.logger.Warn().Err(err).Msg("cannot follow the log")
+			}
+			<-ctx.Done() // so that a refusal is not repeated at full speed
+			return nil, err
+		}
+	}
+	message, err := f.messages.Next(jetstream.NextContext(ctx))
+	if err != nil {
+		return nil, err
+	}
+	metadata, err := message.Metadata()
+	if err != nil || metadata.Sequence.Stream != sequence {
+		return nil, cmp.Or(err, errMissing)
+	}
+	return &jetstream.RawStreamMsg{
+		Subject: message.Subject(), Sequence: sequence, Header: message.Headers(), Data: message.Data(), Time: metadata.Timestamp,
+	}, nil
+}
+
+// fetch returns nil if the message is yet to be written.
 func (f *feed) fetch(ctx context.Context, sequence uint64) (*jetstream.RawStreamMsg, error) {
+	// The state is read first, so that a message which it counts cannot be merely late.
+	info, err := f.info(ctx)
+	if err != nil || info.State.LastSeq < sequence {
+		return nil, err
+	}
 	message, err := f.from(ctx, sequence, ">")
 	if err != nil || (message != nil && message.Sequence == sequence) {
 		return message, err
