@@ -128,7 +128,7 @@ var (
 	addressText = regexp.MustCompile(`://[^"\s]+`)
 	// Each of these ends in text that may be a secret, put where none belongs.
 	misshapen  = regexp.MustCompile(`^((?:headers|env) must be .*), not ".*`)
-	secretLine = regexp.MustCompile(`(?i)((?:token|pass|secret|key|auth|cookie|headers|env)[\w-]*["']?\s*[:=]).*`)
+	secretLine = regexp.MustCompile(`(?i)((?:url|token|pass|secret|key|auth|cookie|headers|env)[\w-]*["']?\s*[:=]).*`)
 )
 
 // withoutSecrets keeps a secret out of the message about a line that it stands on.

@@ -27,7 +27,9 @@ var hopeless = []int{64, 65, 77, 78, 126, 127}
 // command runs a local program for each action.
 type command struct{ config.Command }
 
-func newCommand(settings config.Command) (call, error) { return command{settings}.run, settings.Check() }
+func newCommand(settings config.Command) (call, error) {
+	return command{settings}.run, settings.Check()
+}
 
 func (c command) run(ctx context.Context, action *knowledge.Action) error {
 	in, err := inputFor(action, c.Args)

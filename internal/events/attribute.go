@@ -57,8 +57,8 @@ func checkVersion(text []byte) error {
 	return nil
 }
 
-// checkAttributes applies the rules that every format shares.
-func checkAttributes(event *knowledge.Event) error {
+// CheckAttributes applies the rules that every format shares.
+func CheckAttributes(event *knowledge.Event) error {
 	switch {
 	case event.Type == "":
 		return errors.New(`"type" is missing`)

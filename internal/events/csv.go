@@ -103,7 +103,7 @@ func (c *csvFormat) decode(event *knowledge.Event) error {
 			event.Data = append(event.Data, knowledge.Field{Name: column.name, Value: value})
 		}
 	}
-	return checkAttributes(event)
+	return CheckAttributes(event)
 }
 
 func (c *csvFormat) layout(eventType string) []column {

@@ -119,7 +119,7 @@ func (p *parser) binary(header http.Header, body []byte) (event knowledge.Event,
 	if err := p.payload(header.Get("Content-Type"), body, &event.Data); err != nil {
 		return event, fmt.Errorf("data: %w", err)
 	}
-	return event, checkAttributes(&event)
+	return event, CheckAttributes(&event)
 }
 
 var quotedPair = regexp.MustCompile(`\\(.)`)

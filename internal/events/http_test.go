@@ -75,7 +75,7 @@ func FuzzHTTP(f *testing.F) {
 	f.Fuzz(func(t *testing.T, contentType, name string, body []byte) {
 		got, _ := ReadHTTP(http.Header{"Content-Type": {contentType}, "Ce-Type": {name}, "Ce-Subject": {name}}, body)
 		for _, event := range got {
-			require.NoError(t, checkAttributes(&event))
+			require.NoError(t, CheckAttributes(&event))
 			_, err := json.Marshal(event)
 			require.NoError(t, err)
 		}

@@ -77,7 +77,7 @@ func (l *logFormat) decode(event *knowledge.Event) error {
 	if err := l.parser.Parse(trimEnd(l.text), event); err != nil {
 		return err
 	}
-	return checkAttributes(event)
+	return CheckAttributes(event)
 }
 
 func (l *logFormat) peekTime() (time.Time, error) {

@@ -35,7 +35,7 @@ func newParser() *parser {
 // parse overwrites the event, and reuses the storage of its Data. The time may be missing.
 func (p *parser) parse(text []byte, event *knowledge.Event) error {
 	if p.flat(text, event) {
-		return checkAttributes(event)
+		return CheckAttributes(event)
 	}
 	return p.general(text, event)
 }
@@ -52,7 +52,7 @@ func (p *parser) general(text []byte, event *knowledge.Event) error {
 			return fmt.Errorf("data_base64: %w", err)
 		}
 	}
-	return checkAttributes(event)
+	return CheckAttributes(event)
 }
 
 // whole has read take one JSON value, which must be all of the text.

@@ -45,7 +45,7 @@ func Create(path string) (*Writer, error) {
 
 // Write adds an event, which must have a type, a subject and a time.
 func (w *Writer) Write(event knowledge.Event) error {
-	if err := checkAttributes(&event); err != nil {
+	if err := CheckAttributes(&event); err != nil {
 		return err
 	}
 	if event.Time.IsZero() {

@@ -36,6 +36,7 @@ func (s *Sidecar) watchRules(ctx context.Context, live *loop.Live, hangups <-cha
 			}
 		}
 		tried, current = seen, s.reload(ctx, live, current)
+		s.reloaded.Store(current)
 	}
 }
 

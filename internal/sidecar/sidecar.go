@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/rs/zerolog"
@@ -39,6 +40,9 @@ type Sidecar struct {
 	// Getenv reads the tokens that are given in the environment.
 	Getenv func(string) string
 	Logger zerolog.Logger
+
+	// reloaded replaces Rules once the files have changed.
+	reloaded atomic.Pointer[rules.Set]
 }
 
 // Run serves until the context ends, which is no error, or until something fails.
@@ -78,13 +82,18 @@ func (s *Sidecar) runLoop(ctx context.Context, desk *desk) error {
 	if err != nil {
 		return err
 	}
+	collectors, err := s.collectors(desk.server)
+	if err != nil {
+		return err
+	}
 	live, err := loop.Start(ctx, loop.LiveOptions{
-		Options:   loop.Options{Rules: s.Rules, Safety: s.safety(), Logger: s.Logger, OnRecord: onRecord},
-		NATS:      s.NATS,
-		Only:      s.Only,
-		Retention: cmp.Or(s.Config, new(config.Config)).Retention,
-		DataDir:   s.DataDir,
-		Effectors: effectors,
+		Options:    loop.Options{Rules: s.Rules, Safety: s.safety(), Logger: s.Logger, OnRecord: onRecord},
+		NATS:       s.NATS,
+		Only:       s.Only,
+		Retention:  cmp.Or(s.Config, new(config.Config)).Retention,
+		DataDir:    s.DataDir,
+		Effectors:  effectors,
+		Collectors: collectors,
 	})
 	if errors.Is(err, context.Canceled) {
 		return nil

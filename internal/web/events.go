@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mapek-project/mapek/internal/events"
+	"github.com/mapek-project/mapek/knowledge"
 )
 
 const (
@@ -23,7 +24,14 @@ var (
 	errEncoding = errors.New("unsupported Content-Encoding; use gzip or none")
 )
 
+// decoder reads the events of a request.
+type decoder func(http.Header, []byte) ([]knowledge.Event, error)
+
 func (s *Server) postEvents(w http.ResponseWriter, r *http.Request) {
+	s.takeEvents(w, r, events.ReadHTTP)
+}
+
+func (s *Server) takeEvents(w http.ResponseWriter, r *http.Request, decode decoder) {
 	share := r.ContentLength
 	switch {
 	case share > maxBody:
@@ -37,7 +45,7 @@ func (s *Server) postEvents(w http.ResponseWriter, r *http.Request) {
 	}
 	defer s.bodies.Release(share)
 
-	stored, err := s.store(w, r)
+	stored, err := s.store(w, r, decode)
 	if err != nil {
 		refuse(w, statusOf(err, http.StatusBadRequest), err)
 		return
@@ -46,14 +54,14 @@ func (s *Server) postEvents(w http.ResponseWriter, r *http.Request) {
 	answer(w, http.StatusAccepted, map[string]int{"accepted": stored})
 }
 
-func (s *Server) store(w http.ResponseWriter, r *http.Request) (int, error) {
+func (s *Server) store(w http.ResponseWriter, r *http.Request, decode decoder) (int, error) {
 	body, err := readBody(w, r)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return 0, errTooLarge
 	} else if err != nil {
 		return 0, fmt.Errorf("read the body: %w", err)
 	}
-	batch, err := events.ReadHTTP(r.Header, body)
+	batch, err := decode(r.Header, body)
 	if err != nil {
 		return 0, err
 	}

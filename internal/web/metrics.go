@@ -56,3 +56,6 @@ func (m *metrics) countRequests(next http.Handler) http.Handler {
 func (s *Server) Count(decision knowledge.Decision) {
 	s.metrics.decisions.WithLabelValues(string(decision.Kind), string(decision.State)).Inc()
 }
+
+// Show adds others' metrics to the page.
+func (s *Server) Show(metrics ...prometheus.Collector) { s.metrics.registry.MustRegister(metrics...) }

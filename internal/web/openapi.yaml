@@ -38,6 +38,26 @@ paths:
         "403": {$ref: "#/components/responses/NoRight"}
         "429": {$ref: "#/components/responses/Busy"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/alertmanager:
+    post:
+      operationId: sendAlerts
+      summary: Store a call of Alertmanager's webhook as events, all or none
+      x-right: send
+      parameters:
+        - {name: subject_label, in: query, description: The label that holds the subject., schema: {type: string, default: instance}}
+      requestBody:
+        content:
+          application/json: {schema: {type: object, required: [alerts], properties: {alerts: {type: array, items: {type: object}}}}}
+      responses:
+        "202":
+          description: All the events are on disk.
+          content: {application/json: {schema: {type: object, required: [accepted], properties: {accepted: {type: integer}}}}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/UnknownToken"}
+        "403": {$ref: "#/components/responses/NoRight"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "415": {$ref: "#/components/responses/Malformed"}
+        "503": {$ref: "#/components/responses/Unavailable"}
   /v1/decisions:
     get:
       operationId: listDecisions
@@ -310,6 +330,7 @@ components:
       required: [chain]
       properties:
         who: {type: string}
+        caveat: {type: string}
         chain: {$ref: "#/components/schemas/Decisions"}
         trial:
           type: object
@@ -325,6 +346,7 @@ components:
       type: object
       required: [rules]
       properties:
+        caveat: {type: string}
         host:
           type: object
           properties: {name: {type: string}, state: {type: string}, since: {$ref: "#/components/schemas/Time"}, reasons: {$ref: "#/components/schemas/Names"}}

@@ -25,6 +25,7 @@ type route struct {
 func (s *Server) routes() []route {
 	return []route{
 		{"POST /v1/events", token.Send, s.postEvents},
+		{"POST /v1/alertmanager", token.Send, s.postAlerts},
 		{"GET /v1/events", token.Read, s.getEvents},
 		{"GET /v1/decisions", token.Read, s.getDecisions},
 		{"GET /v1/status", token.Read, s.getStatus},

@@ -1,0 +1,64 @@
+package collect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"path/filepath"
+	"time"
+
+	"github.com/mapek-project/mapek/internal/config"
+	"github.com/mapek-project/mapek/internal/follow"
+	"github.com/mapek-project/mapek/internal/logline"
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/rules"
+)
+
+// logFile makes events of a log's new lines. After a crash some lines come again, but under the
+// same ids, so the monitor drops them.
+type logFile struct {
+	*follow.Follower
+	rules func() *rules.Set
+}
+
+func newLogFile(name string, settings config.LogFile, options Options) (source, error) {
+	if options.DataDir == "" {
+		return nil, errors.New("it needs a data folder, to keep its place in the file")
+	}
+	bookmark := filepath.Join(options.DataDir, "sensors", url.QueryEscape(name)+".json")
+	return logFile{follow.New(settings.Path, bookmark, settings.FromStart), options.Rules}, nil
+}
+
+func (l logFile) turn(ctx context.Context, out *outlet) error {
+	patterns := l.rules().Program().Logs
+	if len(patterns) == 0 {
+		return errors.New("the rules have no patterns under logs, so no line can become an event")
+	}
+	parser := logline.NewParser(patterns, around(time.Now()))
+	take := func(lines []follow.Line) error {
+		var batch []knowledge.Event
+		for _, line := range lines {
+			var event knowledge.Event
+			if err := parser.Parse(line.Text, &event); err == nil {
+				event.ID = line.ID()
+				batch = append(batch, event)
+			} else if !errors.Is(err, logline.ErrNoMatch) {
+				out.skip(1, err)
+			}
+		}
+		return cmp.Or(out.submit(ctx, batch), ctx.Err())
+	}
+	return l.Read(take, func(why error) { out.skip(1, why) })
+}
+
+// around dates a time with no year as recent: at most a month ahead, which allows for clocks and zones.
+func around(now time.Time) logline.Calendar {
+	return func(month time.Month) int {
+		next := time.Date(now.Year(), now.Month()+1, 1, 0, 0, 0, 0, time.UTC)
+		if month > next.Month() {
+			return next.Year() - 1
+		}
+		return next.Year()
+	}
+}
