@@ -26,11 +26,7 @@ const (
 type forecasts struct {
 	Tasks    map[string]*forecast `json:"tasks"`
 	LastLoad time.Time            `json:"last_load"`
-	// Observed and Expected are fading sums over all tasks. Their ratio shows a tide that is
-	// hidden in the noise of any one task.
-	Observed float64   `json:"observed"`
-	Expected float64   `json:"expected"`
-	At       time.Time `json:"at"`
+	Tide     tide                 `json:"tide"`
 	fading   fading
 }
 
@@ -72,14 +68,13 @@ func (f *forecasts) learn(facts *knowledge.Facts, now time.Time, view *knowledge
 			delete(f.Tasks, task.Name)
 		}
 	}
-	if len(facts.Usage) > 0 && now.After(f.At) {
-		kept := 1 - weightAfter(now.Sub(f.At), driftMemory)
-		f.Observed, f.Expected, f.At = kept*f.Observed, kept*f.Expected, now
+	if len(facts.Usage) > 0 {
+		f.Tide.advance(now)
 	}
 	for _, usage := range facts.Usage {
 		known := f.Tasks[usage.Task]
 		if known != nil {
-			f.Observed, f.Expected = f.Observed+float64(usage.MIPS), f.Expected+known.Mean
+			f.Tide.add(float64(usage.MIPS), known)
 		} else if view.Task(usage.Task) != nil {
 			known = &forecast{At: now}
 			f.Tasks[usage.Task] = known
@@ -115,10 +110,12 @@ func (f *forecast) add(sample float64, weights *fading) {
 
 // usual is what the cluster's tasks are like, which stands in for the samples that one lacks.
 type usual struct {
-	share, volatility, drift float64
+	share, volatility float64
+	// drift, sway and jump are the [tide]'s, and perHost is the demand on a host that has tasks.
+	drift, sway, jump, perHost float64
 }
 
-func (f *forecasts) usual(tasks []*knowledge.Task, known []*forecast) usual {
+func (f *forecasts) usual(tasks []*knowledge.Task, known []*forecast, hostsInUse int) usual {
 	var reserved, used, spread, variance float64
 	var measured, varied float64
 	for i, task := range tasks {
@@ -129,11 +126,10 @@ func (f *forecasts) usual(tasks []*knowledge.Task, known []*forecast) usual {
 			}
 		}
 	}
-	u := usual{blend(firstShare, used, reserved, measured), blend(firstVolatility, variance, spread, varied), 1}
-	if f.Expected > 0 {
-		u.drift = min(max(f.Observed/f.Expected, 0.9), 1.5)
+	return usual{
+		share: blend(firstShare, used, reserved, measured), volatility: blend(firstVolatility, variance, spread, varied),
+		drift: f.Tide.drift(), sway: f.Tide.sway(), jump: f.Tide.jump(), perHost: used / float64(max(hostsInUse, 1)),
 	}
-	return u
 }
 
 // blend returns a ratio measured on some tasks, drawn towards a first guess if they are few.
@@ -163,7 +159,10 @@ func (u usual) expect(task *knowledge.Task, known *forecast, now time.Time) (dem
 	// Even a task that has been idle can burst, so it borrows part of the usual level.
 	level := 0.6*mean + 0.4*u.share*reserved
 	variance := ((n-1)*known.Variance + usualVarianceWeight*u.volatility*level*reserved*(1+1/n)) / (n - 1 + usualVarianceWeight)
-	return simbridge.Demand{Mean: knowledge.MIPS(mean * u.drift), Variance: variance}, known.Latest, true
+	mean += (1-u.jump)*(u.drift-1)*mean + u.jump*(float64(known.Latest)-mean)
+	// A host's variance is the sum of its tasks', so each carries what it has in common with its neighbours.
+	variance += u.sway * mean * max(u.perHost-mean, 0)
+	return simbridge.Demand{Mean: knowledge.MIPS(mean), Variance: variance}, known.Latest, true
 }
 
 func squared(x float64) float64 { return x * x }

@@ -20,9 +20,13 @@ func (p *Planner) survey(now time.Time) (*simbridge.Model, *bookings) {
 	hostRows := inOrder(slices.Collect(p.view.Hosts()), func(h *knowledge.Host) int { return h.Order })
 	hosts, hostStore := make([]*simbridge.Host, len(hostRows)), make([]simbridge.Host, len(hostRows))
 	s.hosts = make(map[string]*simbridge.Host, len(hostRows))
+	inUse := 0
 	for i, row := range hostRows {
 		hosts[i], s.hosts[row.Name] = &hostStore[i], &hostStore[i]
 		s.describeHost(hosts[i], row, p.forecasts.LastLoad)
+		if p.view.Occupancy(row.Name).Tasks > 0 {
+			inUse++
+		}
 	}
 	s.bookRunningPlans()
 
@@ -31,7 +35,7 @@ func (p *Planner) survey(now time.Time) (*simbridge.Model, *bookings) {
 	for i, row := range taskRows {
 		known[i] = p.forecasts.Tasks[row.Name]
 	}
-	usual := p.forecasts.usual(taskRows, known)
+	usual := p.forecasts.usual(taskRows, known, inUse)
 	tasks, taskStore := make([]*simbridge.Task, len(taskRows)), make([]simbridge.Task, len(taskRows))
 	for i, row := range taskRows {
 		tasks[i] = &taskStore[i]

@@ -22,7 +22,8 @@ func (p *packer) exchange(host *node) []simbridge.Candidate {
 	var most knowledge.Watts
 	for range maxPartners {
 		partner := p.nextHost()
-		if partner == host || !partner.On {
+		// Where no demand is at risk there is no room to win, only the kinks of a power curve.
+		if partner == host || !partner.On || p.risk(host)+p.risk(partner) < p.movePrice()/lasting {
 			continue
 		}
 		calm, wild := host, partner

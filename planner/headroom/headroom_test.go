@@ -34,7 +34,7 @@ func TestLightHostsArePackedAndThenStayStill(t *testing.T) {
 	run := simtest.Simulate(t, rules.Energy(), simtest.Cluster(t, hosts(20, "")), simtest.Services(60, 24*time.Hour, simtest.Steady(120)))
 	assert.Equal(t, 2, run.HostsOn)
 	actions := run.Find(knowledge.KindAction, knowledge.Done)
-	assert.Less(t, actions[len(actions)-1].Time.Sub(plant.Start()), 12*time.Hour)
+	assert.Less(t, actions[len(actions)-1].Time.Sub(plant.Start()), 2*time.Hour)
 	assert.Less(t, run.UnservedPercent, 0.01)
 }
 

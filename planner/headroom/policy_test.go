@@ -32,6 +32,9 @@ func noisy(seed uint64, mean float64) func(int, time.Duration) knowledge.MIPS {
 }
 
 func TestTheMarginIsSteeredToTheAllowedShare(t *testing.T) {
+	if testing.Short() {
+		t.Skip("simulates whole days")
+	}
 	spec, load := simtest.Cluster(t, hosts(40, "")), simtest.Services(300, 24*time.Hour, noisy(1, 200))
 	var energies []float64
 	for _, allowed := range []float64{0.05, 0.25, 1} {

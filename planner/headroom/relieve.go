@@ -16,6 +16,7 @@ const (
 	maxRecipients = 8    // for a host that is not in great need
 	maxPartners   = 3    // tried for an exchange
 	maxSpareKinds = 3
+	maxExpansions = 32 // hosts taken into use for one other
 )
 
 func (p *packer) relieveAll() error {
@@ -37,7 +38,24 @@ func (p *packer) relieveAll() error {
 		if err := p.settle(goal, candidates, "no change would gain more than it costs"); err != nil {
 			return err
 		}
+		if err := p.expandFurther(goal, used); err != nil {
+			return err
+		}
 		mayWake = mayWake && (len(p.used) > used || p.risk(goal.host) > goal.host.idle()/4)
+	}
+	return nil
+}
+
+// expandFurther goes on taking hosts into use, if that has just paid, for one that is still
+// overloaded. After a jump in demand, a host may need many.
+func (p *packer) expandFurther(goal hostGoal, usedBefore int) error {
+	for used := usedBefore; len(p.used) > used && used < usedBefore+maxExpansions && goal.host.Demand.Mean > goal.host.capacity; {
+		used = len(p.used)
+		if candidates := p.expand(goal.host); len(candidates) > 0 {
+			if err := p.settle(goal, candidates, ""); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
@@ -138,10 +156,14 @@ func (p *packer) nextHost() *node {
 }
 
 // drawFrom keeps moving a task off whichever source is most at risk, for as long as that pays.
+// It stops short of overloading the new host, since another can be taken into use.
 func (p *packer) drawFrom(sources []*node, to *search) (moves int) {
+	fits := func(task *simbridge.Task, n *node) bool {
+		return moves == 0 || n.Demand.Plus(task.Demand).Mean <= n.capacity
+	}
 	for moves < maxMoves && len(sources) > 0 {
 		hottest := slices.MaxFunc(sources, func(a, b *node) int { return cmp.Compare(p.risk(a), p.risk(b)) })
-		if task, index, _ := to.bestMove(hottest, p.movePrice()); task != nil {
+		if task, index, _ := to.bestMove(hottest, p.movePrice()); task != nil && fits(task, to.hosts[index]) {
 			to.assign(task, index)
 			moves++
 		} else {
