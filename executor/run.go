@@ -49,7 +49,10 @@ func (e *Executor) begin(plan *knowledge.Plan) {
 		e.track(s)
 	}
 	e.markShrinking(steps)
-	asks := false
+	// Half of a move would strand its task, but one host can be switched without another.
+	asks, entangled := false, plan.Strategy != "" && slices.ContainsFunc(plan.Steps, func(s knowledge.Step) bool {
+		return s.Do != knowledge.DoPowerOn && s.Do != knowledge.DoPowerOff
+	})
 	for i := range steps {
 		switch effector, listed := e.view.EffectorFor(steps[i].Do); {
 		case !listed:
@@ -60,7 +63,7 @@ func (e *Executor) begin(plan *knowledge.Plan) {
 		case e.modeOf(&steps[i], effector) == knowledge.ModeApprove:
 			asks = !plan.Ordered
 		case e.modeOf(&steps[i], effector) != knowledge.ModeAct:
-			r.Rehearsal = plan.Strategy != "" // half of a move would strand its task
+			r.Rehearsal = entangled
 		}
 	}
 	if asks && !r.Rehearsal {
@@ -76,6 +79,7 @@ func (e *Executor) supersede(before, s *step) bool {
 		return false
 	}
 	if reason := "a later plan needs " + s.Subject; before.run.Begun || len(before.run.plan.Steps) > 1 && before.WaitsFor == 0 {
+		before.superseded = before.run.Begun
 		e.finish(before, knowledge.Dropped, reason)
 	} else {
 		e.abandon(before.run, knowledge.Dropped, reason)
@@ -157,7 +161,7 @@ func (e *Executor) overtake(cleared knowledge.Trigger) {
 func (e *Executor) count(s *step, state knowledge.State, reason string) {
 	r := s.run
 	switch going := r.End == knowledge.Observed || r.End == knowledge.Done; {
-	case s.Undoes || state == knowledge.Observed:
+	case s.Undoes || s.superseded || state == knowledge.Observed:
 	case state == knowledge.Done:
 		if r.remember(s); going {
 			r.End = knowledge.Done

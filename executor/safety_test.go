@@ -149,6 +149,15 @@ func TestAHeldPlanIsOvertaken(t *testing.T) {
 	assert.Equal(t, []string{"b dropped: a later plan needs b", "p0b dropped", "wake done: sensors show that it is so already", "move started"}, b.send(1, needed))
 }
 
+func TestAPlanWhoseSwitchingOffIsSupersededHasNotFailed(t *testing.T) {
+	b := guarded(t, knowledge.ModeAct, knowledge.Safety{})
+	b.send(0, plan("p", move("move", "x", "b"), step("sleep", off, "a", "move")))
+	needed := plan("q", step("wake", on, "a", "sleep"))
+	needed.Strategy = "any"
+	assert.Contains(t, b.send(1, needed), "sleep dropped: a later plan needs a")
+	assert.Equal(t, []string{"move done", "p done"}, b.send(2, &knowledge.Result{Action: "move"}))
+}
+
 func TestWhatIsNotTheLoopsIsRefused(t *testing.T) {
 	b := guarded(t, knowledge.ModeAct, knowledge.Safety{
 		Protected: []knowledge.Selector{{Names: []string{"b", "x"}}}, OwnWorkOnly: true, Adopt: []knowledge.Selector{{Names: []string{"spare"}}},

@@ -33,6 +33,8 @@ type step struct {
 	run *run
 	stepState
 	timer timers.Timer[*step]
+	// superseded is set as it is dropped for a later plan, which is no failure of its own plan.
+	superseded bool
 }
 
 type stepState struct {

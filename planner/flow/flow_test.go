@@ -116,3 +116,9 @@ func TestADeadlineCountsFromTheSubmission(t *testing.T) {
 	assert.Equal(t, []string{"no schedule was found that ends within 5.0 s, so the shortest runs instead"}, log.refusals())
 	assert.Equal(t, []string{"0s w/a@h1", "10s w/b@h1", "20s w/b@h1"}, log.starts())
 }
+
+func TestADrainedHostGetsNoTask(t *testing.T) {
+	drained := knowledge.HostFact{Name: "h1", Labels: map[string]string{knowledge.LabelDrained: "bad DIMM"}}
+	s := newStage("h1", "h2").at(0, drained.Event(epoch)).submit(0, parse(t, "w", chain))
+	assert.Equal(t, []string{"0s w/a@h2", "10s w/b@h2"}, drive(t, s, heft, "").starts())
+}

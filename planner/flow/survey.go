@@ -48,7 +48,7 @@ func (s *strategy) survey(r *run, view *knowledge.View, now time.Time) (*survey,
 		// Nothing says when other kinds of work end, so their hosts are left to them.
 		held := view.Occupancy(host.Name)
 		taken := held.Tasks+held.Cores > 0 && !slices.ContainsFunc(v.Outputs, func(o timetable.Output) bool { return o.Node == i })
-		v.Nodes[i].Gone = host.State != knowledge.HostOn || taken
+		v.Nodes[i].Gone = host.State != knowledge.HostOn || taken || view.Safety().LeftAlone(host) != ""
 	}
 	return v, nil
 }

@@ -79,10 +79,17 @@ func (s *Strategy) learnHost(host *knowledge.Host) {
 	}
 	for _, index := range [...]map[string]int{s.FPGAAt, s.CPUAt} {
 		at, ok := index[host.Name]
-		if !ok || s.Nodes[at].On == (host.State == knowledge.HostOn) {
+		if !ok {
 			continue
 		}
 		n := s.Nodes[at]
+		if _, drained := host.Labels[knowledge.LabelDrained]; drained != n.Drained {
+			n.Drained = drained
+			s.withdraw(n)
+		}
+		if n.On == (host.State == knowledge.HostOn) {
+			continue
+		}
 		if n.On = !n.On; n.On {
 			s.noteChange(n, host.Name)
 		} else {

@@ -103,3 +103,9 @@ plans: [{name: switch_off, on: save, steps: [{do: power_off, subject: N0}]}]`
 	assert.Contains(t, unruly{}.story(t, switchOff, "a,0,100,A,\nlate,50,1,none,\n"), refusal)
 	assert.NotContains(t, unruly{}.story(t, switchOff, "a,0,100,A,\nlate,150,1,none,\n"), refusal)
 }
+
+func TestADrainedNodeGetsNoTask(t *testing.T) {
+	drained := knowledge.HostFact{Name: "N0", Labels: map[string]string{knowledge.LabelDrained: "bad fan"}}
+	story := unruly{extra: map[string]knowledge.Event{"a": drained.Event(time.Time{})}}.story(t, "", "a,0,100,A,\nb,1,100,A,\n")
+	assert.Subset(t, story, []string{"a on N1", "b on N1"})
+}

@@ -14,6 +14,8 @@ type node struct {
 	FPGA knowledge.FPGA
 	CPU  *knowledge.Hardware
 	On   bool
+	// Drained says that someone else wants no new work on it.
+	Drained bool
 	// RestUntil is 0 unless a step has lately failed on it.
 	RestUntil knowledge.Seconds
 
@@ -42,7 +44,7 @@ type hold struct {
 }
 
 func (n *node) resting() bool { return n.RestUntil != 0 }
-func (n *node) usable() bool  { return n.On && !n.resting() }
+func (n *node) usable() bool  { return n.On && !n.Drained && !n.resting() }
 
 // free is the area that no task uses, loaded or not.
 func (n *node) free() int { return n.FPGA.Area - n.BusyArea }

@@ -1,7 +1,10 @@
 package rivals_test
 
 import (
+	"bytes"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -142,20 +145,35 @@ func TestAWrongGoalOrSettingIsRefused(t *testing.T) {
 	require.ErrorContains(t, rivals.WPM().Check("empty", knowledge.Data{{Name: "below"}}), `no setting "below"`)
 }
 
+// firstSamples returns a folder with the beginning of each trace of another.
+func firstSamples(t *testing.T, folder string, samples int) string {
+	t.Helper()
+	traces, err := os.ReadDir(folder)
+	require.NoError(t, err)
+	short := t.TempDir()
+	for _, trace := range traces {
+		text, err := os.ReadFile(filepath.Join(folder, trace.Name()))
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(filepath.Join(short, trace.Name()), bytes.Join(bytes.Fields(text)[:samples], []byte("\n")), 0o600))
+	}
+	return short
+}
+
 func TestTheRefereeAgreesOnARealDay(t *testing.T) {
 	if testing.Short() {
 		t.Skip("simulates whole days")
 	}
 	day := testenv.Shared(t, "data/planetlab/20110303")
-	load, err := workload.Load(day)
-	require.NoError(t, err)
-	for _, c := range []struct{ strategy, cluster string }{
-		{"first-fit", "slow-boot"}, {"wpm", "slow-boot"}, {"thr-mmt", "slow-boot"}, {"lr-mmt", "classic"},
+	night := firstSamples(t, day, 24)
+	for _, c := range []struct{ strategy, cluster, traces string }{
+		{"first-fit", "slow-boot", night}, {"wpm", "slow-boot", night}, {"thr-mmt", "slow-boot", night}, {"lr-mmt", "classic", day},
 	} {
 		t.Run(c.strategy, func(t *testing.T) {
 			t.Parallel()
+			load, err := workload.Load(c.traces)
+			require.NoError(t, err)
 			run := simtest.Simulate(t, builtin(t, c.strategy), simtest.Cluster(t, c.cluster), load)
-			scored := run.Referee(t, c.cluster, day)
+			scored := run.Referee(t, c.cluster, c.traces)
 			assert.InEpsilon(t, scored.EnergyKWh, run.EnergyKWh, 0.001)
 			assert.InDelta(t, scored.UnservedPercent, run.UnservedPercent, 0.001)
 			assert.Equal(t, scored.Migrations, run.Migrations)

@@ -31,11 +31,8 @@ func (p *pool) takeCensus(now time.Time) bool {
 	if !p.current {
 		p.census = census{current: true, held: p.held[:0], awake: p.awake[:0], asleep: p.asleep[:0]}
 		for _, n := range p.Nodes {
-			if !n.RestUntil.IsZero() {
-				if p.recount(); !now.Before(n.RestUntil) {
-					n.RestUntil = time.Time{}
-				}
-			}
+			p.expire(&n.RestUntil, now)
+			p.expire(&n.UnwakeableUntil, now)
 			if n.Host != nil {
 				p.add(n)
 			}
@@ -57,6 +54,15 @@ func (p *pool) takeCensus(now time.Time) bool {
 	return p.typical != nil
 }
 
+// expire clears a time that has come. While one is set, each round needs a census of its own.
+func (c *census) expire(until *time.Time, now time.Time) {
+	if !until.IsZero() {
+		if c.recount(); !now.Before(*until) {
+			*until = time.Time{}
+		}
+	}
+}
+
 func (c *census) add(n *node) {
 	if c.typical == nil {
 		c.typical, c.costs = n.Host.Hardware, costsOf(n.Host.Hardware)
@@ -69,7 +75,7 @@ func (c *census) add(n *node) {
 		}
 	case up:
 		c.awake = append(c.awake, n)
-	case n.canWake():
+	case n.canWake() && n.UnwakeableUntil.IsZero():
 		c.asleep = append(c.asleep, n)
 	default:
 		return

@@ -30,16 +30,27 @@ type choice struct {
 
 func (c choice) patience() time.Duration { return min(cmp.Or(c.validFor, maxPatience), maxPatience) }
 
-// commit makes one plan of a choice and of waking the nodes that jobs hold, unless both are empty.
+// commit carries out a choice, and wakes the nodes that jobs hold. Switching off is a plan of its
+// own, so that no job waits for its approval.
 func (p *pool) commit(round *planner.Round, goal *planner.Goal, c choice) error {
-	nodes := slices.Concat(p.held, c.wake, c.sleep)
-	if len(nodes) == 0 {
+	waking, sleeping := c, c
+	waking.sleep, sleeping.wake = nil, nil
+	if nodes := slices.Concat(p.held, c.wake); len(nodes) > 0 {
+		if err := p.switchNodes(round, goal, nodes, true, p.predict(waking, p.held)); err != nil {
+			return err
+		}
+	}
+	if len(c.sleep) == 0 {
 		return nil
 	}
+	return p.switchNodes(round, goal, c.sleep, false, p.predict(sleeping, nil))
+}
+
+func (p *pool) switchNodes(round *planner.Round, goal *planner.Goal, nodes []*node, wake bool, prediction *knowledge.Prediction) error {
 	steps := make([]knowledge.Step, len(nodes))
 	for i, n := range nodes {
 		do, takes := knowledge.DoPowerOff, n.Host.Hardware.Stop.Duration
-		if n.Waking = i < len(nodes)-len(c.sleep); n.Waking {
+		if n.Waking = wake; wake {
 			do, takes = knowledge.DoPowerOn, n.Host.Hardware.Boot.Duration
 		}
 		steps[i] = knowledge.Step{Do: do, Subject: n.Host.Name, Timeout: 2*takes + slack}
@@ -47,7 +58,7 @@ func (p *pool) commit(round *planner.Round, goal *planner.Goal, c choice) error 
 			steps[i].After = []knowledge.ID{n.Step} // a stop finishes before a boot begins
 		}
 	}
-	err := round.Commit(goal, steps, p.predict(c))
+	err := round.Commit(goal, steps, prediction)
 	for i, n := range nodes {
 		n.Step = steps[i].ID
 	}
@@ -57,12 +68,12 @@ func (p *pool) commit(round *planner.Round, goal *planner.Goal, c choice) error 
 
 // predict prices a choice and doing nothing. The cores that jobs hold or could use on sleeping
 // nodes go unserved for a boot, or else for the whole horizon.
-func (p *pool) predict(c choice) *knowledge.Prediction {
+func (p *pool) predict(c choice, held []*node) *knowledge.Prediction {
 	if c.segments == nil {
 		c.segments = []segment{{To: p.spares()}}
 	}
 	blocked := knowledge.MIPS(max(p.wanted-len(p.awake), 0)) * p.typical.Capacity(1)
-	for _, n := range p.held {
+	for _, n := range held {
 		blocked += knowledge.MIPS(n.Taken) * n.Host.Hardware.CoreMIPS
 	}
 	price := func(summary string, awake, held int, delay time.Duration) knowledge.Price {
@@ -75,12 +86,12 @@ func (p *pool) predict(c choice) *knowledge.Prediction {
 	}
 	return &knowledge.Prediction{
 		Horizon: knowledge.SecondsOf(p.costs.horizon),
-		Chosen:  price(p.summarize(c), len(p.awake)+len(c.wake)-len(c.sleep), len(p.held), p.costs.bootTime),
+		Chosen:  price(summarize(c, held), len(p.awake)+len(c.wake)-len(c.sleep), len(held), p.costs.bootTime),
 		Nothing: price("do nothing", len(p.awake), 0, p.costs.horizon),
 	}
 }
 
-func (p *pool) summarize(c choice) string {
+func summarize(c choice, held []*node) string {
 	var parts []string
 	add := func(format string, nodes []*node) {
 		switch len(nodes) {
@@ -91,7 +102,7 @@ func (p *pool) summarize(c choice) string {
 			parts = append(parts, fmt.Sprintf(format, fmt.Sprint(len(nodes), " nodes")))
 		}
 	}
-	add("wake %s that jobs hold", p.held)
+	add("wake %s that jobs hold", held)
 	add("wake %s", c.wake)
 	add("switch off %s", c.sleep)
 	return strings.Join(parts, ", ")

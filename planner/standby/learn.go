@@ -10,6 +10,9 @@ import (
 const (
 	// restAfterFailure is how long a node is left alone after a step did not switch it.
 	restAfterFailure = 5 * time.Minute
+	// setAsideFor is how long a node that did not wake is left out of the spare ones. It is not for
+	// ever, since the next job may be one that needs every node.
+	setAsideFor = time.Hour
 	// maxJobs bounds the jobs that are followed, and maxAllocated those remembered between two
 	// rounds. Further ones teach nothing, but the cores that they take still count.
 	maxJobs, maxAllocated = 1_000_000, 10_000
@@ -21,7 +24,7 @@ func (s *Strategy) Learn(record knowledge.Record, view *knowledge.View) {
 	case *knowledge.Facts:
 		for _, fact := range body.Hosts {
 			if n := s.nodes[fact.Name]; n != nil {
-				n.describe(view.Host(fact.Name))
+				n.describe(view)
 			}
 		}
 		for _, fact := range body.Nodes {
@@ -35,8 +38,12 @@ func (s *Strategy) Learn(record knowledge.Record, view *knowledge.View) {
 		}
 	case *knowledge.Action:
 		if n := s.nodes[body.Subject]; n != nil && body.State != knowledge.Waiting && body.State != knowledge.Started {
-			n.describe(view.Host(body.Subject))
 			n.endStep(body, record.Time)
+			n.describe(view)
+		}
+	case *knowledge.Effectors, *knowledge.Command: // other limits, or nodes that are no longer set aside
+		for _, n := range s.nodes {
+			n.describe(view)
 		}
 	}
 }
@@ -49,7 +56,7 @@ func (n *node) endStep(action *knowledge.Action, now time.Time) {
 	case action.State == knowledge.Done || !wake && action.Name != knowledge.DoPowerOff:
 	case wake && action.State == knowledge.Dropped: // it was never tried, and a job may be waiting
 	default:
-		n.RestUntil = now.Add(restAfterFailure)
+		n.Missed, n.RestUntil = now, now.Add(restAfterFailure)
 	}
 }
 
@@ -72,7 +79,7 @@ func (s *Strategy) learnNode(fact knowledge.NodeFact, view *knowledge.View, now 
 			n.pool.recount()
 		}
 		n.pool, p.Nodes = p, append(p.Nodes, n)
-		n.describe(view.Host(fact.Host))
+		n.describe(view)
 	}
 	n.take(fact.Taken, now)
 }

@@ -54,7 +54,8 @@ type job struct {
 type node struct {
 	Name string
 	pool *pool
-	// Host is nil until a sensor has given its state and hardware, and while it has failed.
+	// Host is nil until a sensor has given its state and hardware, and while it has failed or
+	// is in the hands of someone else.
 	Host      *knowledge.Host
 	On, Up    bool // Up includes booting
 	Protected bool
@@ -65,15 +66,25 @@ type node struct {
 	Step      knowledge.ID
 	Waking    bool
 	RestUntil time.Time
+	// Missed is when a step last did not switch it.
+	Missed time.Time
+	// UnwakeableUntil is 0 unless a wake is likely to be held back or to fail. Such a node is not
+	// switched off, and is woken only for a job that holds it.
+	UnwakeableUntil time.Time
 }
 
-func (n *node) describe(host *knowledge.Host) {
-	if n.pool.recount(); host == nil || host.Hardware == nil || host.State == "" || host.State == knowledge.HostFailed {
+func (n *node) describe(view *knowledge.View) {
+	host, safety := view.Host(n.Name), view.Safety()
+	if n.pool.recount(); host == nil || host.Hardware == nil || host.State == "" || host.State == knowledge.HostFailed || safety.LeftAlone(host) != "" {
 		n.Host = nil
 		return
 	}
-	n.Host, n.On, n.Protected = host, host.State == knowledge.HostOn, host.Labels[knowledge.LabelProtected] == "true"
+	n.Host, n.On, n.Protected = host, host.State == knowledge.HostOn, safety.Protects(host.Name, host.Labels)
 	n.Up = n.On || host.State == knowledge.HostBooting
+	n.UnwakeableUntil, _ = safety.Resting(host)
+	if until := n.Missed.Add(setAsideFor); host.SetAside != "" && until.After(n.UnwakeableUntil) {
+		n.UnwakeableUntil = until
+	}
 }
 
 func (n *node) take(cores int, now time.Time) {
@@ -108,7 +119,9 @@ func (n *node) willBeUp() bool {
 	return n.Up
 }
 
-func (n *node) canSleep() bool { return n.On && n.Step == "" && !n.Protected && n.RestUntil.IsZero() }
+func (n *node) canSleep() bool {
+	return n.On && n.Step == "" && !n.Protected && n.RestUntil.IsZero() && n.UnwakeableUntil.IsZero()
+}
 
 // canWake is false for a node that someone else is stopping, since no step says when that ends.
 func (n *node) canWake() bool {

@@ -34,6 +34,7 @@ type script struct {
 	cycles  [][]fact
 	done    int
 	fail    bool
+	safety  knowledge.Safety
 	results []knowledge.Result
 	now     time.Time
 	// performed has a line for each action, and reasons why others did not start.
@@ -77,7 +78,7 @@ func (s *script) then(cycles int, facts ...fact) *script {
 
 func (s *script) run(t *testing.T, set *rules.Set) *script {
 	t.Helper()
-	require.NoError(t, loop.Simulate(t.Context(), loop.Options{Rules: set, OnRecord: func(record knowledge.Record) error {
+	require.NoError(t, loop.Simulate(t.Context(), loop.Options{Rules: set, Safety: s.safety, OnRecord: func(record knowledge.Record) error {
 		if decision, ok := record.Decision(); ok && (decision.State == knowledge.Dropped || decision.State == knowledge.Declined) {
 			s.reasons = append(s.reasons, decision.Reason)
 		}
@@ -137,8 +138,8 @@ func TestNothingGoesOffOnceTheQueueFallsSilent(t *testing.T) {
 }
 
 func TestANodeThatFailsToWakeRestsAndAnotherIsTried(t *testing.T) {
-	s := (&script{fail: true}).then(1, append(pool(off, off), job(knowledge.JobWaiting), queue)...).then(11, queue).run(t, builtin(t, "idle-timeout"))
-	assert.Equal(t, []string{"0s power_on n1", "30s power_on n2", "5m30s power_on n1"}, s.performed)
+	s := (&script{fail: true}).then(1, append(pool(off, off), job(knowledge.JobWaiting), queue)...).then(121, queue).run(t, builtin(t, "idle-timeout"))
+	assert.Equal(t, []string{"0s power_on n1", "30s power_on n2", "1h0m30s power_on n1"}, s.performed)
 }
 
 func TestAlwaysOnWakesWhatIsOff(t *testing.T) {
