@@ -1,6 +1,4 @@
 // Package workflow describes task graphs, reads them from files and generates them.
-//
-// A Graph is also a JSON value, compact enough to travel inside an event. See docs/workflows.md.
 package workflow
 
 import (
@@ -20,28 +18,28 @@ const (
 
 // Graph is a set of tasks, of which some need the output of others.
 type Graph struct {
-	Name  string
-	Tasks []Task
+	Name  string `json:"name"`
+	Tasks []Task `json:"tasks"`
 }
 
 // Task is a piece of work that occupies one node.
 type Task struct {
-	ID string
+	ID string `json:"id"`
 	// Seconds is its time on a node of speed 1.
-	Seconds float64
+	Seconds float64 `json:"seconds"`
 	// SecondsOn, unless empty, replaces Seconds with a time for each node by name.
 	// The task can then run on no other node.
-	SecondsOn map[string]float64
+	SecondsOn map[string]float64 `json:"seconds_on,omitempty"`
 	// Inputs has one edge from each parent.
-	Inputs []Input
+	Inputs []Input `json:"inputs,omitempty"`
 }
 
 // Input is an edge. Within a node it is free. Between two it takes Seconds, plus Bytes at the link's rate.
 type Input struct {
 	// Parent is an index into the graph's tasks.
-	Parent  int
-	Bytes   float64
-	Seconds float64
+	Parent  int     `json:"parent"`
+	Bytes   float64 `json:"bytes,omitempty"`
+	Seconds float64 `json:"seconds,omitempty"`
 }
 
 // Edges counts the inputs of all tasks.

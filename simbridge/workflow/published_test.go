@@ -1,7 +1,6 @@
 package workflow_test
 
 import (
-	"encoding/json"
 	"path/filepath"
 	"testing"
 
@@ -59,13 +58,6 @@ func TestPublishedWorkflowsHaveTheirKnownFigures(t *testing.T) {
 			for i, warning := range want.warnings {
 				assert.Contains(t, warnings[i], warning)
 			}
-
-			compact, err := json.Marshal(g)
-			require.NoError(t, err)
-			assert.Less(t, len(compact), 200_000, path)
-			var back workflow.Graph
-			require.NoError(t, json.Unmarshal(compact, &back))
-			assert.Equal(t, g, &back, path)
 		}
 	}
 }

@@ -25,7 +25,7 @@ func Read(path string) (g *Graph, warnings []string, err error) {
 	return Parse(path, text)
 }
 
-// Parse reads WfFormat 1.3 to 1.5, Pegasus DAX, the YAML form or a graph's own JSON, and tells them
+// Parse reads WfFormat 1.3 to 1.5, Pegasus DAX or the YAML form, and tells them
 // apart by their content. Errors and warnings start with the file's name, which also names a graph
 // that has no name of its own.
 func Parse(file string, text []byte) (g *Graph, warnings []string, err error) {
@@ -61,7 +61,6 @@ func parseJSON(file string, text []byte) (*Graph, []string, error) {
 	var top struct {
 		wfFormat
 		Tasks json.RawMessage `json:"tasks"`
-		IDs   json.RawMessage `json:"ids"`
 	}
 	if err := json.Unmarshal(text, &top); err != nil {
 		return nil, nil, explainJSON(text, err)
@@ -69,8 +68,6 @@ func parseJSON(file string, text []byte) (*Graph, []string, error) {
 	switch {
 	case top.Workflow != nil:
 		return top.graph()
-	case top.IDs != nil:
-		return parseCompact(text)
 	case top.Tasks != nil:
 		return parseYAML(file, text)
 	}

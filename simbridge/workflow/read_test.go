@@ -39,9 +39,8 @@ var samples = map[string]string{
 		<uses name="f1" link="inout" size="10000000"/><uses name="f2" link="output" size="30000000"/></job>
 		<job id="B" runtime="2.5"><uses name="f1" link="input"/><uses name="other" link="input"/></job>
 		<child ref="B"><parent ref="A"/></child></adag>`,
-	"w.yaml":       "tasks:\n  A: {time: 8}\n  B: {time: 2.5s, after: {A: 10 MB}}\n",
-	"typed.json":   `{"name": "w", "tasks": {"A": {"time": 8}, "B": {"time": 2.5, "after": {"A": "10MB"}}}}`,
-	"compact.json": `{"name":"w","ids":["A","B"],"seconds":[8,2.5],"edges":[[0,1,10000000]]}`,
+	"w.yaml":     "tasks:\n  A: {time: 8}\n  B: {time: 2.5s, after: {A: 10 MB}}\n",
+	"typed.json": `{"name": "w", "tasks": {"A": {"time": 8}, "B": {"time": 2.5, "after": {"A": "10MB"}}}}`,
 }
 
 func TestAnEdgeCarriesWhatTheParentWritesAndTheChildReads(t *testing.T) {
@@ -59,9 +58,6 @@ func TestAnEdgeCarriesWhatTheParentWritesAndTheChildReads(t *testing.T) {
 			assert.Equal(t, want, g, name)
 		}
 	}
-	text, err := json.Marshal(want)
-	require.NoError(t, err)
-	assert.JSONEq(t, samples["compact.json"], string(text))
 }
 
 func TestTheTypedFormHasUnitsAndATimeForEachNode(t *testing.T) {
@@ -87,7 +83,6 @@ func TestNegativeAndMissingAmountsCountAsZero(t *testing.T) {
 	negative := []string{`w: a negative time counts as 0, in task "A"`, `w: a negative size counts as 0, in task "B"`}
 	for text, want := range map[string][]string{
 		"tasks: {A: {time: -3s}, B: {time: 1, after: {A: -5MB}}}": negative,
-		`{"ids":["A","B"],"seconds":[-3,1],"edges":[[0,1,-5]]}`:   negative,
 		`<adag><job id="A"><uses file="f" link="output"/></job><job id="B" runtime="1"><uses file="f" link="input"/></job>
 			<child ref="B"><parent ref="A"/></child></adag>`: {
 			`w: a missing runtime counts as 0, in task "A"`, `w: a missing size counts as 0, in task "A"`,
@@ -125,12 +120,6 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"// mine\n{}", "starts with a comment"},
 		{`{"cells": []}`, `not a workflow`},
 		{`{"workflow": ` + strings.Repeat("[", 1e6), `exceeded max depth`},
-		{`{"ids": ["a"], "seconds": []}`, `"ids" has 1 tasks, but "seconds" has 0`},
-		{`{"ids": ["a"], "seconds": [1], "edges": [[0, 1]]}`, `edge number 1 is not`},
-		{`{"ids": ["a"], "seconds": [1], "seconds_on": {"4": {"n1": 1}}}`, `not a task's index`},
-		{`{"ids": ["a"], "seconds": [1], "edge": []}`, `unknown field "edge"`},
-		{`{"ids": ["a"], "seconds": [1e300]}`, `task "a" has a time or size that is not between`},
-		{`{"ids": [` + strings.Repeat(`"a",`, 100_000) + `"a"]}`, `more than 100000 tasks`},
 		{`<html></html>`, `not a Pegasus DAX`},
 		{`<adag><job id="a" runtime="1,5"/></adag>`, `task "a": the runtime "1,5" is not a number`},
 		{`<adag><job id="a" runtime="1"/><child ref="b"/></adag>`, `unknown task "b"`},
@@ -160,10 +149,10 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		require.NoError(t, g.Check())
-		compact, err := json.Marshal(g)
+		saved, err := json.Marshal(g) // as a snapshot holds it
 		require.NoError(t, err)
 		var back workflow.Graph
-		require.NoError(t, json.Unmarshal(compact, &back))
+		require.NoError(t, json.Unmarshal(saved, &back))
 		require.Equal(t, g, &back)
 	})
 }

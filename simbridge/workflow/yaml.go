@@ -122,3 +122,10 @@ func (r *typedReader) addInput(task *Task, name string, place yamlfile.Place, in
 	}
 	place.Report("task %q has an unknown parent %q%s", task.ID, name, guess)
 }
+
+func (t *Task) setSecondsOn(node string, seconds float64) {
+	if t.SecondsOn == nil {
+		t.SecondsOn = map[string]float64{}
+	}
+	t.SecondsOn[node] = seconds
+}
