@@ -3,7 +3,6 @@ package simulation
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -107,7 +106,7 @@ func (r *Run) Finish(ctx context.Context, onRecord func(knowledge.Record) error)
 	}
 	stopped := loop.Simulate(ctx, r.options, r.world)
 	result, err := r.world.finish()
-	if err := errors.Join(stopped, err); err != nil {
+	if err := cmp.Or(stopped, err); err != nil { // a run that stopped is unfinished, which is no news
 		return nil, err
 	}
 	if result.Figures == nil {
