@@ -5,12 +5,17 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -144,4 +149,23 @@ func TestAScriptThatEndsItsOwnConnection(t *testing.T) {
 	require.EqualError(t, run("", "h1"), "the connection ended before the script did")
 	require.NoError(t, run(", may_disconnect: true", "h1"))
 	require.ErrorContains(t, run(", may_disconnect: true", "h2"), "exit status 1")
+}
+
+func TestAWithdrawnCommandTakesItsChildrenWithIt(t *testing.T) {
+	f := newFolder(t)
+	pipe := filepath.Join(f.path, "pipe")
+	require.NoError(t, exec.CommandContext(t.Context(), "mkfifo", pipe).Run())
+	dispatcher := f.dispatcher(`command: {run: [sh, -c, "sleep 600 > pipe & wait"]}`)
+	ctx, withdraw := context.WithCancel(t.Context())
+	defer withdraw()
+	ended := make(chan error, 1)
+	go func() { ended <- dispatcher.Dispatch(ctx, action("a", "h1")) }()
+
+	child, err := os.Open(pipe) // it opens once the child runs, and ends when the child does
+	require.NoError(t, err)
+	withdraw()
+	require.ErrorIs(t, <-ended, context.Canceled)
+	require.NoError(t, child.SetReadDeadline(time.Now().Add(patience)))
+	_, err = io.ReadAll(child)
+	require.NoError(t, errors.Join(err, child.Close()))
 }
