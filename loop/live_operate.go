@@ -3,7 +3,6 @@ package loop
 import (
 	"context"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/mapek-project/mapek/knowledge"
@@ -60,6 +59,3 @@ func (l *Live) Lags() []Lag {
 	}
 	return lags
 }
-
-// Backup writes all that the log holds, for `mapek restore`.
-func (l *Live) Backup(ctx context.Context, w io.Writer) error { return l.log.Backup(ctx, w) }

@@ -93,7 +93,6 @@ func (l *Live) follow(ctx context.Context, from bus.Cursor, end uint64) error {
 		l.handOut(ctx, next)
 		if l.ledger.saver.due(false) {
 			l.ledger.saver.save(l.parting, false, l.ledger.snapshot)
-			l.askForTrim()
 		}
 	}
 	if l.ledger.saver.due(true) {

@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/bus"
@@ -21,12 +22,14 @@ const (
 
 // saver keeps a reader's place and its snapshots.
 type saver struct {
-	live *Live
-	name string
-	at   bus.Cursor
-	// saved is the sequence of the last snapshot's place.
-	saved  uint64
+	live   *Live
+	name   string
+	at     bus.Cursor
 	replay replayCost
+
+	// storing is held while a snapshot is stored. It guards saved, the sequence of the last one's place.
+	storing sync.Mutex
+	saved   uint64
 }
 
 type replayCost struct {
@@ -70,15 +73,28 @@ func (s *saver) due(last bool) bool {
 		cost.busy >= replayTime || cost.last.Sub(cost.first) > min(replaySpan, options.Retention.LogAge/4)
 }
 
-// save only warns if it fails: the log still holds everything, and the next start takes longer.
+// save returns once it has the state, and stores that while the reader goes on. It only warns if
+// it fails: the log still holds everything, and the next start takes longer.
 func (s *saver) save(ctx context.Context, last bool, state func() ([]byte, error)) {
+	s.storing.Lock()
 	if last {
 		s.saved = s.at.Sequence // so that it stands back only for a snapshot that is as recent
 	}
-	var err error
-	if s.saved, err = s.live.log.Save(ctx, s.name, s.saved, s.at, state); err != nil {
-		s.live.options.Logger.Warn().Str("component", s.name).Err(err).Msg("took no snapshot")
-	}
+	taken, release := context.WithCancel(context.WithoutCancel(ctx))
+	s.live.goroutines.Go(func() {
+		defer s.storing.Unlock()
+		defer release()
+		var err error
+		s.saved, err = s.live.log.Save(ctx, s.name, s.saved, s.at, func() ([]byte, error) {
+			defer release()
+			return state()
+		})
+		if err != nil {
+			s.live.options.Logger.Warn().Str("component", s.name).Err(err).Msg("took no snapshot")
+		}
+		s.live.askForTrim()
+	})
+	<-taken.Done()
 	s.replay = replayCost{}
 }
 
