@@ -17,7 +17,7 @@ const (
 	errorMemory, driftMemory = 10 * time.Hour, 30 * time.Minute
 	// Until tasks have been measured, one is taken to use this share of its reservation, and its
 	// variance to be this multiple of its mean times its reservation.
-	firstShare, firstVolatility = 0.3, 0.08
+	firstShare, firstVolatility = 0.36, 0.08
 	// What is usual in the cluster counts as this many samples of a task's mean, and of its variance.
 	usualMeanWeight, usualVarianceWeight = 0.4, 12
 )

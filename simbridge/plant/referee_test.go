@@ -67,6 +67,9 @@ func churn(tb testing.TB, spec *cluster.Spec, load *workload.Workload, crowded, 
 }
 
 func TestTotalsAgreeWithTheReferee(t *testing.T) {
+	if testing.Short() {
+		t.Skip("simulates whole days")
+	}
 	python, referee := testenv.Program(t, "python3"), testenv.Shared(t, "tools/referee.py")
 	day := testenv.Shared(t, "data/planetlab/20110303")
 	load, err := workload.Load(day)
