@@ -48,7 +48,7 @@ func (s *strategy) learnAction(action *knowledge.Action, view *knowledge.View, n
 		return
 	}
 	host := view.Host(r.Steps[action.ID].Host)
-	r.follow(action, now)
+	r.follow(action, now, view.Paused() != nil)
 	// Live, the news of a host's failure can overtake that of the last task it finished.
 	if action.State == knowledge.Done && host != nil && host.State != knowledge.HostOn {
 		r.lose(host.Name)

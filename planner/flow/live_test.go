@@ -1,6 +1,8 @@
 package flow_test
 
 import (
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -16,22 +18,24 @@ import (
 // live is the live driver, with a chain of two tasks submitted to two hosts. The test answers its actions.
 type live struct {
 	*loop.Live
-	t *testing.T
+	t     *testing.T
+	hours *atomic.Int64
 }
 
 func startLive(t *testing.T, mode knowledge.Mode, safety knowledge.Safety) live {
 	t.Helper()
 	set, err := rules.Parse(knowledge.RuleFile{Name: "r.yaml", Text: "include: [workflows]"})
 	require.NoError(t, err)
+	hours := new(atomic.Int64)
 	running, err := loop.Start(t.Context(), loop.LiveOptions{
-		Options: loop.Options{Rules: set, Safety: safety}, Clock: func() time.Time { return epoch },
+		Options: loop.Options{Rules: set, Safety: safety}, Clock: func() time.Time { return epoch.Add(time.Duration(hours.Load()) * time.Hour) },
 		Effectors: []loop.Effector{{Effector: knowledge.Effector{Name: "test", Actions: []string{knowledge.AnyAction}, Mode: mode}}},
 	})
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = running.Close() })
 	require.NoError(t, running.Submit(t.Context(), hostEvent("h1", knowledge.HostOn), hostEvent("h2", knowledge.HostOn)))
 	require.NoError(t, running.Submit(t.Context(), graphworld.Submission(parse(t, "w", chain), epoch)...))
-	return live{running, t}
+	return live{running, t, hours}
 }
 
 // round lets the loop plan, and returns all its decisions so far.
@@ -56,6 +60,23 @@ func TestARejectedWorkflowIsNotProposedAgain(t *testing.T) {
 
 	require.NoError(t, l.Submit(t.Context(), graphworld.Submission(parse(t, "w", chain), epoch)...))
 	assert.Len(t, l.round().find(knowledge.KindPlan, knowledge.Planned), 2, "its name is free again")
+}
+
+func TestAWorkflowOutlastsALongPause(t *testing.T) {
+	l := startLive(t, knowledge.ModeAct, knowledge.Safety{Expiry: 1800})
+	require.NoError(t, l.Command(t.Context(), knowledge.Command{Order: knowledge.OrderPause}))
+	require.NoError(t, l.Submit(t.Context(), graphworld.Submission(parse(t, "late", "x: {time: 1s}"), epoch)...))
+	for range 12 {
+		l.round()
+		l.round()
+		l.hours.Add(1)
+	}
+	require.NoError(t, l.Command(t.Context(), knowledge.Command{Order: knowledge.OrderResume}))
+	l.round()
+	log := l.round()
+	assert.NotEmpty(t, log.find(knowledge.KindAction, knowledge.Dropped))
+	assert.NotContains(t, strings.Join(log.refusals(), " "), "given up")
+	assert.Contains(t, strings.Join(log.starts(), " "), "late/x@")
 }
 
 func TestAHostFailsWhileAnActionWaitsForItsNextAttempt(t *testing.T) {

@@ -59,7 +59,7 @@ func (r *run) over() bool { return len(r.Steps) == 0 && !r.needsPlan() }
 func (r *run) abandon() { r.Abandoned, r.Obstacle = true, "" }
 
 // follow notes what has become of one of its steps.
-func (r *run) follow(action *knowledge.Action, now time.Time) {
+func (r *run) follow(action *knowledge.Action, now time.Time, paused bool) {
 	step := r.Steps[action.ID]
 	switch action.State {
 	case knowledge.Waiting:
@@ -73,7 +73,7 @@ func (r *run) follow(action *knowledge.Action, now time.Time) {
 	case knowledge.Done:
 		r.keepOutput(step)
 	case knowledge.Failed, knowledge.Dropped:
-		r.setBack(action)
+		r.setBack(action, paused)
 	case knowledge.Observed, knowledge.Refused: // another plan would fare no better
 		r.abandon()
 	default:
@@ -99,12 +99,13 @@ func (r *run) keepOutput(step *booking) {
 }
 
 // setBack counts a plan's first failure. The steps that are dropped after it follow from it.
-func (r *run) setBack(action *knowledge.Action) {
+// A step that expires while the loop is paused says nothing against the workflow.
+func (r *run) setBack(action *knowledge.Action, paused bool) {
 	if r.Unplanned {
 		return
 	}
 	r.Unplanned, r.Trouble = true, fmt.Sprintf("%s of %s %s: %s", action.Name, action.Subject, action.State, action.Reason)
-	if action.State == knowledge.Failed || !r.Queued {
+	if action.State == knowledge.Failed || !r.Queued && !paused {
 		r.Setbacks++
 	}
 }

@@ -42,7 +42,7 @@ func (s *Strategy) Learn(record knowledge.Record, view *knowledge.View) {
 	case *knowledge.Action:
 		switch body.Name {
 		case knowledge.DoLaunch:
-			s.learnLaunch(body, record.Time)
+			s.learnLaunch(body, record.Time, view.Paused() != nil)
 		case knowledge.DoPowerOn, knowledge.DoPowerOff:
 			s.learnHost(view.Host(body.Subject))
 		}
@@ -140,7 +140,7 @@ func (s *Strategy) learnEnd(fact *knowledge.FPGATaskFact) {
 	}
 }
 
-func (s *Strategy) learnLaunch(action *knowledge.Action, now time.Time) {
+func (s *Strategy) learnLaunch(action *knowledge.Action, now time.Time, paused bool) {
 	r := s.Running[action.Subject]
 	if r == nil || r.Launch != action.ID {
 		return
@@ -155,8 +155,10 @@ func (s *Strategy) learnLaunch(action *knowledge.Action, now time.Time) {
 	case knowledge.Failed, knowledge.Dropped, knowledge.Refused:
 		s.end(r)
 		n.Doubtful = append(append(n.Doubtful, r.Unloaded...), r.Region)
-		n.RestUntil = secondsAt(now.Add(rest))
-		r.Task.Failures++
+		if !paused { // a pause that outlasts a step is the fault of neither node nor task
+			n.RestUntil = secondsAt(now.Add(rest))
+			r.Task.Failures++
+		}
 		s.Lost = append(s.Lost, r.Task)
 		s.withdraw(n)
 	}
