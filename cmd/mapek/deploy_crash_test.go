@@ -32,7 +32,9 @@ var kills = flag.Int("kills", 5, "how many processes each crash test kills")
 // decided once, the accepted ones must be among them, and each action must have had one key.
 func (s *site) audit(options loop.LiveOptions) {
 	s.tb.Helper()
-	options.Rules = rules.Energy()
+	var err error
+	options.Rules, err = rules.Load(filepath.Join(s.folder, "rules")) // other rules would end every symptom
+	require.NoError(s.tb, err)
 	live, err := loop.Start(s.tb.Context(), options)
 	require.NoError(s.tb, err)
 	var recording bytes.Buffer
@@ -95,7 +97,7 @@ func TestRunDecidesEachEventOnceHoweverOftenItIsKilled(t *testing.T) {
 	t.Parallel()
 	site := newSite(t)
 	process := site.run("data", nil).ready()
-	stopLoad := site.load(100, 20*time.Millisecond, process, process, process)
+	stopLoad := site.load(200, 60*time.Millisecond, process, process)
 	for kill := range *kills {
 		if kill%3 == 2 { // some die while they are starting
 			time.Sleep(rand.N(200 * time.Millisecond))
