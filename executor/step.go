@@ -180,7 +180,7 @@ func (e *Executor) finish(s *step, state knowledge.State, reason string) {
 	for _, id := range s.Followers {
 		switch follower := e.unfinished[id]; {
 		case follower == nil:
-		case state != knowledge.Done && state != knowledge.Observed:
+		case state != knowledge.Done && state != knowledge.Observed && !follower.run.plan.Ordered: // a failure may have switched it off all the same
 			e.finish(follower, knowledge.Dropped, fmt.Sprintf("it had to follow %s of %s", s.Do, s.Subject))
 		default:
 			follower.Rehearsal = follower.Rehearsal || state == knowledge.Observed
