@@ -105,15 +105,15 @@ func (r *Receipt) WriteText(w io.Writer) error {
 
 // WriteText writes the chain of causes, and then who answers for it and how it turned out.
 func (a *Account) WriteText(w io.Writer) error {
-	if err := explain.WriteChain(w, a.Chain); err != nil || a.Who == "" {
+	if err := explain.WriteChain(w, a.Chain); err != nil {
 		return err
 	}
 	p := page{bufio.NewWriter(w)}
-	p.line("")
-	p.field("who", "%s", a.Who)
-	if t := a.Trial; t == nil {
-		p.field("predicted", "nothing: no change was priced")
-	} else {
+	if a.Who != "" {
+		p.line("")
+		p.field("who", "%s", a.Who)
+	}
+	if t := a.Trial; t != nil {
 		p.field("predicted", "%+.3f kWh in %s against doing nothing (modelled)", t.Predicted, duration.Format(t.Horizon.Duration()))
 		if t.Measured == nil {
 			p.field("measured", "nothing: %s", t.Lacking)
@@ -121,7 +121,15 @@ func (a *Account) WriteText(w io.Writer) error {
 			p.field("measured", "%+.3f kWh against what %s drew before", *t.Measured, names(t.Hosts))
 		}
 	}
+	p.caveat(a.Caveat)
 	return p.Flush()
+}
+
+func (p page) caveat(text string) {
+	if text != "" {
+		p.line("")
+		p.line("note: %s", text)
+	}
 }
 
 // WriteText writes why a host is as it is, and then a paragraph for each rule.
@@ -137,5 +145,9 @@ func (i *Inquiry) WriteText(w io.Writer) error {
 	if err := p.Flush(); err != nil {
 		return err
 	}
-	return explain.WriteAnswers(w, i.Rules)
+	if err := explain.WriteAnswers(w, i.Rules); err != nil {
+		return err
+	}
+	p.caveat(i.Caveat)
+	return p.Flush()
 }

@@ -17,6 +17,8 @@ type Inquiry struct {
 	// Host is nil unless the subject is a host, and the question is about the present.
 	Host  *HostAnswer      `json:"host,omitempty"`
 	Rules []explain.Answer `json:"rules"`
+	// Caveat is as in an [Account].
+	Caveat string `json:"caveat,omitempty"`
 }
 
 // HostAnswer says why a host is in its state, above all why it is still on.
@@ -33,13 +35,16 @@ func (c *Console) Subject(ctx context.Context, question explain.Question) (*Inqu
 	if err != nil {
 		return nil, err
 	}
-	past := hostPast{name: question.Subject}
-	log := &keptLog{ctx: ctx, live: c.live, also: past.hear}
-	answers, err := explain.Subject(log.tell, program, question)
+	inquiry, past := &Inquiry{}, hostPast{name: question.Subject}
+	err = c.consult(ctx, func(log *keptLog) (err error) {
+		log.also = past.hear
+		inquiry.Rules, err = explain.Subject(log.tell, program, question)
+		inquiry.Caveat = log.caveat
+		return err
+	})
 	if err != nil {
-		return nil, log.blame(err)
+		return nil, err
 	}
-	inquiry := &Inquiry{Rules: answers}
 	c.live.Inspect(func(view *knowledge.View) {
 		if host := view.Host(question.Subject); host != nil && question.At.IsZero() {
 			inquiry.Host = &HostAnswer{host.Name, cmp.Or(host.State, HostUnknown), host.Since, past.reasons(view, host)}
