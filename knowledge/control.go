@@ -90,9 +90,10 @@ func (v *View) applyProgress(progress *Progress) {
 }
 
 func (v *View) countFailures(action *Action, now time.Time) {
-	if action.State == Done {
+	switch action.State {
+	case Done:
 		delete(v.control.Failures, action.Name)
-	} else if action.State == Failed {
+	case Failed:
 		if v.control.Failures == nil {
 			v.control.Failures = map[string]Streak{}
 		}
