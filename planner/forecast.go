@@ -73,12 +73,13 @@ func (f *forecasts) learn(facts *knowledge.Facts, now time.Time, view *knowledge
 	}
 	for _, usage := range facts.Usage {
 		known := f.Tasks[usage.Task]
-		if known != nil {
+		switch {
+		case known != nil:
 			f.Tide.add(float64(usage.MIPS), known)
-		} else if view.Task(usage.Task) != nil {
+		case view.Task(usage.Task) != nil:
 			known = &forecast{At: now}
 			f.Tasks[usage.Task] = known
-		} else {
+		default:
 			continue
 		}
 		known.add(float64(usage.MIPS), f.fading.after(now.Sub(known.At)))

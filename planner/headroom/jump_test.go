@@ -28,3 +28,8 @@ func TestAJumpInAllDemandIsMetInOneRound(t *testing.T) {
 	}
 	assert.GreaterOrEqual(t, woken, 9, "42,000 MIPS need 11 hosts, and 2 are on")
 }
+
+func TestACrowdThatLeavesNoMarginIsSpreadEvenly(t *testing.T) {
+	run := simtest.Simulate(t, rules.Energy(), simtest.Cluster(t, hosts(80, "")), simtest.Services(1200, 5*time.Minute, simtest.Steady(200)))
+	assert.Zero(t, run.UnservedPercent)
+}

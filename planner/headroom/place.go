@@ -78,10 +78,7 @@ func (p *packer) place(goal taskGoal) error {
 		hosts = p.spares(1, task.Choosy(), admits)
 	}
 	if len(hosts) == 0 {
-		hosts = p.twoCheapest(task, targets, admits)
-	}
-	if len(hosts) == 0 {
-		hosts = p.twoCheapest(task, p.used, admits)
+		hosts = p.overfill(task)
 	}
 	if len(hosts) == 0 {
 		p.Decline(goal.Goal, p.whyNowhere(task))
@@ -99,6 +96,25 @@ func (p *packer) place(goal taskGoal) error {
 		_, err := p.Choose(goal.Goal, p.terms, candidates...)
 		return err
 	})
+}
+
+// overfill returns hosts for a task that keeps its margin nowhere. Price cannot choose among those
+// that it would overload, since one that is full already draws no more: it goes to the least full.
+func (p *packer) overfill(task *simbridge.Task) []*node {
+	if len(p.targets.reserve) == 0 {
+		p.listTargets() // hosts that left the shortlist as full may now be the roomiest
+	}
+	admits := func(n *node) bool { return n.On && n.Admits(task) == nil }
+	holds := func(n *node) bool { return n.Demand.Mean+task.Demand.Mean <= n.capacity && admits(n) }
+	for _, among := range [...][]*node{p.targets.hosts, p.used} {
+		if hosts := p.twoCheapest(task, among, holds); len(hosts) > 0 {
+			return hosts
+		}
+		if able := slices.DeleteFunc(slices.Clone(among), func(n *node) bool { return !admits(n) }); len(able) > 0 {
+			return p.roomiest(able, 1)
+		}
+	}
+	return nil
 }
 
 // twoCheapest returns a winner and a runner-up among the hosts that suit.
