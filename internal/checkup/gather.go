@@ -62,13 +62,14 @@ func (f *files) addConfig(path string) {
 }
 
 func (f *files) add(path string, withFolder bool) {
-	if slices.Contains(f.configs, path) || isConfig(path) {
+	switch {
+	case slices.Contains(f.configs, path) || isConfig(path):
 		f.addConfig(path)
-	} else if yamlfile.IsTest(path) {
+	case yamlfile.IsTest(path):
 		if !f.seen[path] {
 			f.tests = append(f.tests, path)
 		}
-	} else {
+	default:
 		set := f.setOf(filepath.Dir(path))
 		if set.whole = set.whole || withFolder; !f.seen[path] {
 			set.files = append(set.files, path)

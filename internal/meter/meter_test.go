@@ -12,8 +12,8 @@ import (
 
 func minute(n int) time.Time { return time.Date(2026, 1, 5, 10, n, 0, 0, time.UTC) }
 
-func load(host string, percent float64, watts knowledge.Watts) *knowledge.Facts {
-	return &knowledge.Facts{Loads: []knowledge.LoadFact{{Host: host, Percent: percent, Watts: watts}}}
+func load(percent float64, watts knowledge.Watts) *knowledge.Facts {
+	return &knowledge.Facts{Loads: []knowledge.LoadFact{{Host: "h1", Percent: percent, Watts: watts}}}
 }
 
 func powerOff(state knowledge.State) *knowledge.Action {
@@ -44,10 +44,10 @@ func (c cluster) at(n int, bodies ...knowledge.Body) {
 
 func TestMeasuredAndModelledSavingsStayApart(t *testing.T) {
 	c := newCluster()
-	c.at(1, load("h1", 0, 128), &knowledge.Facts{Tariff: knowledge.Tariff{{Price: 0.25, Carbon: 500}}})
+	c.at(1, load(0, 128), &knowledge.Facts{Tariff: knowledge.Tariff{{Price: 0.25, Carbon: 500}}})
 	c.at(10, powerOff(knowledge.Started), powerOff(knowledge.Done))
 	c.at(40) // no meter speaks for this half hour
-	c.at(70, load("h1", 0, 8))
+	c.at(70, load(0, 8))
 
 	savings := c.savings.List()
 	require.Len(t, savings, 2)
@@ -77,9 +77,9 @@ func TestOnlyTheLoopsOwnWorkSaves(t *testing.T) {
 		"someone else": &knowledge.Facts{Hosts: []knowledge.HostFact{{Name: "h1", State: knowledge.HostOff}}},
 	} {
 		c := newCluster()
-		c.at(1, load("h1", 0, 128))
+		c.at(1, load(0, 128))
 		c.at(10, change)
-		c.at(20, load("h1", 0, 8))
+		c.at(20, load(0, 8))
 		assert.Empty(t, c.savings.List(), name)
 	}
 }
@@ -87,7 +87,7 @@ func TestOnlyTheLoopsOwnWorkSaves(t *testing.T) {
 func TestModelErrorComparesRecentReadings(t *testing.T) {
 	c := newCluster()
 	assert.Nil(t, ModelError(c.view, minute(1)))
-	c.at(1, load("h1", 50, 200))
+	c.at(1, load(50, 200))
 	assert.Equal(t, new(0.25), ModelError(c.view, minute(2)))
 	assert.Nil(t, ModelError(c.view, minute(30)))
 }
@@ -101,11 +101,11 @@ func TestATrialMeasuresOverTheHorizonOrSaysWhyNot(t *testing.T) {
 	type log map[int]knowledge.Body // by minute
 	begun := powerOff(knowledge.Started)
 	for lacking, records := range map[string]log{
-		"":                                    {0: load("h1", 0, 130), 1: plan, 2: begun, 12: load("h1", 0, 10), 22: load("h1", 0, 70)},
-		"no step has been carried out":        {0: load("h1", 0, 130), 1: plan, 2: powerOff(knowledge.Observed), 22: load("h1", 0, 130)},
-		"h1 reported no watts before it":      {0: load("h1", 0, 0), 1: plan, 2: begun},
-		"h1 stopped reporting its watts":      {0: load("h1", 0, 130), 1: plan, 2: begun, 50: load("h1", 0, 130)},
-		"not every host has reported its wat": {0: load("h1", 0, 130), 1: plan, 2: begun, 12: load("h1", 0, 10)},
+		"":                                    {0: load(0, 130), 1: plan, 2: begun, 12: load(0, 10), 22: load(0, 70)},
+		"no step has been carried out":        {0: load(0, 130), 1: plan, 2: powerOff(knowledge.Observed), 22: load(0, 130)},
+		"h1 reported no watts before it":      {0: load(0, 0), 1: plan, 2: begun},
+		"h1 stopped reporting its watts":      {0: load(0, 130), 1: plan, 2: begun, 50: load(0, 130)},
+		"not every host has reported its wat": {0: load(0, 130), 1: plan, 2: begun, 12: load(0, 10)},
 	} {
 		var last Trial
 		trials := NewTrials(func(trial Trial) { last = trial })

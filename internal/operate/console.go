@@ -71,8 +71,8 @@ func (c *Console) Hear(record knowledge.Record) {
 	defer c.mu.Unlock()
 	c.trials.Hear(record)
 	if action, _ := record.Decision(); action.Kind == knowledge.KindAction {
-		others := slices.DeleteFunc(c.latest, func(d knowledge.Decision) bool { return d.Name == action.Name && d.Subject == action.Subject })
-		c.latest = append(others[max(len(others)+1-keptActions, 0):], action)
+		c.latest = slices.DeleteFunc(c.latest, func(d knowledge.Decision) bool { return d.Name == action.Name && d.Subject == action.Subject })
+		c.latest = append(c.latest[max(len(c.latest)+1-keptActions, 0):], action)
 	}
 }
 

@@ -72,13 +72,13 @@ func describedCluster(t *testing.T) described {
 	for _, schema := range d.document.Components.Schemas {
 		closeUp(schema)
 	}
-	events := `{"type":"undeclared","subject":"x"}`
+	events := bytes.NewBufferString(`{"type":"undeclared","subject":"x"}`)
 	for i := range 3 {
-		events += fmt.Sprintf(`
+		fmt.Fprintf(events, `
 {"type":"mapek.host","subject":"h%[1]d","data":{"state":"on","hardware":{"cores":8,"core_mips":1000,"frequencies":[{"speed":1,"watts":[100,200]}]}}}
 {"type":"mapek.load","subject":"h%[1]d","data":{"percent":0,"watts":110}}`, i)
 	}
-	d.expect(http.StatusAccepted, "POST /v1/events", events, ndjson)
+	d.expect(http.StatusAccepted, "POST /v1/events", events.String(), ndjson)
 	require.Eventually(t, func() bool { return len(d.console.Status().Awaiting) > 1 }, time.Minute, 10*time.Millisecond)
 	return d
 }
