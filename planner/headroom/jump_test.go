@@ -30,6 +30,6 @@ func TestAJumpInAllDemandIsMetInOneRound(t *testing.T) {
 }
 
 func TestACrowdThatLeavesNoMarginIsSpreadEvenly(t *testing.T) {
-	run := simtest.Simulate(t, rules.Energy(), simtest.Cluster(t, hosts(80, "")), simtest.Services(1200, 5*time.Minute, simtest.Steady(200)))
+	run := simtest.Simulate(t, rules.Energy(), simtest.Cluster(t, hosts(200, "")), simtest.Services(2400, 5*time.Minute, simtest.Steady(240)))
 	assert.Zero(t, run.UnservedPercent)
 }
