@@ -12,16 +12,23 @@ import (
 const demoLength = 12 * time.Second
 
 func newDemoCommand() *cobra.Command {
-	return &cobra.Command{
+	var config string
+	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch the loop manage a simulated cluster for a day",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			safety, err := simulatedSafety(config)
+			if err != nil {
+				return err
+			}
 			var length time.Duration
 			if isTerminal(cmd.OutOrStdout()) {
 				length = demoLength
 			}
-			return demo.Run(cmd.Context(), cmd.OutOrStdout(), length)
+			return demo.Run(cmd.Context(), cmd.OutOrStdout(), length, safety)
 		},
 	}
+	cmd.Flags().StringVar(&config, "config", "", safetyUsage)
+	return cmd
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/mapek-project/mapek/internal/config"
 	"github.com/mapek-project/mapek/internal/report"
 	"github.com/mapek-project/mapek/internal/simulation"
+	"github.com/mapek-project/mapek/knowledge"
 )
 
 // paramFlag is a short way to write --param for a built-in rule set.
@@ -55,13 +56,9 @@ func (f *simulationFlags) addTo(cmd *cobra.Command) {
 
 // load reads a workload, and prints its warnings.
 func (f *simulationFlags) load(cmd *cobra.Command, workload string) (*simulation.Scenario, error) {
-	if f.config != "" {
-		site, err := config.Load(f.config)
-		if err != nil {
-			return nil, err
-		}
-		f.settings.Safety = site.Safety
-		f.settings.Safety.Modes = nil // nobody is there to approve
+	var err error
+	if f.settings.Safety, err = simulatedSafety(f.config); err != nil {
+		return nil, err
 	}
 	scenario, err := simulation.Load(workload, f.settings)
 	if err != nil {
@@ -113,4 +110,17 @@ func (f *simulationFlags) writeReport(comparison *simulation.Comparison) error {
 		return err
 	}
 	return os.WriteFile(f.report, page, 0o666)
+}
+
+// simulatedSafety returns a config's limits, or none without one. Nobody is there to approve, so modes do not count.
+func simulatedSafety(path string) (knowledge.Safety, error) {
+	if path == "" {
+		return knowledge.Safety{}, nil
+	}
+	site, err := config.Load(path)
+	if err != nil {
+		return knowledge.Safety{}, err
+	}
+	site.Safety.Modes = nil
+	return site.Safety, nil
 }

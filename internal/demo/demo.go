@@ -14,14 +14,14 @@ import (
 )
 
 // Run plays the day in about the given time, or as fast as it can if that is 0.
-func Run(ctx context.Context, w io.Writer, length time.Duration) error {
+func Run(ctx context.Context, w io.Writer, length time.Duration, safety knowledge.Safety) error {
 	world, hosts, err := newPlant()
 	if err != nil {
 		return err
 	}
 	fmt.Fprintf(w, introduction, hostCount, taskCount)
 	story := newStory(w, hosts)
-	options := loop.Options{Rules: rules.Energy(), OnRecord: story.tell}
+	options := loop.Options{Rules: rules.Energy(), Safety: safety, OnRecord: story.tell}
 	if err := loop.SimulateLive(ctx, options, &paced{Plant: world, began: time.Now(), length: length}); err != nil {
 		return err
 	}
@@ -42,9 +42,10 @@ The day took %.1f kWh, with %.2f %% of demand unserved, %d migrations and %d boo
 Saved %.1f kWh (%.0f %%) against the baseline %q (%.1f kWh). Both figures are modelled.
 
 Try next:
-  mapek simulate --cluster classic --workload generated   a day on 800 hosts; give it your own traces too
-  mapek rules > energy.yaml                               the rules that you just watched; edit, then pass as --rules
-  mapek run --data ./data                                 the sidecar, which only observes until you let it act
+  mapek init mine && mapek test mine      a starter rule file, with tests
+  mapek rules > energy.yaml               the rules that you just watched; edit, then pass as --rules
+  mapek compare --workload generated      strategies side by side on 800 hosts; give it your own traces too
+  mapek run --data state                  the sidecar, which only observes until you let it act
 `
 
 // paced slows the plant down to a speed that a person can follow.

@@ -3,6 +3,7 @@ package demo
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,14 +26,16 @@ type story struct {
 	// causes says, for a symptom or request, how it came about.
 	causes map[knowledge.ID]string
 
-	moment      time.Time
-	told        map[string]int // plans of this moment, by rule
-	untold      int
+	moment time.Time
+	told   map[string]int // plans of this moment, by rule
+	untold int
+	// minor counts, by rule, the plans that switch no host. Only the first are told.
+	minor       map[string]int
 	nextPicture time.Time
 }
 
 func newStory(w io.Writer, hosts []cluster.Host) *story {
-	return &story{w: w, hosts: hosts, view: knowledge.NewView(), causes: map[knowledge.ID]string{}, told: map[string]int{}}
+	return &story{w: w, hosts: hosts, view: knowledge.NewView(), causes: map[knowledge.ID]string{}, told: map[string]int{}, minor: map[string]int{}}
 }
 
 func (s *story) tell(record knowledge.Record) error {
@@ -70,6 +73,14 @@ func (s *story) repeats(kind string) bool {
 }
 
 func (s *story) tellPlan(plan *knowledge.Plan) {
+	switches := slices.ContainsFunc(plan.Steps, func(step knowledge.Step) bool {
+		return step.Do == knowledge.DoPowerOn || step.Do == knowledge.DoPowerOff
+	})
+	if !switches {
+		if s.minor[plan.Name]++; s.minor[plan.Name] > ruleRepeats {
+			return
+		}
+	}
 	if s.repeats(plan.Name) {
 		return
 	}
