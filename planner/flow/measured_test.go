@@ -89,7 +89,7 @@ func TestPublishedWorkflowsAreMeasuredAsScheduled(t *testing.T) {
 		t.Skip("it runs thousands of tasks")
 	}
 	for _, name := range []string{"montage-chameleon-dss-15d-001.json", "Epigenomics_997.xml", "rnaseq-dirt02-001.json"} {
-		graph, _, err := workflow.Read(testenv.Shared(t, filepath.Join("workflows", name)))
+		graph, _, err := workflow.Read(testenv.Shared(t, filepath.Join("data", "workflows", name)))
 		require.NoError(t, err)
 		for _, scheduler := range []string{"eetds", "heft-dvfs"} {
 			requireMeasuredAsScheduled(t, simtest.Cluster(t, "e1"), graph, scheduler)
