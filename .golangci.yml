@@ -1,6 +1,7 @@
 version: "2"
 run:
   timeout: 10m
+  build-tags: [bed]
 linters:
   default: standard
   enable:

@@ -22,6 +22,12 @@ const (
 	DoPowerOn      = "power_on"      // subject: a host
 	DoPowerOff     = "power_off"     // subject: a host
 	DoSetFrequency = "set_frequency" // subject: a host; with: speed
+
+	// These are for a cluster that has a scheduler of its own.
+	DoCordon   = "cordon"   // subject: a host, which is to get no new work
+	DoUncordon = "uncordon" // subject: a host
+	DoEvict    = "evict"    // subject: a task; with: from, and the host that is expected to take over
+	DoPlace    = "place"    // subject: a waiting task; with: the host that is expected to take it
 )
 
 // Action is a change in the state of one step. Its cause is its plan.

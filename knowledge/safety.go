@@ -109,9 +109,6 @@ func (s *Safety) Protects(name string, labels map[string]string) bool {
 	return labels[LabelProtected] == "true" || anyPicks(s.Protected, name, labels)
 }
 
-// LabelDrained marks a host that someone else has taken out of service. Its value is their reason.
-const LabelDrained = "mapek/drained"
-
 // LeftAlone returns why the loop must neither switch a host nor give it work, or "".
 func (s *Safety) LeftAlone(host *Host) string {
 	switch reason, drained := host.Labels[LabelDrained]; {

@@ -41,16 +41,6 @@ type Task struct {
 	Runtime Seconds   `json:"runtime,omitzero"`
 }
 
-// Labels by which tasks and hosts constrain a planner.
-const (
-	// LabelProtected, set to "true", keeps a task from being moved, and a host from being switched off.
-	LabelProtected = "mapek/protected"
-	// LabelApart keeps the tasks that share its value on different hosts.
-	LabelApart = "mapek/apart"
-	// LabelRequires, followed by a label's name, keeps a task on hosts where that label has this one's value.
-	LabelRequires = "mapek/requires/"
-)
-
 // Task returns a task, or nil.
 func (v *View) Task(name string) *Task { return v.tasks.get(name) }
 

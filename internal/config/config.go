@@ -18,6 +18,9 @@ type Config struct {
 	Mode      knowledge.Mode
 	Effectors []Effector
 	Sensors   []Sensor
+
+	Connectors  []Connector
+	PowerModels []PowerModel
 }
 
 type file struct {
@@ -26,6 +29,9 @@ type file struct {
 	Mode      yamlfile.At[string] `yaml:"mode"`
 	Effectors []effectorEntry     `yaml:"effectors"`
 	Sensors   []sensorEntry       `yaml:"sensors"`
+
+	Connectors  []connectorEntry  `yaml:"connectors"`
+	PowerModels []powerModelEntry `yaml:"power_models"`
 }
 
 // Load reads a config file. Its error lists every mistake, each with its place.
@@ -42,6 +48,7 @@ func parse(name string, text []byte) (*Config, error) {
 	document, _ := yamlfile.Decode(name, text, &written) // its mistakes are returned with those found below
 	config := &Config{Mode: mode(written.Mode), Safety: written.Safety.checked(), Retention: written.Retention.checked()}
 	config.Effectors, config.Sensors = effectorsIn(written.Effectors, config.Mode), sensorsIn(written.Sensors)
+	config.Connectors, config.PowerModels = connectorsIn(written.Connectors, config), powerModelsIn(written.PowerModels)
 	if mistakes := document.Mistakes(); len(mistakes) > 0 {
 		return nil, withoutSecrets(mistakes)
 	}

@@ -87,7 +87,7 @@ type inventory struct {
 
 func (in *inventory) add(g group) {
 	pattern := in.pattern(g)
-	countOK, firstOK := within(g.Count, "count", 1, maxHosts), within(g.First, "first", 0, 1e9)
+	countOK, firstOK := yamlfile.Within(g.Count, "count", 1, maxHosts), yamlfile.Within(g.First, "first", 0, 1e9)
 	if !checkName(g.Prefix, "prefix") || !g.checkRack() || !countOK || !firstOK || len(pattern) == 0 {
 		return
 	}
@@ -149,7 +149,7 @@ func (g group) checkRack() bool {
 	if !g.Rack.Given && g.RackSize.Given {
 		g.RackSize.Place.Report("rack_size needs rack, to begin the racks' names")
 	}
-	return !g.Rack.Given || checkName(g.Rack, "rack") && within(g.RackSize, "rack_size", 1, maxHosts)
+	return !g.Rack.Given || checkName(g.Rack, "rack") && yamlfile.Within(g.RackSize, "rack_size", 1, maxHosts)
 }
 
 // rack returns the label of the group's ith host, if it has racks.
@@ -182,14 +182,4 @@ func checkLabels(labels yamlfile.At[map[string]string]) map[string]string {
 		return nil
 	}
 	return labels.Value
-}
-
-// within reports a number that is out of range. One that was left out passes.
-func within[T ~int | ~int64 | ~float64](number yamlfile.At[T], key string, low, high float64) bool {
-	if value := float64(number.Value); number.OK && (value < low || value > high) {
-		number.Place.Report("%s must be between %s and %s", key,
-			strconv.FormatFloat(low, 'f', -1, 64), strconv.FormatFloat(high, 'f', -1, 64))
-		return false
-	}
-	return number.OK || !number.Given
 }

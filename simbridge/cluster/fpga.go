@@ -64,17 +64,17 @@ func (in *inventory) fabric(written yamlfile.At[fabric]) (f Fabric) {
 		written.Place.Report("fpga needs 1 to %d configurations, such as fft: {area: 1200, load_s: 2}", maxConfigurations)
 		return f
 	}
-	within(section.Slowdown, "slowdown", 1, maxSlowdown)
+	yamlfile.Within(section.Slowdown, "slowdown", 1, maxSlowdown)
 	for _, entry := range section.Configurations {
 		c := entry.Value.Value
 		if entry.Key == "" {
 			entry.Place.Report("a configuration needs a name")
 		}
 		checkName(yamlfile.At[string]{Value: entry.Key, Place: entry.Place}, "a configuration's name")
-		within(c.Area, "area", 1, maxAmount)
-		within(c.Load, "load_s", 0, maxSeconds)
-		within(c.Bitstream, "bitstream_mb", 0, maxAmount)
-		within(c.Slowdown, "slowdown", 1, maxSlowdown)
+		yamlfile.Within(c.Area, "area", 1, maxAmount)
+		yamlfile.Within(c.Load, "load_s", 0, maxSeconds)
+		yamlfile.Within(c.Bitstream, "bitstream_mb", 0, maxAmount)
+		yamlfile.Within(c.Slowdown, "slowdown", 1, maxSlowdown)
 		f.Catalogue = append(f.Catalogue, knowledge.Configuration{
 			Name: entry.Key, Area: c.Area.Value, Load: c.Load.Value, Bitstream: c.Bitstream.Value,
 			Slowdown: cmp.Or(c.Slowdown.Value, section.Slowdown.Value, knowledge.DefaultSlowdown),
@@ -89,9 +89,9 @@ func (in *inventory) addFPGAs(nodes []knowledge.FPGA, g fpgaGroup) []knowledge.F
 		g.Areas.Place.Report("areas is empty: list at least one")
 	}
 	for _, area := range areas {
-		within(area, "an area", 1, maxAmount)
+		yamlfile.Within(area, "an area", 1, maxAmount)
 	}
-	countOK, firstOK := within(g.Count, "count", 1, maxHosts), within(g.First, "first", 0, 1e9)
+	countOK, firstOK := yamlfile.Within(g.Count, "count", 1, maxHosts), yamlfile.Within(g.First, "first", 0, 1e9)
 	if !checkName(g.Prefix, "prefix") || !countOK || !firstOK || len(areas) == 0 {
 		return nodes
 	}
@@ -113,12 +113,12 @@ func (in *inventory) addFPGAs(nodes []knowledge.FPGA, g fpgaGroup) []knowledge.F
 // node returns what the group's nodes have in common.
 func (g fpgaGroup) node() knowledge.FPGA {
 	watts := func(written yamlfile.At[knowledge.Watts], key string, assumed knowledge.Watts) knowledge.Watts {
-		if !within(written, key, 0, maxWatts) || !written.Given {
+		if !yamlfile.Within(written, key, 0, maxWatts) || !written.Given {
 			return assumed
 		}
 		return written.Value
 	}
-	within(g.TransferRate, "transfer_mb_per_s", 0, maxAmount)
+	yamlfile.Within(g.TransferRate, "transfer_mb_per_s", 0, maxAmount)
 	return knowledge.FPGA{
 		IdleWatts:        watts(g.IdleWatts, "idle_watts", knowledge.DefaultIdleWatts),
 		WattsPerArea:     watts(g.WattsPerArea, "watts_per_area", knowledge.DefaultWattsPerArea),

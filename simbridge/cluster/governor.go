@@ -110,7 +110,7 @@ func (g governor) read() (string, Tuning) {
 		g.Up.Place.Report("only conservative, ondemand and schedutil have up_percent")
 	case g.Down.Given && name != Conservative:
 		g.Down.Place.Report("only conservative has down_percent")
-	case !within(g.Up, "up_percent", 1, 100) || !within(g.Down, "down_percent", 1, 100):
+	case !yamlfile.Within(g.Up, "up_percent", 1, 100) || !yamlfile.Within(g.Down, "down_percent", 1, 100):
 	case name == Conservative && full.Down >= full.Up:
 		g.Name.Place.Report("down_percent, %.4g, must be below up_percent, %.4g", 100*full.Down, 100*full.Up)
 	}

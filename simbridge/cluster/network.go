@@ -26,10 +26,10 @@ type link struct {
 
 func (n network) read() knowledge.Network {
 	read := knowledge.DefaultNetwork()
-	if n.Rate.OK && within(n.Rate, "mb_per_s", minRate, maxAmount) {
+	if n.Rate.OK && yamlfile.Within(n.Rate, "mb_per_s", minRate, maxAmount) {
 		read.Rate = n.Rate.Value
 	}
-	if n.Watts.OK && within(n.Watts, "watts", 0, maxWatts) {
+	if n.Watts.OK && yamlfile.Within(n.Watts, "watts", 0, maxWatts) {
 		read.Watts = n.Watts.Value
 	}
 	return read
@@ -39,7 +39,7 @@ func (in *inventory) links(written []link) (links []knowledge.Link) {
 	lines := map[[2]string]int{}
 	for _, l := range written {
 		ends := l.Between.Value
-		if !within(l.Rate, "mb_per_s", minRate, maxAmount) || !l.Between.OK {
+		if !yamlfile.Within(l.Rate, "mb_per_s", minRate, maxAmount) || !l.Between.OK {
 			continue
 		}
 		if len(ends) != 2 || ends[0].Value == ends[1].Value {

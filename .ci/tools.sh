@@ -1,0 +1,34 @@
+# How the scripts of this folder install programs. Source it.
+
+tools="${XDG_CACHE_HOME:-$HOME/.cache}/mapek-ci"
+mkdir -p "$tools"
+
+# need PACKAGE... installs those of Debian's packages that are missing.
+need() {
+  local package missing=()
+  for package; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  (
+    flock 9
+    apt-get update -qq
+    # Debian starts a server as it installs it, unless this file forbids that.
+    if [ ! -e /usr/sbin/policy-rc.d ]; then
+      trap 'rm /usr/sbin/policy-rc.d' EXIT
+      printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d && chmod +x /usr/sbin/policy-rc.d
+    fi
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  ) 9>"$tools/apt.lock"
+}
+
+# need_conda FOLDER PACKAGE... installs packages of conda-forge, and puts their programs on PATH.
+need_conda() {
+  local home="$tools/$1"
+  shift
+  if [ ! -d "$home/bin" ]; then
+    command -v micromamba >/dev/null || { echo "install micromamba: $* must come from conda-forge" >&2 && return 1; }
+    micromamba create -y -q -p "$home" -c conda-forge "$@"
+  fi
+  PATH="$PATH:$home/bin"
+}

@@ -1,0 +1,49 @@
+// Package connector says what the loop needs of a cluster's scheduler, and of the devices that
+// measure and switch its hosts. Each package below it speaks to one kind.
+//
+// A connector reports the present and carries out single actions. It decides nothing, and keeps
+// nothing that a restart could lose: what the loop has done to a node is marked on the node.
+package connector
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/loop"
+)
+
+// Connector is what schedulers and devices share. Its methods may be called at the same time, and
+// in any order: `mapek doctor` only examines, and `mapek wake-all` surveys and dispatches once.
+type Connector interface {
+	// Dispatch carries out an action, which may come again. It ends with the context, and not before
+	// the effect has been read back, where the other side can show it.
+	loop.Dispatcher
+	// Examine tests the connection, and the right to each action, and changes nothing.
+	// The hosts are those that it is known to serve.
+	Examine(ctx context.Context, hosts, actions []string) []Finding
+}
+
+// Finding is the outcome of one test.
+type Finding struct {
+	// Check says what was tested, as in "list the nodes".
+	Check string `json:"check"`
+	// Detail is what was seen, as in "20 nodes", or what went wrong.
+	Detail string `json:"detail,omitempty"`
+	// Fix says what to do about it. It is empty if all is well.
+	Fix string `json:"fix,omitempty"`
+	// Minor says that the loop can work without the fix.
+	Minor bool `json:"minor,omitempty"`
+}
+
+// Refuse returns a failure that another attempt would meet again.
+func Refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
+type refusal struct{ error }
+
+func (refusal) Is(target error) bool { return target == loop.ErrPermanent }
+
+// Unknown refuses an action that a connector does not have.
+func Unknown(action *knowledge.Action) error {
+	return Refuse("this connector has no action %q", action.Name)
+}

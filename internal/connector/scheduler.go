@@ -1,0 +1,62 @@
+package connector
+
+import (
+	"context"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// CoreMIPS is the power of each core of a discovered node, so that one MIPS is a millicore.
+const CoreMIPS knowledge.MIPS = 1000
+
+// Scheduler is a cluster that places its own work.
+//
+// Its cordon marks the node as the loop's, and is refused for one that someone else has taken out
+// of service. Its uncordon lifts only the loop's own mark, succeeds if there is none, and fails
+// for the time being while the node is down.
+type Scheduler interface {
+	Connector
+	// Survey returns the whole present, or an error: never a part, and never what was true before
+	// the scheduler went away. The caller keeps the survey, so its maps must not change later.
+	Survey(ctx context.Context) (*Survey, error)
+	// SwitchOff calls cut only once the scheduler itself, not a cache, has said that the node holds
+	// no work, can get none, and is not in someone else's hands. It returns cut's error.
+	SwitchOff(ctx context.Context, node string, cut func(context.Context) error) error
+	// Close stops what Survey has started. A later survey starts it again.
+	Close()
+}
+
+// Survey is a cluster at one moment.
+type Survey struct {
+	// Nodes are in the order in which the scheduler prefers them, or else by name.
+	Nodes []Node
+	Tasks []Task
+	// Jobs are those of a batch cluster that have not ended. The waiting ones are in queue order.
+	Jobs []knowledge.JobFact
+}
+
+// Node is a host as its scheduler sees it.
+type Node struct {
+	Name string
+	// State is off for a node that is down under the loop's cordon or the scheduler's own power
+	// saving, and failed for one that is down otherwise.
+	State  knowledge.HostState
+	Cores  int
+	Memory knowledge.Megabytes
+	// Labels include [knowledge.LabelCordoned] and [knowledge.LabelDrained], where they apply.
+	Labels map[string]string
+	// Percent is the load of a node that is on. Unsampled says that it is not known.
+	Percent   float64
+	Unsampled bool
+	// Queue is empty outside a batch cluster. Taken counts the cores that jobs hold, on or off.
+	Queue string
+	Taken int
+}
+
+// Task is a unit of work that can be evicted, or that waits for a node.
+type Task struct {
+	knowledge.TaskFact
+	// Usage is its demand of late. Unsampled says that it is not known.
+	Usage     knowledge.MIPS
+	Unsampled bool
+}

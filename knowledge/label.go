@@ -1,0 +1,25 @@
+package knowledge
+
+// Labels by which tasks and hosts constrain a planner. A name that ends in a slash is a prefix.
+const (
+	// LabelProtected, set to "true", keeps a task from being moved, and a host from being switched off.
+	LabelProtected = "mapek/protected"
+	// LabelPinned keeps a task where it is. Its value says why, to follow "it stays, as".
+	LabelPinned = "mapek/pinned"
+	// LabelApart keeps the tasks that share its value on different hosts.
+	LabelApart = "mapek/apart"
+	// LabelRequires, followed by a label's name, keeps a task on hosts where that label has this one's value.
+	LabelRequires = "mapek/requires/"
+	// LabelTaint, followed by any name, closes a host to tasks that lack [LabelTolerates] with that name.
+	LabelTaint     = "mapek/taint/"
+	LabelTolerates = "mapek/tolerates/"
+	// LabelUses, followed by the name of a resource, is how much of it a task holds. The tasks of
+	// a host never hold more than its [LabelCapacity] of that name, which is 0 if it has none.
+	LabelUses     = "mapek/uses/"
+	LabelCapacity = "mapek/capacity/"
+
+	// LabelDrained marks a host that someone else has taken out of service. Its value is their reason.
+	LabelDrained = "mapek/drained"
+	// LabelCordoned, set to "true", marks a host that the loop itself has closed to new work.
+	LabelCordoned = "mapek/cordoned"
+)
