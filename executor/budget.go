@@ -73,12 +73,9 @@ type group struct {
 	shrunk []time.Time
 }
 
-// sampleLife is how long a load sample, or the report that it came on, vouches for a host.
-const sampleLife = 15 * time.Minute
-
 func (e *Executor) isBlind(host *knowledge.Host, c *census) bool {
 	load, _ := e.view.Load(host.Name)
-	return c.sampled && e.now.Sub(load.Time) > sampleLife && e.now.Sub(host.Since) > sampleLife
+	return c.sampled && e.now.Sub(load.Time) > knowledge.SampleLife && e.now.Sub(host.Since) > knowledge.SampleLife
 }
 
 func (e *Executor) takeCensus() *census {

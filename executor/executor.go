@@ -64,6 +64,9 @@ func (e *Executor) Step(in knowledge.Record, out *knowledge.Outbox) error {
 	case *knowledge.Facts:
 		e.hear(body)
 		e.confirm(body)
+		for _, host := range body.Hosts {
+			e.liftCordon(host.Name, "")
+		}
 	case *knowledge.Symptom:
 		if body.State == knowledge.Inactive && len(e.idle) > 0 {
 			e.overtake(knowledge.Trigger{Symptom: body.Name, Subject: body.Subject})
@@ -72,6 +75,9 @@ func (e *Executor) Step(in knowledge.Record, out *knowledge.Outbox) error {
 		e.obey(body)
 	case *knowledge.Effectors:
 		e.stirred = true
+		for host := range e.view.Hosts() {
+			e.liftCordon(host.Name, "")
+		}
 	case *knowledge.Tick:
 		e.tick(body)
 	}

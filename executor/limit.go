@@ -17,12 +17,18 @@ type limit struct {
 
 // limitOn returns the first limit that holds a step back. Adding capacity meets the fewest.
 func (e *Executor) limitOn(s *step) limit {
+	if s.Do == knowledge.DoUncordon {
+		return limit{} // it only gives back what the loop took
+	}
 	ordered := s.run.plan.Ordered
 	if order := e.view.Paused(); order != nil && !ordered {
 		return limit{reason: "the loop is paused" + signature(order)}
 	}
 	if until, tripped := e.view.TrippedUntil(s.Do); tripped && until.After(e.now) && !ordered && !s.Undoes {
 		return limit{fmt.Sprintf("%s has failed too often in a row, and is paused", s.Do), until}
+	}
+	if until, tripped := e.view.TrippedUntil(knowledge.DoPowerOff); tripped && until.After(e.now) && s.serves(knowledge.DoPowerOff) {
+		return limit{"power_off has failed too often in a row, and is paused", until}
 	}
 	switch host := e.hostOf(s.Shrinks); {
 	case s.Undoes:

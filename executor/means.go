@@ -15,7 +15,7 @@ func checkMeans(view *knowledge.View, step *knowledge.Step, byStrategy bool) err
 	switch step.Do {
 	case knowledge.DoPowerOn:
 		return checkHost(view, step.Subject, knowledge.HostOff)
-	case knowledge.DoSetFrequency:
+	case knowledge.DoSetFrequency, knowledge.DoSetGovernor, knowledge.DoCordon, knowledge.DoUncordon:
 		return checkHost(view, step.Subject, knowledge.HostOn)
 	case knowledge.DoPowerOff:
 		if tasks := view.Occupancy(step.Subject).Tasks; tasks > 0 {

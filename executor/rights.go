@@ -18,11 +18,16 @@ func (e *Executor) modeOf(s *step, effector knowledge.Effector) knowledge.Mode {
 			return limit.Hosts.Picks(name, labels) && (limit.Except == nil || !limit.Except.Picks(name, labels))
 		}
 		lowers := mode == knowledge.ModeAct || !limit.Mode.Acts()
-		if lowers && (len(limit.Actions) == 0 || slices.Contains(limit.Actions, s.Do)) && slices.ContainsFunc(e.concerned(s), applies) {
+		if lowers && (len(limit.Actions) == 0 || slices.ContainsFunc(limit.Actions, s.serves)) && slices.ContainsFunc(e.concerned(s), applies) {
 			mode = limit.Mode
 		}
 	}
 	return mode
+}
+
+// serves reports whether the step is an action, or has no use without it.
+func (s *step) serves(action string) bool {
+	return s.Do == action || s.Do == knowledge.DoCordon && s.Shrinks != "" && action == knowledge.DoPowerOff
 }
 
 // concerned returns the hosts that a task's step is between, and otherwise its subject.
@@ -49,19 +54,21 @@ func (e *Executor) forbidden(s *step, mode knowledge.Mode) string {
 	}
 	touched := []string{s.Shrinks}
 	switch s.Do {
-	case knowledge.DoStop, knowledge.DoMigrate, knowledge.DoInstall:
+	case knowledge.DoStop, knowledge.DoMigrate, knowledge.DoInstall, knowledge.DoEvict:
 		if task := e.view.Task(s.Subject); task != nil && s.Do != knowledge.DoInstall && safety.Protects(task.Name, task.Labels) {
 			return task.Name + " is protected"
 		}
-		if destination, _ := s.With.Get("host").Text(); s.Do != knowledge.DoStop {
+		if destination, _ := s.With.Get("host").Text(); s.Do != knowledge.DoStop && s.Do != knowledge.DoEvict {
 			touched = append(touched, destination)
 		}
-	case knowledge.DoPowerOn, knowledge.DoSetFrequency:
+	case knowledge.DoPowerOn, knowledge.DoSetFrequency, knowledge.DoSetGovernor, knowledge.DoCordon:
 		touched = append(touched, s.Subject)
 	}
 	for _, name := range touched {
-		if host := e.hostOf(name); host != nil && safety.LeftAlone(host) != "" {
-			return name + " is left alone: " + safety.LeftAlone(host)
+		if host := e.hostOf(name); host != nil {
+			if reason := safety.LeftAlone(host); reason != "" {
+				return name + " is left alone: " + reason
+			}
 		}
 	}
 	return ""

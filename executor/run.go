@@ -32,6 +32,9 @@ type runState struct {
 	Undo []int `json:"undo,omitempty"`
 }
 
+// switching are the actions that concern one host alone.
+var switching = []string{knowledge.DoPowerOn, knowledge.DoPowerOff, knowledge.DoCordon, knowledge.DoUncordon}
+
 func (e *Executor) begin(plan *knowledge.Plan) {
 	r := &run{plan: plan, runState: runState{Remaining: len(plan.Steps), End: knowledge.Observed}}
 	e.runs[plan.ID] = r
@@ -51,18 +54,19 @@ func (e *Executor) begin(plan *knowledge.Plan) {
 	e.markShrinking(steps)
 	// Half of a move would strand its task, but one host can be switched without another.
 	asks, entangled := false, plan.Strategy != "" && slices.ContainsFunc(plan.Steps, func(s knowledge.Step) bool {
-		return s.Do != knowledge.DoPowerOn && s.Do != knowledge.DoPowerOff
+		return !slices.Contains(switching, s.Do)
 	})
 	for i := range steps {
-		switch effector, listed := e.view.EffectorFor(steps[i].Do); {
+		effector, listed := e.view.EffectorFor(steps[i].Do)
+		switch mode := e.modeOf(&steps[i], effector); {
 		case !listed:
 			// Stopping a task and only then finding that nothing may start it would be worse than doing nothing.
 			e.finish(&steps[i], knowledge.Refused, noRight(&steps[i]))
 			e.abandon(r, knowledge.Failed, "the plan needs "+steps[i].Do+", which was refused")
 			return
-		case e.modeOf(&steps[i], effector) == knowledge.ModeApprove:
+		case mode == knowledge.ModeApprove:
 			asks = !plan.Ordered
-		case e.modeOf(&steps[i], effector) != knowledge.ModeAct:
+		case mode != knowledge.ModeAct:
 			r.Rehearsal = entangled
 		}
 	}
@@ -98,7 +102,7 @@ func (e *Executor) markShrinking(steps []step) {
 			continue
 		}
 		for _, id := range s.After {
-			if before := e.unfinished[id]; before != nil && before.run == s.run && before.Shrinks == "" && before.Do != knowledge.DoPowerOn {
+			if before := e.unfinished[id]; before != nil && before.run == s.run && before.Shrinks == "" && before.Do != knowledge.DoPowerOn && before.Do != knowledge.DoUncordon {
 				before.Shrinks = s.Shrinks
 			}
 		}

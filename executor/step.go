@@ -78,10 +78,9 @@ func (e *Executor) attempt(s *step) {
 		e.finish(s, knowledge.Observed, "")
 		return
 	}
-	// An attempt that failed may have worked all the same, and a host that is wanted on may still be.
-	if (s.Attempts > 0 || s.Do == knowledge.DoPowerOn && r.plan.Strategy != "") && tookEffect(e.view, s.Step) {
+	if needless(e.view, s) {
 		e.finish(s, knowledge.Done, "sensors show that it is so already")
-	} else if err := cmp.Or(checkMeans(e.view, s.Step, r.plan.Strategy != ""), e.checkNeeds(s)); err != nil {
+	} else if err := cmp.Or(checkMeans(e.view, s.Step, r.plan.Strategy != ""), e.checkNeeds(s), e.checkCordon(s)); err != nil {
 		e.finish(s, knowledge.Dropped, err.Error())
 	} else if reason := e.forbidden(s, mode); reason != "" {
 		e.finish(s, knowledge.Refused, reason)
@@ -108,8 +107,16 @@ func (e *Executor) timeout(s *step) knowledge.Seconds {
 	return cmp.Or(e.view.Safety().Timeouts[s.Do], s.Timeout, defaultTimeout)
 }
 
-// maxBackoff bounds the pause before a retry.
-const maxBackoff knowledge.Seconds = 300
+// backoff returns the pause before a retry. An uncordon is never given up, and a host stands idle
+// until it works, so its pauses are shorter and never 0.
+func backoff(first knowledge.Seconds, s *step) knowledge.Seconds {
+	const longest, longestForUncordon, mostDoublings = 300, 30, 30
+	factor := knowledge.Seconds(math.Exp2(float64(min(s.Attempts-1, mostDoublings))))
+	if s.Do == knowledge.DoUncordon {
+		return min(cmp.Or(first, 1)*factor, longestForUncordon)
+	}
+	return min(first*factor, longest)
+}
 
 func (e *Executor) settle(result *knowledge.Result) {
 	switch s, safety := e.unfinished[result.Action], e.view.Safety(); {
@@ -120,10 +127,10 @@ func (e *Executor) settle(result *knowledge.Result) {
 		s.Phase, e.confirming[s.Subject] = confirming, append(e.confirming[s.Subject], s)
 	case result.Error == "":
 		e.finish(s, knowledge.Done, "")
-	case result.Permanent || s.Attempts > safety.Retries:
+	case s.Do != knowledge.DoUncordon && (result.Permanent || s.Attempts > safety.Retries):
 		e.finish(s, knowledge.Failed, result.Error)
 	default:
-		pause := min(safety.Backoff*knowledge.Seconds(math.Exp2(float64(s.Attempts-1))), maxBackoff)
+		pause := backoff(safety.Backoff, s)
 		s.Phase = backingOff
 		e.timers.Set(&s.timer, e.now.Add(pause.Duration()), s)
 		e.say(s, knowledge.Waiting, fmt.Sprintf("attempt %d failed, and the next is in %s: %s", s.Attempts, span(pause), result.Error))
@@ -152,6 +159,8 @@ func (e *Executor) confirm(facts *knowledge.Facts) {
 // timeOut looks at the world, since no answer means only that the effect is unknown.
 func (e *Executor) timeOut(s *step) {
 	switch limit := span(e.timeout(s)); {
+	case s.Do == knowledge.DoEvict && s.Phase != confirming:
+		e.finish(s, knowledge.Failed, "it had not moved within "+limit)
 	case tookEffect(e.view, s.Step):
 		e.finish(s, knowledge.Done, "no answer came, but sensors show the effect")
 	case s.Phase == confirming:
@@ -189,6 +198,7 @@ func (e *Executor) finish(s *step, state knowledge.State, reason string) {
 			}
 		}
 	}
+	e.reviewCordon(s, state)
 }
 
 func (e *Executor) say(s *step, state knowledge.State, reason string) {

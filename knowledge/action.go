@@ -21,7 +21,8 @@ const (
 	DoMigrate      = "migrate"       // subject: a task; with: from, host
 	DoPowerOn      = "power_on"      // subject: a host
 	DoPowerOff     = "power_off"     // subject: a host
-	DoSetFrequency = "set_frequency" // subject: a host; with: speed
+	DoSetFrequency = "set_frequency" // subject: a host; with: speed, or khz
+	DoSetGovernor  = "set_governor"  // subject: a host; with: governor
 
 	// These are for a cluster that has a scheduler of its own.
 	DoCordon   = "cordon"   // subject: a host, which is to get no new work

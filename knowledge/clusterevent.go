@@ -12,6 +12,7 @@ const (
 	EventTask   = "mapek.task"
 	EventLoad   = "mapek.load"
 	EventUsage  = "mapek.usage"
+	EventPower  = "mapek.power"
 	EventTariff = "mapek.tariff"
 	EventResult = "mapek.result" // subject: the id of a step that is [Step.Reported]
 )
@@ -27,6 +28,7 @@ func ClusterEventFields() map[string]map[string]Type {
 		},
 		EventLoad:   {"percent": TypeNumber, "watts": TypeNumber},
 		EventUsage:  {"mips": TypeNumber},
+		EventPower:  {"watts": TypeNumber},
 		EventTariff: {"periods": TypeJSON},
 		EventNode:   {"queue": TypeString, "taken_cores": TypeNumber},
 		EventJob:    {"queue": TypeString, "state": TypeString, "cores": TypeNumber, "limit_s": TypeNumber},
@@ -89,6 +91,11 @@ func (f UsageFact) Event(at time.Time) Event {
 	return Event{Type: EventUsage, Subject: f.Task, Time: at, Data: Data{{"mips", Number(float64(f.MIPS))}}}
 }
 
+// Event returns the event by which a sensor reports the fact.
+func (f PowerFact) Event(at time.Time) Event {
+	return Event{Type: EventPower, Subject: f.Host, Time: at, Data: Data{{"watts", Number(float64(f.Watts))}}}
+}
+
 // Add reads the fact in an event that describes a cluster, and reports whether it was one.
 // An event that cannot be true adds nothing.
 func (f *Facts) Add(event Event) (bool, error) {
@@ -104,6 +111,9 @@ func (f *Facts) Add(event Event) (bool, error) {
 	case EventUsage:
 		fields.require("mips")
 		f.Usage = appendValid(f.Usage, UsageFact{event.Subject, MIPS(fields.amount("mips"))}, &fields)
+	case EventPower:
+		fields.require("watts")
+		f.Power = appendValid(f.Power, PowerFact{event.Subject, Watts(fields.amount("watts"))}, &fields)
 	case EventNode:
 		f.Nodes = appendValid(f.Nodes, fields.node(event.Subject), &fields)
 	case EventJob:

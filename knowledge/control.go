@@ -37,7 +37,9 @@ func (v *View) Awaiting() iter.Seq[*Plan] {
 
 // Asleep lists the hosts that the loop has switched off, or tried to, and that are not on.
 func (v *View) Asleep() iter.Seq[*Host] {
-	return where(v.Hosts(), func(h *Host) bool { return h.Sleep == SleepAsked || h.Sleep != "" && h.State != HostOn })
+	return where(v.Hosts(), func(h *Host) bool {
+		return h.Sleep == SleepAsked || (h.Sleep != "" || h.Cordoned()) && h.State != HostOn
+	})
 }
 
 func where[T any](all iter.Seq[T], keep func(T) bool) iter.Seq[T] {

@@ -1,6 +1,9 @@
 package knowledge
 
-import "time"
+import (
+	"maps"
+	"time"
+)
 
 // applyEffect records what an action is known to have changed. The next step of a plan then
 // need not wait for a sensor, and a sensor that disagrees later still has the last word.
@@ -12,6 +15,15 @@ func (v *View) applyEffect(action *Action, now time.Time) {
 				v.replaceTask(before, &after)
 			}
 		}
+	case DoCordon, DoUncordon:
+		if host := v.Host(action.Subject); action.State == Done && host != nil && host.Cordoned() != (action.Name == DoCordon) {
+			v.editHost(host.Name, func(h *Host) { h.Labels = withCordon(h.Labels, action.Name == DoCordon) })
+		}
+	case DoEvict:
+		// A task of that name elsewhere has taken its place.
+		if from, _ := action.With.Get("from").Text(); action.State == Done && v.Task(action.Subject) != nil && v.Task(action.Subject).Host == from {
+			v.updateTask(TaskFact{Name: action.Subject, State: TaskFinished}, now)
+		}
 	case DoLaunch:
 		v.trackLaunch(action)
 	case DoPowerOn, DoPowerOff, DoSetFrequency:
@@ -19,6 +31,14 @@ func (v *View) applyEffect(action *Action, now time.Time) {
 			v.updateHost(hostAfter(action), now)
 		}
 	}
+}
+
+func withCordon(labels map[string]string, cordoned bool) map[string]string {
+	changed := map[string]string{LabelCordoned: "true"}
+	if maps.Copy(changed, labels); !cordoned {
+		delete(changed, LabelCordoned)
+	}
+	return changed
 }
 
 func (t *Task) placement() [3]string { return [...]string{string(t.State), t.Host, t.Target} }

@@ -12,6 +12,7 @@ type Facts struct {
 	Tasks   []TaskFact  `json:"tasks,omitempty"`
 	Loads   []LoadFact  `json:"loads,omitempty"`
 	Usage   []UsageFact `json:"usage,omitempty"`
+	Power   []PowerFact `json:"power,omitempty"`
 	Nodes   []NodeFact  `json:"nodes,omitempty"`
 	Jobs    []JobFact   `json:"jobs,omitempty"`
 	Queues  []QueueFact `json:"queues,omitempty"`
@@ -32,7 +33,7 @@ type Facts struct {
 
 // Empty reports whether there are no facts.
 func (f *Facts) Empty() bool {
-	return len(f.Sensors)+len(f.Hosts)+len(f.Tasks)+len(f.Loads)+len(f.Usage)+len(f.Nodes)+len(f.Jobs)+len(f.Queues)+
+	return len(f.Sensors)+len(f.Hosts)+len(f.Tasks)+len(f.Loads)+len(f.Usage)+len(f.Power)+len(f.Nodes)+len(f.Jobs)+len(f.Queues)+
 		len(f.FPGAs)+len(f.Configurations)+len(f.FPGATasks)+len(f.Tariff)+
 		len(f.Reports)+len(f.WorkflowTasks)+len(f.Workflows)+len(f.Networks)+len(f.Links) == 0
 }
@@ -82,6 +83,24 @@ type UsageFact struct {
 	Task string `json:"task"`
 	MIPS MIPS   `json:"mips"`
 }
+
+// PowerFact is what a host draws, from a meter that does not know its load.
+type PowerFact struct {
+	Host  string `json:"host"`
+	Watts Watts  `json:"watts"`
+}
+
+// SampleLife is how long a sample or a report speaks for its subject. After that it is unknown.
+const SampleLife = 15 * time.Minute
+
+// Power is the latest reading of a host's meter.
+type Power struct {
+	Watts Watts     `json:"watts"`
+	Time  time.Time `json:"time"`
+}
+
+// Power returns a host's latest watts, whether they came alone or with a load. It is zero if there are none.
+func (v *View) Power(host string) Power { return v.power[host] }
 
 // Load is a host's latest sample.
 type Load struct {

@@ -70,6 +70,9 @@ func (h *Hardware) Frequency(speed float64) Frequency {
 	return nearest
 }
 
+// ReachesFullSpeed reports whether the host speeds up by itself when there is work.
+func (h *Hardware) ReachesFullSpeed() bool { return h.Governor != "" && h.Governor != "powersave" }
+
 // TransferTime returns how long a task's memory takes to reach this host.
 func (h *Hardware) TransferTime(memory Megabytes) Seconds {
 	if h.TransferRate == 0 {

@@ -39,6 +39,9 @@ type Host struct {
 	Boots []time.Time `json:"boots,omitzero"`
 }
 
+// Cordoned reports whether the loop has closed the host to new work.
+func (h *Host) Cordoned() bool { return h.Labels[LabelCordoned] == "true" }
+
 // Sleep is how far the loop got with switching a host off.
 type Sleep string
 

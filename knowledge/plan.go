@@ -66,6 +66,17 @@ type Step struct {
 	Settles bool `json:"settles,omitempty"`
 }
 
+// Leaves returns the host that the step takes a task off, or "".
+func (s *Step) Leaves() (host string) {
+	switch s.Do {
+	case DoMigrate, DoEvict:
+		host, _ = s.With.Get("from").Text()
+	case DoStop, DoDelete:
+		host, _ = s.With.Get("host").Text()
+	}
+	return host
+}
+
 // Prediction is what the simulator expected of each candidate, over one horizon.
 type Prediction struct {
 	Horizon Seconds `json:"horizon_s"`
@@ -100,3 +111,17 @@ func (v *View) Plan(id ID) *Plan { return v.plans.get(string(id)) }
 
 // Plans lists the plans that are still running, by id.
 func (v *View) Plans() iter.Seq[*Plan] { return v.plans.all() }
+
+// Unfinished lists the steps of running plans that have not ended.
+func (v *View) Unfinished() iter.Seq[*Step] {
+	return func(yield func(*Step) bool) {
+		for plan := range v.Plans() {
+			for i := range plan.Steps {
+				action := v.Action(plan.Steps[i].ID)
+				if (action == nil || action.State == Started || action.State == Waiting) && !yield(&plan.Steps[i]) {
+					return
+				}
+			}
+		}
+	}
+}

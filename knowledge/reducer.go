@@ -61,7 +61,12 @@ func (v *View) applyFacts(facts *Facts, now time.Time) {
 	}
 	for _, fact := range facts.Loads {
 		v.loads[fact.Host] = Load{fact, now}
-		v.settleDoubts(fact.Host)
+		if v.settleDoubts(fact.Host); fact.Watts > 0 {
+			v.power[fact.Host] = Power{fact.Watts, now}
+		}
+	}
+	for _, fact := range facts.Power {
+		v.power[fact.Host] = Power{fact.Watts, now}
 	}
 	v.endLaunches(facts)
 	if facts.Tariff != nil {

@@ -116,7 +116,7 @@ func (s *Safety) LeftAlone(host *Host) string {
 		return fmt.Sprintf("someone else drained it (%.200q)", reason)
 	case host.State != HostOff:
 		return ""
-	case s.OwnWorkOnly && host.Sleep == "" && !anyPicks(s.Adopt, host.Name, host.Labels):
+	case s.OwnWorkOnly && host.Sleep == "" && !host.Cordoned() && !anyPicks(s.Adopt, host.Name, host.Labels):
 		return "someone else switched it off"
 	default:
 		return ""

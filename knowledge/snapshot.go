@@ -18,6 +18,7 @@ type savedView struct {
 	Plans     []*Plan              `json:"plans,omitempty"`
 	Actions   []*Action            `json:"actions,omitempty"`
 	Loads     map[string]Load      `json:"loads,omitempty"`
+	Power     map[string]Power     `json:"power,omitempty"`
 	Occupancy map[string]Occupancy `json:"occupancy,omitempty"`
 	Launched  map[string]string    `json:"launched,omitempty"`
 	Tariff    Tariff               `json:"tariff,omitempty"`
@@ -33,7 +34,7 @@ func (v *View) Snapshot() ([]byte, error) {
 		Hosts: slices.Collect(v.hosts.all()), Tasks: slices.Collect(v.tasks.all()), Sensors: slices.Collect(v.sensors.all()),
 		Effectors: v.listedEffectors, Rules: slices.Collect(v.rules.all()), Symptoms: slices.Collect(v.symptoms.all()),
 		Requests: v.latestRequests, Plans: slices.Collect(v.plans.all()), Actions: slices.Collect(v.actions.all()),
-		Loads: v.loads, Occupancy: v.occupancy, Launched: v.launched, Tariff: v.tariff, Safety: v.safety, Control: v.control,
+		Loads: v.loads, Power: v.power, Occupancy: v.occupancy, Launched: v.launched, Tariff: v.tariff, Safety: v.safety, Control: v.control,
 		HostsSeen: v.hostsSeen, TasksSeen: v.tasksSeen,
 	})
 }
@@ -59,6 +60,7 @@ func (v *View) Restore(snapshot []byte) error {
 	}
 	maps.Copy(v.launched, saved.Launched)
 	maps.Copy(v.loads, saved.Loads)
+	maps.Copy(v.power, saved.Power)
 	maps.Copy(v.occupancy, saved.Occupancy)
 	v.tariff, v.hostsSeen, v.tasksSeen = saved.Tariff, saved.HostsSeen, saved.TasksSeen
 	v.safety, v.control = saved.Safety, saved.Control

@@ -18,6 +18,7 @@ type View struct {
 
 	// Samples and running totals change too often for go-memdb.
 	loads     map[string]Load
+	power     map[string]Power
 	occupancy map[string]Occupancy
 	tariff    Tariff
 	// launched gives the host of each FPGA task that runs.
@@ -48,6 +49,7 @@ func NewView() *View {
 		plans:     newTable[Plan](db, "plans"),
 		actions:   newTable[Action](db, "actions"),
 		loads:     map[string]Load{},
+		power:     map[string]Power{},
 		occupancy: map[string]Occupancy{},
 		launched:  map[string]string{},
 	}

@@ -32,6 +32,7 @@ func (r *Round) commitSteps(goal *Goal, steps []knowledge.Step, prediction *know
 	for i := range steps {
 		steps[i].ID = stepID(plan.ID, i)
 	}
+	plan.Steps = withCordons(r.View, steps)
 	r.shared.model = nil // the next one must count these steps
 	r.out.Emit(r.Now, plan)
 	return nil

@@ -152,7 +152,7 @@ func (u usual) expect(task *knowledge.Task, known *forecast, now time.Time) (dem
 		mean := u.share * reserved
 		return simbridge.Demand{Mean: knowledge.MIPS(mean), Variance: 2 * firstVolatility * mean * max(reserved-mean, 0) / (1 - firstShare)}, task.MIPS, false
 	}
-	if now.Sub(known.At) > staleAfter && task.State != knowledge.TaskWaiting {
+	if now.Sub(known.At) > knowledge.SampleLife && task.State != knowledge.TaskWaiting {
 		return simbridge.Demand{Mean: max(task.MIPS, knowledge.MIPS(known.Mean))}, task.MIPS, false
 	}
 	n := known.Samples

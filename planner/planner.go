@@ -115,7 +115,7 @@ func (p *Planner) answer(request *knowledge.Request, now time.Time, out *knowled
 			out.Emit(now, goal.declined(now, err.Error()))
 		case !applies:
 		case rule.Strategy == "":
-			out.Emit(now, goal.planned(now, steps, nil))
+			out.Emit(now, goal.planned(now, withCordons(p.view, steps), nil))
 		default:
 			if len(p.gathered) == 0 {
 				p.since = now

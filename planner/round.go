@@ -115,11 +115,17 @@ var errNoCandidate = errors.New("there is no candidate to choose from")
 
 func (r *Round) commit(goal *Goal, candidate simbridge.Candidate, prediction *knowledge.Prediction) error {
 	plan := goal.planned(r.Now, nil, prediction)
-	writer := stepWriter{plan: plan, booked: r.shared.booked, live: r.Model().Live}
+	writer := stepWriter{plan: plan, booked: r.shared.booked, live: r.Model().Live, delegated: r.View.Names(knowledge.DoEvict)}
 	for _, change := range candidate.Changes {
 		writer.write(change)
 		if err := r.Model().Apply(change); err != nil {
 			return err
+		}
+	}
+	plan.Steps = withCordons(r.View, plan.Steps)
+	for _, step := range plan.Steps {
+		if step.Do == knowledge.DoUncordon && r.shared.booked.power[step.Subject] == step.After[0] {
+			r.shared.booked.power[step.Subject] = step.ID
 		}
 	}
 	r.out.Emit(r.Now, plan)

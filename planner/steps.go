@@ -71,7 +71,8 @@ const patience knowledge.Seconds = 300
 type stepWriter struct {
 	plan   *knowledge.Plan
 	booked *bookings
-	live   bool
+	// live says that tasks can migrate, and delegated that the cluster's own scheduler places them.
+	live, delegated bool
 }
 
 // write adds the steps for a change that the model has not seen yet.
@@ -92,11 +93,18 @@ func (w *stepWriter) write(change simbridge.Change) {
 // put places or moves a task. Nothing happens to the task until its destination is ready.
 func (w *stepWriter) put(task *simbridge.Task, to *simbridge.Host) {
 	after, transfer := w.booked.beforeArrival(to, task), to.TransferTime(task.Memory)
+	if task.Host == nil && w.delegated {
+		w.add(knowledge.DoPlace, task.Name, knowledge.Data{hostField("host", to)}, 0, after...)
+		return
+	}
 	if from := task.Host; from != nil {
 		apart := task.Labels[knowledge.LabelApart]
-		if w.live {
-			with := knowledge.Data{hostField("from", from), hostField("host", to)}
-			w.booked.depart(from.Name, departure{w.add(knowledge.DoMigrate, task.Name, with, transfer, after...), task.Memory, apart})
+		if w.live || w.delegated {
+			do, with := knowledge.DoMigrate, knowledge.Data{hostField("from", from), hostField("host", to)}
+			if w.delegated {
+				do = knowledge.DoEvict
+			}
+			w.booked.depart(from.Name, departure{w.add(do, task.Name, with, transfer, after...), task.Memory, apart})
 			return
 		}
 		with := knowledge.Data{hostField("host", from)}

@@ -9,9 +9,6 @@ import (
 	"github.com/mapek-project/mapek/simbridge"
 )
 
-// staleAfter is how long a sample vouches for a host or a task.
-const staleAfter = 15 * time.Minute
-
 // survey builds the model for a round: what sensors report, with every unfinished step of a
 // running plan counted as done. That is how a plan reserves capacity, and why the reservation
 // ends by itself when the plan does.
@@ -68,8 +65,8 @@ func (s *survey) describeHost(host *simbridge.Host, row *knowledge.Host, lastLoa
 	safety := s.view.Safety()
 	*host = simbridge.Host{Name: row.Name, Protected: safety.Protects(row.Name, row.Labels), Hardware: cmp.Or(row.Hardware, undescribed), Labels: row.Labels}
 	host.On, host.Drawing, host.Step = row.State == knowledge.HostOn, row.State != knowledge.HostOff, host.Frequency(row.Speed)
-	if host.Governor != "" && host.Governor != "powersave" {
-		host.Step = host.Frequency(1) // it speeds up by itself when there is work
+	if host.ReachesFullSpeed() {
+		host.Step = host.Frequency(1)
 	}
 	switch {
 	case row.Hardware == nil:
@@ -80,6 +77,8 @@ func (s *survey) describeHost(host *simbridge.Host, row *knowledge.Host, lastLoa
 		host.Unusable = safety.LeftAlone(row)
 	case host.On && row.Sleep == knowledge.SleepInDoubt:
 		host.Unusable = "it was told to switch off, and no sensor has reported it on since"
+	case host.On && row.Cordoned():
+		host.Unusable = "it is cordoned"
 	case !host.On:
 		host.Unusable = "its state is " + cmp.Or(string(row.State), "unknown")
 	case !s.vouchedFor(row, lastLoad):
@@ -90,10 +89,10 @@ func (s *survey) describeHost(host *simbridge.Host, row *knowledge.Host, lastLoa
 // vouchedFor reports whether there is data on a running host. The report that it came on counts,
 // until other hosts have sent samples and it has not.
 func (s *survey) vouchedFor(row *knowledge.Host, lastLoad time.Time) bool {
-	if load, ok := s.view.Load(row.Name); ok && s.now.Sub(load.Time) <= staleAfter {
+	if load, ok := s.view.Load(row.Name); ok && s.now.Sub(load.Time) <= knowledge.SampleLife {
 		return true
 	}
-	return s.now.Sub(row.Since) <= staleAfter && !lastLoad.After(row.Since)
+	return s.now.Sub(row.Since) <= knowledge.SampleLife && !lastLoad.After(row.Since)
 }
 
 func (s *survey) describeTask(task *simbridge.Task, row *knowledge.Task, usual usual, known *forecast) {
@@ -105,6 +104,8 @@ func (s *survey) describeTask(task *simbridge.Task, row *knowledge.Task, usual u
 		task.Pinned, task.Host = simbridge.InFlight, cmp.Or(s.hosts[destination], task.Host)
 	case row.Target != "":
 		task.Pinned, task.Host = "it may be on its way to "+row.Target, cmp.Or(s.hosts[row.Target], task.Host)
+	case row.Labels[knowledge.LabelPinned] != "":
+		task.Pinned = row.Labels[knowledge.LabelPinned]
 	case row.State == knowledge.TaskWaiting:
 	case task.Host == nil:
 		task.Pinned = "it is on a host that no sensor has reported"
@@ -120,22 +121,16 @@ func (s *survey) describeTask(task *simbridge.Task, row *knowledge.Task, usual u
 func (s *survey) bookRunningPlans() {
 	var power []*knowledge.Step
 	s.moving = map[string]string{}
-	for plan := range s.view.Plans() {
-		for i := range plan.Steps {
-			step := &plan.Steps[i]
-			if action := s.view.Action(step.ID); action != nil && action.State != knowledge.Started && action.State != knowledge.Waiting {
-				continue
+	for step := range s.view.Unfinished() {
+		switch step.Do {
+		case knowledge.DoPowerOn, knowledge.DoPowerOff, knowledge.DoUncordon:
+			power = append(power, step)
+		case knowledge.DoSetFrequency:
+			if speed, ok := step.With.Get("speed").Number(); ok && s.hosts[step.Subject] != nil {
+				s.hosts[step.Subject].Step = s.hosts[step.Subject].Frequency(speed)
 			}
-			switch step.Do {
-			case knowledge.DoPowerOn, knowledge.DoPowerOff:
-				power = append(power, step)
-			case knowledge.DoSetFrequency:
-				if speed, ok := step.With.Get("speed").Number(); ok && s.hosts[step.Subject] != nil {
-					s.hosts[step.Subject].Step = s.hosts[step.Subject].Frequency(speed)
-				}
-			case knowledge.DoInstall, knowledge.DoStart, knowledge.DoStop, knowledge.DoDelete, knowledge.DoMigrate:
-				s.bookMove(step)
-			}
+		case knowledge.DoInstall, knowledge.DoStart, knowledge.DoStop, knowledge.DoDelete, knowledge.DoMigrate, knowledge.DoEvict, knowledge.DoPlace:
+			s.bookMove(step)
 		}
 	}
 	s.bookPower(power)
@@ -143,14 +138,14 @@ func (s *survey) bookRunningPlans() {
 
 func (s *survey) bookMove(step *knowledge.Step) {
 	task := s.view.Task(step.Subject)
-	if task == nil {
-		return
+	if task == nil || step.Do == knowledge.DoPlace && task.Host != "" || step.Do == knowledge.DoEvict && task.Host != step.Leaves() {
+		return // the scheduler has had its say
 	}
-	if (step.Do == knowledge.DoMigrate || step.Do == knowledge.DoDelete) && task.Host != "" {
+	if step.Do != knowledge.DoStop && step.Leaves() != "" && task.Host != "" {
 		s.booked.depart(task.Host, departure{step.ID, task.Memory, task.Labels[knowledge.LabelApart]})
 	}
 	destination := s.moving[task.Name]
-	if step.Do == knowledge.DoMigrate || step.Do == knowledge.DoInstall {
+	if step.Do != knowledge.DoStart && step.Do != knowledge.DoStop && step.Do != knowledge.DoDelete {
 		destination, _ = step.With.Get("host").Text()
 	}
 	s.moving[task.Name] = destination
@@ -171,8 +166,8 @@ func (s *survey) bookPower(steps []*knowledge.Step) {
 			continue
 		}
 		s.booked.power[host.Name] = step.ID
-		host.On, host.Unusable = step.Do == knowledge.DoPowerOn, ""
-		if host.On {
+		host.On, host.Unusable = step.Do != knowledge.DoPowerOff, ""
+		if step.Do == knowledge.DoPowerOn || host.On && row.State != knowledge.HostOn {
 			host.ReadyIn = host.Boot.Duration
 		}
 		if row.State == knowledge.HostBooting {

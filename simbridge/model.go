@@ -30,6 +30,7 @@ type Host struct {
 	// Tasks are those that will be on it.
 	Tasks []*Task
 	Outlook
+	hostTerms
 }
 
 // Outlook is the part of a host that changes alter.
@@ -67,7 +68,9 @@ func NewModel(hosts []*Host, tasks []*Task) *Model {
 		hosts: make(map[string]*Host, len(hosts)), tasks: make(map[string]*Task, len(tasks)),
 	}
 	for _, host := range hosts {
-		m.hosts[host.Name] = host
+		if m.hosts[host.Name] = host; len(host.Labels) > 0 {
+			host.hostTerms = termsOf(host.Labels)
+		}
 	}
 	for _, task := range tasks {
 		m.tasks[task.Name] = task

@@ -31,6 +31,8 @@ type Options struct {
 	// DataDir keeps how far each log file has been read.
 	DataDir string
 	Logger  zerolog.Logger
+	// Followers run beside the sensors of the config.
+	Followers []Follower
 }
 
 // Sensors is a loop's collector for all the sensors of a config.
@@ -43,6 +45,8 @@ type sensor struct {
 	source
 	every  time.Duration
 	health *health
+	// nudges, if it is not nil, brings a turn forward.
+	nudges <-chan struct{}
 }
 
 // source does one turn of a sensor's work: a poll, or a subscription for as long as it lasts.
@@ -59,7 +63,10 @@ func New(configs []config.Sensor, options Options) (*Sensors, error) {
 		if err != nil {
 			return nil, fmt.Errorf("sensor %q: %w", c.Name, err)
 		}
-		s.sensors = append(s.sensors, sensor{source, c.Every, s.metrics.health(c.Name, options.Logger)})
+		s.sensors = append(s.sensors, sensor{source: source, every: c.Every, health: s.metrics.health(c.Name, options.Logger)})
+	}
+	for _, f := range options.Followers {
+		s.sensors = append(s.sensors, sensor{follower{f}, f.Every, s.metrics.health(f.Name, options.Logger), f.Nudges})
 	}
 	return s, nil
 }
@@ -108,6 +115,7 @@ func (s sensor) run(ctx context.Context, out *outlet) {
 		}
 		select {
 		case <-ticker.C:
+		case <-s.nudges:
 		case <-ctx.Done():
 		}
 	}
@@ -125,4 +133,9 @@ func (p poll) turn(ctx context.Context, out *outlet) error {
 	defer cancel()
 	batch, err := p.read(limited)
 	return errors.Join(err, out.submit(ctx, batch))
+}
+
+// Turn has one sensor, by its index, take a single turn. That of a subscription lasts as long as the context.
+func (s *Sensors) Turn(ctx context.Context, index int, submit func(context.Context, ...knowledge.Event) error) error {
+	return s.sensors[index].turn(ctx, &outlet{health: s.sensors[index].health, store: submit})
 }

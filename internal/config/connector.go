@@ -67,10 +67,14 @@ func connectorsIn(entries []connectorEntry, config *Config) (connectors []Connec
 		e := &entries[i]
 		c := Connector{Kind: e.kind(), Hosts: (&selectorEntry{Names: e.Hosts}).checked()}
 		c.Name, c.Mode, c.Actions = uniqueName("connector", e.Name, names), config.Mode, e.actions(c.Kind, config.Effectors)
+		c.fitToDevice(&config.Safety, e.Name.Place)
 		every, timeout := defaultEvery, defaultDeviceTimeout
 		if c.Schedules() {
 			if scheduler != "" {
 				e.Name.Place.Report("connector %q is a scheduler already, and one loop manages one cluster", scheduler)
+			}
+			if !config.Safety.Confirm {
+				e.Name.Place.Report("a scheduler needs safety.confirm, or a node could be given work while it shuts down")
 			}
 			if e.Hosts.Given {
 				e.Hosts.Place.Report("a scheduler reports all its nodes: to keep the loop off some, use safety.protected or safety.modes")

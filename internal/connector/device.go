@@ -26,3 +26,8 @@ type Reading struct {
 	Cores  int
 	Memory knowledge.Megabytes
 }
+
+// Partial is a connector that has a table of the hosts which it can reach.
+type Partial interface {
+	Serves(host string) bool
+}

@@ -14,7 +14,7 @@ import (
 
 var checkedActions = []string{
 	knowledge.DoInstall, knowledge.DoStart, knowledge.DoStop, knowledge.DoDelete, knowledge.DoMigrate,
-	knowledge.DoPowerOn, knowledge.DoPowerOff, knowledge.DoSetFrequency,
+	knowledge.DoPowerOn, knowledge.DoPowerOff, knowledge.DoSetFrequency, knowledge.DoCordon, knowledge.DoUncordon,
 }
 
 // meantAction returns the built-in action that a name is a slip for, or "". Any name is valid,

@@ -13,12 +13,13 @@ func ModelError(view *knowledge.View, now time.Time) *float64 {
 	var off, read float64
 	for host := range view.Hosts() {
 		load, _ := view.Load(host.Name)
-		if host.State != knowledge.HostOn || host.Hardware == nil || load.Watts == 0 || now.Sub(load.Time) > SampleLife {
+		power := view.Power(host.Name)
+		if host.State != knowledge.HostOn || host.Hardware == nil || max(now.Sub(load.Time), now.Sub(power.Time)) > knowledge.SampleLife {
 			continue
 		}
 		step := host.Hardware.Frequency(host.Speed)
-		off += math.Abs(float64(step.Curve.At(load.Percent/100/step.Speed) - load.Watts))
-		read += float64(load.Watts)
+		off += math.Abs(float64(step.Curve.At(load.Percent/100/step.Speed) - power.Watts))
+		read += float64(power.Watts)
 	}
 	if read == 0 {
 		return nil

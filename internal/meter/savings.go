@@ -13,12 +13,8 @@ import (
 // taken to cost the same wherever it runs.
 const Baseline = "sleeping hosts left on and idle"
 
-const (
-	// SampleLife is how long a load sample speaks for its host.
-	SampleLife = 15 * time.Minute
-	// idlePercent is the load below which an empty host's reading is its idle draw.
-	idlePercent = 5
-)
+// idlePercent is the load below which an empty host's reading is its idle draw.
+const idlePercent = 5
 
 // Basis says where a figure's watts come from. Figures of different bases are never added up.
 type Basis string
@@ -107,17 +103,17 @@ func (s *Savings) noteAwake(view *knowledge.View, host *knowledge.Host) {
 	delete(s.Charged, host.Name)
 	load, _ := view.Load(host.Name)
 	// A sample at the very moment of waking is a mean over the sleep before it.
-	if load.Watts > 0 && load.Percent < idlePercent && load.Time.After(host.Since) && host.Sleep == "" &&
+	if power := view.Power(host.Name); power.Watts > 0 && load.Percent < idlePercent && power.Time.After(host.Since) && host.Sleep == "" &&
 		view.Occupancy(host.Name) == (knowledge.Occupancy{}) {
-		s.Idle[host.Name] = load.Watts
+		s.Idle[host.Name] = power.Watts
 	}
 }
 
 func (s *Savings) countSleep(view *knowledge.View, host *knowledge.Host, from, to time.Time) {
 	span, rate := to.Sub(from), view.Tariff().Mean(from, to)
-	load, _ := view.Load(host.Name)
-	if idle := s.Idle[host.Name]; idle > 0 && load.Watts > 0 && load.Time.After(host.Since) && to.Sub(load.Time) <= SampleLife {
-		s.Measured.add((idle - load.Watts).For(knowledge.SecondsOf(span)), span, rate)
+	power := view.Power(host.Name)
+	if idle := s.Idle[host.Name]; idle > 0 && power.Watts > 0 && power.Time.After(host.Since) && to.Sub(power.Time) <= knowledge.SampleLife {
+		s.Measured.add((idle - power.Watts).For(knowledge.SecondsOf(span)), span, rate)
 	}
 	if model := host.Hardware; model != nil && host.State == knowledge.HostOff {
 		idle := model.Frequency(host.Speed).Curve.At(0)

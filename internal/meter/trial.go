@@ -51,7 +51,12 @@ func (t *Trials) Hear(record knowledge.Record) {
 	switch body := record.Body.(type) {
 	case *knowledge.Facts:
 		for _, load := range body.Loads {
-			t.read(load.Host, reading{load.Watts, record.Time})
+			if load.Watts > 0 {
+				t.read(load.Host, reading{load.Watts, record.Time})
+			}
+		}
+		for _, power := range body.Power {
+			t.read(power.Host, reading{power.Watts, record.Time})
 		}
 	case *knowledge.Plan:
 		if p := body.Prediction; p != nil && body.State == knowledge.Planned {
@@ -99,7 +104,7 @@ func (t *Trials) start(trial *Trial, now time.Time) {
 	}
 	for _, host := range trial.Hosts {
 		before := t.latest[host]
-		if before.watts == 0 || now.Sub(before.at) > SampleLife {
+		if before.watts == 0 || now.Sub(before.at) > knowledge.SampleLife {
 			t.lacks(trial, host+" reported no watts before it")
 			return
 		}
@@ -122,7 +127,7 @@ func (t *Trials) read(host string, sample reading) {
 		if !open {
 			return true
 		}
-		if sample.watts == 0 || sample.at.Sub(before.at) > SampleLife {
+		if sample.watts == 0 || sample.at.Sub(before.at) > knowledge.SampleLife {
 			clear(trial.open)
 			t.lacks(trial, host+" stopped reporting its watts")
 			return true

@@ -117,7 +117,7 @@ func silent(view *knowledge.View, now time.Time) []string {
 	names, anySampled := []string{}, false
 	for host := range view.Hosts() {
 		load, sampled := view.Load(host.Name)
-		if anySampled = anySampled || sampled; host.State == knowledge.HostOn && now.Sub(load.Time) > meter.SampleLife {
+		if anySampled = anySampled || sampled; host.State == knowledge.HostOn && now.Sub(load.Time) > knowledge.SampleLife {
 			names = append(names, host.Name)
 		}
 	}

@@ -48,7 +48,7 @@ var errOrdered = errors.New("not sent, since all hosts are to be woken")
 
 func (g guarded) Dispatch(ctx context.Context, action *knowledge.Action) error {
 	switch action.Name {
-	case knowledge.DoPowerOn:
+	case knowledge.DoPowerOn, knowledge.DoUncordon:
 	case knowledge.DoPowerOff:
 		if err := g.keeper.edit(func(hosts list) { hosts[action.Subject] = sleeper{Sequence: action.Sequence} }); err != nil {
 			return fmt.Errorf("not sent, since the list of sleeping hosts cannot be written: %w", err)

@@ -12,11 +12,15 @@ import (
 // Report is what came of a rescue.
 type Report struct {
 	Wakes []Wake `json:"direct"`
+	// Uncordons is what came of giving nodes back to their scheduler. NotAsked says why that could
+	// not be asked for its nodes, which may then still be cordoned.
+	Uncordons []Wake `json:"uncordons,omitempty"`
+	NotAsked  string `json:"scheduler_error,omitempty"`
 	// NotPaused says why the order could not be left for the loop. It is empty if it was.
 	NotPaused string `json:"not_paused,omitempty"`
 }
 
-// Wake is what came of one host's power_on.
+// Wake is what came of one host's power_on, or of its uncordon.
 type Wake struct {
 	Host string `json:"host"`
 	// Error is empty if the effector reported success.
@@ -25,7 +29,7 @@ type Wake struct {
 
 // Complete reports whether everything worked.
 func (r *Report) Complete() bool {
-	return r.NotPaused == "" && !slices.ContainsFunc(r.Wakes, func(w Wake) bool { return w.Error != "" })
+	return r.NotPaused == "" && r.NotAsked == "" && !slices.ContainsFunc(slices.Concat(r.Wakes, r.Uncordons), func(w Wake) bool { return w.Error != "" })
 }
 
 // WriteText writes a line for each host.
@@ -40,6 +44,16 @@ func (r *Report) WriteText(w io.Writer) error {
 		} else {
 			fmt.Fprintln(out, timeline.Printable(wake.Host+": power_on failed: "+wake.Error))
 		}
+	}
+	for _, uncordon := range r.Uncordons {
+		if uncordon.Error == "" {
+			fmt.Fprintln(out, timeline.Printable(uncordon.Host+": uncordoned"))
+		} else {
+			fmt.Fprintln(out, timeline.Printable(uncordon.Host+": still cordoned: "+uncordon.Error))
+		}
+	}
+	if r.NotAsked != "" {
+		fmt.Fprintln(out, timeline.Printable("nodes may still be cordoned, so run this again once the scheduler answers: "+r.NotAsked))
 	}
 	if r.NotPaused == "" {
 		fmt.Fprintln(out, "the loop will come back paused, until `mapek resume`")

@@ -13,7 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mapek-project/mapek/internal/config"
-	"github.com/mapek-project/mapek/internal/dispatch"
+	"github.com/mapek-project/mapek/internal/site"
 	"github.com/mapek-project/mapek/internal/statefile"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -29,7 +29,7 @@ const (
 // Waker switches on the listed hosts without the loop.
 type Waker struct {
 	DataDir string
-	// Config is the file that has the effector for power_on. It is read only if some host is listed.
+	// Config is the file that has the effector for power_on, and the scheduler if there is one.
 	Config string
 	// Gap is the wait between batches. If it is nil, that is the longest boot of the earlier batch.
 	Gap *time.Duration
@@ -47,26 +47,72 @@ func (w Waker) WakeAll(ctx context.Context, order knowledge.Command) (*Report, e
 		report.NotPaused = err.Error() // a full disk must not keep the hosts asleep
 	}
 	hosts, err := readList(w.DataDir)
-	if err != nil || len(hosts) == 0 {
+	if err != nil {
 		return report, err
 	}
-	dispatcher, safety, err := w.effector()
+	settings, err := w.settings()
+	if len(hosts) == 0 && (w.Config == "" || err == nil && (!settings.Mode.Acts() || !slices.ContainsFunc(settings.Connectors, schedules))) {
+		return report, nil
+	}
+	var outside *site.Site
+	if err == nil {
+		outside, err = w.open(settings)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("no host was woken, of %d asleep: %w", len(hosts), err)
+	}
+	defer outside.Close()
+	cordoned := askScheduler(ctx, outside, hosts, report)
+	if err := w.wake(ctx, outside, hosts, settings.Safety, report); err != nil {
+		return nil, err
+	}
+	report.Uncordons = uncordon(ctx, outside, cordoned, hosts, settings.Safety)
+	return report, ctx.Err()
+}
+
+func schedules(c config.Connector) bool { return c.Schedules() }
+
+func (w Waker) settings() (*config.Config, error) {
+	if w.Config == "" {
+		return nil, errors.New("the loop last ran with no config: give --config, with an effector for power_on")
+	}
+	return config.Load(w.Config)
+}
+
+// open leaves out what cannot wake a host, so that the lack of its secrets stops no rescue.
+func (w Waker) open(settings *config.Config) (*site.Site, error) {
+	if !settings.Mode.Acts() {
+		return nil, fmt.Errorf("the mode of %s is observe, in which nothing is changed: give a --config with mode: act", w.Config)
+	}
+	wakes := func(e knowledge.Effector) bool {
+		return slices.Contains(e.Actions, knowledge.DoPowerOn) || slices.Contains(e.Actions, knowledge.AnyAction)
+	}
+	settings.Effectors = slices.DeleteFunc(settings.Effectors, func(e config.Effector) bool { return !wakes(e.Effector) })
+	settings.Connectors = slices.DeleteFunc(settings.Connectors, func(c config.Connector) bool { return !wakes(c.Effector) && !c.Schedules() })
+	return site.New(settings, w.Logger)
+}
+
+func (w Waker) wake(ctx context.Context, outside *site.Site, hosts list, safety knowledge.Safety, report *Report) error {
+	effector, listed := outside.Performer(knowledge.DoPowerOn)
+	if len(hosts) == 0 {
+		return nil
+	} else if !listed {
+		return fmt.Errorf("no host was woken, of %d asleep: no effector of %s lists power_on: give another --config", len(hosts), w.Config)
 	}
 	var gap time.Duration
 	for batch := range slices.Chunk(slices.Sorted(maps.Keys(hosts)), batchSize(safety, len(hosts))) {
 		select {
 		case <-time.After(gap):
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return ctx.Err()
 		}
 		w.Progress(batch)
 		results := make([]Wake, len(batch))
 		var calls sync.WaitGroup
 		gap = 0
 		for i, host := range batch {
-			calls.Go(func() { results[i] = wake(ctx, dispatcher, host, hosts[host], safety) })
+			patience := cmp.Or(safety.Timeouts[knowledge.DoPowerOn].Duration(), callWait+hosts[host].Boot.Duration())
+			calls.Go(func() { results[i] = send(ctx, effector.Dispatcher, knowledge.DoPowerOn, host, hosts[host], patience) })
 			gap = max(gap, cmp.Or(hosts[host].Boot.Duration(), unknownBoot))
 		}
 		calls.Wait()
@@ -74,33 +120,7 @@ func (w Waker) WakeAll(ctx context.Context, order knowledge.Command) (*Report, e
 			gap = *w.Gap
 		}
 	}
-	return report, ctx.Err()
-}
-
-func (w Waker) effector() (_ loop.Dispatcher, safety knowledge.Safety, _ error) {
-	if w.Config == "" {
-		return nil, safety, errors.New("the loop last ran with no config: give --config, with an effector for power_on")
-	}
-	settings, err := config.Load(w.Config)
-	if err != nil {
-		return nil, safety, err
-	}
-	view := knowledge.NewView()
-	rights := &knowledge.Effectors{}
-	for _, effector := range settings.Effectors {
-		rights.List = append(rights.List, effector.Effector)
-	}
-	view.Apply(knowledge.Record{Body: rights})
-	switch chosen, listed := view.EffectorFor(knowledge.DoPowerOn); {
-	case !listed:
-		return nil, safety, fmt.Errorf("no effector of %s lists power_on: give another --config", w.Config)
-	case !chosen.Mode.Acts():
-		return nil, safety, fmt.Errorf("the mode of %s is observe, in which nothing is changed: give a --config with mode: act", w.Config)
-	default:
-		i := slices.IndexFunc(settings.Effectors, func(e config.Effector) bool { return e.Name == chosen.Name })
-		dispatcher, err := dispatch.New(settings.Effectors[i], w.Logger)
-		return dispatcher, settings.Safety, err
-	}
+	return nil
 }
 
 // batchSize is the strictest wake_at_once, since the list does not say which group a host is in.
@@ -113,16 +133,15 @@ func batchSize(safety knowledge.Safety, size int) int {
 	return size
 }
 
-func wake(ctx context.Context, dispatcher loop.Dispatcher, host string, entry sleeper, safety knowledge.Safety) Wake {
+func send(ctx context.Context, dispatcher loop.Dispatcher, do, host string, entry sleeper, patience time.Duration) Wake {
 	const rule = string(knowledge.OrderWakeAll)
 	action := &knowledge.Action{Attempt: 1, Header: knowledge.Header{
-		Name: knowledge.DoPowerOn, Subject: host, State: knowledge.Started,
-		ID: knowledge.DeriveID(knowledge.KindAction, "", rule, host, time.Now(), 0),
+		Name: do, Subject: host, State: knowledge.Started,
+		ID: knowledge.DeriveID(knowledge.KindAction, knowledge.ID(do), rule, host, time.Now(), 0),
 	}}
 	if entry.Sequence > 0 {
 		action.Sequence = entry.Sequence + 1
 	}
-	patience := cmp.Or(safety.Timeouts[knowledge.DoPowerOn].Duration(), callWait+entry.Boot.Duration())
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	switch err := dispatcher.Dispatch(ctx, action); {

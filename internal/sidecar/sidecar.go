@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -15,8 +16,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mapek-project/mapek/internal/config"
-	"github.com/mapek-project/mapek/internal/dispatch"
 	"github.com/mapek-project/mapek/internal/rescue"
+	"github.com/mapek-project/mapek/internal/site"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/rules"
@@ -78,11 +79,13 @@ func (s *Sidecar) runLoop(ctx context.Context, desk *desk) error {
 		}
 		return nil
 	}
-	mode, effectors, err := s.effectors(desk.keeper)
+	outside, err := s.site()
 	if err != nil {
 		return err
 	}
-	collectors, err := s.collectors(desk.server)
+	mode, effectors := s.effectors(outside, desk.keeper)
+	started := newAwaitedLoop()
+	collectors, err := s.collectors(desk.server, outside.Followers(started.inspect))
 	if err != nil {
 		return err
 	}
@@ -102,6 +105,7 @@ func (s *Sidecar) runLoop(ctx context.Context, desk *desk) error {
 	}
 	earlier := troublesIn(live.Counts())
 	desk.open(ctx, live)
+	started.set(live)
 	s.Logger.Info().Str("mode", string(mode)).Str("data", s.DataDir).Msg("ready")
 	var watching sync.WaitGroup
 	watching.Go(func() { desk.attend(ctx, live) })
@@ -111,21 +115,28 @@ func (s *Sidecar) runLoop(ctx context.Context, desk *desk) error {
 	return live.Close()
 }
 
-func (s *Sidecar) effectors(keeper *rescue.Keeper) (knowledge.Mode, []loop.Effector, error) {
+// site opens the config's connectors and effectors. A process without the executor never has the
+// lease, so it need not have their secrets.
+func (s *Sidecar) site() (*site.Site, error) {
+	if s.Config == nil || !s.mayLead() {
+		return site.New(new(config.Config), s.Logger)
+	}
+	return site.New(s.Config, s.Logger)
+}
+
+func (s *Sidecar) mayLead() bool { return len(s.Only) == 0 || slices.Contains(s.Only, "executor") }
+
+func (s *Sidecar) effectors(outside *site.Site, keeper *rescue.Keeper) (knowledge.Mode, []loop.Effector) {
 	if s.Config == nil {
 		// Whoever tries rules out wants to see whole plans, not each refused at its first step.
 		observer := knowledge.Effector{Name: "observer", Actions: []string{knowledge.AnyAction}, Mode: knowledge.ModeObserve}
-		return observer.Mode, []loop.Effector{{Effector: observer}}, nil
+		return observer.Mode, []loop.Effector{{Effector: observer}}
 	}
-	var effectors []loop.Effector
-	for _, effector := range s.Config.Effectors {
-		dispatcher, err := dispatch.New(effector, s.Logger)
-		if err != nil {
-			return "", nil, err
-		}
-		effectors = append(effectors, loop.Effector{Effector: effector.Effector, Dispatcher: keeper.Guard(dispatcher)})
+	effectors := outside.Effectors()
+	for i := range effectors {
+		effectors[i].Dispatcher = keeper.Guard(effectors[i].Dispatcher)
 	}
-	return s.Config.Mode, effectors, nil
+	return s.Config.Mode, effectors
 }
 
 // logDecision shows actions, which touch the world, at a higher level than what led to them.

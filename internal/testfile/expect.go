@@ -121,6 +121,7 @@ func (b *builder) expectSymptom(e *Expectation, format *expectFormat) {
 var strategyArguments = map[string][]string{
 	knowledge.DoInstall: {"host"}, knowledge.DoStart: {"host"}, knowledge.DoStop: {"host"}, knowledge.DoDelete: {"host"},
 	knowledge.DoMigrate: {"from", "host"}, knowledge.DoPowerOn: nil, knowledge.DoPowerOff: nil, knowledge.DoSetFrequency: {"speed"},
+	knowledge.DoCordon: nil, knowledge.DoUncordon: nil, knowledge.DoEvict: {"from", "host"}, knowledge.DoPlace: {"host"},
 }
 
 func (b *builder) expectAction(e *Expectation, format *expectFormat) {

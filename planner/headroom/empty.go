@@ -32,7 +32,7 @@ func (p *packer) emptyAll() error {
 		case reason != "":
 			err = p.settle(goal, nil, reason)
 		case !expected && longShots >= maxLongShots:
-			err = p.settle(goal, p.economise(n), "the other running hosts lack the room for its tasks")
+			err = p.settle(goal, p.economise(n), "the other running hosts lack the room for its tasks"+p.obstacles(n.Tasks[0], false))
 		default:
 			if err = p.empty(goal); n.On && !expected {
 				longShots++
@@ -117,7 +117,7 @@ func (p *packer) empty(goal hostGoal) error {
 	}
 	var reason string
 	if stuck != nil {
-		reason = "no other running host can take " + stuck.Name
+		reason = "no other running host can take " + stuck.Name + p.obstacles(stuck, false)
 	}
 	err := p.settle(goal, append(candidates, p.economise(n)...), reason)
 	if n.leaving = false; n.On && wasLeaving {

@@ -22,11 +22,12 @@ type packer struct {
 	// used are the hosts that have tasks.
 	used []*node
 	// spare are the others by kind, most efficient first. They are unsorted until one is wanted.
-	spare    [][]*node
-	unsorted []*node
-	searches int
-	targets  shortlist
-	power    powerBudget
+	spare     [][]*node
+	unsorted  []*node
+	searches  int
+	explained int
+	targets   shortlist
+	power     powerBudget
 }
 
 func newPacker(s *strategy, round *planner.Round, settings settings) *packer {

@@ -138,8 +138,23 @@ func (p *packer) whyNowhere(task *simbridge.Task) string {
 	case p.settings.powerCap > 0 && slices.ContainsFunc(p.model.Hosts, func(host *simbridge.Host) bool { return host.Admits(task) == nil }):
 		return "the power cap allows no other host, and those that run cannot take it"
 	case task.Choosy():
-		return fmt.Sprintf("no usable host meets its labels and has %d MB free", task.Memory)
+		return fmt.Sprintf("no usable host meets its labels and has %d MB free", task.Memory) + p.obstacles(task, true)
 	default:
 		return fmt.Sprintf("no usable host has %d MB free", task.Memory)
 	}
 }
+
+// obstacles ends a reason with what keeps a task that has constraints off the other hosts.
+func (p *packer) obstacles(task *simbridge.Task, sleepersToo bool) string {
+	if !task.Choosy() || p.explained >= maxExplained {
+		return ""
+	}
+	p.explained++
+	if found := p.model.Obstacles(task, sleepersToo); found != "" {
+		return ": " + found
+	}
+	return ""
+}
+
+// maxExplained bounds the reasons of one round that cost a look at every host.
+const maxExplained = 200

@@ -50,7 +50,7 @@ func (s *service) measure(host *knowledge.Host, load float64, now time.Time) {
 	covered := min(now.Sub(s.Sampled[host.Name]), now.Sub(host.Since), longestSample)
 	s.Sampled[host.Name] = now
 	work, speed := float64(host.Hardware.Capacity(1))*covered.Seconds(), host.Speed
-	if governor := host.Hardware.Governor; governor != "" && governor != "powersave" {
+	if host.Hardware.ReachesFullSpeed() {
 		speed = 1
 	}
 	s.Wanted, s.Unmet = s.Wanted+load*work, s.Unmet+max(load-speed, 0)*work

@@ -34,7 +34,7 @@ func (s *Strategy) Learn(record knowledge.Record, view *knowledge.View) {
 			s.learnJob(fact, record.Time)
 		}
 		for _, fact := range body.Queues {
-			s.pool(fact.Name).ReportedAt = record.Time
+			s.closeReport(fact, record.Time)
 		}
 	case *knowledge.Action:
 		if n := s.nodes[body.Subject]; n != nil && body.State != knowledge.Waiting && body.State != knowledge.Started {
@@ -96,7 +96,7 @@ func (s *Strategy) learnJob(fact knowledge.JobFact, now time.Time) {
 		p.Forecast.arrive(fact.Cores, now)
 	}
 	before, from := j.State, j.pool
-	j.pool, j.State, j.Cores = p, fact.State, fact.Cores
+	j.pool, j.State, j.Cores, j.Report = p, fact.State, fact.Cores, p.Reports
 	if before == j.State && from == p {
 		return
 	}
@@ -123,6 +123,21 @@ func (s *Strategy) learnJob(fact knowledge.JobFact, now time.Time) {
 			p.Allocated = append(p.Allocated, j.Cores)
 		}
 	}
+}
+
+// closeReport ends the jobs that a complete report has left out. A sensor that was restarted
+// cannot say which ended while it was down.
+func (s *Strategy) closeReport(fact knowledge.QueueFact, now time.Time) {
+	p, counted := s.pool(fact.Name), fact.Waiting+fact.Running
+	if known := len(p.Waiting) + len(p.Active); known > counted {
+		leftOut := slices.DeleteFunc(slices.Concat(p.Waiting, p.Active), func(j *job) bool { return j.Report == p.Reports })
+		if known-len(leftOut) == counted {
+			for _, j := range leftOut {
+				s.learnJob(knowledge.JobFact{Name: j.Name, Queue: fact.Name, State: knowledge.JobFinished}, now)
+			}
+		}
+	}
+	p.ReportedAt, p.Reports = now, p.Reports+1
 }
 
 func holdsCores(state knowledge.JobState) bool {

@@ -13,6 +13,8 @@ type pool struct {
 	Nodes           []*node
 	Waiting, Active []*job
 	ReportedAt      time.Time
+	// Reports counts those that have been closed.
+	Reports int
 
 	// Allocated holds the cores of each job that got some since the last round, and Freed says
 	// that a job gave some back.
@@ -49,6 +51,8 @@ type job struct {
 	State knowledge.JobState
 	Since time.Time
 	Cores int
+	// Report is the number of the last one that named it.
+	Report int
 }
 
 type node struct {

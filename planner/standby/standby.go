@@ -11,9 +11,6 @@ import (
 	"github.com/mapek-project/mapek/planner"
 )
 
-// staleAfter is how long a report on a queue vouches for its nodes.
-const staleAfter = 15 * time.Minute
-
 // Strategy implements [planner.Strategy], [planner.Learner] and [planner.Stateful].
 type Strategy struct {
 	pools map[string]*pool
@@ -40,8 +37,8 @@ func (s *Strategy) Plan(round *planner.Round) error {
 			round.Decline(goal, "no sensor has reported a node of this queue, with its hardware and state")
 			continue
 		}
-		if round.Now.Sub(p.ReportedAt) > staleAfter {
-			round.Decline(goal, "the queue has not been reported for "+duration.Format(staleAfter))
+		if round.Now.Sub(p.ReportedAt) > knowledge.SampleLife {
+			round.Decline(goal, "the queue has not been reported for "+duration.Format(knowledge.SampleLife))
 			continue
 		}
 		settings, err := readSettings(goal.Kind, goal.Settings)

@@ -1,0 +1,85 @@
+package executor
+
+import (
+	"fmt"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// liftName is that of the plans by which the executor takes back a cordon.
+const liftName = "lift_cordon"
+
+// checkCordon returns why emptying a host would be in vain, or an eviction is no longer allowed.
+func (e *Executor) checkCordon(s *step) error {
+	if task := e.view.Task(s.Subject); s.Do == knowledge.DoEvict && s.Attempts == 0 && task != nil && task.Labels[knowledge.LabelPinned] != "" {
+		return fmt.Errorf("%s stays, as %s", task.Name, task.Labels[knowledge.LabelPinned])
+	}
+	if s.Do != knowledge.DoCordon || s.Shrinks == "" {
+		return nil
+	}
+	held := e.view.Occupancy(s.Subject)
+	if held.Cores > 0 {
+		return fmt.Errorf("%s is not empty: jobs hold %d of its cores", s.Subject, held.Cores)
+	}
+	if held.Tasks == 0 {
+		return nil
+	}
+	leaving := map[string]bool{}
+	for other := range e.steps(s.run) {
+		leaving[other.Subject] = leaving[other.Subject] || other.Leaves() == s.Subject
+	}
+	for task := range e.view.Tasks() {
+		switch pinned := task.Labels[knowledge.LabelPinned]; {
+		case task.Host != s.Subject:
+		case pinned != "":
+			return fmt.Errorf("%s stays on %s, as %s", task.Name, s.Subject, pinned)
+		case !leaving[task.Name]:
+			return fmt.Errorf("%s has come to %s since the plan was made", task.Name, s.Subject)
+		}
+	}
+	return nil
+}
+
+// reviewCordon follows the end of a step. If a host is not to go off after all, nothing more is
+// evicted from it, and it is given back to its scheduler.
+func (e *Executor) reviewCordon(s *step, state knowledge.State) {
+	if !e.view.Names(knowledge.DoCordon) || state == knowledge.Observed {
+		return
+	}
+	if s.Do == knowledge.DoPowerOff && state != knowledge.Done {
+		for other := range e.steps(s.run) {
+			if other.Shrinks == s.Subject && !other.underWay() {
+				other.superseded = s.superseded
+				e.finish(other, knowledge.Dropped, s.Subject+" is not to be switched off after all")
+			}
+		}
+	}
+	// An uncordon that was refused would only be refused again.
+	if s.Do != knowledge.DoUncordon || state != knowledge.Refused {
+		e.liftCordon(s.Subject, s.run.plan.ID)
+		e.liftCordon(s.Leaves(), s.run.plan.ID)
+	}
+}
+
+// liftCordon plans to uncordon a running host that no unfinished step is about. It needs no rule
+// and no approval, so that no cordon outlives its plan, whatever has failed.
+func (e *Executor) liftCordon(name string, cause knowledge.ID) {
+	if host := e.hostOf(name); host == nil || !host.Cordoned() || host.State != knowledge.HostOn {
+		return
+	}
+	lift := knowledge.Step{Do: knowledge.DoUncordon, Subject: name}
+	if effector, listed := e.view.EffectorFor(lift.Do); !listed || !e.modeOf(&step{Step: &lift}, effector).Acts() {
+		return
+	}
+	for other := range e.view.Unfinished() {
+		if other.Subject == name || other.Leaves() == name {
+			return
+		}
+	}
+	e.Sequence++
+	id := knowledge.DeriveID(knowledge.KindPlan, cause, liftName, name, e.now, int(e.Sequence))
+	lift.ID = knowledge.DeriveID(knowledge.KindAction, id, liftName, name, e.now, 0)
+	e.out.Emit(e.now, &knowledge.Plan{Strategy: liftName, Ordered: true, Steps: []knowledge.Step{lift}, Header: knowledge.Header{
+		Name: liftName, Subject: name, State: knowledge.Planned, ID: id, Cause: cause, Reason: "no plan needs its cordon any more",
+	}})
+}

@@ -1,0 +1,54 @@
+package site
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mapek-project/mapek/internal/config"
+	"github.com/mapek-project/mapek/internal/connector"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// labelModel is on every host that a scheduler has reported, and says where its watts come from.
+const labelModel = "mapek/power-model"
+
+// The values of that label.
+const (
+	modelAssumed  = "assumed"
+	modelGiven    = "given"
+	modelMeasured = "measured"
+)
+
+// hardware returns a discovered host with the best power model that there is.
+func (s *Site) hardware(told *toldHost, host knowledge.HostFact, cores int, memory knowledge.Megabytes) (_ *knowledge.Hardware, basis string) {
+	cores = max(cores, 1)
+	hardware, basis := assumed(cores), modelAssumed
+	if i := s.modelFor(host.Name, host.Labels); i >= 0 {
+		hardware, basis = s.config.PowerModels[i].Hardware, modelGiven
+	}
+	hardware.Cores, hardware.CoreMIPS, hardware.Memory = cores, connector.CoreMIPS, memory
+	if _, listed := s.Performer(knowledge.DoSetFrequency); len(hardware.Frequencies) > 1 && (!listed || s.unserved(knowledge.DoSetFrequency, host.Name)) {
+		hardware.Governor = "own" // nothing could carry out another frequency
+	}
+	if told.fit.correct(&hardware) {
+		basis = modelMeasured
+	}
+	return &hardware, basis
+}
+
+func (s *Site) modelFor(host string, labels map[string]string) int {
+	return slices.IndexFunc(s.config.PowerModels, func(m config.PowerModel) bool { return m.Hosts.Picks(host, labels) })
+}
+
+// assumed is a guess at a rack server. It errs towards a low idle draw and a slow boot, both of
+// which make switching off look less worthwhile than it is.
+func assumed(cores int) knowledge.Hardware {
+	idle, full := knowledge.Watts(60+cores), knowledge.Watts(100+5*cores)
+	between := knowledge.Watts(math.Round(float64(idle+full) / 2))
+	return knowledge.Hardware{
+		Frequencies: []knowledge.Frequency{{Speed: 1, Curve: knowledge.Curve{idle, full}}},
+		OffWatts:    10,
+		Boot:        knowledge.Transition{Duration: 240, Watts: between},
+		Stop:        knowledge.Transition{Duration: 30, Watts: idle},
+	}
+}
