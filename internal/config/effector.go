@@ -48,13 +48,13 @@ type Command struct {
 	Args []placeholder.Text
 }
 
-// SSH is a script that is sent to a host, and run there, for each action.
+// SSH is a script that is sent to a host, or a program of that host, which is run there for each action.
 type SSH struct {
 	Host            placeholder.Text
 	Port            int
 	User            string
 	Key, Passphrase secret.Value
-	// KnownHosts and Script are paths.
+	// KnownHosts and Script are paths. With no script, Args starts with a program.
 	KnownHosts, Script string
 	Args               []placeholder.Text
 	Env                []endpoint.Named
@@ -72,6 +72,8 @@ type effectorEntry struct {
 	NATS    yamlfile.At[requestEntry] `yaml:"nats"`
 	Command yamlfile.At[commandEntry] `yaml:"command"`
 	SSH     yamlfile.At[sshEntry]     `yaml:"ssh"`
+
+	ObserveOnly yamlfile.At[bool] `yaml:"observe_only"`
 }
 
 func effectorsIn(entries []effectorEntry, mode knowledge.Mode) []Effector {
@@ -80,7 +82,7 @@ func effectorsIn(entries []effectorEntry, mode knowledge.Mode) []Effector {
 	for i := range entries {
 		e := &entries[i]
 		right := knowledge.Effector{Name: uniqueName("effector", e.Name, names), Actions: e.actions(owners), Mode: mode}
-		means, timeout := e.means()
+		means, timeout := e.meansIn(mode)
 		effectors = append(effectors, Effector{Effector: right, Means: means, Timeout: timeoutIn(timeout, defaultTimeout)})
 	}
 	return effectors
@@ -147,14 +149,18 @@ var codeFollows = regexp.MustCompile(`(^| )(ba|da|k|z|a)?sh( \S+)* -[a-z]*c( --?
 
 func (e *commandEntry) checked() Command {
 	program, written := e.Program.checked()
-	command, before := Command{Program: program, Args: argumentsIn(written)}, filepath.Base(program.Path)
-	for i, arg := range command.Args {
+	return Command{Program: program, Args: argumentsOf(program.Path, written)}
+}
+
+func argumentsOf(program string, written []textAt) []placeholder.Text {
+	args, before := argumentsIn(written), filepath.Base(program)
+	for i, arg := range args {
 		if _, varies := arg.Prefix(); varies && codeFollows.MatchString(before) {
 			written[i].Place.Report(`a shell would run an event's text as code: write "$MAPEK_SUBJECT" or "$MAPEK_WITH_NAME" here`)
 		}
 		before += " " + filepath.Base(written[i].Value)
 	}
-	return command
+	return args
 }
 
 type sshEntry struct {
@@ -164,7 +170,8 @@ type sshEntry struct {
 	Key           secretAt                   `yaml:"key,required"`
 	Passphrase    secretAt                   `yaml:"passphrase"`
 	KnownHosts    textAt                     `yaml:"known_hosts,required"`
-	Script        textAt                     `yaml:"script,required"`
+	Script        textAt                     `yaml:"script"`
+	Run           yamlfile.At[[]textAt]      `yaml:"run"`
 	Args          []textAt                   `yaml:"args"`
 	Env           yamlfile.Map[secretAt]     `yaml:"env"`
 	MayDisconnect bool                       `yaml:"may_disconnect"`
@@ -182,8 +189,24 @@ func (e *sshEntry) checked() SSH {
 		Host: templateIn(e.Host), Port: cmp.Or(int(e.Port.Value), 22), User: filled("user", e.User),
 		Key: secretOnly("key", e.Key), Passphrase: secretOnly("passphrase", e.Passphrase),
 		KnownHosts: pathIn("known_hosts", e.KnownHosts), Script: pathIn("script", e.Script),
-		Args: argumentsIn(e.Args), Env: variablesIn(e.Env), MayDisconnect: e.MayDisconnect,
+		Args: e.arguments(), Env: variablesIn(e.Env), MayDisconnect: e.MayDisconnect,
 	}
+}
+
+func (e *sshEntry) arguments() []placeholder.Text {
+	exactlyOne(e.Host.Place, "ssh", choice{"script", e.Script.Given}, choice{"run", e.Run.Given})
+	if !e.Run.OK {
+		return argumentsIn(e.Args)
+	}
+	if len(e.Args) > 0 {
+		e.Run.Place.Report("args goes with script: list a program's arguments in run")
+	}
+	// The program is checked like a local one, but its path is the host's, and stays as it is written.
+	program, written := (&programEntry{Run: e.Run}).checked()
+	if program.Path == "" {
+		return nil
+	}
+	return append([]placeholder.Text{templateIn(e.Run.Value[0])}, argumentsOf(program.Path, written)...)
 }
 
 func templateIn(written textAt) placeholder.Text {

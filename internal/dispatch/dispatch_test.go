@@ -151,6 +151,21 @@ func TestAScriptThatEndsItsOwnConnection(t *testing.T) {
 	require.ErrorContains(t, run(", may_disconnect: true", "h2"), "exit status 1")
 }
 
+func TestSSHRunsAProgramOfTheHostWithEachItemAsOneArgument(t *testing.T) {
+	f := newFolder(t)
+	_, settings := f.sshd()
+	program := f.write("note", "#!/bin/sh\nprintf '%s|' \"$@\" \"$MAPEK_ACTION\" > "+f.path+"/call")
+	require.NoError(t, os.Chmod(program, 0o700))
+	run := func(words string) error {
+		means := "ssh: {host: 127.0.0.1, " + strings.Replace(settings, "script: script.sh", "run: "+words, 1) + "}"
+		return f.dispatcher(means).Dispatch(t.Context(), action("rest", "it's $(h1); *"))
+	}
+	require.NoError(t, run(fmt.Sprintf(`[%q, -n, "two words", "${subject}"]`, program)))
+	assert.Equal(t, "-n|two words|it's $(h1); *|rest|", f.read("call"))
+	require.EqualError(t, run(`["false"]`), "exit status 1")
+	refusedForGood(t, run("[no-such-program]"), "exit status 127")
+}
+
 func TestAWithdrawnCommandTakesItsChildrenWithIt(t *testing.T) {
 	f := newFolder(t)
 	pipe := filepath.Join(f.path, "pipe")

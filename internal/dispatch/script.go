@@ -21,7 +21,11 @@ type script struct {
 	text        string
 }
 
+// readScript returns, for no path, a script that runs its arguments.
 func readScript(path string) (script, error) {
+	if path == "" {
+		return script{interpreter: []string{"sh"}, text: `exec "$@"`}, nil
+	}
 	content, err := textfile.Read(path, maxScript)
 	if err != nil {
 		return script{}, textfile.Plainly(err)

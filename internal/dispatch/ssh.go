@@ -24,7 +24,7 @@ import (
 
 var hostName = regexp.MustCompile(`^[A-Za-z0-9_:][A-Za-z0-9_.:-]{0,252}$`)
 
-// remote runs a script on a host for each action. It reads its files at each call.
+// remote runs a script or a program on a host for each action. It reads its files at each call.
 type remote struct{ config.SSH }
 
 func newSSH(settings config.SSH) (call, error) {
@@ -160,4 +160,9 @@ func (r remote) execute(ctx context.Context, client *ssh.Client, launcher string
 	default:
 		return errors.New("the connection ended before the script did")
 	}
+}
+
+// SSHLogin returns what an effector logs in to an address with.
+func SSHLogin(settings config.SSH, address string) (*ssh.ClientConfig, error) {
+	return remote{settings}.clientConfig(address, new(secret.Keeper))
 }

@@ -25,7 +25,8 @@ type Named struct {
 // TLS names PEM files. Without a CA the system's are trusted; Cert and Key identify the client.
 type TLS struct{ CA, Cert, Key string }
 
-func (t TLS) config() (*tls.Config, error) {
+// Config reads the files.
+func (t TLS) Config() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if t.CA != "" {
 		text, err := os.ReadFile(t.CA)

@@ -43,7 +43,7 @@ func (h HTTP) Client() (*Client, error) {
 	}}
 	_, err := c.Request(context.Background(), new(secret.Keeper), http.MethodGet, nil)
 	if err == nil {
-		transport.TLSClientConfig, err = h.TLS.config()
+		transport.TLSClientConfig, err = h.TLS.Config()
 	}
 	return c, err
 }

@@ -60,6 +60,6 @@ func (n NATS) Options(secrets *secret.Keeper) (nats.Options, error) {
 	}
 	var err error
 	options.Secure = true
-	options.TLSConfig, err = n.TLS.config()
+	options.TLSConfig, err = n.TLS.Config()
 	return options, err
 }
