@@ -138,8 +138,15 @@ func TestNothingGoesOffOnceTheQueueFallsSilent(t *testing.T) {
 }
 
 func TestANodeThatFailsToWakeRestsAndAnotherIsTried(t *testing.T) {
+	queue := knowledge.QueueFact{Name: "q", Waiting: 1}
 	s := (&script{fail: true}).then(1, append(pool(off, off), job(knowledge.JobWaiting), queue)...).then(121, queue).run(t, builtin(t, "idle-timeout"))
 	assert.Equal(t, []string{"0s power_on n1", "30s power_on n2", "1h0m30s power_on n1"}, s.performed)
+}
+
+func TestAJobThatACompleteReportLeavesOutHasEnded(t *testing.T) {
+	first := append(pool(off, off), job(knowledge.JobWaiting), knowledge.QueueFact{Name: "q", Waiting: 1})
+	s := (&script{fail: true}).then(1, first...).then(5, queue).run(t, builtin(t, "idle-timeout"))
+	assert.Equal(t, []string{"0s power_on n1"}, s.performed, "no second node is woken for it")
 }
 
 func TestAlwaysOnWakesWhatIsOff(t *testing.T) {
