@@ -1,0 +1,93 @@
+# A Slurm cluster of four nodes, with power saving, which SLURM_CONF points to.
+# A test that changes nodes starts one of its own, with `$BED/new-cluster FOLDER PORT SETTING...`.
+
+bed_install() {
+  need munge slurmctld slurmd slurm-client slurm-wlm-basic-plugins
+}
+
+bed_start() {
+  mkdir "$BED/munge"
+  mungekey -c -k "$BED/munge/key"
+  munged -f --key-file="$BED/munge/key" --socket="$BED/munge/sock" --pid-file="$BED/munge/pid" \
+    --seed-file="$BED/munge/seed" --log-file="$BED/munge/log" --origin=127.0.0.1
+
+  printf '#!/bin/bash\nset -eu\n%s\nnew_cluster "$@"\n' "$(declare -f new_cluster)" >"$BED/new-cluster"
+  chmod +x "$BED/new-cluster"
+  new_cluster "$BED/slurm" 16800 SuspendTime=86400
+  export SLURM_CONF=$BED/slurm/slurm.conf
+}
+
+# `FOLDER/power on|off NODES` stands in for the nodes' power, by starting or ending their slurmd.
+new_cluster() {
+  local home=$1 port=$2 host='NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=16'
+  shift 2
+  mkdir -p "$home"/{state,spool,run,log}
+  echo CgroupPlugin=cgroup/v1 >"$home/cgroup.conf"
+  printf '%s\n' "$@" >"$home/slurm.conf"
+  cat >>"$home/slurm.conf" <<CONF
+ClusterName=bed
+SlurmctldHost=localhost(127.0.0.1)
+SlurmctldPort=$port
+SlurmUser=root
+AuthType=auth/munge
+CredType=cred/munge
+AuthInfo=socket=$BED/munge/sock
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+StateSaveLocation=$home/state
+SlurmdSpoolDir=$home/spool/%n
+SlurmctldPidFile=$home/run/controller.pid
+SlurmdPidFile=$home/run/%n.pid
+SlurmctldLogFile=$home/log/controller.log
+SlurmdLogFile=$home/log/%n.log
+JobCompType=jobcomp/filetxt
+JobCompLoc=$home/log/jobs
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+JobAcctGatherType=jobacct_gather/none
+MpiDefault=none
+MailProg=/bin/true
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU_Memory
+DefMemPerCPU=100
+GresTypes=fpga
+SchedulerParameters=sched_interval=1,bf_interval=1,batch_sched_delay=0
+SlurmdParameters=config_overrides
+SlurmdTimeout=15
+SuspendProgram=$home/suspend
+ResumeProgram=$home/resume
+SuspendTimeout=2
+ResumeTimeout=120
+NodeName=n[1-3] $host Port=[$((port + 1))-$((port + 3))] RealMemory=2000
+NodeName=n4 $host Port=$((port + 4)) RealMemory=8000 Features=big Gres=fpga:2
+PartitionName=main Nodes=n[1-4] Default=YES State=UP
+PartitionName=secret Nodes=n[3-4] Hidden=YES State=UP
+CONF
+
+  # slurmctld gives its programs no environment, and no job starts on a slurmd that has its pipes.
+  cat >"$home/power" <<SCRIPT
+#!/bin/sh
+export SLURM_CONF=$home/slurm.conf PATH=/usr/sbin:/usr/bin:/bin
+for node in \$(scontrol show hostnames "\$2"); do
+  echo "\$1 \$node" >>$home/log/power
+  if [ "\$1" = on ]; then
+    [ -e $home/run/\$node.pid ] || slurmd -b -N \$node </dev/null >/dev/null 2>&1
+  elif [ -e $home/run/\$node.pid ]; then
+    kill -KILL "\$(cat $home/run/\$node.pid)"
+    rm $home/run/\$node.pid
+  fi
+done
+SCRIPT
+  printf '#!/bin/sh\nexec %s/power off "$1"\n' "$home" >"$home/suspend"
+  printf '#!/bin/sh\nexec %s/power on "$1"\n' "$home" >"$home/resume"
+  chmod +x "$home"/{power,suspend,resume}
+
+  SLURM_CONF=$home/slurm.conf slurmctld </dev/null >/dev/null
+  "$home/power" on 'n[1-4]'
+  : >"$home/log/power"
+  for _ in {1..600}; do
+    [ "$(SLURM_CONF=$home/slurm.conf sinfo -h -p main -o '%D %t')" != '4 idle' ] || return 0
+    sleep 0.2
+  done
+  tail "$home"/log/*.log >&2
+  return 1
+}

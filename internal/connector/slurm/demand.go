@@ -1,0 +1,89 @@
+package slurm
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// forever is how long a job with no limit is taken to run, as in Slurm.
+const forever = 365 * 24 * time.Hour
+
+// demand is what a job asks for, as far as squeue tells.
+type demand struct {
+	partitions string
+	// nodes is the fewest that it may have.
+	nodes int
+	// total is for the whole job, and least what each of its nodes must have.
+	total, least resources
+	wholeNodes   bool
+	constraint   string
+	// These are hostlists, as a user wrote them.
+	required, excluded string
+	limit              time.Duration
+}
+
+func parseDemand(r *row) demand {
+	d := demand{
+		partitions: r.text("Partition"), nodes: 1, constraint: r.text("Feature"), required: r.text("ReqNodes"),
+		wholeNodes: r.text("OverSubscribe") == "NO", limit: field(r, "TimeLimit", parseLimit),
+		total: resources{cores: field(r, "NumCPUs", parseLeast), generic: genericOfJob(r.text("tres-per-job"))},
+		least: resources{cores: 1, generic: genericOfJob(r.text("tres-per-node"))},
+	}
+	if exclusive := r.text("Exclusive"); exclusive != "" {
+		d.wholeNodes = exclusive == "NODE"
+	}
+	// MinMemory may be for a core or a node, and NumNodes the least or the most. The totals are plain.
+	// One user's absurd request must not fail the survey, so what cannot be read asks for nothing.
+	d.least.megabytes, _ = parseMegabytes(r.text("MinMemory"))
+	for _, item := range splitList(r.text("tres-alloc")) {
+		switch name, amount, _ := strings.Cut(item, "="); {
+		case name == "mem" && d.least.megabytes > 0:
+			d.total.megabytes, _ = parseMegabytes(amount)
+		case name == "node":
+			nodes, _ := parseAmount(amount)
+			d.nodes = max(nodes, 1)
+		}
+	}
+	d.total.cores = max(d.total.cores, d.nodes)
+	for name := range d.total.generic {
+		d.least.raise(name, 1)
+	}
+	tasks, _ := parseCount(r.text("NumTasks"))
+	for name, count := range genericOfJob(r.text("tres-per-task")) {
+		d.least.raise(name, count)
+		d.total.raise(name, count*tasks)
+	}
+	return d
+}
+
+// shareOf returns an even part of the job for each of some nodes.
+func (d *demand) shareOf(nodes int) resources {
+	share := resources{cores: divideUp(d.total.cores, nodes), megabytes: max(d.total.megabytes/nodes, d.least.megabytes)}
+	for name, least := range d.least.generic {
+		share.raise(name, max(least, divideUp(d.total.generic[name], nodes)))
+	}
+	return share
+}
+
+// suits reports whether the job could run on a node that was on and empty.
+func (d *demand) suits(n *node, now time.Time) bool {
+	end := now.Add(forever)
+	if d.limit > 0 {
+		end = now.Add(d.limit)
+	}
+	return d.partitionOn(n) != nil && n.capacity.holds(&resources{}, &d.least) && satisfies(n.features, d.constraint) &&
+		!slices.ContainsFunc(n.reservations, func(r period) bool { return r.start.Before(end) })
+}
+
+// partitionOn returns one through which the job may use a node, or nil.
+func (d *demand) partitionOn(n *node) *partition {
+	for name := range strings.SplitSeq(d.partitions, ",") {
+		for _, p := range n.partitions {
+			if p.name == name && (d.nodes <= p.maxNodes || p.maxNodes == 0) {
+				return p
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package slurm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+var jobColumns = []string{
+	"JobID", "ArrayJobID", "ArrayTaskID", "HetJobID", "State", "Partition", "NodeList", "TimeLimit", "Reservation",
+	"NumCPUs", "NumTasks", "MinMemory", "tres-alloc", "tres-per-node", "tres-per-job", "tres-per-task",
+	"OverSubscribe", "ReqNodes", "Feature", "Reason",
+}
+
+// wantOfNodes begins each reason for which more nodes might start a job. The others, such as
+// holds, dependencies and the many limits, are no reason to wake one.
+var wantOfNodes = []string{
+	"None", "Resources", "Priority", "SchedDefer", "Constraints", "NodeDown", "PartitionNodeLimit", "Reservation",
+	"ReqNodeNotAvail", "Nodes required for job",
+}
+
+// job is a row of squeue. One that is pending may stand for many tasks of an array.
+type job struct {
+	id string
+	// array and tasks are its array's id and its indices there, and group is the id of its heterogeneous job.
+	array, tasks, group string
+	state, reason       string
+	reservation         string
+	held                []string
+	demand
+}
+
+// readJobs returns the jobs that have not ended, most urgent first.
+func (c *Cluster) readJobs(ctx context.Context, columns []string, args ...string) (jobs []*job, err error) {
+	err = c.table(ctx, "squeue", columns, append(args, "--sort=-p,i"), func(r *row) {
+		j := &job{
+			id: r.text("JobID"), array: r.text("ArrayJobID"), tasks: r.text("ArrayTaskID"), group: r.text("HetJobID"),
+			state: r.text("State"), reason: r.text("Reason"), reservation: r.text("Reservation"),
+			held: field(r, "NodeList", expandHosts), demand: parseDemand(r),
+		}
+		jobs = append(jobs, j)
+	})
+	return jobs, err
+}
+
+// wantsNodes is false for a job in a reservation, whose nodes are on anyway.
+func (j *job) wantsNodes() bool {
+	return j.state == "PENDING" && j.reservation == "" &&
+		slices.ContainsFunc(wantOfNodes, func(reason string) bool { return strings.HasPrefix(j.reason, reason) })
+}
+
+func (j *job) name() string {
+	if j.tasks == "" {
+		return j.id
+	}
+	return j.array + "_" + j.tasks
+}
+
+// readExclusions is a command of its own, as 22.05 has that field only in the short format.
+func (c *Cluster) readExclusions(ctx context.Context, jobs []*job) error {
+	if !slices.ContainsFunc(jobs, (*job).wantsNodes) {
+		return nil
+	}
+	text, err := c.run(ctx, "squeue", "--all", "--local", "--noheader", "--states=PENDING", "--format=%A %x")
+	lists := map[string]string{}
+	for line := range strings.Lines(text) {
+		id, list, _ := strings.Cut(strings.TrimSpace(line), " ")
+		lists[id] = unlessUnset(list)
+	}
+	for _, j := range jobs {
+		j.excluded = lists[j.id]
+	}
+	return err
+}
+
+// parseLimit reads "[[days-]hours:]minutes:seconds". Words such as UNLIMITED are 0.
+func parseLimit(text string) (limit time.Duration, err error) {
+	parts := strings.FieldsFunc(text, func(r rune) bool { return r == '-' || r == ':' })
+	if len(parts) < 2 {
+		return 0, nil
+	}
+	slices.Reverse(parts)
+	units := []time.Duration{time.Second, time.Minute, time.Hour, 24 * time.Hour}
+	for i, part := range parts {
+		count, err := strconv.ParseUint(part, 10, 16)
+		if err != nil || i >= len(units) {
+			return 0, errors.New("it is no length of time")
+		}
+		limit += time.Duration(count) * units[i]
+	}
+	return limit, nil
+}
+
+// expandTasks lists the first indices of "1,4-100:2%5" that may start beside those that are active.
+func expandTasks(tasks string, active, most int) (indices []string) {
+	tasks, throttle, _ := strings.Cut(tasks, "%")
+	if atOnce, _ := parseCount(throttle); atOnce > 0 {
+		most = min(most, atOnce-active)
+	}
+	for item := range strings.SplitSeq(tasks, ",") {
+		item, stepText, _ := strings.Cut(item, ":")
+		first, last, err := parseRange(item)
+		if err != nil { // the controller abridges a very long list
+			break
+		}
+		step, _ := parseCount(stepText)
+		for index := first; index <= last && len(indices) < most; index += cmp.Or(step, 1) {
+			indices = append(indices, strconv.Itoa(index))
+		}
+	}
+	return indices
+}

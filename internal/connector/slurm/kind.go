@@ -1,0 +1,92 @@
+package slurm
+
+import (
+	"slices"
+	"time"
+)
+
+// kind is where the jobs that have one demand can go.
+type kind struct {
+	demand
+	// suitable begins with the nodes that the jobs name, of which there should be so many as named.
+	suitable []*node
+	named    int
+	share    resources
+	// choosy says that some node of their queue is of no use to them.
+	choosy bool
+	// full says that one has found no room, and hopeless that it never could.
+	full, hopeless bool
+}
+
+func newKind(d demand, nodes []*node, now time.Time) *kind {
+	required, excluded := hostSet(d.required), hostSet(d.excluded)
+	k, widest := &kind{demand: d, named: len(required)}, 1
+	var others []*node
+	unsuited := map[string]bool{}
+	for _, n := range nodes {
+		switch {
+		case excluded[n.name] || !d.suits(n, now):
+			unsuited[n.queue] = true
+			continue
+		case required[n.name]:
+			k.suitable = append(k.suitable, n)
+		default:
+			others = append(others, n)
+		}
+		widest = max(widest, n.capacity.cores)
+	}
+	if len(k.suitable) < k.named || len(k.suitable)+len(others) == 0 {
+		return &kind{full: true, hopeless: true}
+	}
+	k.suitable = append(k.suitable, others...)
+	k.nodes = max(d.nodes, k.named, divideUp(d.total.cores, widest))
+	k.share = d.shareOf(k.nodes)
+	k.choosy = k.named > 0 || unsuited[k.suitable[0].queue] || slices.ContainsFunc(k.suitable, func(n *node) bool { return !k.hasRoomWhenEmpty(n) })
+	return k
+}
+
+// hostSet is empty for a list that cannot be read, which then constrains nothing.
+func hostSet(list string) map[string]bool {
+	names, _ := expandHosts(list)
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}
+
+func (k *kind) hasRoomWhenEmpty(n *node) bool { return n.capacity.holds(&resources{}, &k.share) }
+
+func (k *kind) hasRoom(n *node) bool {
+	return n.capacity.holds(&n.used, &k.share) && (n.used.cores == 0 || !k.takesWhole(n))
+}
+
+func (k *kind) takesWhole(n *node) bool { return k.wholeNodes || k.partitionOn(n).wholeNodes }
+
+// pick returns the named nodes, and the first others that fit until there are enough, or else none.
+func (k *kind) pick(fits func(*node) bool, enough func([]*node) bool) (picked []*node) {
+	for i, n := range k.suitable {
+		if fits(n) {
+			if picked = append(picked, n); enough(picked) {
+				return picked
+			}
+		} else if i < k.named {
+			break
+		}
+	}
+	return nil
+}
+
+func (k *kind) counted(picked []*node) bool { return len(picked) >= k.nodes }
+
+// eventually returns nodes on which a job could run once they are empty, in even shares if it can.
+func (k *kind) eventually() []*node {
+	if even := k.pick(k.hasRoomWhenEmpty, k.counted); even != nil {
+		return even
+	}
+	var sum resources
+	return k.pick(func(*node) bool { return true }, func(picked []*node) bool {
+		sum.add(&picked[len(picked)-1].capacity)
+		return k.counted(picked) && sum.holds(&resources{}, &k.total)
+	})
+}

@@ -1,0 +1,97 @@
+// Package slurm connects the loop to Slurm, through sinfo, squeue and scontrol.
+//
+// It reads their text output. Their JSON differs between releases, and shows an empty cluster
+// when the controller is down.
+package slurm
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mapek-project/mapek/internal/config"
+	"github.com/mapek-project/mapek/internal/endpoint"
+	"github.com/mapek-project/mapek/internal/secret"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// maxAnswer bounds what one command may print. A million jobs take about half of it.
+const maxAnswer = 256 << 20
+
+// Cluster implements [connector.Scheduler].
+type Cluster struct {
+	// run returns what one of Slurm's commands prints.
+	run             func(ctx context.Context, program string, args ...string) (string, error)
+	reservationLead time.Duration
+	// switches says that nodes go off through Slurm's own power saving.
+	switches bool
+	// resuming holds the names of the nodes that are being uncordoned.
+	resuming sync.Map
+
+	mu sync.Mutex
+	// waits is only a refinement of the next survey, which a restart may lose.
+	waits map[string]wait
+}
+
+// New checks that the programs are there. The actions are those that the connector has the right to.
+func New(settings config.Slurm, actions []string) (*Cluster, error) {
+	for _, program := range []string{"sinfo", "squeue", "scontrol"} {
+		if err := (endpoint.Program{Path: filepath.Join(settings.Programs, program)}).Check(); err != nil {
+			return nil, fmt.Errorf("%w; install Slurm's commands, or give their folder as programs", err)
+		}
+	}
+	if settings.Conf != "" {
+		if _, err := os.Stat(settings.Conf); err != nil {
+			return nil, err
+		}
+	}
+	env := environment(settings.Conf)
+	run := func(ctx context.Context, name string, args ...string) (string, error) {
+		var out answer
+		program := endpoint.Program{Path: filepath.Join(settings.Programs, name)}
+		switch err := program.Run(ctx, new(secret.Keeper), endpoint.Run{Args: args, Env: env, Stdout: &out}); {
+		case out.tooLong:
+			return "", fmt.Errorf("%s printed more than %d MiB", name, maxAnswer>>20)
+		case err != nil:
+			return out.text.String(), fmt.Errorf("%s: %w", name, err)
+		default:
+			return out.text.String(), nil
+		}
+	}
+	return &Cluster{run: run, reservationLead: settings.ReservationLead, switches: slices.Contains(actions, knowledge.DoPowerOff)}, nil
+}
+
+// environment pins the formats. A program inherits none of the variables, such as SINFO_PARTITION
+// or SQUEUE_USERS, that would hide a part of the cluster.
+func environment(conf string) []string {
+	env := []string{"LC_ALL=C", "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0"}
+	for _, name := range []string{"SLURM_CONF", "SLURM_CONF_SERVER", "LD_LIBRARY_PATH"} {
+		if value, set := os.LookupEnv(name); set {
+			env = append(env, name+"="+value)
+		}
+	}
+	if conf != "" {
+		env = append(env, "SLURM_CONF="+conf)
+	}
+	return env
+}
+
+// Close implements [connector.Scheduler]. No command outlives its survey.
+func (*Cluster) Close() {}
+
+type answer struct {
+	text    strings.Builder
+	tooLong bool
+}
+
+func (a *answer) Write(p []byte) (int, error) {
+	if a.tooLong = a.text.Len()+len(p) > maxAnswer; a.tooLong {
+		return 0, os.ErrClosed
+	}
+	return a.text.Write(p)
+}

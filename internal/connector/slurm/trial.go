@@ -1,0 +1,174 @@
+package slurm
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+const (
+	// maxWaiting bounds the pending jobs that a survey places. After those it places only the first
+	// of each new kind, up to maxKinds, so that one long array cannot hide the others.
+	maxWaiting, maxKinds = 10_000, 2_000
+	// doubtAfter is how long Slurm gets to start a job that seems to fit on open nodes.
+	doubtAfter = 2 * time.Minute
+	// maxDoubts doublings reach every node of any cluster.
+	maxDoubts = 20
+)
+
+// trial works out which nodes the pending jobs need. The planner counts only cores, and Slurm
+// gives no job a drained node, so a job that needs a particular sleeping node would wait for ever.
+// The trial places each job, and takes cores on the sleeping nodes that it gets.
+type trial struct {
+	*picture
+	// nodes are those that are busy, then those that are awake, then those that sleep.
+	nodes         []*node
+	kinds         map[string]*kind
+	before, waits map[string]wait
+}
+
+// wait is what earlier surveys have seen of a job that seems to fit.
+type wait struct {
+	// woke says that it has waited for a node to wake.
+	woke bool
+	// openSince is when all its nodes were open, and doubts counts how often it has not started then.
+	openSince time.Time
+	doubts    int
+}
+
+func newTrial(p *picture, before map[string]wait) *trial {
+	rank := func(n *node) int {
+		switch power := n.power(); {
+		case n.open() && n.taken > 0:
+			return 0
+		case n.open():
+			return 1
+		default:
+			return 2 + slices.Index([]knowledge.HostState{knowledge.HostOn, knowledge.HostBooting, knowledge.HostOff, knowledge.HostStopping}, power)
+		}
+	}
+	nodes := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return n.takenOver() != "" || n.power() == knowledge.HostFailed })
+	slices.SortStableFunc(nodes, func(a, b *node) int { return cmp.Compare(rank(a), rank(b)) })
+	return &trial{picture: p, nodes: nodes, kinds: map[string]*kind{}, before: before, waits: map[string]wait{}}
+}
+
+// placeAll returns the pending jobs that the planner should hear of, in the order of the queue.
+func (t *trial) placeAll() (facts []knowledge.JobFact) {
+	active, barred := map[string]int{}, map[string]bool{}
+	for _, j := range t.jobs {
+		if len(j.held) > 0 {
+			active[j.array]++
+		}
+		if j.group != "" && !j.wantsNodes() { // the parts of a heterogeneous job start together
+			barred[j.group] = true
+		}
+	}
+	left := maxWaiting
+	for _, j := range t.jobs {
+		if !j.wantsNodes() || barred[j.group] {
+			continue
+		}
+		k, isNew := t.kindOf(j)
+		if k == nil || left <= 0 && !isNew {
+			continue
+		}
+		for _, name := range j.names(active[j.array], max(left, 1)) {
+			fact, report := t.place(j, name, k)
+			if !report {
+				break
+			}
+			facts, left = append(facts, fact), left-1
+		}
+	}
+	return facts
+}
+
+func (j *job) names(active, most int) []string {
+	if j.tasks == "" {
+		return []string{j.id}
+	}
+	names := expandTasks(j.tasks, active, most)
+	for i, index := range names {
+		names[i] = j.array + "_" + index
+	}
+	return names
+}
+
+// kindOf returns nil for one too many.
+func (t *trial) kindOf(j *job) (k *kind, isNew bool) {
+	whole := j.wholeNodes || j.group != "" || t.settings["SelectType"] == "select/linear"
+	key := fmt.Sprint(j.demand, whole, j.outranked())
+	if k = t.kinds[key]; k != nil || len(t.kinds) == maxKinds {
+		return k, false
+	}
+	k = newKind(j.demand, t.nodes, t.now)
+	k.wholeNodes, t.kinds[key] = whole, k
+	return k, true
+}
+
+// place does not report a job for which the planner, by counting cores, would wake nodes in vain.
+func (t *trial) place(j *job, name string, k *kind) (fact knowledge.JobFact, report bool) {
+	if !k.full {
+		// Slurm is saving a planned node for a more urgent job.
+		fits := func(n *node) bool { return k.hasRoom(n) && (!j.outranked() || !n.has("planned")) }
+		if nodes := k.pick(fits, k.counted); nodes != nil {
+			return j.fact(name, nodes[0].queue, t.claim(j, name, nodes, k)), true
+		}
+		// Slurm saves room for a job only if the nodes in service could ever hold it.
+		nodes := k.eventually()
+		k.full, k.hopeless = true, nodes == nil
+		for _, n := range nodes {
+			t.need(n, k.share.cores)
+		}
+	}
+	if k.hopeless || k.choosy {
+		return fact, false
+	}
+	return j.fact(name, k.suitable[0].queue, knowledge.JobWaiting), true
+}
+
+func (j *job) outranked() bool { return j.reason == "Priority" }
+
+// need leaves a node alone that Slurm will wake by itself when a job's turn comes.
+func (t *trial) need(n *node, cores int) (waking bool) {
+	if n.saving() && !n.has("drain") && t.settings.savesPower() {
+		return false
+	}
+	n.need(cores)
+	return !n.open()
+}
+
+// claim uses up a job's room. A job that Slurm does not start there has some need that squeue does
+// not show, so it gets twice as many empty nodes each time that it is doubted.
+func (t *trial) claim(j *job, name string, nodes []*node, k *kind) knowledge.JobState {
+	w, waking := t.before[name], false
+	for _, n := range nodes {
+		share := k.share
+		if k.takesWhole(n) {
+			share.cores = n.capacity.cores
+		}
+		n.used.add(&share)
+		waking = t.need(n, share.cores) || waking
+	}
+	more := len(nodes) * (1<<w.doubts - 1)
+	for i := 0; i < len(k.suitable) && more > 0; i++ {
+		if n := k.suitable[i]; n.used.cores == 0 {
+			waking, more = t.need(n, 1) || waking, more-1
+		}
+	}
+	switch {
+	case waking || j.outranked():
+		w.woke, w.openSince = waking, time.Time{}
+	case w.openSince.IsZero():
+		w.openSince = t.now
+	case t.now.Sub(w.openSince) >= doubtAfter:
+		w = wait{openSince: t.now, doubts: min(w.doubts+1, maxDoubts)}
+	}
+	if t.waits[name] = w; w.woke {
+		return knowledge.JobStarting
+	}
+	return knowledge.JobWaiting
+}
