@@ -1,0 +1,103 @@
+package oar
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mapek-project/mapek/internal/connector"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// Dispatch implements [connector.Scheduler].
+func (c *Cluster) Dispatch(ctx context.Context, action *knowledge.Action) error {
+	switch action.Name {
+	case knowledge.DoCordon:
+		return c.cordon(ctx, action.Subject)
+	case knowledge.DoUncordon:
+		return c.uncordon(ctx, action.Subject)
+	default:
+		return connector.Unknown(action)
+	}
+}
+
+// readFree refuses a node that is in someone else's hands.
+func (c *Cluster) readFree(ctx context.Context, name string) (*node, error) {
+	n, err := c.readNode(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return n, checkFree(n)
+}
+
+func checkFree(n *node) error {
+	now := time.Now()
+	switch held := n.heldBecause(now); {
+	case held != "":
+		return connector.Refuse("%s is %s, which is not the loop's doing", n.name, held)
+	case n.savedByOAR(now):
+		return connector.Refuse("%s is in OAR's own standby", n.name)
+	case !n.markable():
+		return connector.Refuse("the available_upto of %s forbids or limits waking it", n.name)
+	default:
+		return nil
+	}
+}
+
+func (c *Cluster) cordon(ctx context.Context, name string) error {
+	n, err := c.readFree(ctx, name)
+	if err != nil || n.closedByLoop() {
+		return err
+	}
+	if err := c.reachNode(ctx, n); err != nil {
+		return fmt.Errorf("%s does not answer, so the loop could not tell when it is back: %w", name, err)
+	}
+	next := closed
+	if n.some(absent) {
+		next = stopping
+	}
+	if err := c.change(ctx, n, "drain = 'NO'", "--drain=on", markAs(n, next)); err != nil {
+		return fmt.Errorf("draining %s: %w", name, err)
+	}
+	if n, err = c.readFree(ctx, name); err == nil && !n.closedByLoop() {
+		return fmt.Errorf("OAR has not drained %s", name)
+	}
+	return err
+}
+
+func (n *node) closedByLoop() bool {
+	return n.phase().ownsDrain() && !slices.ContainsFunc(n.cores, func(r resource) bool { return !r.drained() })
+}
+
+// uncordon takes back, in one call, what the mark says is the loop's.
+func (c *Cluster) uncordon(ctx context.Context, name string) error {
+	n, err := c.readNode(ctx, name)
+	if err != nil || n.phase() == unmarked {
+		return err
+	}
+	condition, settings := "", []string{markAs(n, unmarked)}
+	if n.phase().ownsDrain() {
+		settings = append(settings, "--drain=off")
+	}
+	if n.phase().ownsAbsence() && !n.broken() {
+		if err := c.reachNode(ctx, n); err != nil {
+			return fmt.Errorf("%s is not up: %w", name, err)
+		}
+		if n.some(absent) {
+			condition = "state != 'Suspected' AND next_state NOT IN ('Suspected', 'Dead')"
+			settings = append(settings, "--state=Alive")
+		}
+	}
+	if err := c.change(ctx, n, condition, settings...); err != nil {
+		return fmt.Errorf("giving %s back: %w", name, err)
+	}
+	read := c.readNode
+	if n.some(absent) {
+		read = c.settle
+	}
+	if n, err = read(ctx, name); err == nil && n.phase() != unmarked && !n.all(dead) {
+		return fmt.Errorf("OAR has not taken %s back", name)
+	}
+	return err
+}
