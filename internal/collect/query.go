@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
 	"net/url"
 	"strings"
@@ -36,14 +37,34 @@ type queryAnswer struct {
 }
 
 func (q query) read(ctx context.Context) ([]knowledge.Event, error) {
+	readings, err := ask(ctx, q.client, q.Query.Query)
+	if err != nil {
+		return nil, err
+	}
+	return eventsOf(readings, q.Shape, "")
+}
+
+// Ask returns the labels and the value of each series of an instant query.
+func Ask(ctx context.Context, client *endpoint.Client, query string) (iter.Seq2[model.Metric, float64], error) {
+	readings, err := ask(ctx, client, query)
+	return func(yield func(model.Metric, float64) bool) {
+		for _, r := range readings {
+			if !yield(r.labels, r.value) {
+				return
+			}
+		}
+	}, err
+}
+
+func ask(ctx context.Context, client *endpoint.Client, query string) ([]reading, error) {
 	var secrets secret.Keeper
-	request, err := q.client.Request(ctx, &secrets, http.MethodPost, []byte(url.Values{"query": {q.Query.Query}}.Encode()))
+	request, err := client.Request(ctx, &secrets, http.MethodPost, []byte(url.Values{"query": {query}}.Encode()))
 	if err != nil {
 		return nil, err
 	}
 	request.URL.Path = strings.TrimSuffix(strings.TrimSuffix(request.URL.Path, "/"), queryPath) + queryPath
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	status, text, err := fetch(q.client, request)
+	status, text, err := fetch(client, request)
 	if err != nil {
 		return nil, err
 	}
@@ -62,11 +83,7 @@ func (q query) read(ctx context.Context) ([]knowledge.Event, error) {
 			return nil, errors.New("the answer may be partial: " + secrets.Excerpt(warning))
 		}
 	}
-	readings, err := answer.readings()
-	if err != nil {
-		return nil, err
-	}
-	return eventsOf(readings, q.Shape, "")
+	return answer.readings()
 }
 
 // readings leaves the stamps out, since they are only the time of the query.

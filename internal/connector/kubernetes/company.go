@@ -1,0 +1,119 @@
+package kubernetes
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// anyNamespace stands for all of them.
+const anyNamespace = ""
+
+// company is what a pod requires of the pods around it. Preferences bind nobody, and are left out.
+type company struct {
+	near, away []*term
+	spreads    []*spread
+	// apart is shared by pods of which no two may be on one node, and is empty for others.
+	apart string
+}
+
+// term picks some pods, and names the label whose values divide the nodes into domains.
+type term struct {
+	namespaces []string
+	selector   labels.Selector
+	key        string
+}
+
+func (t *term) matches(pods *shape) bool {
+	return (t.namespaces[0] == anyNamespace || slices.Contains(t.namespaces, pods.namespace)) && t.selector.Matches(pods.labels)
+}
+
+// spread is a topology spread constraint.
+type spread struct {
+	term
+	maxSkew, minDomains          int
+	honoursAffinity, heedsTaints bool
+}
+
+// aversion is an anti-affinity term, with the pods that have it.
+type aversion struct {
+	*term
+	owner *shape
+}
+
+// readCompany reads as much as it can even if it fails, since anti-affinity also binds other pods.
+func (s *shape) readCompany(spec *corev1.PodSpec) (err error) {
+	read := func(written []corev1.PodAffinityTerm) (terms []*term) {
+		for i := range written {
+			t, failure := s.termOf(&written[i])
+			if terms = append(terms, t); failure != nil {
+				err = failure
+			}
+		}
+		return terms
+	}
+	if a := spec.Affinity; a != nil && a.PodAffinity != nil {
+		s.near = read(a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
+	}
+	if a := spec.Affinity; a != nil && a.PodAntiAffinity != nil {
+		s.away = read(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
+	}
+	exclusive := slices.Clone(s.away)
+	for _, c := range spec.TopologySpreadConstraints {
+		if c.WhenUnsatisfiable != corev1.DoNotSchedule {
+			continue
+		}
+		constraint, failure := s.spreadOf(&c)
+		if s.spreads = append(s.spreads, constraint); failure != nil {
+			err = failure
+		}
+		if c.MaxSkew == 1 { // an emptied node is still a domain, so no other may hold two
+			exclusive = append(exclusive, &constraint.term)
+		}
+	}
+	if i := slices.IndexFunc(exclusive, func(t *term) bool { return t.key == corev1.LabelHostname && t.matches(s) }); i >= 0 {
+		s.apart = fingerprint(fmt.Append(nil, exclusive[i].namespaces, exclusive[i].selector))
+	}
+	return err
+}
+
+// termOf widens what it cannot evaluate to every pod or namespace.
+func (s *shape) termOf(written *corev1.PodAffinityTerm) (*term, error) {
+	t := &term{namespaces: slices.Compact(slices.Sorted(slices.Values(written.Namespaces))), key: written.TopologyKey}
+	var err error
+	if t.selector, err = metav1.LabelSelectorAsSelector(written.LabelSelector); err != nil {
+		t.selector, err = labels.Everything(), fmt.Errorf("mapek cannot evaluate one of its pod selectors: %w", err)
+	}
+	switch by := written.NamespaceSelector; {
+	case by != nil:
+		if t.namespaces = []string{anyNamespace}; len(by.MatchLabels)+len(by.MatchExpressions) > 0 {
+			err = errors.New("its affinity selects namespaces by label, which mapek cannot evaluate")
+		}
+	case len(t.namespaces) == 0:
+		t.namespaces = []string{s.namespace}
+	}
+	return t, err
+}
+
+func (s *shape) spreadOf(c *corev1.TopologySpreadConstraint) (*spread, error) {
+	selector := c.LabelSelector.DeepCopy()
+	for _, key := range c.MatchLabelKeys {
+		if value, ok := s.labels[key]; ok && selector != nil {
+			metav1.AddLabelToSelector(selector, key, value)
+		}
+	}
+	t, err := s.termOf(&corev1.PodAffinityTerm{LabelSelector: selector, TopologyKey: c.TopologyKey})
+	constraint := &spread{
+		term: *t, maxSkew: int(c.MaxSkew),
+		honoursAffinity: c.NodeAffinityPolicy == nil || *c.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor,
+		heedsTaints:     c.NodeTaintsPolicy != nil && *c.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor,
+	}
+	if c.MinDomains != nil {
+		constraint.minDomains = int(*c.MinDomains)
+	}
+	return constraint, err
+}

@@ -1,0 +1,84 @@
+package kubernetes_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+)
+
+const hostname = "kubernetes.io/hostname"
+
+func podTerm(kind, app, key string) string {
+	return "spec: {affinity: {" + kind + ": {requiredDuringSchedulingIgnoredDuringExecution: [{labelSelector: {matchLabels: {app: " + app + "}}, topologyKey: " + key + "}]}}}"
+}
+
+func affinity(app, key string) string     { return podTerm("podAffinity", app, key) }
+func antiAffinity(app, key string) string { return podTerm("podAntiAffinity", app, key) }
+
+func spreadOver(key string) string {
+	return "spec: {topologySpreadConstraints: [{maxSkew: 1, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}, topologyKey: " + key + "}]}"
+}
+
+// Each case gives the nodes that may take web-1, of a1 and a2 in zone a, b1 and b2 in zone b, and c1 in zone c.
+// The planner's labels and the check before an eviction must both agree with it.
+func TestWhereAPodMayGo(t *testing.T) {
+	const (
+		port    = "spec: {containers: [{ports: [{containerPort: 80, hostPort: 80}]}]}"
+		tainted = "spec: {taints: [{key: team, value: ml, effect: NoSchedule}]}"
+		inZoneB = "{nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [b]}]}]}"
+	)
+	web := func(more ...string) object { return pod("web-1", "a1", more...) }
+	for name, c := range map[string]struct {
+		want    string
+		objects []object
+	}{
+		"requests":      {"a2 c1", []object{web(), pod("big-1", "b1", cores("3500m")), pod("logs-1", "b2", ownedBy("DaemonSet"), cores("3100m"))}},
+		"a nomination":  {"a2 b2 c1", []object{web(), pod("big-1", "", cores("4"), "status: {nominatedNodeName: b1}")}},
+		"a pod count":   {"a2 b2 c1", []object{web(), node("b1", `status: {allocatable: {pods: "1"}}`), pod("db-1", "b1")}},
+		"a device":      {"b1", []object{web(`spec: {containers: [{resources: {requests: {x.org/gpu: "1"}}}]}`), node("b1", `status: {allocatable: {x.org/gpu: "1"}}`)}},
+		"a host port":   {"a2 c1", []object{web(port), pod("db-1", "b1", port), pod("ingress-1", "b2", ownedBy("DaemonSet"), port)}},
+		"a taint":       {"a2 b2 c1", []object{web(), node("b1", tainted), node("b2", "spec: {taints: [{key: x, effect: PreferNoSchedule}]}")}},
+		"a toleration":  {"a2 b1 b2 c1", []object{web("spec: {tolerations: [{key: team, value: ml}]}"), node("b1", tainted)}},
+		"a selector":    {"c1", []object{web("spec: {nodeSelector: {zone: c}}")}},
+		"a bare label":  {"b1", []object{web(`spec: {nodeSelector: {fast: ""}}`), node("b1", `metadata: {labels: {fast: ""}}`)}},
+		"node affinity": {"b1 b2", []object{web("spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: " + inZoneB + "}}}")}},
+		"a volume": {"b1 b2", []object{
+			web("spec: {volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]}"),
+			manifest(&corev1.PersistentVolumeClaim{}, "{metadata: {name: data, namespace: shop}, spec: {volumeName: disk}}"),
+			manifest(&corev1.PersistentVolume{}, "{metadata: {name: disk}, spec: {nodeAffinity: {required: "+inZoneB+"}}}"),
+		}},
+		"its replicas":         {"a2 b2 c1", []object{web(antiAffinity("web", hostname)), pod("web-2", "b1", antiAffinity("web", hostname))}},
+		"an older replica":     {"a2 b2 c1", []object{web(antiAffinity("web", hostname)), pod("web-2", "b1")}},
+		"its replicas' zones":  {"a2 c1", []object{web(antiAffinity("web", "zone")), pod("web-2", "b1", antiAffinity("web", "zone"))}},
+		"another's aversion":   {"a2 c1", []object{web(), pod("db-1", "b1", antiAffinity("web", "zone"))}},
+		"another namespace's":  {"a2 b1 b2 c1", []object{web(), pod("db-1", "b1", antiAffinity("web", "zone"), "metadata: {namespace: bank}")}},
+		"one against all":      {"a2 c1", []object{web(), pod("db-1", "b1", antiAffinity("web", "zone, namespaceSelector: {}"), "metadata: {namespace: bank}")}},
+		"affinity":             {"b1 b2", []object{web(affinity("db", "zone")), pod("db-1", "b1")}},
+		"affinity to nobody":   {"", []object{web(affinity("db", "zone"))}},
+		"affinity to itself":   {"a2 b1 b2 c1", []object{web(affinity("web", hostname))}},
+		"affinity to its like": {"", []object{web(affinity("web", hostname)), pod("web-2", "a1", affinity("web", hostname))}},
+		"spread over zones":    {"a2 c1", []object{web(spreadOver("zone")), pod("web-2", "b1", spreadOver("zone"))}},
+		"spread over nodes":    {"a2 b2 c1", []object{web(spreadOver(hostname)), pod("web-2", "b1", spreadOver(hostname))}},
+		"spread that is even":  {"a2 b1 b2 c1", []object{web(spreadOver("zone")), pod("web-2", "a2"), pod("web-3", "b1"), pod("web-4", "c1")}},
+		"too few domains":      {"", []object{web(spreadOver("zone, minDomains: 4")), pod("web-2", "a2"), pod("web-3", "b1"), pod("web-4", "c1")}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			all := slices.Concat([]object{node("a1", zone("a")), node("a2", zone("a")), node("b1", zone("b")), node("b2", zone("b")), node("c1", zone("c"))}, c.objects)
+			cluster := newCluster(t, all...)
+			assert.Equal(t, c.want, cluster.destinations("web-1"))
+			assert.Equal(t, strings.Fields(c.want), cluster.RoomFor("shop/web-1"))
+		})
+	}
+}
+
+func TestASleepingZoneIsStillADomain(t *testing.T) {
+	asleep := node("b1", zone("b"), `{spec: {taints: [{key: mapek/cordoned, effect: NoSchedule}, {key: node.kubernetes.io/unreachable, effect: NoSchedule}]}, status: {conditions: [{status: Unknown}]}}`)
+	for constraint, want := range map[string]string{"zone": "b1", "zone, nodeTaintsPolicy: Honor": "a1 a2 b1"} {
+		c := newCluster(t, node("a1", zone("a")), node("a2", zone("a")), asleep, pod("web-1", "", spreadOver(constraint)), pod("web-2", "a1", spreadOver(constraint)))
+		assert.Equal(t, want, c.destinations("web-1"), constraint)
+	}
+}

@@ -1,0 +1,165 @@
+package kubernetes
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// neighbourhood is where the pods are that bear on those of one shape.
+type neighbourhood []tally
+
+// tally counts the pods of one constraint by domain.
+type tally struct {
+	key    string
+	counts map[string]int
+	// includesSelf says that the pod in question is among them, if it has a node.
+	includesSelf bool
+	// judge turns the counts of the other pods into a condition, or nil.
+	judge func(counts map[string]int, moving bool) *condition
+}
+
+// neighbourhood leaves out, unless it is to be exact, what the planner knows from the label apart.
+func (s *snapshot) neighbourhood(own *shape, exact bool) (n neighbourhood) {
+	count := func(key string, shapes []*shape, counts func(*pod, *host) bool) tally {
+		t := tally{key: key, counts: map[string]int{}, includesSelf: slices.Contains(shapes, own)}
+		for _, other := range shapes {
+			for _, p := range s.placed[other] {
+				h := s.hostOf(p)
+				if domain, ok := h.label(key); ok && counts(p, h) {
+					t.counts[domain]++
+				}
+			}
+		}
+		return t
+	}
+	unlessApart := func(key string, shapes []*shape) []*shape {
+		return slices.DeleteFunc(shapes, func(other *shape) bool {
+			return !exact && key == corev1.LabelHostname && own.apart != "" && other.apart == own.apart
+		})
+	}
+	all := func(*pod, *host) bool { return true }
+
+	avoided := s.avoidedBy(own)
+	for _, key := range slices.Sorted(maps.Keys(avoided)) {
+		t := count(key, unlessApart(key, avoided[key]), all)
+		t.judge = func(counts map[string]int, _ bool) *condition { return avoid(key, counts) }
+		n = append(n, t)
+	}
+	for _, near := range own.near {
+		t := count(near.key, s.matching(own.near...), all)
+		t.judge = func(counts map[string]int, _ bool) *condition {
+			return join(near.key, counts, matchesAll(own.near, own))
+		}
+		n = append(n, t)
+	}
+	for _, c := range own.spreads {
+		nodes := s.eligibleFor(own, c)
+		t := count(c.key, unlessApart(c.key, s.matching(&c.term)), func(p *pod, h *host) bool { return !p.terminating && nodes.hosts[h] })
+		t.judge = func(counts map[string]int, moving bool) *condition { return c.even(own, counts, nodes.domains, moving) }
+		n = append(n, t)
+	}
+	return n
+}
+
+// avoidedBy returns, by topology key, the pods that those of a shape avoid or are avoided by.
+func (s *snapshot) avoidedBy(own *shape) map[string][]*shape {
+	found := map[string]map[*shape]bool{}
+	add := func(key string, other *shape) {
+		if found[key] == nil {
+			found[key] = map[*shape]bool{}
+		}
+		found[key][other] = true
+	}
+	for _, t := range own.away {
+		for _, other := range s.matching(t) {
+			add(t.key, other)
+		}
+	}
+	for _, namespace := range [...]string{own.namespace, anyNamespace} {
+		for _, a := range s.aversions[namespace] {
+			if a.matches(own) {
+				add(a.key, a.owner)
+			}
+		}
+	}
+	avoided := map[string][]*shape{}
+	for key, shapes := range found {
+		avoided[key] = slices.Collect(maps.Keys(shapes))
+	}
+	return avoided
+}
+
+// matching returns the shapes of the placed pods that all of some terms pick.
+func (s *snapshot) matching(terms ...*term) (found []*shape) {
+	namespaces := terms[0].namespaces
+	if namespaces[0] == anyNamespace {
+		namespaces = slices.Collect(maps.Keys(s.shapesIn))
+	}
+	for _, namespace := range namespaces {
+		for _, other := range s.shapesIn[namespace] {
+			if matchesAll(terms, other) {
+				found = append(found, other)
+			}
+		}
+	}
+	return found
+}
+
+func matchesAll(terms []*term, pods *shape) bool {
+	return !slices.ContainsFunc(terms, func(t *term) bool { return !t.matches(pods) })
+}
+
+// standpoint is the same for two homes from which a pod sees the same conditions.
+func (n neighbourhood) standpoint(home *host) (domains string) {
+	for _, t := range n {
+		if home != nil && t.includesSelf && t.key != corev1.LabelHostname {
+			domain, _ := home.label(t.key)
+			domains += domain + "\n"
+		}
+	}
+	return domains
+}
+
+// conditions returns what the other pods ask of the next node of a pod, whose home is nil while it waits.
+func (n neighbourhood) conditions(home *host) (conditions []*condition) {
+	for _, t := range n {
+		counts := t.counts
+		// Its own node is no destination, so there it matters only whether the pod is the last of its kind.
+		if home != nil && t.includesSelf && (t.key != corev1.LabelHostname || len(counts) == 1) {
+			domain, _ := home.label(t.key)
+			counts = maps.Clone(counts)
+			if counts[domain]--; counts[domain] <= 0 {
+				delete(counts, domain)
+			}
+		}
+		if c := t.judge(counts, home != nil); c != nil {
+			conditions = append(conditions, c)
+		}
+	}
+	return conditions
+}
+
+func domainCondition(kind, key string, domains map[string]int, metBy func(labelled, listed bool) bool) *condition {
+	id := fingerprint(fmt.Append(nil, key, slices.Sorted(maps.Keys(domains)), metBy(true, false)))
+	return &condition{kind, id, func(n *node) bool {
+		domain, labelled := n.label(key)
+		_, listed := domains[domain]
+		return metBy(labelled, labelled && listed)
+	}}
+}
+
+func avoid(key string, taken map[string]int) *condition {
+	if len(taken) == 0 {
+		return nil
+	}
+	return domainCondition("pod-anti-affinity", key, taken, func(_, listed bool) bool { return !listed })
+}
+
+// join lets the first of some pods that want each other's company go to any domain.
+func join(key string, inhabited map[string]int, wantsItsLike bool) *condition {
+	first := wantsItsLike && len(inhabited) == 0
+	return domainCondition("pod-affinity", key, inhabited, func(labelled, listed bool) bool { return listed || first && labelled })
+}

@@ -1,0 +1,147 @@
+package kubernetes
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+const (
+	// cordonTaint is the loop's cordon. It leaves spec.unschedulable to administrators, whose
+	// `kubectl cordon` of a node that had it set already would leave no trace.
+	cordonTaint = knowledge.LabelCordoned
+	// sleepAnnotation holds a [bedtime], from just before the power is cut until the node is uncordoned.
+	sleepAnnotation = "mapek/asleep"
+	// excludeDisruption keeps sleepers from passing for an outage, in which the node controller
+	// would stop rescuing the pods of nodes that really fail. It is the loop's if it has its value.
+	excludeDisruption, ownValue = "node.kubernetes.io/exclude-disruption", "mapek"
+
+	// longestShutdown is how long a kubelet may go on reporting after its node was told to stop.
+	longestShutdown = 2 * time.Minute
+)
+
+// node is what matters of a Node.
+type node struct {
+	name, version string
+	// labelled has the name and labels alone, for the helpers that match a whole Node.
+	labelled    *corev1.Node
+	taints      []corev1.Taint
+	allocatable amounts
+	cores       int
+
+	// ready is the API server's word, which stands for about a minute after a node has died.
+	ready bool
+	// dying says that it has been switched off, and has shown no sign of life since.
+	dying bool
+	// cordoned says that it has the loop's taint, marked that it has been switched off under it.
+	cordoned, marked bool
+	// drained is set by someone else's cordon, and protected says why it must stay on.
+	drained   bool
+	protected string
+}
+
+// bedtime is when a node was switched off, and what told one of its lives from the next.
+type bedtime struct {
+	At         time.Time `json:"at"`
+	Boot       string    `json:"boot,omitempty"`
+	ReadySince time.Time `json:"ready_since"`
+}
+
+func readiness(n *corev1.Node) corev1.NodeCondition {
+	if i := slices.IndexFunc(n.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }); i >= 0 {
+		return n.Status.Conditions[i]
+	}
+	return corev1.NodeCondition{}
+}
+
+func bedtimeOf(n *corev1.Node, now time.Time) string {
+	text, _ := json.Marshal(bedtime{now.UTC().Truncate(time.Second), n.Status.NodeInfo.BootID, readiness(n).LastTransitionTime.UTC()})
+	return string(text)
+}
+
+// outlived reports whether a node that is said to be ready has booted since, or never went down.
+func (b bedtime) outlived(n *corev1.Node) bool {
+	ready := readiness(n)
+	return b.Boot != n.Status.NodeInfo.BootID || !b.ReadySince.Equal(ready.LastTransitionTime.Time) || ready.LastHeartbeatTime.After(b.At.Add(longestShutdown))
+}
+
+func nodeOf(n *corev1.Node) *node {
+	digest := &node{
+		name: n.Name, version: n.ResourceVersion, labelled: &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}},
+		allocatable: amountsOf(n.Status.Allocatable), cores: int(cmp.Or(n.Status.Capacity.Cpu().Value(), n.Status.Allocatable.Cpu().Value())),
+		ready: readiness(n).Status == corev1.ConditionTrue, drained: n.Spec.Unschedulable, protected: protectionOf(n),
+		cordoned: slices.ContainsFunc(n.Spec.Taints, isCordon),
+	}
+	for _, taint := range n.Spec.Taints {
+		if taint.Effect != corev1.TaintEffectPreferNoSchedule {
+			digest.taints = append(digest.taints, taint)
+		}
+	}
+	var mark string
+	if mark, digest.marked = n.Annotations[sleepAnnotation]; digest.marked {
+		var b bedtime
+		digest.dying = digest.ready && json.Unmarshal([]byte(mark), &b) == nil && !b.outlived(n)
+	}
+	return digest
+}
+
+func isCordon(taint corev1.Taint) bool { return taint.Key == cordonTaint }
+
+func protectionOf(n *corev1.Node) string {
+	for _, role := range []string{"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"} {
+		if _, ok := n.Labels[role]; ok {
+			return "it is part of the control plane"
+		}
+	}
+	if mark := firstSet(&n.ObjectMeta, doNotDisturb, karpenterDoNotDisrupt, scaleDownDisabled, knowledge.LabelProtected); mark != "" {
+		return "it is marked " + mark
+	}
+	return ""
+}
+
+func (n *node) label(key string) (value string, ok bool) {
+	value, ok = n.labelled.Labels[key]
+	return value, ok
+}
+
+// held reports whether the loop has left anything on the node.
+func (n *node) held() bool { return n.cordoned || n.marked }
+
+func (n *node) up() bool { return n.ready && !n.dying }
+
+// open reports whether it can be given pods now.
+func (n *node) open() bool { return n.up() && !n.drained && !n.cordoned }
+
+func (n *node) state(busy bool) knowledge.HostState {
+	switch {
+	case n.up():
+		return knowledge.HostOn
+	case n.dying:
+		return knowledge.HostStopping
+	case n.marked || n.cordoned && !busy:
+		return knowledge.HostOff
+	default:
+		return knowledge.HostFailed
+	}
+}
+
+// lastingTaints leaves out those that only say what its state does, or that waking will lift.
+func (n *node) lastingTaints() []corev1.Taint {
+	return slices.DeleteFunc(slices.Clone(n.taints), func(taint corev1.Taint) bool {
+		switch taint.Key {
+		case cordonTaint, corev1.TaintNodeUnschedulable, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable:
+			return true
+		case corev1.TaintNodeNetworkUnavailable, "node.cloudprovider.kubernetes.io/shutdown":
+			return n.marked
+		default:
+			return n.marked && strings.HasSuffix(taint.Key, "/agent-not-ready") // of network and storage plugins
+		}
+	})
+}

@@ -1,0 +1,71 @@
+package kubernetes
+
+import (
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+)
+
+// claim is what matters of a PersistentVolumeClaim: its volume, once it has one.
+type claim struct{ volume string }
+
+func claimOf(c *corev1.PersistentVolumeClaim) *claim { return &claim{c.Spec.VolumeName} }
+
+// volume is what matters of a PersistentVolume.
+type volume struct {
+	// reach is nil if any node can mount it.
+	reach *condition
+	local bool
+	// obscure says that something other than a valid node affinity limits its reach.
+	obscure bool
+}
+
+func volumeOf(v *corev1.PersistentVolume) *volume {
+	digest := &volume{local: v.Spec.Local != nil || v.Spec.HostPath != nil}
+	if v.Spec.NodeAffinity == nil || v.Spec.NodeAffinity.Required == nil {
+		digest.obscure = v.Labels[corev1.LabelTopologyZone] != "" || v.Labels[corev1.LabelFailureDomainBetaZone] != ""
+		return digest
+	}
+	selector, err := nodeaffinity.NewNodeSelector(v.Spec.NodeAffinity.Required)
+	if digest.obscure = err != nil; err == nil {
+		digest.reach = &condition{"volume-affinity", fingerprint(bytesOf(v.Spec.NodeAffinity.Required)), func(n *node) bool { return selector.Match(n.labelled) }}
+	}
+	return digest
+}
+
+func (s *snapshot) volumeFor(claimName string) *volume {
+	if c := s.claims.get(claimName); c != nil {
+		return s.volumes.get(c.volume)
+	}
+	return nil
+}
+
+// storageTrouble returns why a pod's claims keep it where it is, or keep any node from helping it.
+func (s *snapshot) storageTrouble(p *pod) string {
+	for _, name := range p.claims {
+		switch v := s.volumeFor(name); {
+		case s.claims.get(name) == nil:
+			return "its claim " + name + " does not exist"
+		// Other claims get their volume only once their pod has a node.
+		case v == nil && (p.node != "" || strings.Contains(p.verdict, "unbound immediate")):
+			return "its claim " + name + " has no volume"
+		case v == nil:
+		case v.obscure:
+			return "mapek cannot evaluate which nodes can mount its claim " + name
+		case v.local && p.node != "":
+			return "its claim " + name + " is local storage"
+		}
+	}
+	return ""
+}
+
+// mounts returns what a pod's volumes ask of a node.
+func (s *snapshot) mounts(p *pod) (conditions []*condition) {
+	for _, name := range p.claims {
+		if v := s.volumeFor(name); v != nil && v.reach != nil {
+			conditions = append(conditions, v.reach)
+		}
+	}
+	return conditions
+}
