@@ -44,13 +44,17 @@ func newRunCommand() *cobra.Command {
 	cmd.Flags().StringVar(&flags.config, "config", "", "file that gives the mode and the effectors")
 	cmd.Flags().StringVar(&flags.data, "data", "", "folder for the log, created if missing (required)")
 	cmd.Flags().StringVar(&flags.listen, "listen", "127.0.0.1:8470", "HOST:PORT to serve on; port 0 picks a free one")
-	cmd.Flags().StringVar(&flags.tls.Certificate, "tls-cert", "", "serve HTTPS with the certificate in this PEM file")
-	cmd.Flags().StringVar(&flags.tls.Key, "tls-key", "", "the PEM file of that certificate's key")
-	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	addTLSFlags(cmd, &flags.tls)
 	cmd.Flags().StringVar(&flags.logLevel, "log-level", "info", "debug (every decision), info (actions), warn or error")
 	cmd.Flags().StringSliceVar(&flags.only, "only", nil, "with --nats, the components of this process: monitor, analyzer, planner, executor")
 	flags.nats.add(cmd)
 	return cmd
+}
+
+func addTLSFlags(cmd *cobra.Command, files *sidecar.TLS) {
+	cmd.Flags().StringVar(&files.Certificate, "tls-cert", "", "serve HTTPS with the certificate in this PEM file")
+	cmd.Flags().StringVar(&files.Key, "tls-key", "", "the PEM file of that certificate's key")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 }
 
 func (f *runFlags) sidecar(stderr io.Writer) (service *sidecar.Sidecar, err error) {

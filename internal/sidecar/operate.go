@@ -2,9 +2,7 @@ package sidecar
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"path/filepath"
 	"time"
@@ -12,7 +10,7 @@ import (
 	"github.com/mapek-project/mapek/internal/client"
 	"github.com/mapek-project/mapek/internal/operate"
 	"github.com/mapek-project/mapek/internal/rescue"
-	"github.com/mapek-project/mapek/internal/textfile"
+	"github.com/mapek-project/mapek/internal/serve"
 	"github.com/mapek-project/mapek/internal/token"
 	"github.com/mapek-project/mapek/internal/web"
 	"github.com/mapek-project/mapek/loop"
@@ -28,7 +26,7 @@ const (
 )
 
 // TLS names the PEM files with which the sidecar serves. It is zero for plain HTTP.
-type TLS struct{ Certificate, Key string }
+type TLS = serve.TLS
 
 // desk is the operator's side of a sidecar.
 type desk struct {
@@ -52,34 +50,8 @@ func (s *Sidecar) openDesk(ctx context.Context) (d *desk, err error) {
 		return nil, err
 	}
 	d.server = web.New(tokens, d.console, s.Logger)
-	d.listener, err = s.listen(ctx)
+	d.listener, err = serve.Listen(ctx, s.Address, s.TLS, s.Logger)
 	return d, err
-}
-
-func (s *Sidecar) listen(ctx context.Context) (net.Listener, error) {
-	// Read at each handshake, since short-lived certificates are renewed in place.
-	certificate := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-		pair, err := tls.LoadX509KeyPair(s.TLS.Certificate, s.TLS.Key)
-		return &pair, textfile.Plainly(err)
-	}
-	secure := s.TLS != TLS{}
-	if secure {
-		if _, err := certificate(nil); err != nil {
-			return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
-		}
-	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Address)
-	if err != nil {
-		return nil, err
-	}
-	s.Logger.Info().Stringer("address", listener.Addr()).Bool("tls", secure).Msg("listening")
-	if secure {
-		return tls.NewListener(listener, &tls.Config{GetCertificate: certificate, MinVersion: tls.VersionTLS12}), nil
-	}
-	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		s.Logger.Warn().Msg("other machines can reach this address, and tokens travel unencrypted: give --tls-cert and --tls-key")
-	}
-	return listener, nil
 }
 
 // open lets operators at a loop that has started, and so holds the data folder. A wake-all that

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mapek-project/mapek/internal/events"
+	"github.com/mapek-project/mapek/internal/serve"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -51,7 +52,7 @@ func (s *Server) takeEvents(w http.ResponseWriter, r *http.Request, decode decod
 		return
 	}
 	s.metrics.events.Add(float64(stored))
-	answer(w, http.StatusAccepted, map[string]int{"accepted": stored})
+	serve.JSON(w, http.StatusAccepted, map[string]int{"accepted": stored})
 }
 
 func (s *Server) store(w http.ResponseWriter, r *http.Request, decode decoder) (int, error) {

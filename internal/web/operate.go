@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/explain"
+	"github.com/mapek-project/mapek/internal/serve"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
 const maxCommand = 16 << 10
 
 func (s *Server) getStatus(w http.ResponseWriter, _ *http.Request) {
-	answer(w, http.StatusOK, s.console.Status())
+	serve.JSON(w, http.StatusOK, s.console.Status())
 }
 
 // postCommand waits for no turn, so that a loop can be paused however busy it is.
@@ -81,5 +82,5 @@ func conclude(w http.ResponseWriter, body any, err error) {
 		refuse(w, statusOf(err, http.StatusServiceUnavailable), err)
 		return
 	}
-	answer(w, http.StatusOK, body)
+	serve.JSON(w, http.StatusOK, body)
 }

@@ -3,10 +3,8 @@ package web
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
 	"net"
 	"net/http"
 	"time"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/mapek-project/mapek/internal/events"
 	"github.com/mapek-project/mapek/internal/operate"
+	"github.com/mapek-project/mapek/internal/serve"
 	"github.com/mapek-project/mapek/internal/token"
 	"github.com/mapek-project/mapek/loop"
 )
@@ -25,8 +24,6 @@ const (
 	startWait = 5 * time.Second
 	// turnWait is how long a request waits for others to make room.
 	turnWait = time.Second
-	// stopGrace is how long the requests in progress may delay a stop.
-	stopGrace = 3 * time.Second
 	// maxWholeReads bounds the requests that go over all of the log, and wholeReadWait each one's time.
 	maxWholeReads = 2
 	wholeReadWait = time.Hour
@@ -66,29 +63,7 @@ func (s *Server) Attach(live *loop.Live) {
 
 // Serve answers requests until the context ends, and then lets those in progress finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	server := &http.Server{
-		Handler:           s.handler(),
-		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       time.Minute,
-		WriteTimeout:      2 * time.Minute,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          log.New(s.logger.With().Str("level", "warn").Str("from", "http").Logger(), "", 0),
-	}
-	served := make(chan error, 1)
-	go func() { served <- server.Serve(listener) }()
-	select {
-	case err := <-served:
-		return errors.Join(fmt.Errorf("serve HTTP: %w", err), server.Close())
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
-	defer cancel()
-	if server.Shutdown(grace) != nil {
-		_ = server.Close() // a client that is cut off was promised nothing
-	}
-	<-served
-	return nil
+	return serve.HTTP(ctx, listener, s.handler(), s.logger)
 }
 
 func (s *Server) getReady(w http.ResponseWriter, _ *http.Request) {
@@ -156,12 +131,5 @@ func refuse(w http.ResponseWriter, status int, why error) {
 	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
 		w.Header().Set("Retry-After", "1")
 	}
-	answer(w, status, map[string]string{"error": why.Error()})
-}
-
-func answer(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // it fails only if the client has gone
+	serve.JSON(w, status, map[string]string{"error": why.Error()})
 }

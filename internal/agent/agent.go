@@ -1,0 +1,152 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/rs/zerolog"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// Options say where an agent finds its machine.
+type Options struct {
+	Sysfs, Procfs string
+	// State is the file that holds the original settings while they are changed.
+	State string
+	// RestoreAfter is how long a change outlasts the loop's last poll or order.
+	RestoreAfter time.Duration
+	Logger       zerolog.Logger
+}
+
+// Agent looks after one machine.
+type Agent struct {
+	options Options
+	lock    *flock.Flock
+	driver  driver
+	now     func() time.Time
+
+	mu      sync.Mutex
+	machine *machine
+	state   *state
+	// heard is when the loop last called. Restoring is set until a restore is complete, or an order overtakes it.
+	heard             time.Time
+	restoring, closed bool
+	latest            map[string]stamp
+}
+
+// stamp is when an order came.
+type stamp struct {
+	sequence uint64
+	at       time.Time
+}
+
+func look(options Options, now func() time.Time) (a *Agent, err error) {
+	a = &Agent{options: options, driver: driver{writeExisting, settleWait}, now: now, latest: map[string]stamp{}}
+	if a.machine, err = openMachine(options.Sysfs, options.Procfs); err != nil {
+		return nil, err
+	}
+	return a, a.machine.sample(now())
+}
+
+// ReadOnce measures for a second, and changes nothing, so it may run beside an agent.
+func ReadOnce(ctx context.Context, options Options) (Reading, error) {
+	a, err := look(options, time.Now)
+	if err != nil {
+		return Reading{}, err
+	}
+	a.state, err = loadState(options.State, a.machine.bootID())
+	if errors.Is(err, os.ErrPermission) {
+		a.state = new(state) // another user's agent: the present limits pass for the original ones
+	} else if err != nil {
+		return Reading{}, err
+	}
+	a.noteSpeed()
+	select {
+	case <-ctx.Done():
+		return Reading{}, ctx.Err()
+	case <-time.After(shortestSpan):
+		return a.read()
+	}
+}
+
+// Open takes charge of a machine, and first restores what an agent that was killed left changed.
+// The caller must close the agent.
+func Open(options Options) (*Agent, error) { return open(options, time.Now) }
+
+func open(options Options, now func() time.Time) (*Agent, error) {
+	a, err := look(options, now)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(filepath.Dir(options.State), 0o700); err != nil {
+		return nil, fmt.Errorf("--state: %w", err)
+	}
+	a.lock = flock.New(options.State + ".lock")
+	if locked, err := a.lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("--state: %w", err)
+	} else if !locked {
+		return nil, fmt.Errorf("another agent is running with %s", options.State)
+	}
+	if a.state, err = loadState(options.State, a.machine.bootID()); err == nil {
+		err = a.state.keep(a.state.Found)
+	}
+	if err != nil {
+		return nil, errors.Join(err, a.lock.Close())
+	}
+	a.restoreBecause("the last agent did not stop in order")
+	return a, nil
+}
+
+// Close restores the machine. What it could not restore stays in the state file, for the next start.
+func (a *Agent) Close() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.closed = true
+	return errors.Join(a.restore("the agent is stopping"), a.lock.Close())
+}
+
+func (a *Agent) read() (Reading, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.heard = a.now()
+	return a.machine.read(a.heard, a.state.Found)
+}
+
+func (a *Agent) abilities() Abilities {
+	abilities := Abilities{RestoreAfter: knowledge.Seconds(a.options.RestoreAfter.Seconds())}
+	if _, err := readCounters(a.machine.sys); err != nil {
+		abilities.NoEnergy = err.Error()
+	}
+	policies, err := readPolicies(a.machine.sys)
+	if err == nil {
+		err = policies[0].mayWrite()
+	}
+	if err != nil {
+		abilities.NoSetting = err.Error()
+	}
+	return abilities
+}
+
+// tick keeps the meters going, and restores the machine once the loop has been silent for too long.
+func (a *Agent) tick() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	_ = a.machine.sample(a.now()) // the next reading reports it
+	if a.restoring || a.now().Sub(a.heard) >= a.options.RestoreAfter {
+		a.restoreBecause("the loop has stopped polling")
+	}
+}
+
+// noteSpeed ends a span of load at the old speed, and starts one at the present.
+func (a *Agent) noteSpeed() {
+	_ = a.machine.sample(a.now())
+	policies, _ := readPolicies(a.machine.sys)
+	a.machine.speed = speedOf(policies, a.state.Found)
+}
