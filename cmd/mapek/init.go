@@ -9,23 +9,33 @@ import (
 )
 
 func newInitCommand() *cobra.Command {
-	return &cobra.Command{
+	var scheduler string
+	cmd := &cobra.Command{
 		Use:   "init DIR",
-		Short: "Write a starter rule set, with tests and a recording",
+		Short: "Write a starter rule set or, with --for, a config that observes a cluster",
 		Long: `Write a commented rule file, its tests, a recording to replay, and the schemas that give an editor
-completion. The folder is created if need be. Nothing is overwritten.`,
-		Example: "  mapek init rules",
-		Args: func(_ *cobra.Command, args []string) error {
+completion. With --for, write a config that observes that kind of cluster, and rules and tests for it;
+DIR is then mapek by default. The folder is created if need be. Nothing is overwritten.`,
+		Example: "  mapek init rules\n  mapek init --for slurm",
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			files := starter.ForRules()
+			if cmd.Flags().Changed("for") {
+				if files, err = starter.ForCluster(scheduler); err != nil {
+					return err
+				}
+				if len(args) == 0 {
+					args = []string{"mapek"}
+				}
+			}
 			if len(args) != 1 || args[0] == "" {
 				return errors.New("name one folder for the starter, as in `mapek init rules`")
 			}
-			return nil
-		},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := starter.Write(args[0]); err != nil {
+			if err := files.Write(args[0]); err != nil {
 				return err
 			}
-			return starter.Introduce(cmd.OutOrStdout(), args[0])
+			return files.Introduce(cmd.OutOrStdout(), args[0])
 		},
 	}
+	cmd.Flags().StringVar(&scheduler, "for", "", "the cluster's `scheduler`: kubernetes, slurm or oar")
+	return cmd
 }

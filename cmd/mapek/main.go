@@ -54,12 +54,12 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRunCommand())
+	root.AddCommand(newRunCommand(), newAgentCommand())
 	root.AddCommand(append(newOrderCommands(), newStatusCommand(), newWakeAllCommand(), newRecordCommand(), newVerifyCommand())...)
 	root.AddCommand(newTestCommand())
 	root.AddCommand(newReplayCommand(), newDiffCommand(), newExplainCommand())
 	root.AddCommand(newDemoCommand(), newSimulateCommand(), newScheduleCommand(), newCompareCommand(), newRulesCommand(), newClustersCommand())
-	root.AddCommand(newInitCommand(), newCheckCommand(), newSchemaCommand())
+	root.AddCommand(newInitCommand(), newDoctorCommand(), newCheckCommand(), newSchemaCommand())
 	root.AddCommand(newCalibrateCommand())
 	root.AddCommand(newBackupCommand(), newRestoreCommand())
 	return root

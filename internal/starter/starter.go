@@ -1,4 +1,4 @@
-// Package starter writes a first rule set, for its author to change.
+// Package starter writes a first rule set or config, for its author to change.
 package starter
 
 import (
@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/mapek-project/mapek/internal/testfile"
 	"github.com/mapek-project/mapek/internal/timeline"
@@ -34,19 +35,37 @@ type file struct {
 	text          []byte
 }
 
-func files() []file {
+// Starter is some files, and the commands to try on them.
+type Starter struct {
+	files []file
+	next  func(folder string) []string
+}
+
+// ForRules returns a small rule set, with tests and a recording.
+func ForRules() Starter {
+	return Starter{
+		files: append([]file{
+			{"cpu.yaml", "rules, with comments", ruleText},
+			{"cpu_test.yaml", "their tests", testText},
+			{recording, "a recording to replay", eventText},
+		}, schemas()...),
+		next: func(folder string) []string {
+			set, events := argument(folder), argument(filepath.Join(folder, recording))
+			return []string{"mapek check " + set, "mapek test " + set, "mapek replay --rules " + set + " " + events}
+		},
+	}
+}
+
+func schemas() []file {
 	return []file{
-		{"cpu.yaml", "rules, with comments", ruleText},
-		{"cpu_test.yaml", "their tests", testText},
-		{recording, "a recording to replay", eventText},
 		{".schemas/rules.json", "completion in editors, for rules", rules.Schema()},
 		{".schemas/tests.json", "and for tests", testfile.Schema()},
 	}
 }
 
 // Write creates the starter's files in a folder. If one is there already, it writes none.
-func Write(folder string) error {
-	for _, file := range files() {
+func (s Starter) Write(folder string) error {
+	for _, file := range s.files {
 		path := filepath.Join(folder, file.path)
 		if _, err := os.Lstat(path); err == nil {
 			return fmt.Errorf("%s is there already, so nothing was written: name another folder", path)
@@ -54,7 +73,7 @@ func Write(folder string) error {
 			return fmt.Errorf("%s: %w", filepath.Dir(path), errors.Unwrap(err))
 		}
 	}
-	for _, file := range files() {
+	for _, file := range s.files {
 		if err := create(filepath.Join(folder, file.path), file.text); err != nil {
 			return err
 		}
@@ -75,15 +94,16 @@ func create(path string, text []byte) error {
 }
 
 // Introduce says what the starter in a folder holds, and what to try next.
-func Introduce(w io.Writer, folder string) error {
+func (s Starter) Introduce(w io.Writer, folder string) error {
 	out := bufio.NewWriter(w)
 	folder = timeline.Printable(filepath.Clean(folder))
 	fmt.Fprintf(out, "Wrote to %s:\n", folder)
-	for _, file := range files() {
-		fmt.Fprintf(out, "  %-21s%s\n", file.path, file.purpose)
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, file := range s.files {
+		fmt.Fprintf(table, "  %s\t%s\n", file.path, file.purpose)
 	}
-	fmt.Fprintf(out, "\nTry next:\n  mapek check %[1]s\n  mapek test %[1]s\n  mapek replay --rules %[1]s %s\n",
-		argument(folder), argument(filepath.Join(folder, recording)))
+	_ = table.Flush() // out keeps the error
+	fmt.Fprintf(out, "\nTry next:\n  %s\n", strings.Join(s.next(folder), "\n  "))
 	return out.Flush()
 }
 

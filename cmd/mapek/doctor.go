@@ -1,0 +1,63 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mapek-project/mapek/internal/config"
+	"github.com/mapek-project/mapek/internal/doctor"
+	"github.com/mapek-project/mapek/rules"
+)
+
+type doctorFlags struct {
+	config, rules, data string
+	json                bool
+}
+
+func newDoctorCommand() *cobra.Command {
+	var flags doctorFlags
+	cmd := &cobra.Command{
+		Use:   "doctor --config FILE",
+		Short: "Test each connection and right of a config, and say what to fix",
+		Long: `Test a config's connectors, sensors and effectors, and look for gaps between them. No action is sent.
+Run it as the loop's user, with the loop's environment. The exit status is 1 if something must be fixed.`,
+		Example: "  mapek doctor --config mapek/config/mapek.yaml --rules mapek --data state",
+		Args:    cobra.NoArgs,
+		RunE:    flags.run,
+	}
+	cmd.Flags().StringVar(&flags.config, "config", "", "the config `file` to test (required)")
+	cmd.Flags().StringVar(&flags.rules, "rules", "", "also test that the actions of this rule file or folder are listed")
+	cmd.Flags().StringVar(&flags.data, "data", "", "also test that this data folder can be written")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print the findings as one JSON object")
+	return cmd
+}
+
+func (f *doctorFlags) run(cmd *cobra.Command, _ []string) (err error) {
+	if f.config == "" {
+		return errors.New("doctor needs --config; `mapek init --for kubernetes|slurm|oar` writes one")
+	}
+	setup := doctor.Setup{DataDir: f.data}
+	if setup.Config, err = config.Load(f.config); err != nil {
+		return err
+	}
+	if f.rules != "" {
+		if setup.Rules, err = rules.Load(f.rules); err != nil {
+			return err
+		}
+	}
+	report, err := doctor.Examine(cmd.Context(), setup)
+	if err != nil {
+		return err
+	}
+	if f.json {
+		err = json.NewEncoder(cmd.OutOrStdout()).Encode(report)
+	} else {
+		err = report.Print(cmd.OutOrStdout())
+	}
+	if err == nil && report.Failed > 0 {
+		return errFound
+	}
+	return err
+}
