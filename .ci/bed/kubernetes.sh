@@ -58,8 +58,8 @@ END
 
   # The stage's nodes report every 2 s, so the grace period allows for several late reports.
   kube-controller-manager --kubeconfig="$KUBECONFIG" --secure-port=0 --leader-elect=false \
-    --service-account-private-key-file="$BED/accounts.key" --kube-api-qps=200 --kube-api-burst=400 \
-    --node-monitor-grace-period=12s --node-monitor-period=1s >"$BED/controllers.log" 2>&1 &
+    --service-account-private-key-file="$BED/accounts.key" --root-ca-file="$BED/certs/apiserver.crt" \
+    --kube-api-qps=200 --kube-api-burst=400 --node-monitor-grace-period=12s --node-monitor-period=1s >"$BED/controllers.log" 2>&1 &
   kube-scheduler --kubeconfig="$KUBECONFIG" --secure-port=0 --leader-elect=false >"$BED/scheduler.log" 2>&1 &
   await_kubectl get serviceaccount default # without it, no pod is admitted
 }

@@ -1,0 +1,18 @@
+# The loop's config. docs/getting-started.md goes from observing to acting.
+mode: observe
+
+connectors:
+  - name: cluster
+    actions: [cordon, uncordon, evict, place]
+    kubernetes: {}   # the pod's service account
+
+  # Secrets come from the variables of the Secret mapek-power.
+  # - name: bmc
+  #   actions: [power_on, power_off]
+  #   redfish: {url: "https://${subject}-bmc", user: admin, password: {env: BMC_PASSWORD}}
+
+effectors:
+  # This lets whole plans be shown, and switches nothing. No other mode starts while it is here.
+  - name: no-power-control
+    actions: [power_on, power_off]
+    observe_only: true
