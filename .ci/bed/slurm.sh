@@ -53,6 +53,7 @@ GresTypes=fpga
 SchedulerParameters=sched_interval=1,bf_interval=1,batch_sched_delay=0
 SlurmdParameters=config_overrides
 SlurmdTimeout=15
+MessageTimeout=5
 SuspendProgram=$home/suspend
 ResumeProgram=$home/resume
 SuspendTimeout=2
@@ -78,7 +79,8 @@ for node in \$(scontrol show hostnames "\$2"); do
 done
 SCRIPT
   printf '#!/bin/sh\nexec %s/power off "$1"\n' "$home" >"$home/suspend"
-  printf '#!/bin/sh\nexec %s/power on "$1"\n' "$home" >"$home/resume"
+  # Slurm waits for ever for a node that seems, in whole seconds, to have booted before it was asked to.
+  printf '#!/bin/sh\nsleep 2\nexec %s/power on "$1"\n' "$home" >"$home/resume"
   chmod +x "$home"/{power,suspend,resume}
 
   SLURM_CONF=$home/slurm.conf slurmctld </dev/null >/dev/null

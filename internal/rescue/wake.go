@@ -66,6 +66,9 @@ func (w Waker) WakeAll(ctx context.Context, order knowledge.Command) (*Report, e
 	if err := w.wake(ctx, outside, hosts, settings.Safety, report); err != nil {
 		return nil, err
 	}
+	if _, listed := outside.Performer(knowledge.DoUncordon); !listed && len(cordoned) > 0 {
+		cordoned = askScheduler(ctx, outside, hosts, report) // a scheduler that wakes a node itself drops the mark
+	}
 	report.Uncordons = uncordon(ctx, outside, cordoned, hosts, settings.Safety)
 	return report, ctx.Err()
 }

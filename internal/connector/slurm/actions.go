@@ -1,11 +1,10 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/connector"
@@ -13,14 +12,12 @@ import (
 )
 
 const (
-	// pollEvery is how often a node is read while an effect is awaited.
-	pollEvery = 500 * time.Millisecond
-	// answerWithin is how long a resumed node has to answer the controller's ping.
-	answerWithin = 20 * time.Second
+	// answerWithin is how long a resumed node has to answer. The controller first ends its round of
+	// pings, which the sleeping nodes hold up.
+	answerWithin = 2 * time.Minute
+	// redrainWithin is the time given to putting a drain back, even after the action's own.
+	redrainWithin = 20 * time.Second
 )
-
-// plainName has nothing that Slurm would read as a list of nodes.
-var plainName = regexp.MustCompile(`^\w[\w.-]*$`)
 
 // Dispatch implements [connector.Connector].
 func (c *Cluster) Dispatch(ctx context.Context, action *knowledge.Action) error {
@@ -112,13 +109,19 @@ func (c *Cluster) uncordon(ctx context.Context, n *node) error {
 	if err == nil {
 		return nil
 	}
-	// Slurm takes minutes to notice that a node has gone off. Without the drain, nothing would wake it.
-	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), answerWithin)
+	return cmp.Or(c.drainIfSilent(ctx, n.name), err)
+}
+
+// drainIfSilent takes back a resume. Slurm needs minutes to notice that a node has gone off, and
+// without the loop's drain nothing would wake it.
+func (c *Cluster) drainIfSilent(ctx context.Context, name string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), redrainWithin)
 	defer cancel()
-	if n, readErr := c.readNode(ctx, n.name); readErr == nil && n.takenOver() == "" && n.taken == 0 && n.power() == knowledge.HostFailed {
-		return errors.Join(fmt.Errorf("%s does not answer, so it stays drained", n.name), c.update(ctx, n.name, "State=DRAIN", "Reason="+ourReason))
+	n, err := c.readNode(ctx, name)
+	if err != nil || !n.has("not_responding") || n.has("drain") || n.working() || n.takenOver() != "" && n.reason != "Not responding" {
+		return err
 	}
-	return err
+	return errors.Join(fmt.Errorf("%s does not answer, so it stays drained", name), c.update(ctx, name, "State=DRAIN", "Reason="+ourReason))
 }
 
 func (c *Cluster) powerDown(ctx context.Context, n *node) error {
@@ -152,54 +155,4 @@ func (c *Cluster) powerUp(ctx context.Context, n *node) error {
 
 func notOurs(n *node) error {
 	return connector.Refuse("%s is in someone else's hands (%.200q)", n.name, n.takenOver())
-}
-
-// change updates a node, and waits until that shows.
-func (c *Cluster) change(ctx context.Context, n *node, shows func(*node) bool, changes ...string) error {
-	if err := c.update(ctx, n.name, changes...); err != nil {
-		return err
-	}
-	n, err := c.await(ctx, n.name, func(n *node) bool { return shows(n) || n.takenOver() != "" })
-	if err == nil && !shows(n) {
-		return notOurs(n)
-	}
-	return err
-}
-
-func (c *Cluster) update(ctx context.Context, name string, changes ...string) error {
-	_, err := c.run(ctx, "scontrol", append([]string{"update", "NodeName=" + name}, changes...)...)
-	if says(err, noRight) {
-		return connector.Refuse("%w; %s", err, fixRights)
-	}
-	return err
-}
-
-func says(err error, words string) bool { return err != nil && strings.Contains(err.Error(), words) }
-
-func (c *Cluster) await(ctx context.Context, name string, holds func(*node) bool) (*node, error) {
-	for {
-		n, err := c.readNode(ctx, name)
-		if err != nil || holds(n) {
-			return n, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, fmt.Errorf("%s is still %s: %w", name, &n.state, context.Cause(ctx))
-		case <-time.After(pollEvery):
-		}
-	}
-}
-
-func (c *Cluster) readNode(ctx context.Context, name string) (*node, error) {
-	if !plainName.MatchString(name) || strings.EqualFold(name, "all") {
-		return nil, connector.Refuse("%.100q is not the name of one node", name)
-	}
-	nodes, err := c.readNodes(ctx, "--nodes="+name)
-	if err != nil {
-		return nil, err
-	}
-	if len(nodes) != 1 || nodes[0].name != name {
-		return nil, connector.Refuse("Slurm has no node %s", name)
-	}
-	return nodes[0], nil
 }

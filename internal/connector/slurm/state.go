@@ -75,7 +75,7 @@ func (s *state) takenOver() string {
 
 // cordoned includes a node that the loop had Slurm power down, which clears the drain but keeps the reason.
 func (s *state) cordoned() bool {
-	return s.takenOver() == "" && s.reason == ourReason && (s.has("drain") || s.saving())
+	return s.takenOver() == "" && s.reason == ourReason && (s.has("drain") || s.saving() && s.power() != knowledge.HostBooting)
 }
 
 func (s *state) power() knowledge.HostState {

@@ -115,7 +115,7 @@ func (t *trial) place(j *job, name string, k *kind) (fact knowledge.JobFact, rep
 		// Slurm is saving a planned node for a more urgent job.
 		fits := func(n *node) bool { return k.hasRoom(n) && (!j.outranked() || !n.has("planned")) }
 		if nodes := k.pick(fits, k.counted); nodes != nil {
-			return j.fact(name, nodes[0].queue, t.claim(j, name, nodes, k)), true
+			return j.fact(name, nodes[0].queue, t.claim(j, name, nodes, k)), !slices.ContainsFunc(nodes, t.wakesItself)
 		}
 		// Slurm saves room for a job only if the nodes in service could ever hold it.
 		nodes := k.eventually()
@@ -132,9 +132,13 @@ func (t *trial) place(j *job, name string, k *kind) (fact knowledge.JobFact, rep
 
 func (j *job) outranked() bool { return j.reason == "Priority" }
 
-// need leaves a node alone that Slurm will wake by itself when a job's turn comes.
+// wakesItself reports whether Slurm will wake a node when a job's turn comes.
+func (t *trial) wakesItself(n *node) bool {
+	return n.saving() && !n.has("drain") && t.settings.savesPower()
+}
+
 func (t *trial) need(n *node, cores int) (waking bool) {
-	if n.saving() && !n.has("drain") && t.settings.savesPower() {
+	if t.wakesItself(n) {
 		return false
 	}
 	n.need(cores)

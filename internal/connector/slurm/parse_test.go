@@ -1,0 +1,98 @@
+package slurm
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestHostlists(t *testing.T) {
+	for list, want := range map[string]string{
+		"":                     "",
+		"login,n[8-10]":        "login n8 n9 n10",
+		"n[008-010,7]-ib":      "n008-ib n009-ib n010-ib n7-ib",
+		"r[1-2]n[01-02],spare": "r1n01 r1n02 r2n01 r2n02 spare",
+	} {
+		names, err := expandHosts(list)
+		require.NoError(t, err)
+		assert.Equal(t, want, strings.Join(names, " "))
+	}
+	for _, list := range []string{"n[1", "n1]", "n[]", "n[2-1]", "n[a]", "n[1-]", "n[[1]]", "n[0-4000000000]", "n[0-999][0-999]"} {
+		_, err := expandHosts(list)
+		require.Error(t, err, list)
+	}
+}
+
+func TestConstraints(t *testing.T) {
+	for constraint, want := range map[string]bool{
+		"": true, "a": true, "c": false, "a&b": true, "a,c": false, "c|b": true, "[c|a]": true, "!a": false, "!c&a": true,
+		"a|b&c": false, "a|(b&c)": true, "(c|d)&a": false, "[c*2&d*1]": true,
+	} {
+		assert.Equal(t, want, satisfies([]string{"a", "b"}, constraint), constraint)
+	}
+}
+
+func TestGenericResources(t *testing.T) {
+	assert.Equal(t, map[string]int{"gpu": 6, "gpu:a100": 4, "gpu:1g.5gb": 2, "bandwidth": 4 << 30},
+		genericOnNode("gpu:a100:4(S:0,2),gpu:1g.5gb:2(IDX:N/A),bandwidth:no_consume:4G"))
+	assert.Equal(t, map[string]int{"gpu": 2}, genericOnNode("gpu:(null):2(IDX:0-1)"))
+	assert.Equal(t, map[string]int{"gpu": 1, "gpu:v100": 1}, genericOfJob("cpu=4,gres/gpu:v100"))
+}
+
+func TestTimeLimits(t *testing.T) {
+	for text, want := range map[string]time.Duration{"5:00": 5 * time.Minute, "1-02:00:03": 26*time.Hour + 3*time.Second, "UNLIMITED": 0, "NOT_SET": 0} {
+		limit, err := parseLimit(text)
+		require.NoError(t, err)
+		assert.Equal(t, want, limit)
+	}
+}
+
+func FuzzHostlist(f *testing.F) {
+	f.Add("r[1-2]n[01-02,7],spare")
+	f.Fuzz(func(t *testing.T, list string) {
+		names, err := expandHosts(list)
+		if err != nil || strings.ContainsAny(list, "()") {
+			return
+		}
+		require.LessOrEqual(t, len(names), maxHosts)
+		again, err := expandHosts(strings.Join(names[:min(len(names), 100)], ","))
+		require.NoError(t, err)
+		require.Equal(t, names[:min(len(names), 100)], again)
+	})
+}
+
+// FuzzSurvey puts any text in place of a field, or of a command's whole answer.
+func FuzzSurvey(f *testing.F) {
+	columns := append(append([]string{"ExcNodes", "sinfo", "squeue", "scontrol"}, nodeColumns...), jobColumns...)
+	for i, text := range []string{"n[1-2]", "1-9:2%3", "gres:gpu:a:2(S:0)", "(a|b)&!c", "cpu=1,mem=4G,node=2", "1-02:00:00", "0/1/0/1", reserved("n1", 0, time.Hour)} {
+		for column := range columns {
+			f.Add(column, text, column+i, "2")
+		}
+	}
+	f.Fuzz(func(t *testing.T, first int, text string, second int, other string) {
+		a, b := columns[uint(first)%uint(len(columns))], columns[uint(second)%uint(len(columns))]
+		s := &standIn{
+			nodes: []fields{asleep("n1", a, text), busy("n2", 4, b, other), asleep("n3", "Reason", "repair")},
+			jobs:  []fields{pending("1", 16, a, text, b, other)},
+		}
+		c := s.cluster()
+		c.run = func(ctx context.Context, program string, args ...string) (string, error) {
+			if program == a {
+				return text + "SuspendTimeout=1\n", nil
+			}
+			return s.run(ctx, program, args...)
+		}
+		got, err := c.Survey(t.Context())
+		if err != nil {
+			return
+		}
+		for _, n := range got.Nodes {
+			require.True(t, n.Taken >= 0 && n.Taken <= n.Cores && n.Percent >= 0 && n.Percent <= 100, "%+v", n)
+		}
+		require.NotContains(t, strings.Fields(wanted(got)), "n3")
+	})
+}
