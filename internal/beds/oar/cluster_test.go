@@ -19,10 +19,10 @@ import (
 
 // These are what cluster.node returns.
 const (
-	inService      = "Alive NO 2147483647"
-	cordoned       = "Alive YES 2147482647"
-	inStandby      = "Absent NO 2147480647"
-	drainedByAdmin = "Alive YES 2147483647"
+	inService      = "Alive NO 2147483647 0"
+	cordoned       = "Alive YES 2147483647 2147480001"
+	inStandby      = "Absent NO 2147483647 2147480003"
+	drainedByAdmin = "Alive YES 2147483647 0"
 )
 
 // cluster is the bed as an administrator sees it. It reads the database itself, not through the connector.
@@ -40,12 +40,13 @@ func fresh(t *testing.T) *cluster {
 		c.run("oardel", id)
 	}
 	rig.Await(t, "no job is left", func() bool { return c.sql("SELECT job_id FROM jobs WHERE state NOT IN ('Terminated', 'Error')") == "" })
-	c.sql("UPDATE resources SET state = 'Alive', state_num = 1, next_state = 'UnChanged', drain = 'NO', available_upto = 2147483647")
+	c.sql("UPDATE resources SET state = 'Alive', state_num = 1, next_state = 'UnChanged', drain = 'NO', available_upto = 2147483647, last_available_upto = 0")
 	require.NoError(t, os.Truncate(c.path("log/power"), 0))
+	require.NoError(t, os.RemoveAll(c.path("log/hooks")))
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log("OAR's logs:\n", c.run("tail", "-n", "30", c.path("log/oar"), c.path("log/daemons"), c.path("log/power")))
-			t.Log(c.sql("SELECT job_id, state, message FROM jobs"), "\n", c.sql("SELECT network_address, state, next_state, drain, available_upto FROM resources"))
+			t.Log(c.sql("SELECT job_id, state, message FROM jobs"), "\n", c.sql("SELECT network_address, state, next_state, drain, available_upto, last_available_upto FROM resources"))
 		}
 	})
 	return c
@@ -84,10 +85,10 @@ func (c *cluster) switched(to string) (names []string) {
 	return names
 }
 
-// node returns its state, drain and available_upto, on one line if its cores agree.
+// node returns its state, drain, available_upto and mark, on one line if its cores agree.
 func (c *cluster) node(name string) string {
 	c.t.Helper()
-	return c.sql("SELECT DISTINCT state, drain, available_upto FROM resources WHERE network_address = '" + name + "'")
+	return c.sql("SELECT DISTINCT state, drain, available_upto, last_available_upto FROM resources WHERE network_address = '" + name + "'")
 }
 
 func (c *cluster) await(want string, names ...string) {
@@ -97,17 +98,31 @@ func (c *cluster) await(want string, names ...string) {
 	}
 }
 
-func (c *cluster) exists(name string) bool {
-	_, err := os.Stat(c.path(name))
-	return err == nil
-}
-
 // hold makes a file that a job, a scheduler or an effector waits on, until release is called.
 func (c *cluster) hold(name string) (release func()) {
 	require.NoError(c.t, os.WriteFile(c.path(name), nil, 0o644))
 	release = func() { assert.NoError(c.t, os.RemoveAll(c.path(name))) }
 	c.t.Cleanup(release)
 	return release
+}
+
+// hooksCalled has a line for each node that OAR's own energy saving has wanted to wake or to put to sleep.
+func (c *cluster) hooksCalled() string {
+	log, _ := os.ReadFile(c.path("log/hooks")) // missing until then
+	return string(log)
+}
+
+// holdRound submits a job, and returns once a round of scheduling has decided on it but not yet launched it.
+func (c *cluster) holdRound(node string) (job string, endRound func()) {
+	c.run("oarnotify", "--add-queue", "slow,1,held")
+	endRound = c.hold("run/hold")
+	require.NoError(c.t, os.RemoveAll(c.path("run/decided")))
+	job = c.submit(append(on(node), "-q", "slow")...)
+	rig.Await(c.t, "the scheduler has decided", func() bool {
+		_, err := os.Stat(c.path("run/decided"))
+		return err == nil
+	})
+	return job, endRound
 }
 
 // submit returns the id of a new job, which runs for as long as run/busy is held.

@@ -5,7 +5,6 @@ package oar_test
 import (
 	"context"
 	"errors"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -63,11 +62,8 @@ func (l link) survey() *connector.Survey {
 func TestAJobThatIsBeingLaunchedIsNotKilled(t *testing.T) {
 	c := fresh(t)
 	l := c.link()
-	c.run("oarnotify", "--add-queue", "slow,1,held")
-	endRound, endJob := c.hold("run/hold"), c.hold("run/busy")
-	require.NoError(t, os.RemoveAll(c.path("run/decided")))
-	job := c.submit(append(on("n1"), "-q", "slow")...)
-	rig.Await(t, "the scheduler has chosen n1", func() bool { return c.exists("run/decided") })
+	endJob := c.hold("run/busy")
+	job, endRound := c.holdRound("n1")
 
 	require.NoError(t, l.do(knowledge.DoCordon, "n1"))
 	result := make(chan error)
@@ -94,20 +90,25 @@ func TestOnlyWhatTheLoopChangedIsRestored(t *testing.T) {
 	c.run("oarnodesetting", "-h", "n1", "--drain", "on")
 	c.power("on", "n1")
 	rig.Await(t, "n1 is given back", func() bool { return l.do(knowledge.DoUncordon, "n1") == nil })
-	assert.ElementsMatch(t, []string{"Alive YES 2147483646", "Dead YES 2147483646"}, strings.Split(c.node("n1"), "\n"))
+	assert.ElementsMatch(t, []string{"Alive YES 2147483646 0", "Dead YES 2147483646 0"}, strings.Split(c.node("n1"), "\n"))
 	require.ErrorIs(t, l.do(knowledge.DoCordon, "n1"), loop.ErrPermanent)
 
 	require.NoError(t, l.do(knowledge.DoCordon, "n2"))
 	c.run("oarnodesetting", "-h", "n2", "-s", "Absent")
 	require.ErrorIs(t, l.switchOff("n2"), loop.ErrPermanent)
 	require.NoError(t, l.do(knowledge.DoUncordon, "n2"))
-	assert.Equal(t, "Absent NO 2147483647", c.node("n2"))
+	assert.Equal(t, "Absent NO 2147483647 0", c.node("n2"))
 
 	failure := errors.New("no BMC")
 	require.NoError(t, l.do(knowledge.DoCordon, "n3"))
 	require.ErrorIs(t, l.SwitchOff(t.Context(), "n3", func(context.Context) error { return failure }), failure)
 	require.NoError(t, l.do(knowledge.DoUncordon, "n3"))
 	assert.Equal(t, inService, c.node("n3"))
+
+	require.NoError(t, l.do(knowledge.DoCordon, "n3"))
+	c.sql("UPDATE resources SET state = 'Suspected' WHERE network_address = 'n3'")
+	require.NoError(t, l.do(knowledge.DoUncordon, "n3"))
+	assert.Equal(t, "Suspected NO 2147483647 0", c.node("n3"))
 }
 
 func TestJobsAndReservationsAreSurveyed(t *testing.T) {
@@ -133,6 +134,10 @@ func TestJobsAndReservationsAreSurveyed(t *testing.T) {
 	require.NoError(t, l.do(knowledge.DoCordon, "n1"))
 	require.ErrorContains(t, l.switchOff("n1"), "a reservation that starts soon")
 	l.sleep("n2")
+
+	c.run("oarnodesetting", "-h", "n2", "--maintenance", "on", "--no-wait")
+	require.NoError(t, l.do(knowledge.DoUncordon, "n2"))
+	assert.Equal(t, map[string]string{knowledge.LabelDrained: "Absent in OAR", knowledge.LabelProtected: "true"}, l.survey().Nodes[1].Labels)
 }
 
 func TestNothingSleepsIfJobsIgnoreDrains(t *testing.T) {

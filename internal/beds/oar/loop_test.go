@@ -23,7 +23,6 @@ const quiet = 4 * time.Second
 
 const configText = `
 mode: act
-rules: rules.yaml
 connectors:
   - {name: cluster, actions: [cordon, uncordon], every: 1s, oar: {}}
 effectors:
@@ -31,19 +30,19 @@ effectors:
 safety:
   budget: {at_once: 3, per_hour: 100, keep_on: 0, spare_percent: 0, least_on: 0s, least_off: 0s}
   protected: [{names: [%s]}]
-  retries: 1
+  retries: 0
 `
 
 // operator sets up a loop that switches off any idle node but the protected. A node runs a command as it boots.
 func (c *cluster) operator(protected, atBoot string) *rig.Operator {
 	o := rig.New(c.t)
 	o.Write("mapek.yaml", fmt.Sprintf(configText, protected))
-	o.Write("rules.yaml", "include: [oar]\npolicies: [{name: hasty, limits: {wait_like: 1s, forecast: false}}]\n")
+	o.Write("rules.yaml", "version: 1\ninclude: [oar]\npolicies: [{name: hasty, limits: {wait_like: 1s, forecast: false}}]\n")
 	o.Write("power", fmt.Sprintf("#!/bin/sh\n%s ${1#power_} $2\n[ $1 = power_off ] || %s\n", c.path("power"), atBoot))
 	return o
 }
 
-func start(o *rig.Operator) { o.Start("--config", "mapek.yaml") }
+func start(o *rig.Operator) { o.Start("--config", "mapek.yaml", "--rules", "rules.yaml") }
 
 func TestIdleNodesSleepAndWakeForWork(t *testing.T) {
 	c := fresh(t)
@@ -70,6 +69,8 @@ func TestIdleNodesSleepAndWakeForWork(t *testing.T) {
 	o.Mapek(0, "wake-all", "--config", "mapek.yaml", "--data", "data")
 	assert.Equal(t, []string{inService, inService, drainedByAdmin}, []string{c.node("n1"), c.node("n2"), c.node("n3")})
 	assert.NotContains(t, slices.Concat(c.switched("off"), c.switched("on")), "n3")
+	assert.Contains(t, c.hooksCalled(), "wake n2")
+	assert.NotContains(t, c.hooksCalled(), "sleep")
 }
 
 func TestAJobThatStartsInStandbyWakesNothing(t *testing.T) {
@@ -110,28 +111,30 @@ func TestAnOutageInMidPlanStrandsNothing(t *testing.T) {
 	for _, part := range []string{"server", "database"} {
 		t.Run(part, func(t *testing.T) {
 			c := fresh(t)
-			// While a round of scheduling lasts, no plan gets past its cordon.
-			c.run("oarnotify", "--add-queue", "slow,1,held")
-			endRound := c.hold("run/hold")
-			require.NoError(t, os.RemoveAll(c.path("run/decided")))
-			job := c.submit(append(on("n1"), "-q", "slow")...)
-			rig.Await(t, "a round has begun", func() bool { return c.exists("run/decided") })
-			o := c.operator("n1", "true")
+			endJobs := c.hold("run/busy")
+			running := c.submit(on("n1")...)
+			c.awaitJob(running, "Running")
+			// While a round of scheduling lasts, no plan gets from its cordon to the power.
+			waiting, endRound := c.holdRound("n1")
+			o := c.operator("none", "true")
 			start(o)
-			c.await(cordoned, "n2", "n3")
+			rig.Await(t, "two nodes are being switched off", func() bool { return len(o.Actions(knowledge.DoPowerOff, knowledge.Started)) == 2 })
+			assert.Equal(t, cordoned, c.node("n2"))
 
 			c.power("off", part)
 			rig.Await(t, "the plan has failed", func() bool { return len(o.Actions(knowledge.DoPowerOff, knowledge.Failed)) == 2 })
-			time.Sleep(quiet)
-			assert.Empty(t, c.switched("off"))
 
 			// A round does not survive the loss of its database, so the server starts afresh in both cases.
 			c.power("off", "server")
 			endRound()
 			c.power("on", "database", "server")
 			c.await(inService, "n2", "n3")
-			c.awaitSuccess(job)
 			assert.Empty(t, c.switched("off"))
+			assert.Equal(t, inService, c.node("n1"))
+			o.Stop(syscall.SIGTERM)
+			endJobs()
+			c.awaitSuccess(running)
+			c.awaitSuccess(waiting)
 		})
 	}
 }

@@ -38,7 +38,7 @@ func checkFree(n *node) error {
 		return connector.Refuse("%s is %s, which is not the loop's doing", n.name, held)
 	case n.savedByOAR(now):
 		return connector.Refuse("%s is in OAR's own standby", n.name)
-	case !n.markable():
+	case !n.wakeable(now):
 		return connector.Refuse("the available_upto of %s forbids or limits waking it", n.name)
 	default:
 		return nil
@@ -57,7 +57,7 @@ func (c *Cluster) cordon(ctx context.Context, name string) error {
 	if n.some(absent) {
 		next = stopping
 	}
-	if err := c.change(ctx, n, "drain = 'NO'", "--drain=on", markAs(n, next)); err != nil {
+	if err := c.change(ctx, n, "drain = 'NO'", "--drain=on", next.setting()); err != nil {
 		return fmt.Errorf("draining %s: %w", name, err)
 	}
 	if n, err = c.readFree(ctx, name); err == nil && !n.closedByLoop() {
@@ -67,20 +67,20 @@ func (c *Cluster) cordon(ctx context.Context, name string) error {
 }
 
 func (n *node) closedByLoop() bool {
-	return n.phase().ownsDrain() && !slices.ContainsFunc(n.cores, func(r resource) bool { return !r.drained() })
+	return n.mark.ownsDrain() && !slices.ContainsFunc(n.cores, func(r resource) bool { return !r.drained() || r.mark() != n.mark })
 }
 
 // uncordon takes back, in one call, what the mark says is the loop's.
 func (c *Cluster) uncordon(ctx context.Context, name string) error {
 	n, err := c.readNode(ctx, name)
-	if err != nil || n.phase() == unmarked {
+	if err != nil || n.mark == unmarked {
 		return err
 	}
-	condition, settings := "", []string{markAs(n, unmarked)}
-	if n.phase().ownsDrain() {
+	condition, settings := "", []string{unmarked.setting()}
+	if n.mark.ownsDrain() {
 		settings = append(settings, "--drain=off")
 	}
-	if n.phase().ownsAbsence() && !n.broken() {
+	if n.mark.ownsAbsence() && !n.broken() {
 		if err := c.reachNode(ctx, n); err != nil {
 			return fmt.Errorf("%s is not up: %w", name, err)
 		}
@@ -96,7 +96,7 @@ func (c *Cluster) uncordon(ctx context.Context, name string) error {
 	if n.some(absent) {
 		read = c.settle
 	}
-	if n, err = read(ctx, name); err == nil && n.phase() != unmarked && !n.all(dead) {
+	if n, err = read(ctx, name); err == nil && n.mark != unmarked && !n.all(dead) {
 		return fmt.Errorf("OAR has not taken %s back", name)
 	}
 	return err

@@ -119,7 +119,7 @@ func (l *ledger) node(n *node) connector.Node {
 	}
 	held := n.heldBecause(l.now)
 	// A node that someone has claimed in its sleep is not the loop's to wake.
-	if n.phase() != unmarked && (held == "" || seen.State != knowledge.HostOff) {
+	if n.mark != unmarked && (held == "" || seen.State != knowledge.HostOff) {
 		seen.Labels[knowledge.LabelCordoned] = "true"
 	}
 	if held == "" && parked != 0 && seen.Taken == 0 {
@@ -128,7 +128,7 @@ func (l *ledger) node(n *node) connector.Node {
 	if held != "" {
 		seen.Labels[knowledge.LabelDrained] = held
 	}
-	if !n.markable() {
+	if !n.wakeable(l.now) {
 		seen.Labels[knowledge.LabelProtected] = "true"
 	}
 	return seen

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
 	"github.com/mapek-project/mapek/internal/config"
 	"github.com/mapek-project/mapek/internal/connector"
@@ -22,8 +21,8 @@ var now = time.Unix(epoch, 0)
 
 func TestRules(t *testing.T) { ruletest.Run(t, "testdata") }
 
-func core(id integer, node string, s state, drain string, until upto) resource {
-	return resource{ID: id, Type: "default", Node: node, State: s, Next: unchanged, Drain: drain, Upto: integer(until)}
+func core(id integer, node string, s state, drain string, upto integer, m mark) resource {
+	return resource{ID: id, Type: "default", Node: node, State: s, Next: unchanged, Drain: drain, Upto: upto, LastUpto: integer(m)}
 }
 
 func TestCapturesAreDescribed(t *testing.T) {
@@ -57,31 +56,34 @@ func TestNodesSayWhoseTheyAre(t *testing.T) {
 	for name, c := range map[string]struct {
 		state               state
 		drain               string
-		upto                upto
+		upto                integer
+		mark                mark
 		answers             bool
 		want                knowledge.HostState
 		held                string
 		cordoned, protected bool
 	}{
-		"in service":                {alive, "NO", neverHalt, false, on, "", false, false},
-		"drained by someone":        {alive, "YES", neverHalt, false, on, "drained in OAR", false, false},
-		"set Absent by someone":     {absent, "NO", neverHalt, false, failed, "Absent in OAR", false, false},
-		"in maintenance":            {absent, "NO", 0, false, failed, "Absent in OAR", false, true},
-		"suspected":                 {suspected, "NO", neverHalt, false, failed, "Suspected in OAR", false, false},
-		"dead":                      {dead, "NO", neverHalt, false, failed, "Dead in OAR", false, false},
-		"in OAR's standby":          {absent, "NO", neverHalt - 1, false, off, "", false, false},
-		"never to be woken":         {alive, "NO", 1, false, on, "", false, true},
-		"available until a date":    {alive, "NO", epoch + 3600, false, on, "", false, true},
-		"cordoned":                  {alive, "YES", neverHalt.in(closed), false, on, "", true, false},
-		"cordoned, then set Absent": {absent, "YES", neverHalt.in(closed), false, failed, "Absent in OAR", true, false},
-		"about to be cut":           {absent, "YES", neverHalt.in(stopping), true, on, "", true, false},
-		"asleep":                    {absent, "NO", neverHalt.in(asleep), false, off, "", true, false},
-		"booted":                    {absent, "NO", neverHalt.in(asleep), true, on, "", true, false},
-		"set itself Alive at boot":  {alive, "NO", neverHalt.in(asleep), true, on, "", true, false},
-		"drained in its sleep":      {absent, "YES", neverHalt.in(asleep), false, off, "drained in OAR", false, false},
+		"in service":                {alive, "NO", neverHalt, unmarked, false, on, "", false, false},
+		"drained by someone":        {alive, "YES", neverHalt, unmarked, false, on, "drained in OAR", false, false},
+		"set Absent by someone":     {absent, "NO", neverHalt, unmarked, false, failed, "Absent in OAR", false, false},
+		"in maintenance":            {absent, "NO", 0, unmarked, false, failed, "Absent in OAR", false, true},
+		"suspected":                 {suspected, "NO", neverHalt, unmarked, false, failed, "Suspected in OAR", false, false},
+		"dead":                      {dead, "NO", neverHalt, unmarked, false, failed, "Dead in OAR", false, false},
+		"in OAR's standby":          {absent, "NO", neverHalt - 1, unmarked, false, off, "", false, false},
+		"never to be woken":         {alive, "NO", 1, unmarked, false, on, "", false, true},
+		"available until a date":    {alive, "NO", epoch + 3600, unmarked, false, on, "", false, true},
+		"cordoned":                  {alive, "YES", neverHalt, closed, false, on, "", true, false},
+		"cordoned, then set Absent": {absent, "YES", neverHalt, closed, false, failed, "Absent in OAR", true, false},
+		"about to be cut":           {absent, "YES", neverHalt, stopping, true, on, "", true, false},
+		"asleep":                    {absent, "NO", neverHalt, asleep, false, off, "", true, false},
+		"booted":                    {absent, "NO", neverHalt, asleep, true, on, "", true, false},
+		"set itself Alive at boot":  {alive, "NO", neverHalt, asleep, true, on, "", true, false},
+		"barred in its sleep":       {absent, "NO", 1, asleep, false, off, "barred from waking in OAR", false, true},
+		"after a maintenance":       {alive, "NO", neverHalt, neverHalt, false, on, "", false, false},
+		"drained in its sleep":      {absent, "YES", neverHalt, asleep, false, off, "drained in OAR", false, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			nodes := nodesOf([]resource{core(1, "n", c.state, c.drain, c.upto)})
+			nodes := nodesOf([]resource{core(1, "n", c.state, c.drain, c.upto, c.mark)})
 			nodes[0].answers = c.answers
 			seen := describe(config.DefaultOAR(), now, nodes, nil, new(chart)).Nodes[0]
 			assert.Equal(t, c.want, seen.State)
@@ -93,9 +95,9 @@ func TestNodesSayWhoseTheyAre(t *testing.T) {
 }
 
 func TestOnlyLivingCoresMakeUpANode(t *testing.T) {
-	disk, leaving := core(3, "n", alive, "YES", 0), core(5, "m", alive, "NO", neverHalt)
+	disk, leaving := core(3, "n", alive, "YES", 0, unmarked), core(5, "m", alive, "NO", neverHalt, unmarked)
 	disk.Type, leaving.Next = "disk", suspected
-	nodes := nodesOf([]resource{core(1, "n", dead, "YES", 0), core(2, "n", alive, "NO", neverHalt), disk, core(4, "", alive, "NO", 0), leaving})
+	nodes := nodesOf([]resource{core(1, "n", dead, "YES", 0, unmarked), core(2, "n", alive, "NO", neverHalt, unmarked), disk, core(4, "", alive, "NO", 0, unmarked), leaving})
 	seen := describe(config.DefaultOAR(), now, nodes, nil, new(chart)).Nodes
 	require.Len(t, seen, 2)
 	assert.Equal(t, knowledge.HostFailed, seen[0].State, "a state counts as soon as it is asked for")
@@ -134,7 +136,7 @@ func TestJobsTakeOrWantCores(t *testing.T) {
 		"standby type, on a live node":  {job: job{Types: []string{"noop=standby"}, State: "Running", Assigned: []integer{up}}, want: running, taken: [2]int{1, 0}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			nodes := nodesOf([]resource{core(up, "a", alive, "NO", neverHalt), core(down, "b", absent, "NO", neverHalt.in(asleep))})
+			nodes := nodesOf([]resource{core(up, "a", alive, "NO", neverHalt, unmarked), core(down, "b", absent, "NO", neverHalt, asleep)})
 			j := c.job
 			if j.ID = 7; j.State == "" {
 				j.State = "Waiting"
@@ -156,19 +158,7 @@ func TestJobsTakeOrWantCores(t *testing.T) {
 }
 
 func TestBestEffortJobsCanBeMadeToWait(t *testing.T) {
-	nodes := nodesOf([]resource{core(1, "a", alive, "NO", neverHalt)})
+	nodes := nodesOf([]resource{core(1, "a", alive, "NO", neverHalt, unmarked)})
 	jobs := []job{{ID: 1, State: "Waiting", Reservation: "None", Types: []string{"besteffort"}}}
 	assert.Len(t, describe(config.OAR{WakeForBestEffort: true}, now, nodes, jobs, new(chart)).Jobs, 1)
-}
-
-func TestAMarkKeepsTheSitesValue(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		own := neverHalt - upto(rapid.IntRange(0, int(foreverValues)-1).Draw(t, "below"))
-		value := own
-		for _, p := range rapid.SliceOf(rapid.SampledFrom([]phase{unmarked, closed, stopping, asleep})).Draw(t, "phases") {
-			value = value.in(p)
-			require.Equal(t, p, value.phase())
-		}
-		require.Equal(t, own, value.in(unmarked))
-	})
 }

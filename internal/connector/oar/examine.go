@@ -91,7 +91,7 @@ func (c *Cluster) examineHooks(nodes []*node) []connector.Finding {
 	halts := hooked("SLEEP_CMD") && conf["SCHEDULER_NODE_MANAGER_IDLE_TIME"] != "" && conf["SCHEDULER_NODE_MANAGER_SLEEP_TIME"] != ""
 	return []connector.Finding{wake, exceptions("leave switching off to the loop", "OAR's own sleep hook also halts",
 		"set their available_upto to 2147483647, or take the SLEEP_CMD out of "+c.settings.Conf,
-		nodes, func(n *node) bool { return halts && n.upto > 0 && n.upto.in(unmarked) != neverHalt })}
+		nodes, func(n *node) bool { return halts && n.haltable() })}
 }
 
 func (c *Cluster) examineNodes(ctx context.Context, nodes []*node) []connector.Finding {
@@ -102,11 +102,11 @@ func (c *Cluster) examineNodes(ctx context.Context, nodes []*node) []connector.F
 	silent.Minor = silent.Minor && slices.ContainsFunc(running, func(n *node) bool { return n.answers })
 	return []connector.Finding{
 		silent,
-		exceptions("mark nodes", "available_upto keeps the loop from switching off",
-			"if they may sleep, run oarnodesetting -h NODE -p available_upto=2147483647", running, func(n *node) bool { return !n.markable() }),
+		exceptions("be allowed to wake nodes", "available_upto keeps the loop from switching off",
+			"if they may sleep, run oarnodesetting -h NODE -p available_upto=2147483647", running, func(n *node) bool { return !n.wakeable(time.Now()) }),
 		exceptions("keep jobs off nodes that are out of service", "OAR plans jobs, which the loop will not wake them for, on the Absent",
 			"run oarnodesetting -h NODE --maintenance on", nodes, func(n *node) bool {
-				return n.all(absent) && n.upto == neverHalt && !slices.ContainsFunc(n.cores, resource.drained)
+				return n.all(absent) && n.mark == unmarked && n.upto() == neverHalt && !slices.ContainsFunc(n.cores, resource.drained)
 			}),
 	}
 }

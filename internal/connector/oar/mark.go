@@ -1,47 +1,37 @@
 package oar
 
-import "math"
+import (
+	"fmt"
+	"math"
+)
 
-// upto is a resource's available_upto: the time until which OAR may count on waking it.
+// mark says which parts of a node's state are the loop's doing.
 //
-// A resource has no field for a reason, so this one also carries the loop's mark. A value that
-// stands for "for ever" is lowered by a number of thousands, which gives the phase. That leaves it
-// in January 2038, and the site's own value can be read back from it.
-type upto int64
+// A resource has no field for a reason, so the mark is kept in last_available_upto. OAR reads that
+// only at the end of a maintenance, whose start overwrites it and so takes the node from the loop.
+// A mark is a date in 2038, which does no harm if it is ever copied to available_upto. It cannot be
+// kept there, since any value but the default would offer the node to OAR's own sleep hook.
+type mark integer
 
 const (
-	// neverHalt is OAR's default, and keeps OAR's own energy saving off a node.
-	neverHalt upto = math.MaxInt32
-	phaseStep upto = 1000
-	// foreverValues counts those, from neverHalt down, that a site may use to rank its nodes.
-	foreverValues upto = 100
+	unmarked mark = 0
+	closed   mark = 2147480001 // the drain
+	stopping mark = 2147480002 // the drain, and Absent
+	asleep   mark = 2147480003 // Absent
 )
 
-// phase says which parts of a node's state are the loop's doing.
-type phase int
+// neverHalt is the default of available_upto, the time until which OAR may count on waking a resource.
+const neverHalt = math.MaxInt32
 
-const (
-	unmarked phase = iota
-	closed         // the drain
-	stopping       // the drain, and Absent
-	asleep         // Absent
-)
-
-func (p phase) ownsDrain() bool   { return p == closed || p == stopping }
-func (p phase) ownsAbsence() bool { return p == stopping || p == asleep }
-
-// markable is false for a value by which the site forbids or limits waking.
-func (u upto) markable() bool {
-	below := neverHalt - u
-	return below >= 0 && below/phaseStep <= upto(asleep) && below%phaseStep < foreverValues
-}
-
-func (u upto) phase() phase {
-	if !u.markable() {
-		return unmarked
+func (r resource) mark() mark {
+	if m := mark(r.LastUpto); m.ownsDrain() || m.ownsAbsence() {
+		return m
 	}
-	return phase((neverHalt - u) / phaseStep)
+	return unmarked
 }
 
-// in returns the value for another phase. That for unmarked is the site's own.
-func (u upto) in(p phase) upto { return u + upto(u.phase()-p)*phaseStep }
+func (m mark) ownsDrain() bool   { return m == closed || m == stopping }
+func (m mark) ownsAbsence() bool { return m == stopping || m == asleep }
+
+// setting is the option of oarnodesetting that writes it.
+func (m mark) setting() string { return fmt.Sprint("--property=last_available_upto=", int64(m)) }

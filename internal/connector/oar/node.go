@@ -45,9 +45,10 @@ type resource struct {
 	Node  string  `json:"network_address"`
 	State state   `json:"state"`
 	// Next is a state that has been asked for. The server sets it between two rounds of scheduling.
-	Next  state   `json:"next_state"`
-	Drain string  `json:"drain"`
-	Upto  integer `json:"available_upto"`
+	Next     state   `json:"next_state"`
+	Drain    string  `json:"drain"`
+	Upto     integer `json:"available_upto"`
+	LastUpto integer `json:"last_available_upto"`
 }
 
 func (r resource) isCore() bool  { return r.Type == "default" && r.Node != "" }
@@ -88,8 +89,8 @@ func parseResources(text []byte) ([]resource, error) {
 type node struct {
 	name  string
 	cores []resource
-	// upto is the mark, if any core has one.
-	upto upto
+	// mark is that of any core which has one.
+	mark mark
 	// answers is known only after a probe.
 	answers bool
 }
@@ -107,14 +108,13 @@ func nodesOf(resources []resource) (nodes []*node) {
 		if !n.all(dead) {
 			n.cores = slices.DeleteFunc(n.cores, func(r resource) bool { return r.heading() == dead })
 		}
-		marked := slices.IndexFunc(n.cores, func(r resource) bool { return upto(r.Upto).phase() != unmarked })
-		n.upto = upto(n.cores[max(marked, 0)].Upto)
+		for _, r := range n.cores {
+			n.mark = cmp.Or(n.mark, r.mark())
+		}
 		nodes = append(nodes, n)
 	}
 	return nodes
 }
-
-func (n *node) phase() phase { return n.upto.phase() }
 
 func (n *node) some(s state) bool {
 	return slices.ContainsFunc(n.cores, func(r resource) bool { return r.heading() == s })
@@ -127,13 +127,20 @@ func (n *node) all(s state) bool {
 func (n *node) settled() bool { return !slices.ContainsFunc(n.cores, resource.pending) }
 func (n *node) broken() bool  { return n.some(suspected) || n.some(dead) }
 
-func (n *node) markable() bool {
-	return n.upto.markable() && !slices.ContainsFunc(n.cores, func(r resource) bool { return upto(r.Upto) != n.upto })
+// upto is the time until which all its cores may be woken.
+func (n *node) upto() integer {
+	return slices.MinFunc(n.cores, func(a, b resource) int { return cmp.Compare(a.Upto, b.Upto) }).Upto
 }
+
+// wakeable is false if the site forbids waking it, or will within a year.
+func (n *node) wakeable(now time.Time) bool { return n.upto() > integer(now.AddDate(1, 0, 0).Unix()) }
+
+// haltable reports whether OAR's own sleep hook may have it.
+func (n *node) haltable() bool { return n.upto() > 0 && n.upto() < neverHalt }
 
 // savedByOAR reports whether OAR's own energy saving may have put it in standby.
 func (n *node) savedByOAR(now time.Time) bool {
-	return n.phase() == unmarked && n.all(absent) && n.upto > upto(now.Unix()) && n.upto != neverHalt
+	return n.mark == unmarked && n.all(absent) && n.haltable() && n.upto() > integer(now.Unix())
 }
 
 // heldBecause says how someone else has taken it out of service, or is empty.
@@ -143,10 +150,12 @@ func (n *node) heldBecause(now time.Time) string {
 		return "Dead in OAR"
 	case n.some(suspected):
 		return "Suspected in OAR"
-	case slices.ContainsFunc(n.cores, resource.drained) && !n.phase().ownsDrain():
+	case slices.ContainsFunc(n.cores, resource.drained) && !n.mark.ownsDrain():
 		return "drained in OAR"
-	case n.some(absent) && !n.phase().ownsAbsence() && !n.savedByOAR(now):
+	case n.some(absent) && !n.mark.ownsAbsence() && !n.savedByOAR(now):
 		return "Absent in OAR"
+	case n.some(absent) && n.mark.ownsAbsence() && !n.wakeable(now):
+		return "barred from waking in OAR"
 	default:
 		return ""
 	}
@@ -156,9 +165,9 @@ func (n *node) hostState(now time.Time) knowledge.HostState {
 	switch {
 	case n.broken():
 		return knowledge.HostFailed
-	case n.phase().ownsAbsence() && !n.answers, n.savedByOAR(now):
+	case n.mark.ownsAbsence() && !n.answers, n.savedByOAR(now):
 		return knowledge.HostOff
-	case n.phase().ownsAbsence(), n.some(alive):
+	case n.mark.ownsAbsence(), n.some(alive):
 		return knowledge.HostOn
 	default:
 		return knowledge.HostFailed

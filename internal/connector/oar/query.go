@@ -39,6 +39,8 @@ func (c *Cluster) idle(n *node) string {
 const (
 	// nothingPicked is the exit status of oarnodesetting when no resource meets its condition.
 	nothingPicked = 12
+	// changeTimeout ends an oarnodesetting that would wait for its database for ever.
+	changeTimeout = 20 * time.Second
 
 	// Each look starts a Perl program.
 	shortestPause = 250 * time.Millisecond
@@ -48,7 +50,10 @@ const (
 // hostName is all that may stand in SQL, or as an argument. OAR quotes nothing.
 var hostName = regexp.MustCompile(`^\w[\w.:-]*$`)
 
-var errUnmet = errors.New("it has changed meanwhile")
+var (
+	errUnmet      = errors.New("it has changed meanwhile")
+	errNoDatabase = errors.New("the database does not answer")
+)
 
 // holds is false too if the query fails.
 func (c *Cluster) holds(ctx context.Context, condition string) (bool, error) {
@@ -108,17 +113,18 @@ func (c *Cluster) await(ctx context.Context, what string, done func() (bool, err
 // change sets those cores of a node that still have the mark with which they were read, and meet
 // a condition. The properties of one call are set all or none, after the state.
 func (c *Cluster) change(ctx context.Context, n *node, condition string, settings ...string) error {
-	where := fmt.Sprintf("network_address = '%s' AND type = 'default' AND state != 'Dead' AND available_upto = %d", n.name, n.upto)
+	where := fmt.Sprintf("network_address = '%s' AND type = 'default' AND state != 'Dead'", n.name)
+	if n.mark != unmarked {
+		where += fmt.Sprint(" AND last_available_upto = ", int64(n.mark))
+	}
 	if condition != "" {
 		where += " AND " + condition
 	}
+	ctx, cancel := context.WithTimeoutCause(ctx, changeTimeout, errNoDatabase)
+	defer cancel()
 	_, err := run(ctx, c.oarnodesetting, append([]string{"--no-wait", "--sql", where}, settings...)...)
 	if exit, ok := errors.AsType[*endpoint.ExitError](err); ok && exit.Status == nothingPicked {
 		return errUnmet
 	}
 	return err
-}
-
-func markAs(n *node, p phase) string {
-	return fmt.Sprintf("--property=available_upto=%d", n.upto.in(p))
 }

@@ -16,7 +16,7 @@ func (c *Cluster) SwitchOff(ctx context.Context, name string, cut func(context.C
 	if err != nil {
 		return err
 	}
-	if n.phase() == asleep && n.all(absent) && c.reachNode(ctx, n) != nil {
+	if n.mark == asleep && n.all(absent) && c.reachNode(ctx, n) != nil {
 		return nil // an earlier attempt did it
 	}
 	if !n.closedByLoop() {
@@ -28,7 +28,7 @@ func (c *Cluster) SwitchOff(ctx context.Context, name string, cut func(context.C
 	if err := cut(ctx); err != nil {
 		return err
 	}
-	if err := c.change(ctx, n, "", "--drain=off", markAs(n, asleep)); err != nil {
+	if err := c.change(ctx, n, "", "--drain=off", asleep.setting()); err != nil {
 		c.logger.Warn().Err(err).Str("node", name).Msg("the node stays drained until it is woken")
 	}
 	return nil
@@ -59,10 +59,10 @@ func (c *Cluster) setAbsent(ctx context.Context, n *node) error {
 		return err
 	}
 	// The mark goes first, so that the loop's Absent is never taken for someone else's.
-	if err := c.changeIdle(ctx, n, markAs(n, stopping)); err != nil {
+	if err := c.changeIdle(ctx, n, stopping.setting()); err != nil {
 		return err
 	}
-	n.upto = n.upto.in(stopping)
+	n.mark = stopping
 	return c.changeIdle(ctx, n, "--state=Absent")
 }
 

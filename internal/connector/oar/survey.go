@@ -25,7 +25,7 @@ func (c *Cluster) Survey(ctx context.Context) (*connector.Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	inStandby := slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return !n.phase().ownsAbsence() })
+	inStandby := slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return !n.mark.ownsAbsence() })
 	if err := c.probe(ctx, inStandby); err != nil {
 		return nil, err
 	}
