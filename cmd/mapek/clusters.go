@@ -1,23 +1,32 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/goccy/go-yaml"
 	"github.com/spf13/cobra"
 
+	"github.com/mapek-project/mapek/internal/whatif"
 	"github.com/mapek-project/mapek/simbridge/cluster"
 )
 
 func newClustersCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:       "clusters [NAME]",
-		Short:     "List the built-in clusters, or print one",
-		Long:      "List the built-in clusters, or print one. Each is an ordinary cluster file: edit a copy and pass it as --cluster.",
-		Example:   "  mapek clusters slow-boot > cluster.yaml",
+	var where loopFlags
+	cmd := &cobra.Command{
+		Use:   "clusters [NAME]",
+		Short: "List the built-in clusters, or print one",
+		Long: "List the built-in clusters, or print one. Each is an ordinary cluster file: edit a copy and pass it as --cluster.\n" +
+			"With --data or --server, print the hosts that a running loop knows as such a file.",
+		Example:   "  mapek clusters slow-boot > cluster.yaml\n  mapek clusters --data /var/lib/mapek > cluster.yaml",
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: cluster.Names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if where.given() {
+				return printKnownCluster(cmd, &where, args)
+			}
 			if len(args) == 0 {
 				_, err := fmt.Fprintln(cmd.OutOrStdout(), strings.Join(cluster.Names(), "\n"))
 				return err
@@ -30,4 +39,22 @@ func newClustersCommand() *cobra.Command {
 			return err
 		},
 	}
+	where.add(cmd)
+	return cmd
+}
+
+func printKnownCluster(cmd *cobra.Command, where *loopFlags, args []string) error {
+	if len(args) > 0 {
+		return errors.New("give the name of a built-in cluster or a running loop, not both")
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), answerWait)
+	defer cancel()
+	var file whatif.ClusterFile
+	if err := where.get(ctx, "/v1/cluster", &file); err != nil {
+		return err
+	}
+	if len(file.Hosts) == 0 {
+		return errors.New("no host has been reported to the loop with its hardware")
+	}
+	return yaml.NewEncoder(cmd.OutOrStdout(), yaml.IndentSequence(true)).Encode(file)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mapek-project/mapek/internal/meter"
 	"github.com/mapek-project/mapek/internal/statefile"
+	"github.com/mapek-project/mapek/internal/whatif"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 )
@@ -40,6 +41,7 @@ type Console struct {
 	live *loop.Live
 	// savingsFile is empty if savings are not kept across restarts.
 	savingsFile string
+	estimator   whatif.Estimator
 
 	mu       sync.Mutex
 	savings  *meter.Savings

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/meter"
+	"github.com/mapek-project/mapek/internal/whatif"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/monitor"
 )
@@ -33,6 +34,8 @@ type Status struct {
 	Lag         []Lag                `json:"lag"`
 	Savings     []meter.Saving       `json:"savings"`
 	Accuracy    Accuracy             `json:"accuracy"`
+	// WouldSave is nil for a loop that acts.
+	WouldSave *whatif.Estimate `json:"would_save,omitempty"`
 }
 
 // SetAside is a host that did not wake.
@@ -72,6 +75,7 @@ func (c *Console) Status() *Status {
 
 	c.live.Inspect(func(view *knowledge.View) {
 		s.Mode, s.Paused, s.Accuracy.Model = modeOf(view), view.Paused(), meter.ModelError(view, s.Time)
+		s.WouldSave = c.estimator.Latest(view)
 		s.addHosts(view)
 		s.addDecisions(view)
 	})

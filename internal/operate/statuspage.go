@@ -79,11 +79,14 @@ func (s *Status) writeFigures(p page) {
 			figure(saving.Money, "%.2f in money", "no price known"), figure(saving.CO2, "%.3f kg CO2", "no CO2 known"),
 			saving.HostHours, saving.Since.Format("2006-01-02"), saving.Baseline)
 	}
+	if s.WouldSave != nil {
+		p.estimate(s.WouldSave)
+	}
 	if a := s.Accuracy; a.Model != nil {
 		p.field("accuracy", "power models are %.1f %% off the meters", 100**a.Model)
 	}
 	if a := s.Accuracy; a.Plans > 0 {
-		p.field("accuracy", "%s predicted changes of %.3f kWh, %.3f kWh off the meters", timeline.Count(uint64(a.Plans), "plan"), a.Predicted, a.Error)
+		p.field("accuracy", "%s predicted changes of %.3f kWh, %.3f kWh off the meters", count(a.Plans, "plan"), a.Predicted, a.Error)
 	}
 }
 

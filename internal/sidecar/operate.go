@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/client"
@@ -65,6 +66,11 @@ func (d *desk) open(ctx context.Context, live *loop.Live) {
 
 // attend does the rounds until the loop stops.
 func (d *desk) attend(ctx context.Context, live *loop.Live) {
+	var estimating sync.WaitGroup
+	defer estimating.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	estimating.Go(func() { d.console.Estimate(ctx) })
 	rounds, keeps := time.NewTicker(roundInterval), time.NewTicker(keepInterval)
 	defer rounds.Stop()
 	defer keeps.Stop()

@@ -87,6 +87,16 @@ paths:
         "401": {$ref: "#/components/responses/UnknownToken"}
         "403": {$ref: "#/components/responses/NoRight"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/cluster:
+    get:
+      operationId: getCluster
+      summary: The known hosts, as a cluster file to simulate
+      x-right: read
+      responses:
+        "200": {description: Those that have hardware., content: {application/json: {schema: {$ref: "#/components/schemas/Cluster"}}}}
+        "401": {$ref: "#/components/responses/UnknownToken"}
+        "403": {$ref: "#/components/responses/NoRight"}
+        "503": {$ref: "#/components/responses/Unavailable"}
   /v1/explain/decision:
     get:
       operationId: explainDecision
@@ -300,6 +310,34 @@ components:
         kwh: {type: number}
         money: {type: number}
         co2_kg: {type: number}
+    Estimate:
+      type: object
+      description: What acting would have saved, by simulation. It has either `lacking` or the figures. A loop that acts has none.
+      required: [basis]
+      properties:
+        basis: {type: string, enum: [modelled]}
+        lacking: {type: string, description: Why there are no figures.}
+        baseline: {type: string}
+        from: {$ref: "#/components/schemas/Time"}
+        to: {$ref: "#/components/schemas/Time"}
+        kwh: {type: number}
+        baseline_kwh: {type: number}
+        money: {type: number}
+        co2_kg: {type: number}
+        added_unserved_percent: {type: number, description: Of all the demand of tasks that move.}
+        added_wait_s: {type: number, description: For the average batch job.}
+        boots: {type: integer}
+        moves: {type: integer}
+        hosts: {type: integer}
+        hosts_kept_on: {type: integer, description: Those that were drained or not on for part of the period.}
+        hosts_with_assumed_power: {type: integer}
+    Cluster:
+      type: object
+      required: [version, types, hosts]
+      properties:
+        version: {type: integer}
+        types: {type: object, additionalProperties: {type: object, additionalProperties: true}}
+        hosts: {type: array, items: {type: object, additionalProperties: true}}
     Status:
       type: object
       required: [time, mode, hosts, asleep, set_aside, firing, awaiting, waiting, tripped, latest_actions, dropped_events, slow_sensors, silent_hosts, lag, savings, accuracy]
@@ -322,6 +360,7 @@ components:
           items: {type: object, additionalProperties: true, properties: {name: {type: string}, place: {type: string}, gaps: {type: integer}}}
         lag: {type: array, items: {type: object, properties: {component: {type: string}, entries: {type: integer}, seconds: {type: number}}}}
         savings: {type: array, items: {$ref: "#/components/schemas/Saving"}}
+        would_save: {$ref: "#/components/schemas/Estimate"}
         accuracy:
           type: object
           properties: {plans_measured: {type: integer}, predicted_kwh: {type: number}, error_kwh: {type: number}, power_model_error: {type: number}}

@@ -144,6 +144,7 @@ func TestAnswersFitTheDescription(t *testing.T) {
 	d := describedCluster(t)
 	var status operate.Status
 	require.NoError(t, json.Unmarshal(d.expect(200, "GET /v1/status", "").Body.Bytes(), &status))
+	assert.Contains(t, d.expect(200, "GET /v1/cluster", "").Body.String(), `"version":1`)
 	first, second := string(status.Awaiting[0].ID), string(status.Awaiting[1].ID)
 	for _, c := range []struct {
 		status     int

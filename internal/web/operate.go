@@ -18,6 +18,10 @@ func (s *Server) getStatus(w http.ResponseWriter, _ *http.Request) {
 	serve.JSON(w, http.StatusOK, s.console.Status())
 }
 
+func (s *Server) getCluster(w http.ResponseWriter, _ *http.Request) {
+	serve.JSON(w, http.StatusOK, s.console.Cluster())
+}
+
 // postCommand waits for no turn, so that a loop can be paused however busy it is.
 func (s *Server) postCommand(w http.ResponseWriter, r *http.Request) {
 	var command knowledge.Command

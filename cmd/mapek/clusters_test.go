@@ -1,0 +1,23 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/mapek-project/mapek/internal/operate"
+)
+
+func TestTheHostsOfARunningLoopCanBeSimulated(t *testing.T) {
+	t.Parallel()
+	r := newRoom(t, "observe").start()
+	assert.Contains(t, r.mapek(2, "clusters --data data"), "no host")
+	r.sendIdleHosts()
+	r.await(func(s *operate.Status) bool { return s.Hosts["on"] == 3 })
+	assert.Contains(t, r.mapek(0, "status --data data"), "would save no estimate: ")
+
+	r.write("cluster.yaml", r.mapek(0, "clusters --data data"))
+	assert.Contains(t, r.read("cluster.yaml"), "count: 2")
+	r.write("usage.csv", "time,task,cpu\n0,web,10\n300,web,10\n")
+	assert.Contains(t, r.mapek(0, "simulate --cluster cluster.yaml --workload usage.csv"), "saved")
+}
