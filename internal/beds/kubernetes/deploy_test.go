@@ -3,8 +3,10 @@
 package kubernetes_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -110,7 +112,7 @@ func TestTheAccountHasNoRightBeyondItsWork(t *testing.T) {
 	account := s.Account(stage.Observe)
 	s.Kubectl("apply", "--validate=strict", "--warnings-as-errors", "--kustomize", filepath.Dir(layout))
 	rig.Await(t, "the account may cordon", func() bool { return account.Can("patch", "nodes") })
-	assert.ElementsMatch(t, append(observing[1:], "nodes [get list watch patch]", "pods/eviction [create]"), rightsOf(s, account))
+	assert.ElementsMatch(t, append(observing[1:], "nodes [get list patch watch]", "pods/eviction [create]"), rightsOf(s, account))
 }
 
 // rightsOf lists an account's rights to resources, without those that everyone has.
@@ -118,7 +120,9 @@ func rightsOf(s *stage.Stage, account *stage.Account) (rights []string) {
 	table := s.Kubectl("auth", "can-i", "--list", "--no-headers", "--namespace=mapek", "--kubeconfig", account.Kubeconfig)
 	for line := range strings.Lines(table) {
 		if words := strings.Fields(line); !strings.HasPrefix(words[0], "[") && !strings.HasPrefix(words[0], "selfsubject") {
-			rights = append(rights, words[0]+" "+strings.Join(words[3:], " "))
+			verbs := strings.Fields(strings.Trim(strings.Join(words[3:], " "), "[]"))
+			slices.Sort(verbs) // they come in the order of the bindings, which is not fixed
+			rights = append(rights, fmt.Sprint(words[0], " ", verbs))
 		}
 	}
 	return rights
