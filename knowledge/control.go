@@ -118,7 +118,7 @@ func (v *View) notePower(action *Action, now time.Time) {
 	case action.Name == DoPowerOff && begins:
 		v.editHost(action.Subject, func(h *Host) { h.Sleep = SleepAsked })
 	case action.Name == DoPowerOff && action.Attempt > 0 && (action.State == Failed || action.State == Dropped):
-		v.editHost(action.Subject, func(h *Host) { h.Sleep = SleepInDoubt })
+		v.editHost(action.Subject, func(h *Host) { h.Sleep, h.Doubted = SleepInDoubt, now })
 	case action.Name == DoPowerOn && begins && len(v.safety.Budgets) > 0:
 		v.editHost(action.Subject, func(h *Host) {
 			h.Boots = append(slices.DeleteFunc(slices.Clone(h.Boots), func(at time.Time) bool { return now.Sub(at) >= day }), now)

@@ -33,6 +33,8 @@ type Host struct {
 	Speed float64 `json:"speed,omitzero"`
 	// Sleep is empty unless the loop has switched it off since it last came on.
 	Sleep Sleep `json:"sleep,omitzero"`
+	// Doubted is when switching it off last failed.
+	Doubted time.Time `json:"doubted,omitzero"`
 	// SetAside says how waking it failed, until it shows healthy.
 	SetAside string `json:"set_aside,omitzero"`
 	// Boots are the times of the last day at which the loop woke it. They are kept only under a budget.
@@ -50,6 +52,9 @@ const (
 	SleepAsked   Sleep = "asked"
 	SleepInDoubt Sleep = "in doubt"
 )
+
+// lateSleep is how long after a failed power_off a host that goes off is taken to obey it after all.
+const lateSleep = 30 * time.Minute
 
 // Occupancy is what is installed on a host or on its way there.
 type Occupancy struct {

@@ -84,6 +84,9 @@ func (v *View) updateHost(fact HostFact, now time.Time) {
 	if fact.State == HostOn && (host.State != HostOn || host.Sleep == SleepInDoubt) {
 		host.Sleep = ""
 	}
+	if fact.State == HostOff && !host.Doubted.IsZero() && now.Sub(host.Doubted) < lateSleep {
+		host.Sleep, host.Doubted = cmp.Or(host.Sleep, SleepInDoubt), time.Time{}
+	}
 	if fact.State == HostOn || fact.State == HostOff && host.State == HostFailed {
 		host.SetAside = ""
 	}
