@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -61,6 +62,14 @@ func TestAHostsNameStaysANameInItsBMCsAddress(t *testing.T) {
 		assert.Equal(t, want == "", err != nil)
 	}
 	assert.Empty(t, config.Connectors[0].Hosts.Names)
+}
+
+func TestByDefaultAShutdownHasTwoMinutesAndIsNeverForced(t *testing.T) {
+	config, err := parseDevice(`redfish: {LOGIN, url: "https://chassis.example/redfish/v1/Systems/${subject}"}`, "")
+	require.NoError(t, err)
+	bmc := config.Connectors[0].Kind.(Redfish)
+	assert.Equal(t, 2*time.Minute, bmc.ShutdownLimit)
+	assert.False(t, bmc.HardOff || bmc.Insecure)
 }
 
 func TestATableAloneSaysWhichHostsAreServed(t *testing.T) {

@@ -2,7 +2,7 @@ package config
 
 import (
 	"errors"
-	"strings"
+	"regexp"
 
 	"github.com/mapek-project/mapek/internal/endpoint"
 	"github.com/mapek-project/mapek/internal/yamlfile"
@@ -36,6 +36,8 @@ func (e *redfishEntry) checked() Redfish {
 	}
 }
 
+var redfishPath = regexp.MustCompile(`^(/redfish/v1(/Systems/[^/]+)?)?/?$`)
+
 func checkRedfishURL(text string) error {
 	address, err := endpoint.ParseHTTP(text)
 	switch {
@@ -43,7 +45,7 @@ func checkRedfishURL(text string) error {
 		return err
 	case address.User != nil:
 		return errors.New("user and password are keys of their own")
-	case address.RawQuery != "" || address.Fragment != "" || !strings.HasPrefix("/redfish/v1/Systems/", address.Path) && !strings.HasPrefix(address.Path, "/redfish/v1/Systems/"):
+	case address.RawQuery != "" || address.Fragment != "" || !redfishPath.MatchString(address.Path):
 		return errors.New("url ends with the BMC's name, or with /redfish/v1/Systems/ID")
 	}
 	return nil

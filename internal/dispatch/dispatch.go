@@ -39,7 +39,9 @@ func New(effector config.Effector, logger zerolog.Logger) (loop.Dispatcher, erro
 	case config.SSH:
 		d.call, err = newSSH(means)
 	case config.Observer:
-		d.call = func(context.Context, *knowledge.Action) error { return permanentError{errors.New("its effector can only observe")} }
+		d.call = func(context.Context, *knowledge.Action) error {
+			return permanentError{errors.New("its effector can only observe")}
+		}
 	default:
 		err = errors.New("it has no means to act")
 	}

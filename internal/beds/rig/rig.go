@@ -106,10 +106,20 @@ func (o *Operator) Log() string {
 	return string(text)
 }
 
-// Get asks the loop, and reports whether it answered with 200.
-func (o *Operator) Get(path string) (body []byte, ok bool) {
-	request, err := http.NewRequestWithContext(o.t.Context(), http.MethodGet, "http://"+o.address+path, nil)
+// Get asks the loop, and reports whether it answered with success.
+func (o *Operator) Get(path string) (body []byte, ok bool) { return o.call(http.MethodGet, path, "") }
+
+// Post sends the loop JSON, which it must accept.
+func (o *Operator) Post(path, text string) {
+	o.t.Helper()
+	body, ok := o.call(http.MethodPost, path, text)
+	require.True(o.t, ok, "%s", body)
+}
+
+func (o *Operator) call(method, path, text string) (body []byte, ok bool) {
+	request, err := http.NewRequestWithContext(o.t.Context(), method, "http://"+o.address+path, strings.NewReader(text))
 	require.NoError(o.t, err)
+	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Authorization", "Bearer "+token)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -117,7 +127,7 @@ func (o *Operator) Get(path string) (body []byte, ok bool) {
 	}
 	defer response.Body.Close() //nolint:errcheck // only read
 	body, err = io.ReadAll(response.Body)
-	return body, err == nil && response.StatusCode == http.StatusOK
+	return body, err == nil && response.StatusCode/100 == 2
 }
 
 // Decisions returns the first page of the loop's decisions.

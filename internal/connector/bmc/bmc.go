@@ -54,6 +54,12 @@ func New(settings config.BMC, timeout time.Duration, locate func(address string)
 	}, nil
 }
 
+// Serves implements [connector.Partial].
+func (c *Connector) Serves(host string) bool {
+	_, err := c.settings.Address(host)
+	return err == nil
+}
+
 // Read implements [connector.Meter]. A failure to get the watts does not cost the rest of the reading.
 func (c *Connector) Read(ctx context.Context, name string) (reading connector.Reading, err error) {
 	err = c.visit(ctx, name, func(ctx context.Context, h *host, session Session, found connector.Reading) error {

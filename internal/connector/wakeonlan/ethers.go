@@ -2,8 +2,11 @@ package wakeonlan
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mapek-project/mapek/internal/config"
 	"github.com/mapek-project/mapek/internal/textfile"
@@ -11,16 +14,41 @@ import (
 
 const maxEthers = 16 << 20
 
-func readEthers(path string) (map[string][]config.MAC, error) {
-	text, err := textfile.Read(path, maxEthers)
-	if err != nil {
-		return nil, textfile.Plainly(err)
+// ethersFile is read again when it changes.
+type ethersFile struct {
+	path string
+
+	mu       sync.Mutex
+	read     fs.FileInfo
+	lastGood map[string][]config.MAC
+	mistake  error
+}
+
+// cards returns each host's addresses by its name in lower case. With an error, they are the last good ones.
+func (f *ethersFile) cards() (map[string][]config.MAC, error) {
+	if f.path == "" {
+		return nil, nil
 	}
-	cards, err := parseEthers(string(text))
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	now, err := os.Stat(f.path)
 	if err != nil {
-		return nil, fmt.Errorf("%s:%w", path, err)
+		return f.lastGood, textfile.Plainly(err)
 	}
-	return cards, nil
+	if f.read != nil && now.ModTime().Equal(f.read.ModTime()) && now.Size() == f.read.Size() {
+		return f.lastGood, f.mistake
+	}
+	text, err := textfile.Read(f.path, maxEthers)
+	if err != nil {
+		return f.lastGood, textfile.Plainly(err)
+	}
+	if cards, err := parseEthers(string(text)); err != nil {
+		f.mistake = fmt.Errorf("%s:%w", f.path, err)
+	} else {
+		f.lastGood, f.mistake = cards, nil
+	}
+	f.read = now
+	return f.lastGood, f.mistake
 }
 
 // parseEthers reads the format of ethers(5). A host on several lines has several cards.

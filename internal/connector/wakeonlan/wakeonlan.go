@@ -24,40 +24,37 @@ const (
 	mostNamed = 20
 )
 
-// Connector is a [connector.Connector]. It reads its ethers file at each call.
-type Connector struct{ settings config.WakeOnLAN }
+// Connector is a [connector.Connector].
+type Connector struct {
+	settings config.WakeOnLAN
+	ethers   ethersFile
+}
 
 // New checks the ethers file, and sends nothing.
 func New(settings config.WakeOnLAN) (*Connector, error) {
-	c := &Connector{settings}
-	_, err := c.cards()
+	c := &Connector{settings: settings, ethers: ethersFile{path: settings.Ethers}}
+	_, err := c.ethers.cards()
 	return c, err
 }
 
-// cards returns each host's addresses, by its name in lower case. The config's table overrides the file.
-func (c *Connector) cards() (cards map[string][]config.MAC, err error) {
-	cards = map[string][]config.MAC{}
-	if c.settings.Ethers != "" {
-		if cards, err = readEthers(c.settings.Ethers); err != nil {
-			return nil, err
-		}
+// macsOf prefers the config's table. A mistake in the file keeps no host asleep that it listed before.
+func (c *Connector) macsOf(host string) []config.MAC {
+	if mac, listed := c.settings.MACs[host]; listed {
+		return []config.MAC{mac}
 	}
-	for host, mac := range c.settings.MACs {
-		cards[strings.ToLower(host)] = []config.MAC{mac}
-	}
-	return cards, nil
+	cards, _ := c.ethers.cards()
+	return cards[strings.ToLower(host)]
 }
+
+// Serves implements [connector.Partial].
+func (c *Connector) Serves(host string) bool { return len(c.macsOf(host)) > 0 }
 
 // Dispatch implements [connector.Connector]. It succeeds once the packets have left.
 func (c *Connector) Dispatch(ctx context.Context, action *knowledge.Action) error {
 	if action.Name != knowledge.DoPowerOn {
 		return connector.Unknown(action)
 	}
-	cards, err := c.cards()
-	if err != nil {
-		return err
-	}
-	macs := cards[strings.ToLower(action.Subject)]
+	macs := c.macsOf(action.Subject)
 	if len(macs) == 0 {
 		return connector.Refuse("no MAC address is known for %.60q", action.Subject)
 	}
@@ -106,16 +103,15 @@ func (c *Connector) Examine(ctx context.Context, hosts, _ []string) []connector.
 
 func (c *Connector) examineCards(hosts []string) connector.Finding {
 	const check = "know each host's MAC address"
-	cards, err := c.cards()
-	if err != nil {
+	if _, err := c.ethers.cards(); err != nil {
 		return connector.Finding{Check: check, Detail: err.Error(), Fix: "correct the ethers file"}
 	}
-	missing := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return len(cards[strings.ToLower(host)]) > 0 })
+	missing := slices.DeleteFunc(slices.Clone(hosts), c.Serves)
 	if len(missing) == 0 {
-		return connector.Finding{Check: check, Detail: fmt.Sprintf("%d hosts have one", len(cards))}
+		return connector.Finding{Check: check, Detail: fmt.Sprintf("hosts: %d", len(hosts))}
 	}
 	return connector.Finding{
-		Check: check, Fix: "add them to macs or the ethers file, or protect them: once off, they could not be woken",
+		Check: check, Fix: "add them to macs or the ethers file, or leave them out of hosts: they are not switched off meanwhile",
 		Detail: fmt.Sprintf("%d of %d hosts have none, such as %s", len(missing), len(hosts), strings.Join(missing[:min(len(missing), mostNamed)], ", ")),
 	}
 }

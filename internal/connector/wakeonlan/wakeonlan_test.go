@@ -56,6 +56,17 @@ func TestAMistakeInTheEthersFileIsNamedWithItsLine(t *testing.T) {
 	}
 }
 
+func TestTheEthersFileIsFollowedUnlessItBreaks(t *testing.T) {
+	c, _, err := start(t, "")
+	require.NoError(t, err)
+	assert.False(t, c.Serves("h2"))
+	for _, text := range []string{"00:00:5e:00:53:02 h2", "half a li"} {
+		require.NoError(t, os.WriteFile(c.settings.Ethers, []byte(text), 0o600))
+		assert.True(t, c.Serves("h2"))
+	}
+	assert.Equal(t, "correct the ethers file", c.Examine(t.Context(), nil, nil)[1].Fix)
+}
+
 func TestAnExaminationNamesTheHostsThatCouldNotBeWoken(t *testing.T) {
 	c, _, err := start(t, "00:00:5e:00:53:02 h2")
 	require.NoError(t, err)
