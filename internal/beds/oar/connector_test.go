@@ -85,6 +85,7 @@ func TestOnlyWhatTheLoopChangedIsRestored(t *testing.T) {
 	c.sql("UPDATE resources SET available_upto = 2147483646 WHERE network_address = 'n1'")
 	c.sql("UPDATE resources SET state = 'Dead' WHERE network_address = 'n1' AND cpuset = '1'")
 	l.sleep("n1")
+	require.NoError(t, l.switchOff("n1"), "an action may come again")
 	require.ErrorContains(t, l.do(knowledge.DoUncordon, "n1"), "is not up")
 
 	c.run("oarnodesetting", "-h", "n1", "--drain", "on")

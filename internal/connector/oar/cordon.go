@@ -53,17 +53,24 @@ func (c *Cluster) cordon(ctx context.Context, name string) error {
 	if err := c.reachNode(ctx, n); err != nil {
 		return fmt.Errorf("%s does not answer, so the loop could not tell when it is back: %w", name, err)
 	}
+	_, err = c.drain(ctx, n)
+	return err
+}
+
+// drain returns the node as it then is.
+func (c *Cluster) drain(ctx context.Context, n *node) (*node, error) {
 	next := closed
 	if n.some(absent) {
 		next = stopping
 	}
 	if err := c.change(ctx, n, "drain = 'NO'", "--drain=on", next.setting()); err != nil {
-		return fmt.Errorf("draining %s: %w", name, err)
+		return nil, fmt.Errorf("draining %s: %w", n.name, err)
 	}
-	if n, err = c.readFree(ctx, name); err == nil && !n.closedByLoop() {
-		return fmt.Errorf("OAR has not drained %s", name)
+	n, err := c.readFree(ctx, n.name)
+	if err == nil && !n.closedByLoop() {
+		return nil, fmt.Errorf("OAR has not drained %s", n.name)
 	}
-	return err
+	return n, err
 }
 
 func (n *node) closedByLoop() bool {

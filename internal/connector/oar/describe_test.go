@@ -151,7 +151,8 @@ func TestJobsTakeOrWantCores(t *testing.T) {
 				want = append(want, knowledge.JobFact{Name: "7", Queue: pool, State: c.want, Cores: 1})
 			}
 			assert.Equal(t, want, survey.Jobs)
-			assert.Equal(t, c.taken, [2]int{survey.Nodes[0].Taken, survey.Nodes[1].Taken})
+			taken := [2]int{survey.Nodes[0].Taken, survey.Nodes[1].Taken}
+			assert.Equal(t, c.taken, taken)
 			assert.Equal(t, c.parked, survey.Nodes[1].Labels[knowledge.LabelDrained] == "job 7 holds it in standby")
 		})
 	}

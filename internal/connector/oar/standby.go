@@ -16,8 +16,10 @@ func (c *Cluster) SwitchOff(ctx context.Context, name string, cut func(context.C
 	if err != nil {
 		return err
 	}
-	if n.mark == asleep && n.all(absent) && c.reachNode(ctx, n) != nil {
-		return nil // an earlier attempt did it
+	if n.mark == asleep { // by an earlier attempt, which may have left the machine on
+		if n, err = c.drain(ctx, n); err != nil {
+			return err
+		}
 	}
 	if !n.closedByLoop() {
 		return connector.Refuse("%s is not cordoned, so OAR could give it a job: the connector needs the actions cordon and uncordon", name)
