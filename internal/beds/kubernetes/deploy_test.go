@@ -62,6 +62,7 @@ spec: {capacity: {storage: 4Gi}, accessModes: [ReadWriteOnce], csi: {driver: non
 	c.start()
 	c.awaitProbes()
 	c.awaitStatus(`hosts +2 on`)
+	assert.Contains(t, c.exec("explain", "--subject=head", "--data=/var/lib/mapek"), "it is protected")
 
 	said, err := s.TryKubectl("", "run", "plain", "--namespace=mapek", "--image=none")
 	require.Error(t, err)
