@@ -86,9 +86,9 @@ func (c *cluster) drain(node, reason string) {
 	c.run("scontrol", "update", "NodeName="+node, "State=DRAIN", "Reason="+reason)
 }
 
-// show returns a field of sinfo for a node.
+// show returns a field of sinfo for a node. It names it twice, as Slurm recounts cores only when asked for several.
 func (c *cluster) show(node, field string) string {
-	return c.run("sinfo", "--noheader", "--partition=main", "--nodes="+node, "--Format="+field+":0")
+	return c.run("sinfo", "--noheader", "--partition=main", "--nodes="+node+","+node, "--Format="+field+":0")
 }
 
 func (c *cluster) awaitState(state string, nodes ...string) {
@@ -101,14 +101,7 @@ func (c *cluster) awaitState(state string, nodes ...string) {
 func (c *cluster) awaitIdle(nodes ...string) {
 	c.t.Helper()
 	for _, node := range nodes {
-		last := ""
-		rig.Await(c.t, node+" is in service", func() bool {
-			if state := c.show(node, "StateComplete"); state != last {
-				last = state
-				c.t.Log(node, "is", state)
-			}
-			return last == "idle" && c.powered(node)
-		})
+		rig.Await(c.t, node+" is in service", func() bool { return c.show(node, "StateComplete") == "idle" && c.powered(node) })
 	}
 }
 

@@ -30,6 +30,8 @@ func TestArraysHeterogeneousAndSuspendedJobsAreRead(t *testing.T) {
 	c.submit("--array=1-100:3%2", "--partition=secret")
 	c.submit("--ntasks=1", ":", "--ntasks=2")
 	c.submit("--dependency=afterok:" + suspended)
+	c.submit("--begin=now+1hour")
+	c.submit("--hold")
 
 	survey, err := c.connect().Survey(t.Context())
 	require.NoError(t, err)

@@ -156,12 +156,14 @@ func TestExamineNamesEachFix(t *testing.T) {
 		{switching, savingOn + "SuspendTimeout = 600 sec", noNode, "safety.timeouts"},
 	} {
 		s := &standIn{nodes: []fields{nodeIn("n1", "idle")}, settings: c.settings, react: func(string) error { return errors.New(c.answer) }}
-		fixes := ""
+		var fixes []string
 		for _, finding := range s.cluster().Examine(t.Context(), nil, strings.Fields(c.actions)) {
-			fixes += finding.Fix
+			if finding.Fix != "" {
+				fixes = append(fixes, finding.Fix)
+			}
 		}
-		assert.Contains(t, fixes, c.fix)
-		assert.Equal(t, c.fix == "", fixes == "", fixes)
+		assert.Contains(t, strings.Join(fixes, " "), c.fix)
+		assert.Len(t, fixes, min(len(c.fix), 1))
 		assert.NotContains(t, strings.Join(s.updates, " "), "n1")
 	}
 }

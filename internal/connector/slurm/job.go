@@ -13,7 +13,7 @@ import (
 var jobColumns = []string{
 	"JobID", "ArrayJobID", "ArrayTaskID", "HetJobID", "State", "Partition", "NodeList", "TimeLimit", "Reservation",
 	"NumCPUs", "NumTasks", "MinMemory", "tres-alloc", "tres-per-node", "tres-per-job", "tres-per-task",
-	"OverSubscribe", "ReqNodes", "Feature", "Reason",
+	"OverSubscribe", "ReqNodes", "Feature", "Dependency", "EligibleTime", "Reason",
 }
 
 // wantOfNodes begins each reason for which more nodes might start a job. The others, such as
@@ -41,6 +41,12 @@ func (c *Cluster) readJobs(ctx context.Context, columns []string, args ...string
 			id: r.text("JobID"), array: r.text("ArrayJobID"), tasks: r.text("ArrayTaskID"), group: r.text("HetJobID"),
 			state: r.text("State"), reason: r.text("Reason"), reservation: r.text("Reservation"),
 			held: field(r, "NodeList", expandHosts), demand: parseDemand(r),
+		}
+		// Until the scheduler has looked at a new job, its reason tells only of the nodes.
+		if eligible, _ := strconv.ParseInt(r.text("EligibleTime"), 10, 64); eligible > time.Now().Unix() {
+			j.reason = "BeginTime"
+		} else if strings.Contains(r.text("Dependency"), "(unfulfilled)") {
+			j.reason = "Dependency"
 		}
 		jobs = append(jobs, j)
 	})

@@ -69,8 +69,8 @@ func FuzzHostlist(f *testing.F) {
 func FuzzSurvey(f *testing.F) {
 	columns := append(append([]string{"ExcNodes", "sinfo", "squeue", "scontrol"}, nodeColumns...), jobColumns...)
 	for i, text := range []string{"n[1-2]", "1-9:2%3", "gres:gpu:a:2(S:0)", "(a|b)&!c", "cpu=1,mem=4G,node=2", "1-02:00:00", "0/1/0/1", reserved("n1", 0, time.Hour)} {
-		for column := range columns {
-			f.Add(column, text, column+i, "2")
+		for column := i; column < len(columns); column += 3 {
+			f.Add(column, text, column+1, "2")
 		}
 	}
 	f.Fuzz(func(t *testing.T, first int, text string, second int, other string) {
@@ -93,6 +93,6 @@ func FuzzSurvey(f *testing.F) {
 		for _, n := range got.Nodes {
 			require.True(t, n.Taken >= 0 && n.Taken <= n.Cores && n.Percent >= 0 && n.Percent <= 100, "%+v", n)
 		}
-		require.NotContains(t, strings.Fields(wanted(got)), "n3")
+		require.NotContains(t, strings.Fields(toWake(got)), "n3")
 	})
 }

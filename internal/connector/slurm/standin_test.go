@@ -127,8 +127,8 @@ func survey(tb testing.TB, s *standIn) *connector.Survey {
 	return survey
 }
 
-// wanted names the nodes that are off and have cores taken, which are those that the planner wakes.
-func wanted(survey *connector.Survey) string {
+// toWake names the nodes that are off and have cores taken, which are those that the planner wakes.
+func toWake(survey *connector.Survey) string {
 	return namesWhere(survey, func(n connector.Node) bool { return n.State == knowledge.HostOff && n.Taken > 0 })
 }
 

@@ -123,7 +123,7 @@ func TestReservations(t *testing.T) {
 			reserved("n3", time.Hour, time.Hour) + reserved("n4", -2*time.Hour, time.Hour) + reserved("(null)", 0, time.Hour),
 	})
 	assert.Equal(t, "n1 n2 n5", protected(got))
-	assert.Equal(t, "n2", wanted(got))
+	assert.Equal(t, "n2", toWake(got))
 }
 
 func TestNodesThatSlurmMayNotSuspendStayOn(t *testing.T) {

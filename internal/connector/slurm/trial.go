@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -13,10 +12,6 @@ const (
 	// maxWaiting bounds the pending jobs that a survey places. After those it places only the first
 	// of each new kind, up to maxKinds, so that one long array cannot hide the others.
 	maxWaiting, maxKinds = 10_000, 2_000
-	// doubtAfter is how long Slurm gets to start a job that seems to fit on open nodes.
-	doubtAfter = 2 * time.Minute
-	// maxDoubts doublings reach every node of any cluster.
-	maxDoubts = 20
 )
 
 // trial works out which nodes the pending jobs need. The planner counts only cores, and Slurm
@@ -28,15 +23,6 @@ type trial struct {
 	nodes         []*node
 	kinds         map[string]*kind
 	before, waits map[string]wait
-}
-
-// wait is what earlier surveys have seen of a job that seems to fit.
-type wait struct {
-	// woke says that it has waited for a node to wake.
-	woke bool
-	// openSince is when all its nodes were open, and doubts counts how often it has not started then.
-	openSince time.Time
-	doubts    int
 }
 
 func newTrial(p *picture, before map[string]wait) *trial {
@@ -131,48 +117,3 @@ func (t *trial) place(j *job, name string, k *kind) (fact knowledge.JobFact, rep
 }
 
 func (j *job) outranked() bool { return j.reason == "Priority" }
-
-// wakesItself reports whether Slurm will wake a node when a job's turn comes.
-func (t *trial) wakesItself(n *node) bool {
-	return n.saving() && !n.has("drain") && t.settings.savesPower()
-}
-
-func (t *trial) need(n *node, cores int) (waking bool) {
-	if t.wakesItself(n) {
-		return false
-	}
-	n.need(cores)
-	return !n.open()
-}
-
-// claim uses up a job's room. A job that Slurm does not start there has some need that squeue does
-// not show, so it gets twice as many empty nodes each time that it is doubted.
-func (t *trial) claim(j *job, name string, nodes []*node, k *kind) knowledge.JobState {
-	w, waking := t.before[name], false
-	for _, n := range nodes {
-		share := k.share
-		if k.takesWhole(n) {
-			share.cores = n.capacity.cores
-		}
-		n.used.add(&share)
-		waking = t.need(n, share.cores) || waking
-	}
-	more := len(nodes) * (1<<w.doubts - 1)
-	for i := 0; i < len(k.suitable) && more > 0; i++ {
-		if n := k.suitable[i]; n.used.cores == 0 {
-			waking, more = t.need(n, 1) || waking, more-1
-		}
-	}
-	switch {
-	case waking || j.outranked():
-		w.woke, w.openSince = waking, time.Time{}
-	case w.openSince.IsZero():
-		w.openSince = t.now
-	case t.now.Sub(w.openSince) >= doubtAfter:
-		w = wait{openSince: t.now, doubts: min(w.doubts+1, maxDoubts)}
-	}
-	if t.waits[name] = w; w.woke {
-		return knowledge.JobStarting
-	}
-	return knowledge.JobWaiting
-}

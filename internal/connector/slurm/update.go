@@ -52,6 +52,7 @@ func (c *Cluster) await(ctx context.Context, name string, holds func(*node) bool
 	}
 }
 
+// readNode gets the live state, but the count of cores as of the last time that anyone listed all nodes.
 func (c *Cluster) readNode(ctx context.Context, name string) (*node, error) {
 	if !plainName.MatchString(name) || strings.EqualFold(name, "all") {
 		return nil, connector.Refuse("%.100q is not the name of one node", name)
