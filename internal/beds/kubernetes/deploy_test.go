@@ -99,7 +99,7 @@ func TestTheAccountHasNoRightBeyondItsWork(t *testing.T) {
 	s := stage.New(t)
 	observing := []string{
 		"nodes [get list watch]", "pods [get list watch]", "persistentvolumeclaims [list watch]", "persistentvolumes [list watch]",
-		"poddisruptionbudgets.policy [list watch]", "nodes.metrics.k8s.io [list]", "pods.metrics.k8s.io [list]",
+		"poddisruptionbudgets.policy [list watch]", "pods.metrics.k8s.io [list]",
 	}
 	assert.ElementsMatch(t, observing, rightsOf(s, s.Account(stage.Observe)))
 
