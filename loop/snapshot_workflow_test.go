@@ -8,9 +8,9 @@ import (
 
 	"github.com/mapek-project/mapek/internal/graphworld"
 	"github.com/mapek-project/mapek/internal/simtest"
+	"github.com/mapek-project/mapek/internal/workflow"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/simbridge/cluster"
-	"github.com/mapek-project/mapek/simbridge/workflow"
 )
 
 func TestASnapshotHoldsAllThatIsKnownOfAWorkflow(t *testing.T) {

@@ -3,9 +3,9 @@ package main
 import (
 	"fmt"
 
-	"github.com/mapek-project/mapek/planner/dag"
-	"github.com/mapek-project/mapek/simbridge/timetable"
-	"github.com/mapek-project/mapek/simbridge/workflow"
+	"github.com/mapek-project/mapek/internal/dag"
+	"github.com/mapek-project/mapek/internal/timetable"
+	"github.com/mapek-project/mapek/internal/workflow"
 )
 
 // experiment is one setting of the EETDS paper, with the saving over TDS that it reports there, if any.

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mapek-project/mapek/internal/dag"
 	"github.com/mapek-project/mapek/internal/dagtest"
 	"github.com/mapek-project/mapek/internal/graphfacts"
+	"github.com/mapek-project/mapek/internal/timetable"
+	"github.com/mapek-project/mapek/internal/workflow"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/planner/dag"
 	"github.com/mapek-project/mapek/simbridge/cluster"
-	"github.com/mapek-project/mapek/simbridge/timetable"
-	"github.com/mapek-project/mapek/simbridge/workflow"
 )
 
 // platform returns a problem on a cluster, which still lacks its graph.

@@ -29,7 +29,7 @@ var sections = map[string]func(*bench) (*table, error){
 	"batch":      (*bench).batchLogs,
 	"workflows":  (*bench).workflows,
 	"eetds":      (*bench).eetdsPaper,
-	"schedulers": func(b *bench) (*table, error) { return b.goBenchmark("./planner/dag", "Schedule", "Scheduler") },
+	"schedulers": func(b *bench) (*table, error) { return b.goBenchmark("./internal/dag", "Schedule", "Scheduler") },
 	"referee":    (*bench).referee,
 	"arrivals":   func(b *bench) (*table, error) { return b.goBenchmark("./planner/rivals", "Arrivals", "Arrivals") },
 	"round":      func(b *bench) (*table, error) { return b.goBenchmark("./planner/headroom", "Round", "Request") },

@@ -9,7 +9,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mapek-project/mapek/simbridge/timetable"
+	"github.com/mapek-project/mapek/internal/timetable"
 )
 
 // slack allows for rounding.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/mapek-project/mapek/simbridge/timetable"
-	"github.com/mapek-project/mapek/simbridge/workflow"
+	"github.com/mapek-project/mapek/internal/timetable"
+	"github.com/mapek-project/mapek/internal/workflow"
 )
 
 // delivery is one input of one copy.

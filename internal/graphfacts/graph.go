@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/mapek-project/mapek/internal/hint"
+	"github.com/mapek-project/mapek/internal/workflow"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/simbridge/workflow"
 )
 
 // Tasks returns the facts that describe a graph.

@@ -3,8 +3,8 @@ package graphfacts
 import (
 	"slices"
 
+	"github.com/mapek-project/mapek/internal/timetable"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/simbridge/timetable"
 )
 
 const bytesPerMB = 1e6

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/graphfacts"
+	"github.com/mapek-project/mapek/internal/timetable"
+	"github.com/mapek-project/mapek/internal/workflow"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/simbridge/cluster"
-	"github.com/mapek-project/mapek/simbridge/timetable"
-	"github.com/mapek-project/mapek/simbridge/workflow"
 )
 
 // lull is how long, in seconds, an idle world waits for a plan before it ends the run.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/mapek-project/mapek/internal/graphworld"
 	"github.com/mapek-project/mapek/internal/simtest"
+	"github.com/mapek-project/mapek/internal/workflow"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/simbridge/workflow"
 )
 
 // Tests of the strategy rely on these refusals to notice a plan that no cluster could follow.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/mapek-project/mapek/internal/batchsim"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/simbridge/batch"
 )
 
 var (
@@ -30,7 +30,7 @@ var batchLogs = &Kind{
 
 	cluster:    "taurus",
 	strategies: []builtin{{name: "batch"}, {name: "always-on"}, {name: "idle-timeout"}},
-	accepts:    batch.IsLog,
+	accepts:    batchsim.IsLog,
 	load:       loadBatch,
 }
 
@@ -38,7 +38,7 @@ func loadBatch(path string, settings Settings) (start starter, warnings []string
 	if settings.Jobs < 0 {
 		return nil, nil, fmt.Errorf("--jobs %d: give a number above 0, or leave it out for all of them", settings.Jobs)
 	}
-	log, err := batch.Load(path, settings.Jobs)
+	log, err := batchsim.Load(path, settings.Jobs)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -49,12 +49,12 @@ func loadBatch(path string, settings Settings) (start starter, warnings []string
 		if s.actions != nil {
 			return nil, errors.New("--actions is for usage traces; for a batch log, --decisions lists every action")
 		}
-		cluster, err := batch.New(s.cluster, log, batch.Options{Tariff: s.tariff})
+		cluster, err := batchsim.New(s.cluster, log, batchsim.Options{Tariff: s.tariff})
 		return batchWorld{cluster}, err
 	}, warnings, nil
 }
 
-type batchWorld struct{ *batch.Cluster }
+type batchWorld struct{ *batchsim.Cluster }
 
 func (w batchWorld) energy() knowledge.Joules { return w.Totals().Energy }
 

@@ -10,11 +10,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mapek-project/mapek/internal/dag"
 	"github.com/mapek-project/mapek/internal/graphworld"
+	"github.com/mapek-project/mapek/internal/workflow"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/planner/dag"
 	"github.com/mapek-project/mapek/simbridge/plant"
-	"github.com/mapek-project/mapek/simbridge/workflow"
 )
 
 var (

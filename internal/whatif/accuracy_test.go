@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/batchsim"
 	"github.com/mapek-project/mapek/internal/config"
 	"github.com/mapek-project/mapek/internal/testenv"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
-	"github.com/mapek-project/mapek/simbridge/batch"
 	"github.com/mapek-project/mapek/simbridge/cluster"
 	"github.com/mapek-project/mapek/simbridge/plant"
 	"github.com/mapek-project/mapek/simbridge/workload"
@@ -128,11 +128,11 @@ func TestTheEstimateIsNearWhatActingSavesOnJobs(t *testing.T) {
 	require.NoError(t, err)
 	for _, file := range []string{"KTH-SP2.swf", "NASA-iPSC-1993-3.1-cln.swf.gz", "hpc2n-excerpt.swf"} {
 		t.Run(file, func(t *testing.T) {
-			log, err := batch.Load(testenv.Shared(t, "data/swf/"+file), 2000)
+			log, err := batchsim.Load(testenv.Shared(t, "data/swf/"+file), 2000)
 			require.NoError(t, err)
-			var last *batch.Cluster
+			var last *batchsim.Cluster
 			estimate, saved := compare(t, "slurm", func() (*oneDay, func() knowledge.Joules) {
-				c, err := batch.New(spec, log, batch.Options{})
+				c, err := batchsim.New(spec, log, batchsim.Options{})
 				require.NoError(t, err)
 				last = c
 				return &oneDay{World: c}, func() knowledge.Joules { return c.Totals().Energy }

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/batchsim"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/simbridge/batch"
 )
 
 // queue is a batch simulator under the name of one of the cluster's queues.
 type queue struct {
-	*batch.Cluster
+	*batchsim.Cluster
 	name string
 }
 
@@ -38,21 +38,21 @@ func (s *stage) addQueues(h *history, tariff knowledge.Tariff) error {
 	}
 	names := slices.Sorted(maps.Keys(pools))
 	largest := slices.MaxFunc(names, func(a, b string) int { return cmp.Compare(len(pools[a]), len(pools[b])) })
-	jobs := map[string][]batch.Job{}
+	jobs := map[string][]batchsim.Job{}
 	for _, j := range h.jobs {
 		name, start := j.Queue, s.offset(j.started)
 		if pools[name] == nil { // a queue that shares another's nodes
 			name = largest
 		}
 		runtime := s.offset(cmp.Or(j.ended, s.to.Add(longestPeriod))) - start
-		jobs[name] = append(jobs[name], batch.Job{Cores: max(j.Cores, 1), Submit: start, Runtime: runtime, Limit: cmp.Or(j.Limit.Duration(), longestPeriod)})
+		jobs[name] = append(jobs[name], batchsim.Job{Cores: max(j.Cores, 1), Submit: start, Runtime: runtime, Limit: cmp.Or(j.Limit.Duration(), longestPeriod)})
 	}
 	// A run lasts from the first submission to the last job's end. These two hold it open for the
 	// period: one is rejected as too wide, and the other comes after the end.
-	opening, closing := batch.Job{Cores: math.MaxInt}, batch.Job{Cores: 1, Submit: s.offset(s.to) + time.Hour}
+	opening, closing := batchsim.Job{Cores: math.MaxInt}, batchsim.Job{Cores: 1, Submit: s.offset(s.to) + time.Hour}
 	for _, name := range names {
-		spec, log := s.cast(pools[name]), &batch.Log{Jobs: slices.Concat([]batch.Job{opening}, jobs[name], []batch.Job{closing})}
-		simulated, err := batch.New(spec, log, batch.Options{Tariff: tariff})
+		spec, log := s.cast(pools[name]), &batchsim.Log{Jobs: slices.Concat([]batchsim.Job{opening}, jobs[name], []batchsim.Job{closing})}
+		simulated, err := batchsim.New(spec, log, batchsim.Options{Tariff: tariff})
 		if err != nil {
 			return err
 		}

@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mapek-project/mapek/internal/dag"
+	"github.com/mapek-project/mapek/internal/timetable"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/planner/dag"
-	"github.com/mapek-project/mapek/simbridge/timetable"
 )
 
 // maxMakespan, about thirty years in seconds, keeps a plan's times within a time.Duration.

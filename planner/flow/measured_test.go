@@ -10,13 +10,13 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mapek-project/mapek/internal/dag"
 	"github.com/mapek-project/mapek/internal/simtest"
 	"github.com/mapek-project/mapek/internal/testenv"
+	"github.com/mapek-project/mapek/internal/timetable"
+	"github.com/mapek-project/mapek/internal/workflow"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/planner/dag"
 	"github.com/mapek-project/mapek/simbridge/cluster"
-	"github.com/mapek-project/mapek/simbridge/timetable"
-	"github.com/mapek-project/mapek/simbridge/workflow"
 )
 
 // paperE1 is written from the paper's table, so that it also checks the built-in cluster file.

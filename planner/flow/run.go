@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/workflow"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/simbridge/workflow"
 )
 
 // run is a workflow from its submission to its end.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/mapek-project/mapek/internal/dag"
 	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/planner/dag"
 )
 
 // goalFinish is the strategy's one goal. Its subject is a workflow.

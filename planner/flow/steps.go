@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/mapek-project/mapek/internal/graphfacts"
+	"github.com/mapek-project/mapek/internal/timetable"
+	"github.com/mapek-project/mapek/internal/workflow"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/simbridge/timetable"
-	"github.com/mapek-project/mapek/simbridge/workflow"
 )
 
 // grace is added to every step's timeout, in seconds.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/graphfacts"
+	"github.com/mapek-project/mapek/internal/timetable"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/simbridge/timetable"
 )
 
 // survey is the problem that a run poses now, with the steps that its plan must wait for.

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mapek-project/mapek/internal/batchsim"
 	"github.com/mapek-project/mapek/internal/simtest"
 	"github.com/mapek-project/mapek/internal/testenv"
 	"github.com/mapek-project/mapek/knowledge"
@@ -17,20 +18,19 @@ import (
 	"github.com/mapek-project/mapek/planner"
 	"github.com/mapek-project/mapek/planner/standby"
 	"github.com/mapek-project/mapek/rules"
-	"github.com/mapek-project/mapek/simbridge/batch"
 )
 
-func simulate(tb testing.TB, set *rules.Set, log *batch.Log, onRecord func(knowledge.Record) error) batch.Totals {
+func simulate(tb testing.TB, set *rules.Set, log *batchsim.Log, onRecord func(knowledge.Record) error) batchsim.Totals {
 	tb.Helper()
-	world, err := batch.New(simtest.Cluster(tb, "taurus"), log, batch.Options{})
+	world, err := batchsim.New(simtest.Cluster(tb, "taurus"), log, batchsim.Options{})
 	require.NoError(tb, err)
 	require.NoError(tb, loop.Simulate(tb.Context(), loop.Options{Rules: set, OnRecord: onRecord}, world))
 	return world.Totals()
 }
 
-func archived(tb testing.TB, name string) *batch.Log {
+func archived(tb testing.TB, name string) *batchsim.Log {
 	tb.Helper()
-	log, err := batch.Load(testenv.Shared(tb, "data/swf/"+name), 0)
+	log, err := batchsim.Load(testenv.Shared(tb, "data/swf/"+name), 0)
 	require.NoError(tb, err)
 	return log
 }
@@ -56,10 +56,10 @@ func TestOnArchivedLogsTheForecastBeatsTheTimeout(t *testing.T) {
 	}
 }
 
-func randomLog(jobs int) *batch.Log {
-	random, log := rand.New(rand.NewPCG(1, 1)), &batch.Log{Cores: 120}
+func randomLog(jobs int) *batchsim.Log {
+	random, log := rand.New(rand.NewPCG(1, 1)), &batchsim.Log{Cores: 120}
 	for at := time.Duration(0); len(log.Jobs) < jobs; at += time.Duration(random.ExpFloat64() * float64(20*time.Minute)) {
-		log.Jobs = append(log.Jobs, batch.Job{Submit: at, Cores: 1 + random.IntN(36), Runtime: 10 * time.Minute, Limit: time.Hour})
+		log.Jobs = append(log.Jobs, batchsim.Job{Submit: at, Cores: 1 + random.IntN(36), Runtime: 10 * time.Minute, Limit: time.Hour})
 	}
 	return log
 }
@@ -77,11 +77,11 @@ func TestEveryJobRunsAndEveryPlanIsPricedAndSucceeds(t *testing.T) {
 		return time.Duration(rapid.IntRange(least, 900).Draw(r, "seconds")) * time.Second
 	}
 	rapid.Check(t, func(r *rapid.T) {
-		log, at := &batch.Log{Cores: 48}, time.Duration(0)
+		log, at := &batchsim.Log{Cores: 48}, time.Duration(0)
 		var work knowledge.Joules
 		for range rapid.IntRange(1, 30).Draw(r, "jobs") {
 			at += seconds(r, 0)
-			job := batch.Job{Submit: at, Cores: rapid.IntRange(1, 48).Draw(r, "cores"), Runtime: seconds(r, 1), Limit: seconds(r, 1)}
+			job := batchsim.Job{Submit: at, Cores: rapid.IntRange(1, 48).Draw(r, "cores"), Runtime: seconds(r, 1), Limit: seconds(r, 1)}
 			log.Jobs, work = append(log.Jobs, job), work+knowledge.Joules(95.738/12*float64(job.Cores)*job.Runtime.Seconds())
 		}
 		set := sets[rapid.IntRange(0, len(sets)-1).Draw(r, "rules")]
@@ -121,7 +121,7 @@ func (f *forgetful) Plan(round *planner.Round) error {
 
 func TestARestartFromASnapshotChangesNoPlan(t *testing.T) {
 	plans := func(strategy planner.Strategy) (all []knowledge.Plan) {
-		world, err := batch.New(simtest.Cluster(t, "taurus"), randomLog(200), batch.Options{})
+		world, err := batchsim.New(simtest.Cluster(t, "taurus"), randomLog(200), batchsim.Options{})
 		require.NoError(t, err)
 		require.NoError(t, loop.Simulate(t.Context(), loop.Options{
 			Rules:      builtin(t, "batch"),

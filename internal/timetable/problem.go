@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"github.com/mapek-project/mapek/internal/hint"
-	"github.com/mapek-project/mapek/simbridge/workflow"
+	"github.com/mapek-project/mapek/internal/workflow"
 )
 
 // maxPairs bounds tasks times nodes, since schedulers keep tables of that size.

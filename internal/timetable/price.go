@@ -3,7 +3,7 @@ package timetable
 import (
 	"math"
 
-	"github.com/mapek-project/mapek/simbridge/workflow"
+	"github.com/mapek-project/mapek/internal/workflow"
 )
 
 // Placement is one copy of a task on a node.

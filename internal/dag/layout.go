@@ -3,7 +3,7 @@ package dag
 import (
 	"slices"
 
-	"github.com/mapek-project/mapek/simbridge/timetable"
+	"github.com/mapek-project/mapek/internal/timetable"
 )
 
 // layout is a schedule without copies, reduced to its choices. The times follow from them.

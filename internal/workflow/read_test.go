@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mapek-project/mapek/simbridge/workflow"
+	"github.com/mapek-project/mapek/internal/workflow"
 )
 
 // In each sample, A writes f1 (10 MB) and f2 (30 MB), and B reads f1 and a file that no task writes.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/mapek-project/mapek/simbridge/timetable"
+	"github.com/mapek-project/mapek/internal/timetable"
 )
 
 // board is a schedule at full speed that is being filled, parents first.

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mapek-project/mapek/simbridge/workflow"
+	"github.com/mapek-project/mapek/internal/workflow"
 )
 
 func totalSeconds(g *workflow.Graph) (tasks, transfers float64) {

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/testenv"
-	"github.com/mapek-project/mapek/simbridge/workflow"
+	"github.com/mapek-project/mapek/internal/workflow"
 )
 
 func published(tb testing.TB, pattern string) []string {

@@ -1,6 +1,6 @@
 package dag
 
-import "github.com/mapek-project/mapek/simbridge/timetable"
+import "github.com/mapek-project/mapek/internal/timetable"
 
 // heftDVFS keeps HEFT's nodes and order, and slows the tasks that have time to spare.
 func heftDVFS(in *instance, options Options) []timetable.Placement {

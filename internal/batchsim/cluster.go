@@ -1,9 +1,9 @@
-// Package batch is a simulated batch cluster, and the reader of the logs that it runs.
+// Package batchsim is a simulated batch cluster, and the reader of the logs that it runs.
 //
 // Jobs do not move, and the cluster's own scheduler places them. The loop only switches nodes.
 // It hears of the queue, of requested times and of the cores taken on each node, and never of a
 // job's real run time or of one still to come.
-package batch
+package batchsim
 
 import (
 	"errors"

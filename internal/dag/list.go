@@ -1,6 +1,6 @@
 package dag
 
-import "github.com/mapek-project/mapek/simbridge/timetable"
+import "github.com/mapek-project/mapek/internal/timetable"
 
 // heft puts each task where it finishes first (Topcuoglu, Hariri and Wu, 2002).
 func heft(in *instance, _ Options) []timetable.Placement {

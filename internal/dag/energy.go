@@ -3,7 +3,7 @@ package dag
 import (
 	"math/rand/v2"
 
-	"github.com/mapek-project/mapek/simbridge/timetable"
+	"github.com/mapek-project/mapek/internal/timetable"
 )
 
 // The search is bounded by counting, so that a faster machine gives the same schedule. Its unit of

@@ -12,8 +12,8 @@ import (
 
 	"github.com/mapek-project/mapek/internal/dagtest"
 	"github.com/mapek-project/mapek/internal/testenv"
-	"github.com/mapek-project/mapek/simbridge/timetable"
-	"github.com/mapek-project/mapek/simbridge/workflow"
+	"github.com/mapek-project/mapek/internal/timetable"
+	"github.com/mapek-project/mapek/internal/workflow"
 )
 
 func published(tb testing.TB, name string) *timetable.Problem {

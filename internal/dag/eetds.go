@@ -4,7 +4,7 @@ import (
 	"iter"
 	"math"
 
-	"github.com/mapek-project/mapek/simbridge/timetable"
+	"github.com/mapek-project/mapek/internal/timetable"
 )
 
 // eetds is energy-efficient task duplication scheduling (Zong et al., 2007).

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mapek-project/mapek/simbridge/timetable"
+	"github.com/mapek-project/mapek/internal/timetable"
 )
 
 // tolerance is the difference below which two reals count as equal. Ties go to the lowest index.

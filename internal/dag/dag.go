@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/mapek-project/mapek/internal/hint"
-	"github.com/mapek-project/mapek/simbridge/timetable"
+	"github.com/mapek-project/mapek/internal/timetable"
 )
 
 // Default names the scheduler that looks for the least energy within a deadline.
