@@ -91,9 +91,6 @@ func (p *packer) empty(goal hostGoal) error {
 	leaving := slices.Clone(n.Tasks)
 	slices.SortStableFunc(leaving, func(a, b *simbridge.Task) int { return cmp.Compare(b.Demand.Mean, a.Demand.Mean) })
 	targets, summary := p.targets.hosts, "switch off "+n.Name
-	if anyChoosy(leaving) {
-		targets = p.used
-	}
 	var candidates []simbridge.Candidate
 	changes, stuck := p.vacate(n, leaving, nil, targets)
 	if len(leaving) > 0 {
@@ -139,6 +136,10 @@ func (p *packer) vacate(n *node, leaving []*simbridge.Task, spare *node, targets
 		s := p.searchAmong(targets)
 		for _, task := range leaving {
 			best, _ := s.cheapest(task)
+			if best < 0 && task.Choosy() {
+				s.widen(task)
+				best, _ = s.cheapest(task)
+			}
 			if best < 0 {
 				stuck = task
 				return

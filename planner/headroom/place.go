@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/planner"
 	"github.com/mapek-project/mapek/simbridge"
 )
@@ -62,15 +63,18 @@ func (p *packer) mustWait(goal taskGoal) bool {
 // place gives a task the cheapest running host that keeps its margin. Only when there is none
 // does it take another host into use, and only when there is no other does it overfill one.
 func (p *packer) place(goal taskGoal) error {
-	task, targets := goal.task, p.targets.hosts
-	if task.Choosy() {
-		targets = p.used
-	}
+	task := goal.task
 	admits := func(n *node) bool { return n.Admits(task) == nil }
 	fits := func(n *node) bool { return p.slack(n, n.Demand.Plus(task.Demand)) >= 0 && admits(n) }
+	if p.View.Names(knowledge.DoPlace) {
+		fits = admits // a scheduler keeps no margin, and would leave a host that was woken for one empty
+	}
 	// A spare host gets no runner-up: priced for one task, a small wasteful host would beat the
 	// efficient one that the next tasks are going to fill.
-	hosts := p.twoCheapest(task, targets, fits)
+	hosts := p.twoCheapest(task, p.targets.hosts, fits)
+	if len(hosts) == 0 && task.Choosy() {
+		hosts = p.twoCheapest(task, p.used, fits)
+	}
 	if len(hosts) == 0 {
 		hosts = p.spares(1, task.Choosy(), fits)
 	}

@@ -74,18 +74,29 @@ func (p *packer) searchAmong(hosts []*node) *search {
 // to a host whose tasks are like it.
 func (s *search) cheapest(task *simbridge.Task) (best int, least knowledge.Watts) {
 	best, least = -1, knowledge.Watts(math.Inf(1))
-	rank := least
+	rank, choosy := least, task.Choosy()
 	for i, n := range s.hosts {
-		if !n.On || n.leaving || n.Admits(task) != nil {
+		// Labels take longer to check than a price, and memory less.
+		if !n.On || n.leaving || !choosy && n.Admits(task) != nil {
 			continue
 		}
 		if cost := s.burden(n, s.costs[i], task); cost < rank {
-			if withMismatch := cost + s.mismatch(n, task); withMismatch < rank {
+			if withMismatch := cost + s.mismatch(n, task); withMismatch < rank && (!choosy || n.Admits(task) == nil) {
 				best, least, rank = i, cost, withMismatch
 			}
 		}
 	}
 	return best, least
+}
+
+// widen adds a few hosts that suit a task which none of the roomiest does.
+func (s *search) widen(task *simbridge.Task) {
+	s.hosts = slices.Clip(s.hosts)
+	for looked, found := 0, 0; looked < len(s.used) && found < maxRecipients; looked++ {
+		if n := s.nextHost(); n.On && !n.leaving && n.Admits(task) == nil {
+			s.hosts, s.costs, found = append(s.hosts, n), append(s.costs, s.cost(n, n.Demand)), found+1
+		}
+	}
 }
 
 // assign puts a task on one of the hosts, in a trial.

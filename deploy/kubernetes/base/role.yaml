@@ -14,7 +14,7 @@ rules:
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
   - apiGroups: [metrics.k8s.io]
-    resources: [nodes, pods]
+    resources: [pods]
     verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

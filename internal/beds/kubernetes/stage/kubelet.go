@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -42,9 +43,8 @@ func (s *Stage) beat() {
 	var reports sync.WaitGroup
 	for name, on := range s.powered {
 		if on {
-			reports.Go(func() {
-				_ = s.call(http.MethodPatch, "/api/v1/nodes/"+name+"/status", object{"status": object{"conditions": heartbeat()}}, nil)
-			})
+			status := object{"conditions": heartbeat(), "nodeInfo": object{"bootID": strconv.Itoa(s.boots[name])}}
+			reports.Go(func() { _ = s.call(http.MethodPatch, "/api/v1/nodes/"+name+"/status", object{"status": status}, nil) })
 		}
 	}
 	reports.Wait()

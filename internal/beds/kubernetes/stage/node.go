@@ -60,7 +60,7 @@ func (n Node) object() core.Node {
 	return core.Node{
 		ObjectMeta: meta.ObjectMeta{Name: n.Name, Labels: labels},
 		Spec:       core.NodeSpec{Taints: n.Taints},
-		Status:     core.NodeStatus{Capacity: room, Allocatable: room, Conditions: heartbeat()},
+		Status:     core.NodeStatus{Capacity: room, Allocatable: room, Conditions: heartbeat(), NodeInfo: core.NodeSystemInfo{BootID: "1"}},
 	}
 }
 
@@ -84,6 +84,18 @@ func (s *Stage) Cordoned() (names []string) {
 	s.t.Helper()
 	for _, node := range s.Nodes() {
 		if node.Spec.Unschedulable {
+			names = append(names, node.Name)
+		}
+	}
+	return names
+}
+
+// Held returns the names of the nodes on which mapek has left its taint or a mark.
+func (s *Stage) Held() (names []string) {
+	s.t.Helper()
+	for _, node := range s.Nodes() {
+		tainted := slices.ContainsFunc(node.Spec.Taints, func(taint core.Taint) bool { return taint.Key == "mapek/cordoned" })
+		if tainted || node.Annotations["mapek/asleep"] != "" || node.Labels["node.kubernetes.io/exclude-disruption"] != "" {
 			names = append(names, node.Name)
 		}
 	}

@@ -27,6 +27,9 @@ type Switch struct {
 func (s *Stage) SetPower(node string, on bool) {
 	s.serving.Lock()
 	defer s.serving.Unlock()
+	if on && !s.powered[node] {
+		s.boots[node]++
+	}
 	s.powered[node] = on
 }
 

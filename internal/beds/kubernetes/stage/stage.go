@@ -27,6 +27,7 @@ type Stage struct {
 	// serving is held while the kubelets work, so that a node says nothing once it is off.
 	serving sync.RWMutex
 	powered map[string]bool
+	boots   map[string]int
 
 	mu       sync.Mutex
 	switches []Switch
@@ -36,7 +37,7 @@ type Stage struct {
 // loop is stopped before the cluster is cleared.
 func New(t *testing.T) *Stage {
 	t.Helper()
-	s := &Stage{t: t, bed: rig.Bed(t), powered: map[string]bool{}}
+	s := &Stage{t: t, bed: rig.Bed(t), powered: map[string]bool{}, boots: map[string]int{}}
 	s.client = s.newClient()
 	var kubelets sync.WaitGroup
 	kubelets.Go(func() { s.every(t.Context(), heartbeatPeriod, s.beat) })
