@@ -67,7 +67,7 @@ func (a *Analyzer) Step(in knowledge.Record, out *knowledge.Outbox) error {
 	switch body := in.Body.(type) {
 	case *knowledge.Symptom:
 		a.begin(in.Time, out)
-		for _, rule := range a.set.Program().RequestsOn[body.Name] {
+		for _, rule := range program.Of(a.set).RequestsOn[body.Name] {
 			a.notice(a.watches[rule], body)
 		}
 	case *knowledge.Tick:
@@ -96,7 +96,7 @@ func (a *Analyzer) Due() (time.Time, bool) { return a.tries.Next() }
 
 // Failures lists the rules that have failed as they ran, in the order of the rule set.
 func (a *Analyzer) Failures() (failures []Failure) {
-	for _, rule := range a.set.Program().Requests {
+	for _, rule := range program.Of(a.set).Requests {
 		if failure := a.watches[rule].failure; failure.Count > 0 {
 			failure.Name, failure.Place = rule.Name, rule.Place
 			failures = append(failures, failure)

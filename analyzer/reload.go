@@ -31,7 +31,7 @@ func (a *Analyzer) adopt(set *rules.Set) {
 	}
 	a.set, a.watches = set, map[*program.Request]*watch{}
 	var added []*watch
-	for order, rule := range set.Program().Requests {
+	for order, rule := range program.Of(set).Requests {
 		w := old[rule.Name]
 		if w != nil && w.Digest == rule.Digest {
 			delete(old, rule.Name)

@@ -11,7 +11,7 @@ import (
 // Check returns why a monitor with these rules would drop an event as malformed, so that whoever
 // brings it in can name its place. An event of an undeclared type is not malformed.
 func Check(set *rules.Set, event knowledge.Event) error {
-	if declared := set.Program().Events[event.Type]; declared != nil {
+	if declared := program.Of(set).Events[event.Type]; declared != nil {
 		return check(declared, &event)
 	}
 	return nil

@@ -34,7 +34,7 @@ func (m *Monitor) dependsOn(k *mask, subject string, test func(string) bool) boo
 	if k.Own && test(subject) {
 		return true
 	}
-	for source := range m.set.Program().Topology.Upstream(m.view, subject, k.Through) {
+	for source := range program.Of(m.set).Topology.Upstream(m.view, subject, k.Through) {
 		if test(source) {
 			return true
 		}

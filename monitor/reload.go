@@ -14,7 +14,7 @@ import (
 // adopt changes to a rule set. A rule that means what it did keeps its state and counts, and a
 // window that is still used keeps its samples. The symptoms of other rules end.
 func (m *Monitor) adopt(set *rules.Set) {
-	compiled, old := set.Program(), m.streams
+	compiled, old := program.Of(set), m.streams
 	before := m.leftovers()
 	m.set, m.streams, m.masks, m.listeners, m.troubles = set, map[string]*stream{}, nil, nil, nil
 	watches := map[string]*watch{}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/internal/timers"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
@@ -47,7 +48,7 @@ func New(view *knowledge.View, set *rules.Set, strategies map[string]Strategy) (
 }
 
 func (p *Planner) checkRules() error {
-	for _, rule := range p.set.Program().Plans {
+	for _, rule := range program.Of(p.set).Plans {
 		if rule.Strategy == "" {
 			continue
 		}
@@ -103,7 +104,7 @@ func (p *Planner) Due() (time.Time, bool) {
 }
 
 func (p *Planner) answer(request *knowledge.Request, now time.Time, out *knowledge.Outbox) {
-	for _, rule := range p.set.Program().PlansOn[request.Name] {
+	for _, rule := range program.Of(p.set).PlansOn[request.Name] {
 		goal := &Goal{Kind: rule.Goal, Subject: request.Subject, Settings: rule.Settings, Data: request.Data}
 		goal.origin = origin{request.ID, rule.Name, rule.Place, rule.Strategy, knowledge.Trigger{}}
 		if rule.On.By == nil && !rule.On.On.OneOff {

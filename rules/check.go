@@ -6,13 +6,16 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
+// Strategy is the part of a planner.Strategy that judges the goal and settings of a plan rule.
+type Strategy interface {
+	Check(goal string, settings knowledge.Data) error
+}
+
 // Check reads the set that [Load] would, and returns all that is wrong with it, including what a
 // planner with these strategies would refuse. If nothing is, it returns warnings: what is valid
 // but unlikely to be meant, such as a rule that can never fire. The error is for files that
 // cannot be read.
-func Check[S interface {
-	Check(goal string, settings knowledge.Data) error
-}](strategies map[string]S, paths ...string) (mistakes, warnings Mistakes, err error) {
+func Check[S Strategy](strategies map[string]S, paths ...string) (mistakes, warnings Mistakes, err error) {
 	sources, err := readSources(paths)
 	if err != nil {
 		return nil, nil, err
@@ -20,15 +23,15 @@ func Check[S interface {
 	if len(sources) == 0 {
 		return nil, nil, errNoFiles
 	}
-	compiled, sources, mistakes := compile(sources)
+	compiled, sources, found := compile(sources)
 	files := make([]lint.File, len(sources))
 	for i, file := range sources {
 		files[i] = lint.File{RuleFile: file.RuleFile, Path: file.path}
 	}
-	if mistakes = append(mistakes, lint.StrategyMistakes(compiled, files, strategies)...); len(mistakes) > 0 {
-		return lint.Sorted(mistakes, files), nil, nil
+	if found = append(found, lint.StrategyMistakes(compiled, files, strategies)...); len(found) > 0 {
+		return mistakesOf(lint.Sorted(found, files)), nil, nil
 	}
-	return nil, lint.Warnings(compiled, files), nil
+	return nil, mistakesOf(lint.Warnings(compiled, files)), nil
 }
 
 // Schema returns a JSON Schema of rule files, for editors.

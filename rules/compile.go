@@ -40,7 +40,7 @@ type part struct {
 }
 
 // compile also returns the sources, with the built-in files that they include.
-func compile(sources []source) (*program.Program, []source, Mistakes) {
+func compile(sources []source) (*program.Program, []source, yamlfile.Mistakes) {
 	c := &compiler{
 		program:  &program.Program{RequestsOn: map[string][]*program.Request{}, PlansOn: map[string][]*program.Plan{}},
 		params:   newNamespace[param]("param"),
@@ -82,7 +82,7 @@ func compile(sources []source) (*program.Program, []source, Mistakes) {
 		}
 	}
 
-	var mistakes Mistakes
+	var mistakes yamlfile.Mistakes
 	for _, document := range documents {
 		mistakes = append(mistakes, document.Mistakes()...)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/rules"
 )
 
@@ -38,7 +39,7 @@ func TestAFolderIsOneSet(t *testing.T) {
 		names = append(names, file.Name)
 	}
 	assert.Equal(t, []string{"a.YAML", "b.yml", "c.yaml", "site/b.yml"}, names)
-	request := set.Program().Requests[0]
+	request := program.Of(set).Requests[0]
 	assert.Equal(t, "a.YAML:3 b.yml:6", request.Place+" "+request.On.Place)
 	assert.Len(t, request.Event.Fields, 2)
 }
@@ -71,7 +72,7 @@ func TestAFileAsEditorsSaveIt(t *testing.T) {
 		inFolderWith(t, map[string]string{"cpu.yaml": text})
 		set, err := rules.Load("cpu.yaml")
 		require.NoError(t, err, name)
-		assert.Equal(t, want, set.Program().Plans[0].Rule, name)
+		assert.Equal(t, want, program.Of(set).Plans[0].Rule, name)
 	}
 	assert.Len(t, compiled(t, strings.Replace(cpuRules, "plans:", "---\nversion: 1\nplans:", 1)).Plans, 1)
 }

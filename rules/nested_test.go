@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/expression"
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -23,7 +24,7 @@ plans: [{name: post, on: tell, steps: [{do: notify, with: {body: ` + body + `}}]
 func TestArgumentsHoldExpressionsAtAnyDepth(t *testing.T) {
 	set, err := parseWithBody(`{text: "${subject} is hot", load: ["${data.value}", 1, null, {}], up: true}`)
 	require.NoError(t, err)
-	body := set.Program().Plans[0].Steps[0].With[0].Value
+	body := program.Of(set).Plans[0].Steps[0].With[0].Value
 
 	got, err := body.Eval(&expression.Env{Subject: `h"1`, Fields: []knowledge.Value{knowledge.Number(95.5)}})
 	require.NoError(t, err)

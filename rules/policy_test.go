@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -24,7 +25,7 @@ func TestPoliciesSetTheParams(t *testing.T) {
 	} {
 		set, err := parse(goals + policies)
 		require.NoError(t, err, policies)
-		assert.Equal(t, want, set.Program().Params.String(), policies)
+		assert.Equal(t, want, program.Of(set).Params.String(), policies)
 	}
 }
 
@@ -48,7 +49,7 @@ func TestPolicyMistakes(t *testing.T) {
 func TestAnIncludedSetIsRecordedWithTheRest(t *testing.T) {
 	set, err := parse("include: [energy]\npolicies: [{name: site, limits: {under_used: 7}}]")
 	require.NoError(t, err)
-	assert.Equal(t, knowledge.Number(7), set.Program().Params.Get("under_used"))
+	assert.Equal(t, knowledge.Number(7), program.Of(set).Params.Get("under_used"))
 	require.Len(t, set.Record().Files, 2)
 	again, err := rules.Parse(set.Record().Files...)
 	require.NoError(t, err)

@@ -50,7 +50,7 @@ func compiled(t *testing.T, text string) *program.Program {
 	t.Helper()
 	set, err := parse(text)
 	require.NoError(t, err)
-	return set.Program()
+	return program.Of(set)
 }
 
 func TestRulesAreLinkedAndHaveDefaults(t *testing.T) {
@@ -169,7 +169,7 @@ func TestUpdateCompilesOnlyWhatDiffers(t *testing.T) {
 	record.Files[0].Text = strings.Replace(cpuRules, "30m", "1h", 1)
 	changed, err := set.Update(record)
 	require.NoError(t, err)
-	assert.Equal(t, time.Hour, changed.Program().Requests[0].Cooldown)
+	assert.Equal(t, time.Hour, program.Of(changed).Requests[0].Cooldown)
 	assert.Equal(t, cpuRules, set.Record().Files[0].Text)
 }
 
@@ -196,14 +196,14 @@ func FuzzParse(f *testing.F) {
 			require.ErrorAs(t, err, &mistakes)
 			return
 		}
-		for _, symptom := range set.Program().Symptoms {
+		for _, symptom := range program.Of(set).Symptoms {
 			assert.NotNil(t, symptom.On)
 			assert.NotEqual(t, symptom.When == nil, symptom.Absent == 0)
 		}
-		for _, request := range set.Program().Requests {
+		for _, request := range program.Of(set).Requests {
 			assert.NotNil(t, request.Event)
 		}
-		for _, plan := range set.Program().Plans {
+		for _, plan := range program.Of(set).Plans {
 			assert.NotNil(t, plan.Event)
 			assert.NotEqual(t, plan.Steps == nil, plan.Strategy == "")
 		}

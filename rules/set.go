@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/mapek-project/mapek/internal/program"
-	"github.com/mapek-project/mapek/internal/yamlfile"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -19,19 +18,14 @@ const (
 
 var errNoFiles = errors.New("no rule files were given")
 
-type (
-	// Mistake is one thing wrong in a rule file, with its File, Line, Column, Message and SourceLine.
-	Mistake = yamlfile.Mistake
-	// Mistakes is the error for rule files that do not compile. It lists all that is wrong with
-	// them, and prints each as FILE:LINE:COLUMN: message.
-	Mistakes = yamlfile.Mistakes //nolint:errname // it is a list, as go/scanner.ErrorList is
-)
-
 // Set is a checked and compiled set of rule files. It never changes, so goroutines may share it.
 type Set struct {
-	files   []knowledge.RuleFile
-	program *program.Program
+	holder
+	files []knowledge.RuleFile
 }
+
+// holder is how this module's components reach the compiled rules, through [program.Of].
+type holder = program.Holder
 
 // source is a rule file with the path by which its user knows it.
 type source struct {
@@ -63,9 +57,9 @@ func newSet(sources []source) (*Set, error) {
 	}
 	compiled, sources, mistakes := compile(sources)
 	if len(mistakes) > 0 {
-		return nil, mistakes
+		return nil, mistakesOf(mistakes)
 	}
-	set := &Set{program: compiled}
+	set := &Set{holder: program.Hold(compiled)}
 	for _, file := range sources {
 		set.files = append(set.files, file.RuleFile)
 	}
@@ -99,4 +93,4 @@ func (s *Set) Update(record *knowledge.RuleSet) (*Set, error) {
 }
 
 // Program returns the compiled rules, for this module's components. Its type is internal and may change.
-func (s *Set) Program() *program.Program { return s.program }
+func (s *Set) Program() *program.Program { return program.Of(s) }

@@ -87,7 +87,7 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	player := playback.New(files)
 	defer player.Close()
-	if err := answer(cmd.OutOrStdout(), player.Source(cmd.Context(), set), set.Program()); err != nil {
+	if err := answer(cmd.OutOrStdout(), player.Source(cmd.Context(), set), program.Of(set)); err != nil {
 		return err
 	}
 	return finishPlaying(player, nil)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mapek-project/mapek/internal/playback"
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/internal/timeline"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -67,7 +68,7 @@ func (c *replayCommand) run(cmd *cobra.Command, paths []string) error {
 	player := playback.New(files)
 	defer player.Close()
 
-	summary := timeline.NewSummary(set.Program())
+	summary := timeline.NewSummary(program.Of(set))
 	counts, err := player.Play(cmd.Context(), time.Time{}, loop.Options{Rules: set, OnRecord: func(record knowledge.Record) error {
 		if _, isInput := record.Body.(*knowledge.Events); isInput {
 			return nil

@@ -53,7 +53,7 @@ func Run(paths, configs []string) (*Report, error) {
 
 func (r *Report) checkSet(set *ruleSet) error {
 	r.RuleFiles += len(set.files)
-	mistakes, warnings, err := rules.Check(loop.Strategies(), set.files...)
+	mistakes, warnings, err := checkRules(set.files...)
 	if len(mistakes) > 0 && !set.whole {
 		if alone, ok := checkApart(set.files); ok {
 			for i := range mistakes {
@@ -68,12 +68,17 @@ func (r *Report) checkSet(set *ruleSet) error {
 	return err
 }
 
+func checkRules(paths ...string) (mistakes, warnings yamlfile.Mistakes, err error) {
+	wrong, doubtful, err := rules.Check(loop.Strategies(), paths...)
+	return testfile.MistakesOf(wrong), testfile.MistakesOf(doubtful), err
+}
+
 // checkApart reports whether each path is valid as a set of its own, as an old and a new version
 // of one file are.
-func checkApart(paths []string) (warnings rules.Mistakes, valid bool) {
+func checkApart(paths []string) (warnings yamlfile.Mistakes, valid bool) {
 	for _, path := range paths {
-		mistakes, more, err := rules.Check(loop.Strategies(), path)
-		if valid := err == nil && len(mistakes) == 0; !valid {
+		mistakes, more, err := checkRules(path)
+		if err != nil || len(mistakes) > 0 {
 			return nil, false
 		}
 		warnings = append(warnings, more...)
@@ -87,7 +92,7 @@ func (r *Report) checkTests(loader *testfile.Loader, path string) error {
 	if err == nil {
 		err = file.Check()
 	}
-	if mistakes, ok := errors.AsType[rules.Mistakes](err); ok {
+	if mistakes, ok := errors.AsType[yamlfile.Mistakes](err); ok {
 		r.add(mistakes, nil)
 		return nil
 	}

@@ -8,32 +8,32 @@ import (
 	"strings"
 
 	"github.com/mapek-project/mapek/internal/timeline"
-	"github.com/mapek-project/mapek/rules"
+	"github.com/mapek-project/mapek/internal/yamlfile"
 )
 
 // Report is what a check has found.
 type Report struct {
-	RuleFiles   int            `json:"rule_files"`
-	TestFiles   int            `json:"test_files"`
-	ConfigFiles int            `json:"config_files,omitempty"`
-	Mistakes    rules.Mistakes `json:"mistakes"`
-	Warnings    rules.Mistakes `json:"warnings"`
+	RuleFiles   int               `json:"rule_files"`
+	TestFiles   int               `json:"test_files"`
+	ConfigFiles int               `json:"config_files"`
+	Mistakes    yamlfile.Mistakes `json:"mistakes"`
+	Warnings    yamlfile.Mistakes `json:"warnings"`
 	// Notes are advice on how the check was asked for.
 	Notes []string `json:"-"`
 
-	told map[rules.Mistake]bool
+	told map[yamlfile.Mistake]bool
 }
 
 func newReport() *Report {
-	return &Report{Mistakes: rules.Mistakes{}, Warnings: rules.Mistakes{}, told: map[rules.Mistake]bool{}}
+	return &Report{Mistakes: yamlfile.Mistakes{}, Warnings: yamlfile.Mistakes{}, told: map[yamlfile.Mistake]bool{}}
 }
 
-func (r *Report) add(mistakes, warnings rules.Mistakes) {
+func (r *Report) add(mistakes, warnings yamlfile.Mistakes) {
 	r.Mistakes, r.Warnings = r.appendNew(r.Mistakes, mistakes), r.appendNew(r.Warnings, warnings)
 }
 
 // appendNew leaves out what is told already: a rule file is read again with each of its test files.
-func (r *Report) appendNew(list, found rules.Mistakes) rules.Mistakes {
+func (r *Report) appendNew(list, found yamlfile.Mistakes) yamlfile.Mistakes {
 	for _, one := range found {
 		key := one
 		if path, err := filepath.Abs(one.File); err == nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/mapek-project/mapek/internal/config"
 	"github.com/mapek-project/mapek/internal/follow"
 	"github.com/mapek-project/mapek/internal/logline"
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -31,7 +32,7 @@ func newLogFile(name string, settings config.LogFile, options Options) (source, 
 }
 
 func (l logFile) turn(ctx context.Context, out *outlet) error {
-	patterns := l.rules().Program().Logs
+	patterns := program.Of(l.rules()).Logs
 	if len(patterns) == 0 {
 		return errors.New("the rules have no patterns under logs, so no line can become an event")
 	}

@@ -42,7 +42,7 @@ func examineRights(settings *config.Config, set *rules.Set) (findings []finding)
 		})
 	}
 	if set != nil {
-		findings = append(findings, r.against(set.Program().Plans))
+		findings = append(findings, r.against(program.Of(set).Plans))
 	}
 	return findings
 }

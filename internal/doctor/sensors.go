@@ -12,6 +12,7 @@ import (
 
 	"github.com/mapek-project/mapek/internal/collect"
 	"github.com/mapek-project/mapek/internal/config"
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/internal/textfile"
 	"github.com/mapek-project/mapek/internal/timeline"
 	"github.com/mapek-project/mapek/knowledge"
@@ -24,7 +25,7 @@ func examineSensor(ctx context.Context, sensor config.Sensor, set *rules.Set) fi
 	case config.Subscription:
 		return examineNATS(source.NATS, sensor.Timeout)
 	case config.LogFile:
-		if set != nil && len(set.Program().Logs) == 0 {
+		if set != nil && len(program.Of(set).Logs) == 0 {
 			return finding{Check: "read the log", Detail: "no line can become an event", Fix: "give the rules patterns, under `logs`"}
 		}
 		return outcome("read the log", source.Path, readable(source.Path), "correct `path`, or let this user read the file")

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/internal/testenv"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
@@ -21,7 +22,7 @@ func withExamplePatterns(t *testing.T) Options {
 	t.Helper()
 	set, err := rules.Load(filepath.Join(testenv.Root(), "examples", "logs"))
 	require.NoError(t, err)
-	return Options{Logs: set.Program().Logs}
+	return Options{Logs: program.Of(set).Logs}
 }
 
 func TestASupercomputersLogGivesTheAlertsOfItsPublishedTable(t *testing.T) {

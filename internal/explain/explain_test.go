@@ -13,6 +13,7 @@ import (
 	"github.com/mapek-project/mapek/internal/events"
 	"github.com/mapek-project/mapek/internal/explain"
 	"github.com/mapek-project/mapek/internal/playback"
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -47,7 +48,7 @@ func minutely(t *testing.T, set *rules.Set, subject string, values ...float64) e
 
 func ask(t *testing.T, log explain.Source, set *rules.Set, subject string) []explain.Answer {
 	t.Helper()
-	answers, err := explain.Subject(log, set.Program(), explain.Question{Subject: subject})
+	answers, err := explain.Subject(log, program.Of(set), explain.Question{Subject: subject})
 	require.NoError(t, err)
 	return answers
 }
@@ -65,7 +66,7 @@ func TestEvidenceIsWhatTheSymptomRestsOn(t *testing.T) {
 	} {
 		set := load(t, symptom)
 		log := minutely(t, set, "h1", 0, 0, 0, 0, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3)
-		chain, err := explain.Chain(log, set.Program(), string(ask(t, log, set, "h1")[0].Findings[0].ID))
+		chain, err := explain.Chain(log, program.Of(set), string(ask(t, log, set, "h1")[0].Findings[0].ID))
 		require.NoError(t, err)
 		require.Len(t, chain, 1)
 		var lines []int
@@ -97,7 +98,7 @@ func TestASubjectCannotWriteToTheTerminal(t *testing.T) {
 	set := load(t, "when: data.value > 1")
 	log := minutely(t, set, subject, 2)
 	answers := ask(t, log, set, subject)
-	chain, err := explain.Chain(log, set.Program(), string(answers[2].Findings[0].ID))
+	chain, err := explain.Chain(log, program.Of(set), string(answers[2].Findings[0].ID))
 	require.NoError(t, err)
 	var out strings.Builder
 	require.NoError(t, explain.WriteAnswers(&out, answers))
@@ -126,7 +127,7 @@ func TestALogOfDecisionsAloneCanBeExplained(t *testing.T) {
 	}
 	set := load(t, "when: data.value > 1")
 
-	chain, err := explain.Chain(log, set.Program(), "a")
+	chain, err := explain.Chain(log, program.Of(set), "a")
 	require.NoError(t, err)
 	var out strings.Builder
 	require.NoError(t, explain.WriteChain(&out, chain))

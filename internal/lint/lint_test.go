@@ -9,20 +9,22 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/lint"
+	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/yamlfile"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
 
 const events = "events: {e: {x: number, y: number, mode: string, ok: bool}}\n"
 
-func warnings(t require.TestingT, text string) rules.Mistakes {
+func warnings(t require.TestingT, text string) yamlfile.Mistakes {
 	set, err := rules.Parse(knowledge.RuleFile{Name: "r.yaml", Text: text})
 	require.NoError(t, err)
 	var files []lint.File
 	for _, file := range set.Record().Files {
 		files = append(files, lint.File{RuleFile: file, Path: file.Name})
 	}
-	return lint.Warnings(set.Program(), files)
+	return lint.Warnings(program.Of(set), files)
 }
 
 // expect asserts that a file has one warning that holds want, or none if want is empty.

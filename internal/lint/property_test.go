@@ -11,6 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mapek-project/mapek/internal/expression"
+	"github.com/mapek-project/mapek/internal/program"
+	"github.com/mapek-project/mapek/internal/yamlfile"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/rules"
@@ -41,7 +43,7 @@ func TestWarningsAgreeWithEvaluation(t *testing.T) {
 		text := events + symptom(drawCondition(t, 3), drawCondition(t, 1))
 		set, err := rules.Parse(knowledge.RuleFile{Name: "r.yaml", Text: text})
 		require.NoError(t, err)
-		rule := set.Program().Symptoms[0]
+		rule := program.Of(set).Symptoms[0]
 
 		var fires, flaps bool
 		for i := range 9 * 9 {
@@ -75,7 +77,7 @@ func FuzzCheck(f *testing.F) {
 		}
 		for _, found := range append(mistakes, doubts...) {
 			require.Positive(t, found.Line)
-			require.NotEmpty(t, found.Excerpt())
+			require.NotEmpty(t, yamlfile.Mistake(found).Excerpt())
 		}
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/logline"
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -33,7 +34,7 @@ func newParser(tb testing.TB) *logline.Parser {
 	tb.Helper()
 	set, err := rules.Parse(knowledge.RuleFile{Name: "logs.yaml", Text: patterns})
 	require.NoError(tb, err)
-	return logline.NewParser(set.Program().Logs, logline.StartingIn(func() int { return 2025 }))
+	return logline.NewParser(program.Of(set).Logs, logline.StartingIn(func() int { return 2025 }))
 }
 
 func parse(parser *logline.Parser, line string) string {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/events"
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/internal/timeline"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -72,7 +73,7 @@ func (p *Player) Play(ctx context.Context, until time.Time, loops ...loop.Option
 		if replays[i], err = loop.NewReplay(options); err != nil {
 			return nil, err
 		}
-		shared = shared && readAlike(loops[0].Rules.Program(), options.Rules.Program())
+		shared = shared && readAlike(program.Of(loops[0].Rules), program.Of(options.Rules))
 	}
 	p.files.Again = p.files.Again || !shared
 

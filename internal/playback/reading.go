@@ -18,13 +18,13 @@ import (
 func (p *Player) reading(set *rules.Set) events.Options {
 	options := events.Options{
 		Stdin:     p.files.Stdin,
-		Logs:      set.Program().Logs,
+		Logs:      program.Of(set).Logs,
 		Year:      p.files.Year,
 		Check:     func(event knowledge.Event) error { return monitor.Check(set, event) },
 		Warn:      p.warn,
 		OnBadLine: p.skip,
 		Fields: func(eventType string) map[string]knowledge.Type {
-			declared := set.Program().Events[eventType]
+			declared := program.Of(set).Events[eventType]
 			if declared == nil {
 				return nil
 			}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mapek-project/mapek/internal/hint"
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -28,13 +29,13 @@ func ParseParam(flag, text string) (Param, error) {
 	return Param{Name: strings.TrimSpace(name), Value: strings.TrimSpace(value), Flag: flag}, nil
 }
 
-func (p Param) suits(set *rules.Set) bool { return set.Program().Params.Get(p.Name).Known() }
+func (p Param) suits(set *rules.Set) bool { return program.Of(set).Params.Get(p.Name).Known() }
 
 func (p Param) unknownTo(strategies []Strategy) error {
 	var names, known []string
 	for _, s := range strategies {
 		names = append(names, s.Name)
-		for _, declared := range s.Rules.Program().Params {
+		for _, declared := range program.Of(s.Rules).Params {
 			known = append(known, declared.Name)
 		}
 	}
@@ -53,7 +54,7 @@ func withParams(s Strategy, params []Param) (*rules.Set, error) {
 		if !param.suits(s.Rules) {
 			return nil, param.unknownTo([]Strategy{s})
 		}
-		value, err := param.like(s.Rules.Program().Params.Get(param.Name))
+		value, err := param.like(program.Of(s.Rules).Params.Get(param.Name))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s needs %w, not %q", param.Flag, param.Name, err, param.Value)
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/planner"
@@ -62,7 +63,7 @@ type listener interface {
 
 // Prepare sets the cluster up for a strategy. Actions, unless it is nil, gets the actions as CSV.
 func (s *Scenario) Prepare(strategy Strategy, actions io.Writer) (*Run, error) {
-	if goal, _ := strategy.Rules.Program().Params.Get("minimize").Text(); s.lacksSeriesFor(goal) {
+	if goal, _ := program.Of(strategy.Rules).Params.Get("minimize").Text(); s.lacksSeriesFor(goal) {
 		return nil, fmt.Errorf("to minimize %s, give --prices FILE with a column for it", goal)
 	}
 	spec := s.Cluster

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/internal/simulation"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -65,7 +66,7 @@ func TestAStrategysOwnParamWinsOverTheFlag(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, simulation.Tune(field, []simulation.Param{{Name: "idle", Value: "2m"}}))
 	for i, want := range []knowledge.Value{{}, knowledge.String("2m"), knowledge.String("1h")} {
-		assert.Equal(t, want, field[i].Rules.Program().Params.Get("idle"))
+		assert.Equal(t, want, program.Of(field[i].Rules).Params.Get("idle"))
 	}
 }
 

@@ -135,7 +135,7 @@ func (s Strategy) with(own *rules.Set) (Strategy, error) {
 	file, files := s.Rules.Record().Files[0], own.Record().Files
 	file.Name = "builtin/" + file.Name // as include names it
 	if slices.ContainsFunc(files, func(f knowledge.RuleFile) bool { return f.Text == file.Text }) ||
-		slices.ContainsFunc(own.Program().Plans, func(plan *program.Plan) bool { return plan.Strategy == name }) {
+		slices.ContainsFunc(program.Of(own).Plans, func(plan *program.Plan) bool { return plan.Strategy == name }) {
 		s.Rules = own
 		return s, nil
 	}

@@ -34,7 +34,7 @@ type suite struct {
 
 func (s *suite) build(written yamlfile.At[testFormat]) *Test {
 	format := &written.Value
-	b := &builder{Test: &Test{Name: format.Name.Value, Line: written.Place.Line, Rules: s.set}, suite: s, program: s.set.Program()}
+	b := &builder{Test: &Test{Name: format.Name.Value, Line: written.Place.Line, Rules: s.set}, suite: s, program: program.Of(s.set)}
 	b.params(overlay(s.world.Params, format.Params))
 	b.cluster(overlay(s.world.Hosts, format.Hosts), overlay(s.world.Tasks, format.Tasks))
 	each(format.Events, b.events)

@@ -10,8 +10,8 @@ type (
 	fields = yamlfile.Map[yamlfile.Node]
 )
 
-// Format is a whole test file, as written.
-type Format struct {
+// fileFormat is a whole test file, as written.
+type fileFormat struct {
 	Version     text          `yaml:"version" doc:"The version of the format: 1."`
 	Rules       yamlfile.Node `yaml:"rules,required" doc:"A rule file or folder, or a list of them, relative to this file."`
 	worldFormat `yaml:",inline"`

@@ -23,7 +23,7 @@ func (l *Loader) Load(path string) (*File, error) {
 	if err != nil {
 		return nil, textfile.Plainly(err)
 	}
-	var format Format
+	var format fileFormat
 	document, _ := yamlfile.Decode(path, content, &format) // the document keeps the mistakes
 	switch {
 	case format.Version.OK && format.Version.Value != "1":
@@ -36,7 +36,7 @@ func (l *Loader) Load(path string) (*File, error) {
 
 	set, err := l.ruleSet(filepath.Dir(path), &format.Rules)
 	if mistakes, ok := errors.AsType[rules.Mistakes](err); ok {
-		return nil, append(mistakes, document.Mistakes()...)
+		return nil, append(MistakesOf(mistakes), document.Mistakes()...)
 	} else if err != nil {
 		format.Rules.Place.Report("rules: %v", err)
 	}
@@ -55,6 +55,14 @@ func (l *Loader) Load(path string) (*File, error) {
 		return nil, file.Check()
 	}
 	return file, nil
+}
+
+// MistakesOf returns the mistakes in rules as those of any other YAML file are held.
+func MistakesOf(inRules rules.Mistakes) (mistakes yamlfile.Mistakes) {
+	for _, mistake := range inRules {
+		mistakes = append(mistakes, yamlfile.Mistake(mistake))
+	}
+	return mistakes
 }
 
 // ruleSet returns nil, and no error, if the key's own mistake is already reported.

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/mapek-project/mapek/internal/expression"
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -35,5 +36,5 @@ func (b *builder) params(written fields) {
 		b.tuned[policy] = set
 	}
 	b.Rules = b.tuned[policy]
-	b.program = b.Rules.Program()
+	b.program = program.Of(b.Rules)
 }

@@ -3,4 +3,4 @@ package testfile
 import "github.com/mapek-project/mapek/internal/yamlfile"
 
 // Schema returns a JSON Schema of test files, for editors.
-func Schema() []byte { return yamlfile.Schema[Format]("mapek rule tests") }
+func Schema() []byte { return yamlfile.Schema[fileFormat]("mapek rule tests") }

@@ -49,7 +49,7 @@ func (c *coverage) of(file *testfile.File) *setCoverage {
 			s.rules = append(s.rules, RuleCoverage{Kind: kind, Name: rule.Name, Rule: rule.Place})
 		}
 	}
-	compiled := file.Rules.Program()
+	compiled := program.Of(file.Rules)
 	for _, rule := range compiled.Symptoms {
 		add(knowledge.KindSymptom, &rule.Rule)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/internal/testfile"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -76,7 +77,7 @@ func newTrial(test *testfile.Test, covered *setCoverage) *trial {
 	t := &trial{Test: test, covered: covered, about: map[topic][]*watcher{}, behind: map[topic][]*link{}}
 	t.subjects = map[string]bool{}
 	for i := range test.Expect {
-		w := newWatcher(&test.Expect[i], test.Rules.Program())
+		w := newWatcher(&test.Expect[i], program.Of(test.Rules))
 		t.watchers, t.about[w.topic()] = append(t.watchers, w), append(t.about[w.topic()], w)
 		for _, cause := range w.chain {
 			t.behind[cause.topic] = append(t.behind[cause.topic], cause)
