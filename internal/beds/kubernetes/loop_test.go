@@ -57,11 +57,11 @@ func TestIdleNodesSleepAndWakeForWorkButNotAgainstAnAdministrator(t *testing.T) 
 func TestLightNodesArePackedAndThenStayStill(t *testing.T) {
 	const nodes, pods, fewest = 20, 60, 4 // 60 pods of 250m, on nodes with 3900m beside the DaemonSet
 	s := newSite(t, stage.Alike(nodes, 4)...)
-	manifests := daemonSet
+	manifests := []string{daemonSet}
 	for i := range 6 {
-		manifests += deployment(fmt.Sprint("app", i), pods/6, "250m")
+		manifests = append(manifests, deployment(fmt.Sprint("app", i), pods/6, "250m"))
 	}
-	s.Apply(manifests)
+	s.Apply(strings.Join(manifests, ""))
 	s.AwaitRunning(nodes + pods)
 	atOnce, _ := strconv.Atoi(os.Getenv("AT_ONCE")) // to measure a smaller budget, which takes minutes
 	s.run("act", cmp.Or(atOnce, nodes))

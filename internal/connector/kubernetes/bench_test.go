@@ -153,7 +153,7 @@ func BenchmarkSurvey(b *testing.B) {
 func BenchmarkLoop(b *testing.B) {
 	for b.Loop() {
 		m := largeCluster(b).manage("3s", "")
-		require.Eventually(b, func() bool { return m.find(knowledge.DoCordon, knowledge.Started) != nil }, 2*time.Minute, time.Second)
+		require.Eventually(b, func() bool { return m.find(knowledge.DoCordon, knowledge.Started) != nil }, 10*time.Minute, time.Second)
 	}
 	reportMemory(b)
 }

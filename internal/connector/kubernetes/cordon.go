@@ -101,7 +101,7 @@ func (c *Cluster) cordon(ctx context.Context, name string) error {
 			return nil, err
 		}
 		a := &amendment{}
-		a.Spec.Taints = append(live.Spec.Taints, corev1.Taint{Key: cordonTaint, Effect: corev1.TaintEffectNoSchedule})
+		a.Spec.Taints = slices.Concat(live.Spec.Taints, []corev1.Taint{{Key: cordonTaint, Effect: corev1.TaintEffectNoSchedule}})
 		return a, nil
 	})
 }

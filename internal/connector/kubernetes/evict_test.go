@@ -24,7 +24,7 @@ func TestAMovedPodStaysEvenAfterARestart(t *testing.T) {
 	require.NoError(t, c.evictFrom("n1", "web-1"))
 	require.NoError(t, c.evictFrom("n1", "web-1"), "an action may come again")
 	require.NoError(t, c.evictFrom("n1", "web-2"), "its workload has shrunk")
-	assert.ErrorContains(t, c.connect(config.Kubernetes{}).evictFrom("n2", "web-1-new"), "came to its node less than")
+	require.ErrorContains(t, c.connect(config.Kubernetes{}).evictFrom("n2", "web-1-new"), "came to its node less than")
 	assert.Equal(t, 2, c.count(http.MethodPost))
 }
 

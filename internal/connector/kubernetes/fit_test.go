@@ -52,6 +52,7 @@ func TestWhereAPodMayGo(t *testing.T) {
 		}},
 		"its replicas":         {"a2 b2 c1", []object{web(antiAffinity("web", hostname)), pod("web-2", "b1", antiAffinity("web", hostname))}},
 		"an older replica":     {"a2 b2 c1", []object{web(antiAffinity("web", hostname)), pod("web-2", "b1")}},
+		"another workload":     {"a2 c1", []object{web(antiAffinity("db", "zone")), pod("db-1", "b1")}},
 		"its replicas' zones":  {"a2 c1", []object{web(antiAffinity("web", "zone")), pod("web-2", "b1", antiAffinity("web", "zone"))}},
 		"another's aversion":   {"a2 c1", []object{web(), pod("db-1", "b1", antiAffinity("web", "zone"))}},
 		"another namespace's":  {"a2 b1 b2 c1", []object{web(), pod("db-1", "b1", antiAffinity("web", "zone"), "metadata: {namespace: bank}")}},

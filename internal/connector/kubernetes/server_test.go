@@ -199,7 +199,9 @@ func (s *server) patch(w http.ResponseWriter, r *http.Request, name string) {
 	n := s.objects["nodes"][name].DeepCopyObject().(*corev1.Node)
 	version := n.ResourceVersion
 	n.ResourceVersion = ""
-	assert.NoError(s.t, json.NewDecoder(r.Body).Decode(n))
+	if !assert.NoError(s.t, json.NewDecoder(r.Body).Decode(n)) {
+		return
+	}
 	if n.ResourceVersion != "" && n.ResourceVersion != version {
 		fail(w, http.StatusConflict, metav1.StatusReasonConflict)
 		return
@@ -214,7 +216,9 @@ func (s *server) patch(w http.ResponseWriter, r *http.Request, name string) {
 // evict removes the pod. Its annotation "next" names the node of its replacement, or says "none".
 func (s *server) evict(w http.ResponseWriter, r *http.Request, name string) {
 	var eviction policyv1.Eviction
-	assert.NoError(s.t, json.NewDecoder(r.Body).Decode(&eviction))
+	if !assert.NoError(s.t, json.NewDecoder(r.Body).Decode(&eviction)) {
+		return
+	}
 	p := s.get("pods", name).(*corev1.Pod)
 	assert.Equal(s.t, p.UID, *eviction.DeleteOptions.Preconditions.UID)
 	assert.Nil(s.t, eviction.DeleteOptions.GracePeriodSeconds)

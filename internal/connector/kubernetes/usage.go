@@ -68,7 +68,7 @@ func (g *gauge) read(ctx context.Context) usage {
 	}
 	fresh, err := g.ask(ctx)
 	if err != nil && !g.last.failed {
-		g.logger.Warn().Err(err).Msg("the usage of pods is unknown, so no node will be emptied")
+		g.logger.Warn().Err(err).Msg("the usage of pods is unknown, and no node is emptied without recent samples")
 	}
 	if g.last = fresh; err == nil {
 		g.at = time.Now()

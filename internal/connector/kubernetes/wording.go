@@ -66,7 +66,7 @@ func (w *wording) taskLabels(p *pod) map[string]string {
 		key.mounts += c.id
 	}
 	return w.labels.get(key, func() map[string]string {
-		labels, conditions := w.holdings(p.shape), append(mounts, around.conditions(home)...)
+		labels, conditions := w.holdings(p.shape), append(around.conditions(home), mounts...)
 		if p.plain {
 			for name, value := range p.nodeSelector {
 				labels[knowledge.LabelRequires+name] = value
