@@ -55,6 +55,16 @@ func (e *Executor) unbook(s *step) {
 	}
 }
 
+// unbookPlan frees the hosts that a plan went on emptying after their switching off had ended.
+func (e *Executor) unbookPlan(plan knowledge.ID) {
+	for host, holder := range e.Shrinking {
+		if holder == plan {
+			delete(e.Shrinking, host)
+			e.census, e.stirred = nil, true
+		}
+	}
+}
+
 // census counts the hosts. It is taken when a limit needs it, and kept until one changes.
 type census struct {
 	// groups are those of the budgets, in their order.

@@ -104,3 +104,12 @@ func (e *Executor) wakeAll(command *knowledge.Command) {
 	}
 	e.out.Emit(e.now, plan)
 }
+
+// outwaitsShutdown reports whether an ordered wake has come too early. No rule would plan it again.
+func (e *Executor) outwaitsShutdown(s *step) bool {
+	if s.Do != knowledge.DoPowerOn || !s.run.plan.Ordered {
+		return false
+	}
+	host := e.hostOf(s.Subject)
+	return host != nil && host.State == knowledge.HostStopping
+}

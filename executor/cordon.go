@@ -11,6 +11,9 @@ const liftName = "lift_cordon"
 
 // checkCordon returns why emptying a host would be in vain, or an eviction is no longer allowed.
 func (e *Executor) checkCordon(s *step) error {
+	if s.run.Spared[s.Shrinks] && e.view.Names(knowledge.DoCordon) {
+		return errSpared(s.Shrinks)
+	}
 	if task := e.view.Task(s.Subject); s.Do == knowledge.DoEvict && s.Attempts == 0 && task != nil && task.Labels[knowledge.LabelPinned] != "" {
 		return fmt.Errorf("%s stays, as %s", task.Name, task.Labels[knowledge.LabelPinned])
 	}
@@ -28,6 +31,15 @@ func (e *Executor) checkCordon(s *step) error {
 	for other := range e.steps(s.run) {
 		leaving[other.Subject] = leaving[other.Subject] || other.Leaves() == s.Subject
 	}
+	movable := 0
+	for name, leaves := range leaving {
+		if task := e.view.Task(name); leaves && task != nil && task.Host == s.Subject && task.Labels[knowledge.LabelPinned] == "" {
+			movable++
+		}
+	}
+	if movable == held.Tasks {
+		return nil // which spares a look at every task of the cluster
+	}
 	for task := range e.view.Tasks() {
 		switch pinned := task.Labels[knowledge.LabelPinned]; {
 		case task.Host != s.Subject:
@@ -40,17 +52,19 @@ func (e *Executor) checkCordon(s *step) error {
 	return nil
 }
 
+func errSpared(host string) error { return fmt.Errorf("%s is not to be switched off after all", host) }
+
 // reviewCordon follows the end of a step. If a host is not to go off after all, nothing more is
 // evicted from it, and it is given back to its scheduler.
 func (e *Executor) reviewCordon(s *step, state knowledge.State) {
-	if !e.view.Names(knowledge.DoCordon) || state == knowledge.Observed {
+	if !e.view.Names(knowledge.DoCordon) {
 		return
 	}
-	if s.Do == knowledge.DoPowerOff && state != knowledge.Done {
+	if s.Do == knowledge.DoPowerOff && state != knowledge.Done && state != knowledge.Observed {
+		s.run.spare(s.Subject)
 		for other := range e.steps(s.run) {
 			if other.Shrinks == s.Subject && !other.underWay() {
-				other.superseded = s.superseded
-				e.finish(other, knowledge.Dropped, s.Subject+" is not to be switched off after all")
+				e.finish(other, knowledge.Dropped, errSpared(s.Subject).Error())
 			}
 		}
 	}
@@ -62,9 +76,10 @@ func (e *Executor) reviewCordon(s *step, state knowledge.State) {
 }
 
 // liftCordon plans to uncordon a running host that no unfinished step is about. It needs no rule
-// and no approval, so that no cordon outlives its plan, whatever has failed.
+// and no approval, so that no cordon outlives its plan, whatever has failed. A host that may still
+// be shutting down keeps it until a sensor reports it on.
 func (e *Executor) liftCordon(name string, cause knowledge.ID) {
-	if host := e.hostOf(name); host == nil || !host.Cordoned() || host.State != knowledge.HostOn {
+	if host := e.hostOf(name); host == nil || !host.Cordoned() || host.State != knowledge.HostOn || host.Sleep == knowledge.SleepInDoubt {
 		return
 	}
 	lift := knowledge.Step{Do: knowledge.DoUncordon, Subject: name}

@@ -30,6 +30,15 @@ type runState struct {
 	Approved  bool `json:"approved,omitempty"`
 	// Undo lists the steps that succeeded and can be undone, by index, in the order that they ended.
 	Undo []int `json:"undo,omitempty"`
+	// Spared holds the hosts that it is not to switch off after all. Dropping a step that works towards that is no failure.
+	Spared map[string]bool `json:"spared,omitempty"`
+}
+
+func (r *run) spare(host string) {
+	if r.Spared == nil {
+		r.Spared = map[string]bool{}
+	}
+	r.Spared[host] = true
 }
 
 // switching are the actions that concern one host alone.
@@ -82,8 +91,8 @@ func (e *Executor) supersede(before, s *step) bool {
 	if before.Do != knowledge.DoPowerOff || s.Do != knowledge.DoPowerOn || before.Subject != s.Subject || before.run == s.run || before.Attempts > 0 {
 		return false
 	}
-	if reason := "a later plan needs " + s.Subject; before.run.Begun || len(before.run.plan.Steps) > 1 && before.WaitsFor == 0 {
-		before.superseded = before.run.Begun
+	if reason := "a later plan needs " + s.Subject; before.run.Begun {
+		before.run.spare(s.Subject)
 		e.finish(before, knowledge.Dropped, reason)
 	} else {
 		e.abandon(before.run, knowledge.Dropped, reason)
@@ -165,7 +174,7 @@ func (e *Executor) overtake(cleared knowledge.Trigger) {
 func (e *Executor) count(s *step, state knowledge.State, reason string) {
 	r := s.run
 	switch going := r.End == knowledge.Observed || r.End == knowledge.Done; {
-	case s.Undoes || s.superseded || state == knowledge.Observed:
+	case s.Undoes || state == knowledge.Observed || state == knowledge.Dropped && r.Spared[s.Shrinks]:
 	case state == knowledge.Done:
 		if r.remember(s); going {
 			r.End = knowledge.Done
@@ -183,7 +192,11 @@ func (e *Executor) count(s *step, state knowledge.State, reason string) {
 		e.attempt(undo)
 		return
 	}
+	if r.End == knowledge.Observed && len(r.Spared) > 0 {
+		r.End, r.Reason = knowledge.Dropped, reason
+	}
 	e.forgetIdle(r)
+	e.unbookPlan(r.plan.ID)
 	e.approvals.Cancel(&r.approval)
 	delete(e.runs, r.plan.ID)
 	outcome := &knowledge.Outcome{Header: r.plan.Header}

@@ -33,8 +33,6 @@ type step struct {
 	run *run
 	stepState
 	timer timers.Timer[*step]
-	// superseded is set as it is dropped for a later plan, which is no failure of its own plan.
-	superseded bool
 }
 
 type stepState struct {
@@ -80,6 +78,8 @@ func (e *Executor) attempt(s *step) {
 	}
 	if needless(e.view, s) {
 		e.finish(s, knowledge.Done, "sensors show that it is so already")
+	} else if e.outwaitsShutdown(s) {
+		e.hold(s, limit{s.Subject + " is still shutting down", e.nextLook()})
 	} else if err := cmp.Or(checkMeans(e.view, s.Step, r.plan.Strategy != ""), e.checkNeeds(s), e.checkCordon(s)); err != nil {
 		e.finish(s, knowledge.Dropped, err.Error())
 	} else if reason := e.forbidden(s, mode); reason != "" {

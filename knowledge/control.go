@@ -117,7 +117,7 @@ func (v *View) notePower(action *Action, now time.Time) {
 	switch begins := action.State == Started && action.Attempt == 1; {
 	case action.Name == DoPowerOff && begins:
 		v.editHost(action.Subject, func(h *Host) { h.Sleep = SleepAsked })
-	case action.Name == DoPowerOff && action.Attempt > 0 && (action.State == Failed || action.State == Dropped):
+	case action.Name == DoPowerOff && action.Attempt > 0 && action.State != Started && action.State != Waiting && action.State != Done:
 		v.editHost(action.Subject, func(h *Host) { h.Sleep, h.Doubted = SleepInDoubt, now })
 	case action.Name == DoPowerOn && begins && len(v.safety.Budgets) > 0:
 		v.editHost(action.Subject, func(h *Host) {

@@ -147,3 +147,13 @@ func TestNothingIsPlannedOnOldSamples(t *testing.T) {
 	assert.Contains(t, model.Task("x").Pinned, "no recent usage sample")
 	assert.EqualValues(t, 1000, model.Task("x").Demand.Mean)
 }
+
+func TestADrainedHostGetsNoWorkThoughItIsBeingUncordoned(t *testing.T) {
+	var model *simbridge.Model
+	r := newRig(t, byStrategy, func(round *planner.Round) error { model = round.Model(); return nil })
+	r.threeHosts()
+	r.step(&knowledge.Plan{Header: knowledge.Header{ID: "lift", State: knowledge.Planned}, Steps: []knowledge.Step{{ID: "s", Do: knowledge.DoUncordon, Subject: "A"}}})
+	r.step(&knowledge.Facts{Hosts: []knowledge.HostFact{{Name: "A", Labels: map[string]string{knowledge.LabelDrained: "repair"}}}})
+	r.request()
+	assert.Contains(t, model.Host("A").Unusable, "someone else drained it")
+}

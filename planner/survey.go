@@ -166,7 +166,7 @@ func (s *survey) bookPower(steps []*knowledge.Step) {
 			continue
 		}
 		s.booked.power[host.Name] = step.ID
-		host.On, host.Unusable = step.Do != knowledge.DoPowerOff, ""
+		host.On, host.Unusable = step.Do != knowledge.DoPowerOff, s.view.Safety().LeftAlone(row)
 		if step.Do == knowledge.DoPowerOn || host.On && row.State != knowledge.HostOn {
 			host.ReadyIn = host.Boot.Duration
 		}

@@ -31,3 +31,9 @@ type Reading struct {
 type Partial interface {
 	Serves(host string) bool
 }
+
+// Forceful is a device that may cut the power of a host long after the scheduler agreed to its power_off.
+type Forceful interface {
+	// AskFirst has each such cut go through [Scheduler.SwitchOff] again. It is called before any other method.
+	AskFirst(Scheduler)
+}

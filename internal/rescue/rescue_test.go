@@ -102,3 +102,20 @@ func TestHostsAreWokenInBatchesPastAFailure(t *testing.T) {
 	assert.Contains(t, report.Wakes[0].Error, "409")
 	assert.Equal(t, []Wake{{Host: "h2"}, {Host: "h3"}, {Host: "h4"}, {Host: "h5"}}, report.Wakes[1:])
 }
+
+func TestHostsAreWokenThoughTheSchedulerCannotBeOpened(t *testing.T) {
+	folder := t.TempDir()
+	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer hook.Close()
+	require.NoError(t, guard(t, folder, func(*knowledge.Action) error { return nil }).Dispatch(t.Context(), action(knowledge.DoPowerOff, "h1")))
+	waker := Waker{DataDir: folder, Config: filepath.Join(folder, "site.yaml"), Progress: func([]string) {}}
+	require.NoError(t, os.WriteFile(waker.Config, fmt.Appendf(nil, `mode: act
+effectors: [{name: bmc, actions: [power_on], webhook: {url: %q}}]
+connectors: [{name: cluster, actions: [cordon, uncordon], slurm: {}}]`, hook.URL), 0o600))
+	t.Setenv("PATH", folder)
+
+	report, err := waker.WakeAll(t.Context(), knowledge.Command{})
+	require.NoError(t, err)
+	assert.Equal(t, []Wake{{Host: "h1"}}, report.Wakes)
+	assert.Contains(t, report.NotAsked, `connector "cluster"`)
+}

@@ -56,7 +56,7 @@ func (w Waker) WakeAll(ctx context.Context, order knowledge.Command) (*Report, e
 	}
 	var outside *site.Site
 	if err == nil {
-		outside, err = w.open(settings)
+		outside, err = w.open(settings, report)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("no host was woken, of %d asleep: %w", len(hosts), err)
@@ -82,8 +82,9 @@ func (w Waker) settings() (*config.Config, error) {
 	return config.Load(w.Config)
 }
 
-// open leaves out what cannot wake a host, so that the lack of its secrets stops no rescue.
-func (w Waker) open(settings *config.Config) (*site.Site, error) {
+// open leaves out what cannot wake a host, so that the lack of its secrets stops no rescue. Nor
+// does a scheduler that cannot be opened, unless it is what wakes the hosts.
+func (w Waker) open(settings *config.Config, report *Report) (*site.Site, error) {
 	if !settings.Mode.Acts() {
 		return nil, fmt.Errorf("the mode of %s is observe, in which nothing is changed: give a --config with mode: act", w.Config)
 	}
@@ -92,7 +93,12 @@ func (w Waker) open(settings *config.Config) (*site.Site, error) {
 	}
 	settings.Effectors = slices.DeleteFunc(settings.Effectors, func(e config.Effector) bool { return !wakes(e.Effector) })
 	settings.Connectors = slices.DeleteFunc(settings.Connectors, func(c config.Connector) bool { return !wakes(c.Effector) && !c.Schedules() })
-	return site.New(settings, w.Logger)
+	outside, err := site.New(settings, w.Logger)
+	if i := slices.IndexFunc(settings.Connectors, schedules); err != nil && i >= 0 && !wakes(settings.Connectors[i].Effector) {
+		report.NotAsked, settings.Connectors = err.Error(), slices.Delete(settings.Connectors, i, i+1)
+		return site.New(settings, w.Logger)
+	}
+	return outside, err
 }
 
 func (w Waker) wake(ctx context.Context, outside *site.Site, hosts list, safety knowledge.Safety, report *Report) error {

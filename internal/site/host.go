@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/connector"
@@ -41,6 +42,14 @@ func (s *Site) reading(told *toldHost) (merged connector.Reading) {
 	return merged
 }
 
+// awaitsPower reports whether a host's BMC has yet to be asked for the first time.
+func (s *Site) awaitsPower(told *toldHost, host string) bool {
+	return slices.ContainsFunc(s.members, func(m *member) bool {
+		_, asked := told.readings[m]
+		return !asked && m.readsPower() && m.serves(host)
+	})
+}
+
 // load prefers the scheduler's figure, since the planner's demand is made of the same.
 func (s *Site) load(host string) (percent float64, known bool) {
 	node, measured := s.picture.nodes[host], s.reading(s.picture.host(host)).Percent
@@ -62,6 +71,8 @@ func (s *Site) reportHost(events []knowledge.Event, name string, now time.Time) 
 	reading := s.reading(told)
 	fact := knowledge.HostFact{Name: name, Speed: reading.Speed}
 	switch {
+	case node != nil && node.State == knowledge.HostOn && node.Labels[knowledge.LabelCordoned] != "" && s.awaitsPower(told, name):
+		return events // an earlier run may just have switched it off, and being called on would lift its cordon
 	case node != nil:
 		fact.State, fact.Labels = told.stateFrom(node, reading.Power, now), map[string]string{}
 		maps.Copy(fact.Labels, node.Labels)
@@ -99,7 +110,7 @@ func (s *Site) reportHost(events []knowledge.Event, name string, now time.Time) 
 func (h *toldHost) stateFrom(node *connector.Node, power knowledge.HostState, now time.Time) knowledge.HostState {
 	const on, off, booting, stopping, failed = knowledge.HostOn, knowledge.HostOff, knowledge.HostBooting, knowledge.HostStopping, knowledge.HostFailed
 	switch before := h.fact.State; {
-	case node.State == on && power == off && node.Labels[knowledge.LabelCordoned] != "":
+	case node.State == on && (power == off || power == stopping) && node.Labels[knowledge.LabelCordoned] != "":
 		return stopping // a scheduler takes a while to miss a node
 	case node.State == failed && power == off:
 		return off

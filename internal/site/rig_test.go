@@ -36,10 +36,14 @@ type room struct {
 	tasks []connector.Task
 	away  bool
 	// onCall sees each action, with the room locked, before it takes effect.
-	onCall  func(call string)
+	onCall func(call string)
+	// onRead sees each reading of a BMC once it is taken, and may hold it back.
+	onRead  func(ctx context.Context, host string)
 	calls   []string
 	surveys int
 	events  map[string]int
+	// asksFirst is whom the BMCs are to ask before a hard off.
+	asksFirst connector.Scheduler
 }
 
 const roomConfig = `mode: act
@@ -200,10 +204,15 @@ func (s scheduler) SwitchOff(ctx context.Context, _ string, cut func(context.Con
 
 type bmc struct{ *room }
 
-func (b bmc) Read(_ context.Context, host string) (reading connector.Reading, _ error) {
+func (b bmc) AskFirst(s connector.Scheduler) { b.with(func() { b.asksFirst = s }) }
+
+func (b bmc) Read(ctx context.Context, host string) (reading connector.Reading, _ error) {
 	b.with(func() { reading = connector.Reading{Power: b.power[host], Watts: 7} })
 	if reading.Power == knowledge.HostOn {
 		reading.Watts = 120
+	}
+	if b.onRead != nil {
+		b.onRead(ctx, host)
 	}
 	return reading, nil
 }

@@ -69,6 +69,11 @@ func assemble(settings *config.Config, logger zerolog.Logger, open func(config.C
 			s.scheduler, s.lead = scheduler, m
 		}
 	}
+	for _, m := range s.members {
+		if forceful, ok := m.link.(connector.Forceful); ok && s.scheduler != nil {
+			forceful.AskFirst(s.scheduler)
+		}
+	}
 	return s, nil
 }
 

@@ -78,7 +78,7 @@ func TestANodeIsOffOnlyWhenItsSchedulerAndItsBMCAgree(t *testing.T) {
 	r.start(noRules(t))
 	for _, step := range [][3]knowledge.HostState{
 		{"on", "on", "on"}, {"off", "on", "stopping"}, {"off", "off", "off"}, {"off", "on", "booting"}, {"on", "on", "on"},
-		{"on", "off", "stopping"}, {"failed", "on", "failed"}, {"failed", "off", "off"},
+		{"on", "stopping", "stopping"}, {"on", "on", "on"}, {"on", "off", "stopping"}, {"failed", "on", "failed"}, {"failed", "off", "off"},
 	} {
 		r.with(func() { r.nodes["n1"].State, r.power["n1"] = step[0], step[1] })
 		r.awaitSurveys(2)
@@ -106,4 +106,11 @@ func TestAHostThatNothingCouldWakeIsNotSwitchedOff(t *testing.T) {
 	require.ErrorIs(t, err, loop.ErrPermanent)
 	require.ErrorContains(t, err, "could not be woken")
 	assert.Empty(t, r.sent())
+}
+
+func TestABMCIsToldWhomToAskBeforeAHardOff(t *testing.T) {
+	r := newRoom(t, "n1")
+	slices.Reverse(r.settings.Connectors)
+	r.site()
+	assert.Equal(t, scheduler{r}, r.asksFirst)
 }

@@ -26,6 +26,8 @@ type Connector struct {
 	timeout  time.Duration
 	locate   func(address string) (Device, error)
 	logger   zerolog.Logger
+	// scheduler is nil if there is none.
+	scheduler connector.Scheduler
 
 	mu    sync.Mutex
 	hosts map[string]*host
@@ -53,6 +55,9 @@ func New(settings config.BMC, timeout time.Duration, locate func(address string)
 		hosts: map[string]*host{}, gates: map[string]*gate{},
 	}, nil
 }
+
+// AskFirst implements [connector.Forceful].
+func (c *Connector) AskFirst(scheduler connector.Scheduler) { c.scheduler = scheduler }
 
 // Serves implements [connector.Partial].
 func (c *Connector) Serves(host string) bool {

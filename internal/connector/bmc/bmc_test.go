@@ -157,6 +157,24 @@ func TestACommandThatIsAcceptedAndIgnoredFails(t *testing.T) {
 	})
 }
 
+// busy is a scheduler whose nodes all have work.
+type busy struct{ connector.Scheduler }
+
+func (busy) SwitchOff(_ context.Context, node string, _ func(context.Context) error) error {
+	return connector.Refuse("%s holds a job", node)
+}
+
+func TestAHostThatHasGotWorkSinceItsShutdownIsNotCut(t *testing.T) {
+	m := &machine{on: true}
+	with(t, m, func(t *testing.T, c *Connector) {
+		c.settings.HardOff = true
+		c.AskFirst(busy{})
+		_, err := do(t.Context(), c, knowledge.DoPowerOff)
+		require.ErrorContains(t, err, "h1 holds a job")
+		assert.Equal(t, []Command{Shutdown}, m.sent)
+	})
+}
+
 func interrupted(t *testing.T, c *Connector, after time.Duration) {
 	ctx, cancel := context.WithTimeout(t.Context(), after)
 	defer cancel()

@@ -71,11 +71,22 @@ func (c *Connector) powerOff(ctx context.Context, name string) error {
 	case !c.settings.HardOff:
 		return connector.Refuse("the host is still on %v after it was asked to shut down, and hard_off is not allowed", c.settings.ShutdownLimit)
 	}
-	c.logger.Warn().Str("host", name).Stringer("limit", c.settings.ShutdownLimit).Msg("the host did not shut down in time: cutting its power")
-	if err := c.force(ctx, name, HardOff, knowledge.HostOff); err != nil {
+	if err := c.hardOff(ctx, name); err != nil {
 		return connector.Refuse("the host did not shut down within %v, and the hard off failed: %w", c.settings.ShutdownLimit, err)
 	}
 	return nil
+}
+
+// hardOff asks the scheduler again, since a host that ignored its shutdown may be back in service by now.
+func (c *Connector) hardOff(ctx context.Context, name string) error {
+	cut := func(ctx context.Context) error {
+		c.logger.Warn().Str("host", name).Stringer("limit", c.settings.ShutdownLimit).Msg("the host did not shut down in time: cutting its power")
+		return c.force(ctx, name, HardOff, knowledge.HostOff)
+	}
+	if c.scheduler == nil {
+		return cut(ctx)
+	}
+	return c.scheduler.SwitchOff(ctx, name, cut)
 }
 
 // shutDown asks for a shutdown unless one is under way, and returns when it is due.

@@ -1,0 +1,135 @@
+package executor_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mapek-project/mapek/executor"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// withScheduler gives the bench an effector that names cordon.
+func (b *bench) withScheduler(second int, safety knowledge.Safety) *bench {
+	actions := []string{knowledge.DoCordon, knowledge.AnyAction}
+	b.send(second, &knowledge.Effectors{List: []knowledge.Effector{{Name: "all", Actions: actions, Mode: knowledge.ModeAct}}, Safety: safety})
+	return b
+}
+
+// restart replaces the executor by one restored from its snapshot.
+func (b *bench) restart() {
+	snapshot, err := b.executor.Snapshot()
+	require.NoError(b.t, err)
+	b.executor = executor.New(b.view)
+	require.NoError(b.t, b.executor.Restore(snapshot))
+}
+
+// lifted lists the hosts for which the executor has planned an uncordon.
+func (b *bench) lifted() (hosts []string) {
+	for plan := range b.view.Plans() {
+		if plan.Name == "lift_cordon" {
+			hosts = append(hosts, plan.Subject)
+		}
+	}
+	return hosts
+}
+
+// startEmptying cordons a, and sends the eviction of its task.
+func (b *bench) startEmptying() {
+	evict := step("evict", knowledge.DoEvict, "x", "cordon")
+	evict.With = knowledge.Data{{Name: "from", Value: knowledge.String("a")}}
+	b.send(0, plan("p", step("cordon", knowledge.DoCordon, "a"), evict, step("sleep", off, "a", "cordon", "evict")))
+	require.Equal(b.t, []string{"cordon done", "evict started"}, b.done(0, "cordon"))
+}
+
+// needAgain sends a strategy's plan that wants a host on after the step "sleep".
+func (b *bench) needAgain(second int, host string) []string {
+	needed := plan("q", step("wake", on, host, "sleep"))
+	needed.Strategy = "any"
+	return b.send(second, needed)
+}
+
+func TestAHostThatMayStillGoOffKeepsItsCordon(t *testing.T) {
+	b := newBench(t).withScheduler(0, knowledge.Safety{})
+	b.send(0, plan("p", step("cordon", knowledge.DoCordon, "b"), step("sleep", off, "b", "cordon")))
+	b.done(1, "cordon")
+	b.send(2, &knowledge.Result{Action: "sleep", Error: "no answer"})
+	assert.Empty(t, b.lifted())
+	b.report(3, knowledge.HostOn, "b")
+	assert.Equal(t, []string{"b"}, b.lifted())
+}
+
+func TestACordonIsLiftedWhenSwitchingOffHasComeToBeOnlyObserved(t *testing.T) {
+	b := newBench(t).withScheduler(0, knowledge.Safety{})
+	b.startEmptying()
+	b.order(1, knowledge.OrderPause, "")
+	assert.Contains(t, b.done(2, "evict"), "sleep waiting: the loop is paused by ops")
+	b.withScheduler(3, knowledge.Safety{Modes: []knowledge.ModeLimit{{Mode: knowledge.ModeObserve, Actions: []string{off}}}})
+	assert.Equal(t, []string{"a"}, b.lifted())
+}
+
+func TestAnEvictionIsNotTriedAgainOnceItsHostIsToStayOn(t *testing.T) {
+	b := newBench(t).withScheduler(0, knowledge.Safety{Retries: 3, Backoff: 10})
+	b.startEmptying()
+	b.needAgain(1, "a")
+	b.restart()
+	b.send(2, &knowledge.Result{Action: "evict", Error: "its budget allows none"})
+	said := b.tick(12)
+	assert.Contains(t, said, "evict dropped: a is not to be switched off after all")
+	assert.Contains(t, said, "p done")
+	assert.Equal(t, []string{"a"}, b.lifted())
+}
+
+func TestAPlanThatWasCalledOffBeforeAnyEffectIsDropped(t *testing.T) {
+	b := newBench(t).withScheduler(0, knowledge.Safety{Retries: 3, Backoff: 10})
+	b.send(0, plan("p", step("cordon", knowledge.DoCordon, "b"), step("sleep", off, "b", "cordon")))
+	b.send(1, &knowledge.Result{Action: "cordon", Error: "away"})
+	assert.Contains(t, b.needAgain(2, "b"), "p dropped")
+}
+
+func TestAPlanGivesBackItsBudgetThoughItOutlivesItsSwitchingOff(t *testing.T) {
+	b := guarded(t, knowledge.ModeAct, knowledge.Safety{Retries: 1, Backoff: 10, Budgets: []knowledge.Budget{{Name: "all", AtOnce: 1}}})
+	b.report(0, knowledge.HostOn, "n1")
+	b.send(0, plan("p", move("move", "x", "b"), step("sleep", off, "a", "move")))
+	b.needAgain(1, "a")
+	b.send(2, &knowledge.Result{Action: "move", Error: "busy"})
+	b.tick(12)
+	assert.Contains(t, b.done(13, "move"), "p done")
+	assert.Equal(t, []string{"n1 started"}, b.power(14, off, "n1"))
+}
+
+func TestAHostThatGoesOffSoonAfterAFailedAttemptIsTheLoopsToWake(t *testing.T) {
+	for minutes, want := range map[int]string{29: "b started", 31: "b refused: b is left alone: someone else switched it off"} {
+		b := guarded(t, knowledge.ModeAct, knowledge.Safety{OwnWorkOnly: true})
+		b.power(0, off, "b")
+		b.send(0, &knowledge.Result{Action: "b", Error: "still on"})
+		b.report(10, knowledge.HostOn, "b")
+		b.report(60*minutes, knowledge.HostOff, "b")
+		assert.Equal(t, want, b.power(60*minutes, on, "b")[0])
+	}
+}
+
+func TestAHostWhoseSecondAttemptIsRefusedIsNotTakenToSleep(t *testing.T) {
+	b := guarded(t, knowledge.ModeAct, knowledge.Safety{Retries: 1, Backoff: 10})
+	b.power(0, off, "b")
+	b.send(0, &knowledge.Result{Action: "b", Error: "busy"})
+	b.send(1, &knowledge.Facts{Hosts: []knowledge.HostFact{{Name: "b", Labels: map[string]string{knowledge.LabelProtected: "true"}}}})
+	assert.Contains(t, b.tick(10), "b refused: b is protected")
+	b.report(20, knowledge.HostOn, "b")
+	assert.Empty(t, slices.Collect(b.view.Asleep()))
+}
+
+func TestWakeAllWaitsForAHostThatIsStillShuttingDown(t *testing.T) {
+	b := newBench(t)
+	b.power(0, off, "b")
+	b.report(1, knowledge.HostStopping, "b")
+	b.send(2, &knowledge.Result{Action: "b", Error: "no answer"})
+	b.order(3, knowledge.OrderWakeAll, "")
+	wake := slices.Collect(b.view.Plans())[0]
+	id := string(wake.Steps[0].ID)
+	assert.Equal(t, []string{id + " waiting: b is still shutting down"}, b.send(3, wake))
+	b.report(30, knowledge.HostOff, "b")
+	assert.Equal(t, []string{id + " started"}, b.tick(60))
+}
