@@ -17,7 +17,7 @@ func Strategies() map[string]planner.Strategy { return strategies(nil) }
 // strategies returns a fresh copy of each built-in strategy and of the program's own.
 func strategies(own map[string]func() planner.Strategy) map[string]planner.Strategy {
 	constructors := map[string]func() planner.Strategy{
-		"fpga":      func() planner.Strategy { return fpga.New() },
+		"fpga":      fpga.New,
 		"flow":      flow.New,
 		"standby":   standby.New,
 		"headroom":  headroom.New,

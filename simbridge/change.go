@@ -94,9 +94,11 @@ func (m *Model) Apply(c Change) error {
 	case Put:
 		if from := c.Task.Host; from != nil {
 			saved.from, saved.fromOutlook, saved.fromIndex = from, from.Outlook, slices.Index(from.Tasks, c.Task)
-			from.Outlook, from.Tasks = from.Without(c.Task), slices.Delete(from.Tasks, saved.fromIndex, saved.fromIndex+1)
+			from.Outlook = from.Without(c.Task)
+			from.setTasks(slices.Delete(from.Tasks, saved.fromIndex, saved.fromIndex+1))
 		}
-		host.Outlook, host.Tasks = host.With(c.Task), append(host.Tasks, c.Task)
+		host.Outlook = host.With(c.Task)
+		host.setTasks(append(host.Tasks, c.Task))
 		c.Task.Host, c.Task.Pinned = host, InFlight
 	case PowerOn:
 		host.On, host.ReadyIn = true, host.Boot.Duration
@@ -145,10 +147,11 @@ func (u *undo) restore() {
 	if u.Verb != Put {
 		return
 	}
-	u.Host.Tasks = u.Host.Tasks[:len(u.Host.Tasks)-1]
+	u.Host.setTasks(u.Host.Tasks[:len(u.Host.Tasks)-1])
 	u.Task.Host, u.Task.Pinned = u.from, ""
 	if u.from != nil {
-		u.from.Outlook, u.from.Tasks = u.fromOutlook, slices.Insert(u.from.Tasks, u.fromIndex, u.Task)
+		u.from.Outlook = u.fromOutlook
+		u.from.setTasks(slices.Insert(u.from.Tasks, u.fromIndex, u.Task))
 	}
 }
 

@@ -35,6 +35,8 @@ type hostTerms struct {
 	// tolerations are the labels that a task needs, one for each taint.
 	tolerations []string
 	capacities  []amount
+	// left is what its tasks leave of each resource that has been asked about since they changed.
+	left []amount
 }
 
 type label struct{ name, value string }
@@ -44,42 +46,40 @@ type amount struct {
 	size     float64
 }
 
-func constraintsOf(labels map[string]string) constraints {
-	c := constraints{apart: labels[knowledge.LabelApart], requires: below(knowledge.LabelRequires, labels)}
-	c.uses = amounts(below(knowledge.LabelUses, labels))
+func constraintsOf(labels map[string]string) (c constraints) {
+	for name, value := range labels {
+		if resource, ok := strings.CutPrefix(name, knowledge.LabelUses); ok {
+			c.uses = append(c.uses, amountOf(resource, value))
+		} else if required, ok := strings.CutPrefix(name, knowledge.LabelRequires); ok {
+			c.requires = append(c.requires, label{required, value})
+		} else if name == knowledge.LabelApart {
+			c.apart = value
+		}
+	}
+	slices.SortFunc(c.requires, func(a, b label) int { return cmp.Compare(a.name, b.name) })
+	slices.SortFunc(c.uses, func(a, b amount) int { return cmp.Compare(a.resource, b.resource) })
 	return c
 }
 
-func termsOf(labels map[string]string) hostTerms {
-	terms := hostTerms{capacities: amounts(below(knowledge.LabelCapacity, labels))}
-	for _, taint := range below(knowledge.LabelTaint, labels) {
-		terms.tolerations = append(terms.tolerations, knowledge.LabelTolerates+taint.name)
+func termsOf(labels map[string]string) (terms hostTerms) {
+	for name, value := range labels {
+		if resource, ok := strings.CutPrefix(name, knowledge.LabelCapacity); ok {
+			terms.capacities = append(terms.capacities, amountOf(resource, value))
+		} else if taint, ok := strings.CutPrefix(name, knowledge.LabelTaint); ok {
+			terms.tolerations = append(terms.tolerations, knowledge.LabelTolerates+taint)
+		}
 	}
+	slices.Sort(terms.tolerations)
 	return terms
 }
 
-// below returns the labels that have a prefix, without it.
-func below(prefix string, labels map[string]string) (found []label) {
-	for name, value := range labels {
-		if rest, ok := strings.CutPrefix(name, prefix); ok {
-			found = append(found, label{rest, value})
-		}
+// amountOf makes NaN of what is no number, which then neither fits nor has room.
+func amountOf(resource, text string) amount {
+	size, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		size = math.NaN()
 	}
-	slices.SortFunc(found, func(a, b label) int { return cmp.Compare(a.name, b.name) })
-	return found
-}
-
-// amounts makes NaN of what is no number, which then neither fits nor has room.
-func amounts(labels []label) []amount {
-	found := make([]amount, len(labels))
-	for i, l := range labels {
-		size, err := strconv.ParseFloat(l.value, 64)
-		if err != nil {
-			size = math.NaN()
-		}
-		found[i] = amount{l.name, size}
-	}
-	return found
+	return amount{resource, size}
 }
 
 func sizeOf(resource string, among []amount) float64 {
@@ -131,11 +131,22 @@ func (h *Host) lacking(task *Task) int {
 }
 
 func (h *Host) short(task *Task) int {
-	return slices.IndexFunc(task.uses, func(wanted amount) bool {
-		free := sizeOf(wanted.resource, h.capacities)
-		for _, other := range h.Tasks {
-			free -= sizeOf(wanted.resource, other.uses)
-		}
-		return !(wanted.size <= free)
-	})
+	return slices.IndexFunc(task.uses, func(wanted amount) bool { return !(wanted.size <= h.free(wanted.resource)) })
 }
+
+// free remembers its answer, since a search asks thousands of times between two changes.
+func (h *Host) free(resource string) float64 {
+	for _, known := range h.left {
+		if known.resource == resource {
+			return known.size
+		}
+	}
+	size := sizeOf(resource, h.capacities)
+	for _, task := range h.Tasks {
+		size -= sizeOf(resource, task.uses)
+	}
+	h.left = append(h.left, amount{resource, size})
+	return size
+}
+
+func (h *Host) setTasks(tasks []*Task) { h.Tasks, h.left = tasks, h.left[:0] }

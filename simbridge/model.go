@@ -12,6 +12,7 @@ type Model struct {
 	Live bool
 
 	hosts map[string]*Host
+	// tasks is nil until one is asked for by name, which most rounds never do.
 	tasks map[string]*Task
 	undo  []undo
 }
@@ -63,22 +64,18 @@ type Task struct {
 
 // NewModel returns a model of hosts, and of tasks whose Host is one of them or nil.
 func NewModel(hosts []*Host, tasks []*Task) *Model {
-	m := &Model{
-		Hosts: hosts, Tasks: tasks,
-		hosts: make(map[string]*Host, len(hosts)), tasks: make(map[string]*Task, len(tasks)),
-	}
+	m := &Model{Hosts: hosts, Tasks: tasks, hosts: make(map[string]*Host, len(hosts))}
 	for _, host := range hosts {
 		if m.hosts[host.Name] = host; len(host.Labels) > 0 {
 			host.hostTerms = termsOf(host.Labels)
 		}
 	}
 	for _, task := range tasks {
-		m.tasks[task.Name] = task
 		if len(task.Labels) > 0 {
 			task.constraints = constraintsOf(task.Labels)
 		}
 		if host := task.Host; host != nil {
-			host.Tasks = append(host.Tasks, task)
+			host.setTasks(append(host.Tasks, task))
 			host.Outlook = host.With(task)
 		}
 	}
@@ -89,7 +86,15 @@ func NewModel(hosts []*Host, tasks []*Task) *Model {
 func (m *Model) Host(name string) *Host { return m.hosts[name] }
 
 // Task returns a task, or nil.
-func (m *Model) Task(name string) *Task { return m.tasks[name] }
+func (m *Model) Task(name string) *Task {
+	if m.tasks == nil {
+		m.tasks = make(map[string]*Task, len(m.Tasks))
+		for _, task := range m.Tasks {
+			m.tasks[task.Name] = task
+		}
+	}
+	return m.tasks[name]
+}
 
 // With returns the host's outlook if it took a task.
 func (h *Host) With(task *Task) Outlook {

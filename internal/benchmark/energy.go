@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/mapek-project/mapek/internal/governors"
 	"github.com/mapek-project/mapek/internal/simulation"
-	"github.com/mapek-project/mapek/simbridge/cluster"
 )
 
 var (
@@ -55,9 +55,9 @@ func (b *bench) bitbrains() (*table, error) {
 func (b *bench) governors() (*table, error) {
 	var variants []variant
 	for _, strategy := range []string{"first-fit", "headroom"} {
-		for _, governor := range cluster.Governors() {
+		for _, governor := range governors.Names() {
 			name := "`" + strategy + "`, " + governor
-			if governor == cluster.Userspace {
+			if governor == governors.Userspace {
 				if name = "`headroom`, planned frequencies"; strategy != "headroom" {
 					continue // nothing would set them
 				}

@@ -1,4 +1,4 @@
-// Package demo shows the live loop managing a simulated cluster for one day.
+// Package demo shows the live loop managing a simulated cluster, in a terminal or on the operator's page.
 package demo
 
 import (
@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/simulation"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/rules"
@@ -28,7 +29,7 @@ func Run(ctx context.Context, w io.Writer, length time.Duration, safety knowledg
 	managed, baseline := world.Totals(), world.Baseline()
 	saved := baseline.Energy - managed.Energy
 	_, err = fmt.Fprintf(w, conclusion, managed.EnergyKWh, managed.UnservedPercent, managed.Migrations, managed.Boots,
-		saved.KWh(), 100*saved/baseline.Energy, plant.BaselineName, baseline.EnergyKWh)
+		saved.KWh(), 100*saved/baseline.Energy, simulation.Baseline, baseline.EnergyKWh)
 	return err
 }
 
@@ -42,6 +43,7 @@ The day took %.1f kWh, with %.2f %% of demand unserved, %d migrations and %d boo
 Saved %.1f kWh (%.0f %%) against the baseline %q (%.1f kWh). Both figures are modelled.
 
 Try next:
+  mapek demo --serve                      the same on the operator's page, where you give the orders
   mapek init mine && mapek test mine      a starter rule file, with tests
   mapek rules > energy.yaml               the rules that you just watched; edit, then pass as --rules
   mapek compare --workload generated      strategies side by side on 800 hosts; give it your own traces too

@@ -12,7 +12,6 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/simbridge/cluster"
 	"github.com/mapek-project/mapek/simbridge/plant"
-	"github.com/mapek-project/mapek/simbridge/workload"
 )
 
 var catalogue = []knowledge.Configuration{{Name: "A", Area: 6, Load: 2}}
@@ -37,7 +36,7 @@ func TestArrivalsHaveTheirMeanAndSpread(t *testing.T) {
 
 func TestImpossibleActionsAreRefused(t *testing.T) {
 	spec := &cluster.Spec{Fabric: cluster.Fabric{Nodes: []knowledge.FPGA{{Host: "f", Area: 10}}, Catalogue: catalogue}}
-	world := fpgasim.New(spec, []workload.FPGATask{
+	world := fpgasim.New(spec, []fpgasim.Task{
 		{FPGATask: knowledge.FPGATask{Name: "a", Configuration: "A", Duration: 9}},
 		{FPGATask: knowledge.FPGATask{Name: "b", Configuration: "A", Duration: 9}},
 	}, nil)

@@ -8,12 +8,11 @@ import (
 
 	"github.com/mapek-project/mapek/internal/sheet"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/simbridge/workload"
 )
 
 // Respell returns a copy of typed tasks, with configurations in the catalogue's letter case.
 // It warns of those that the catalogue lacks, since a slip would quietly get a closest match.
-func Respell(typed []workload.FPGATask, catalogue []knowledge.Configuration) (tasks []workload.FPGATask, warnings []string) {
+func Respell(typed []Task, catalogue []knowledge.Configuration) (tasks []Task, warnings []string) {
 	const listed = 10
 	spellings, unknown := map[string][]string{}, map[string]bool{}
 	for _, c := range catalogue {

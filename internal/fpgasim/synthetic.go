@@ -12,7 +12,6 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/simbridge/workload"
 )
 
 // The published workload. Every range is uniform, in whole numbers.
@@ -47,7 +46,7 @@ func (s Synthetic) Validate() error {
 	case s.Tasks < 1 || s.Tasks > maxTasks:
 		return fmt.Errorf("--tasks %d: give a number from 1 to %d", s.Tasks, maxTasks)
 	case s.Gap != 0 && !(s.Gap >= 1 && s.Gap <= maxGap):
-		return fmt.Errorf("--gap %v: give a number of seconds from 1 to %d", s.Gap, maxGap)
+		return fmt.Errorf("--arrival-gap %v: give a number of seconds from 1 to %d", s.Gap, maxGap)
 	}
 	_, err := s.gaps()
 	return err
@@ -72,12 +71,12 @@ func (s Synthetic) gaps() (func() float64, error) {
 }
 
 // Generate returns tasks that prefer the configurations of a catalogue, which must have some.
-func (s Synthetic) Generate(catalogue []knowledge.Configuration) ([]workload.FPGATask, error) {
+func (s Synthetic) Generate(catalogue []knowledge.Configuration) ([]Task, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
 	gap, _ := s.gaps()
-	chance, tasks, clock := rand.New(rand.NewPCG(s.Seed, 2)), make([]workload.FPGATask, s.Tasks), 0.0
+	chance, tasks, clock := rand.New(rand.NewPCG(s.Seed, 2)), make([]Task, s.Tasks), 0.0
 	between := func(low, high int) int { return low + chance.IntN(high-low+1) }
 	for i := range tasks {
 		t := &tasks[i]

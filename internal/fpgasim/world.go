@@ -12,7 +12,6 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/simbridge/cluster"
 	"github.com/mapek-project/mapek/simbridge/plant"
-	"github.com/mapek-project/mapek/simbridge/workload"
 )
 
 const (
@@ -27,7 +26,7 @@ type World struct {
 	nodes     map[string]*node
 	catalogue map[string]*knowledge.Configuration
 	// coming are the tasks yet to arrive, and present those that have and are not finished.
-	coming  []workload.FPGATask
+	coming  []Task
 	present map[string]presence
 	agenda  timers.Queue[func()]
 
@@ -42,13 +41,13 @@ type World struct {
 
 // presence is a task in the cluster.
 type presence struct {
-	task *workload.FPGATask
+	task *Task
 	// since is when it began to wait, counted from the start. waited leaves that wait out.
 	since, waited time.Duration
 }
 
 // New returns a cluster that is on and blank, with tasks in order of arrival. It does not change them.
-func New(spec *cluster.Spec, tasks []workload.FPGATask, tariff knowledge.Tariff) *World {
+func New(spec *cluster.Spec, tasks []Task, tariff knowledge.Tariff) *World {
 	start := plant.Start()
 	w := &World{
 		nodes: map[string]*node{}, catalogue: map[string]*knowledge.Configuration{},
@@ -82,7 +81,7 @@ func (w *World) add(n *node, fact knowledge.HostFact) {
 }
 
 // guessEnd allows for the longer of the arrivals and the work, at one task to a node.
-func (w *World) guessEnd(tasks []workload.FPGATask) {
+func (w *World) guessEnd(tasks []Task) {
 	var last, work knowledge.Seconds
 	for i := range tasks {
 		length := max(tasks[i].Duration, tasks[i].CPUTime)

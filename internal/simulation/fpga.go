@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/mapek-project/mapek/internal/fpgasim"
+	"github.com/mapek-project/mapek/internal/fpgatally"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/planner"
 	"github.com/mapek-project/mapek/planner/fpga"
-	"github.com/mapek-project/mapek/simbridge/workload"
 )
 
 // syntheticFPGA is the name that asks for the published workload instead of a path.
@@ -37,12 +37,12 @@ var fpgaTasks = &Kind{
 
 	cluster:    "fpga-128",
 	strategies: []builtin{{name: "partial", rules: "fpga"}, {name: "ocm"}, {name: "emp"}, {name: "sap"}},
-	accepts:    func(path string) bool { return path == syntheticFPGA || workload.HoldsFPGATasks(path) },
+	accepts:    func(path string) bool { return path == syntheticFPGA || fpgasim.HoldsTasks(path) },
 	load:       loadFPGA,
 }
 
 func loadFPGA(path string, settings Settings) (start starter, warnings []string, err error) {
-	var listed []workload.FPGATask
+	var listed []fpgasim.Task
 	synthetic := fpgasim.Synthetic{Tasks: settings.Tasks, Seed: settings.Seed, Arrivals: settings.Arrivals, Gap: settings.Gap}
 	switch {
 	case settings.Jobs != 0:
@@ -50,10 +50,10 @@ func loadFPGA(path string, settings Settings) (start starter, warnings []string,
 	case path == syntheticFPGA:
 		err = synthetic.Validate()
 	default:
-		listed, warnings, err = workload.LoadFPGATasks(path)
+		listed, warnings, err = fpgasim.LoadTasks(path)
 	}
 	return func(s setup) (_ world, err error) {
-		var tasks []workload.FPGATask
+		var tasks []fpgasim.Task
 		var doubts []string
 		switch {
 		case s.actions != nil:
@@ -76,7 +76,7 @@ func loadFPGA(path string, settings Settings) (start starter, warnings []string,
 func checkFPGAOnly(s *Scenario, settings Settings) error {
 	switch {
 	case s.Workload != syntheticFPGA && (settings.Arrivals != "" || settings.Gap != 0):
-		return errors.New("--arrivals and --gap are for the workload " + syntheticFPGA)
+		return errors.New("--arrivals and --arrival-gap are for the workload " + syntheticFPGA)
 	case s.Kind != fpgaTasks && len(s.Cluster.Hosts) == 0:
 		return fmt.Errorf("the cluster %s has only FPGA nodes, so its workload must be %s, or a CSV with the columns arrival, duration, and configuration or area; %s is neither",
 			s.Cluster.Name, syntheticFPGA, s.Workload)
@@ -85,10 +85,10 @@ func checkFPGAOnly(s *Scenario, settings Settings) error {
 	}
 }
 
-// fpgaWorld brings its own copy of the strategy, since the steps of a search leave no trace in a cluster.
+// fpgaWorld brings its own copy of the strategy, to read its tally at the end.
 type fpgaWorld struct {
 	*fpgasim.World
-	strategy *fpga.Strategy
+	strategy planner.Strategy
 	warnings []string
 }
 
@@ -107,7 +107,7 @@ func (w fpgaWorld) strategies() map[string]func() planner.Strategy {
 func (w fpgaWorld) energy() knowledge.Joules { return w.Energy() }
 
 func (w fpgaWorld) finish() (*Result, error) {
-	tally := w.strategy.Tally()
+	tally := w.strategy.(fpgatally.Keeper).Tally()
 	totals := fpgaTotals{
 		Totals: w.Totals(), Discarded: tally.Discarded,
 		StepsPerTask:    fpgasim.Mean(float64(tally.Steps), tally.Arrivals),

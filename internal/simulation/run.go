@@ -31,7 +31,7 @@ type Result struct {
 }
 
 // Baseline is the name of the same run with nobody managing the cluster.
-const Baseline = plant.BaselineName
+const Baseline = "all hosts always on"
 
 // Unmanaged simulates the figures of [Baseline], or returns nil if the kind of workload has none.
 func (r *Result) Unmanaged() (Figures, error) {

@@ -7,14 +7,13 @@ package simulation
 import (
 	"cmp"
 	"io"
-	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/tariff"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/simbridge/cluster"
 	"github.com/mapek-project/mapek/simbridge/plant"
-	"github.com/mapek-project/mapek/simbridge/workload"
 )
 
 // kinds are asked in turn whether a workload is theirs. The last takes whatever is left.
@@ -95,7 +94,7 @@ type Scenario struct {
 func Load(path string, settings Settings) (*Scenario, error) {
 	kind := settings.Kind
 	if kind == nil {
-		kind = kinds[slices.IndexFunc(kinds, func(k *Kind) bool { return k.accepts(path) })]
+		kind = kindOf(path)
 	}
 	s := &Scenario{Kind: kind, Workload: path, governor: settings.Governor, safety: settings.Safety}
 	var err error
@@ -106,7 +105,7 @@ func Load(path string, settings Settings) (*Scenario, error) {
 		return nil, err
 	}
 	if settings.Prices != "" {
-		if s.tariff, err = workload.LoadTariff(settings.Prices, plant.Start()); err != nil {
+		if s.tariff, err = tariff.Load(settings.Prices, plant.Start()); err != nil {
 			return nil, err
 		}
 	}

@@ -33,14 +33,6 @@ func RuleSetOf(strategy string) string {
 	return strategy
 }
 
-func (k *Kind) names() []string {
-	names := make([]string, len(k.strategies))
-	for i, known := range k.strategies {
-		names[i] = known.name
-	}
-	return names
-}
-
 func (k *Kind) builtin(name string) (builtin, bool) {
 	for _, known := range k.strategies {
 		if strings.EqualFold(name, known.name) || name != "" && name == known.rules {
@@ -85,10 +77,10 @@ func (k *Kind) strategy(text string) (Strategy, error) {
 func (k *Kind) unknown(name string) error {
 	for _, other := range kinds {
 		if _, ok := other.builtin(name); ok {
-			return fmt.Errorf("the strategy %s is for %s; for %s there are %s", name, other.Name, k.Name, strings.Join(k.names(), ", "))
+			return fmt.Errorf("the strategy %s is for %s; for %s there are %s", name, other.Name, k.Name, strings.Join(k.Strategies(), ", "))
 		}
 	}
-	return fmt.Errorf("no strategy %q for %s%s", name, k.Name, hint.For(name, k.names()))
+	return fmt.Errorf("no strategy %q for %s%s", name, k.Name, hint.For(name, k.Strategies()))
 }
 
 // Choose returns the one strategy of a run: a built-in one, a user's rule file or folder, or both
@@ -109,7 +101,7 @@ func (k *Kind) Choose(name, rulesPath string) (Strategy, error) {
 // then the user's rule sets.
 func (k *Kind) Field(names, rulesPaths []string) (field []Strategy, err error) {
 	if len(names) == 0 {
-		names = k.names()
+		names = k.Strategies()
 	}
 	for _, name := range names {
 		strategy, err := k.strategy(name)

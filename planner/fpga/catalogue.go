@@ -12,7 +12,7 @@ import (
 const none = -1
 
 // preferred returns the configuration that the task names, if the catalogue has it.
-func (s *Strategy) preferred(t *task) int {
+func (s *strategy) preferred(t *task) int {
 	if c, ok := s.ConfigurationAt[t.Configuration]; ok {
 		return c
 	}
@@ -21,7 +21,7 @@ func (s *Strategy) preferred(t *task) int {
 
 // closest returns the other configuration that is nearest in area, larger or smaller. Of two
 // equally near, it is the earlier.
-func (s *Strategy) closest(t *task) int {
+func (s *strategy) closest(t *task) int {
 	preferred, area := s.preferred(t), t.Area
 	if preferred != none {
 		area = s.Catalogue[preferred].Area
@@ -29,7 +29,7 @@ func (s *Strategy) closest(t *task) int {
 	if area == 0 {
 		return none
 	}
-	s.state.Tally.Steps += len(s.Catalogue)
+	s.Counts.Steps += len(s.Catalogue)
 	best, least := none, 0
 	for c := range s.Catalogue {
 		other := s.Catalogue[c].Area
@@ -41,11 +41,11 @@ func (s *Strategy) closest(t *task) int {
 }
 
 // fitsSomewhere counts nodes that are down too, since they may come back.
-func (s *Strategy) fitsSomewhere(c int) bool {
+func (s *strategy) fitsSomewhere(c int) bool {
 	return c != none && slices.ContainsFunc(s.Nodes, func(n *node) bool { return n.FPGA.Area >= s.Catalogue[c].Area })
 }
 
-func (s *Strategy) whyNowhere(t *task) string {
+func (s *strategy) whyNowhere(t *task) string {
 	largest := 0
 	for _, n := range s.Nodes {
 		largest = max(largest, n.FPGA.Area)

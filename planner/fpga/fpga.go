@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/fpgatally"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/planner"
 )
@@ -18,8 +19,8 @@ import (
 // step raises no request.
 const recheckAfter = time.Minute
 
-// Strategy implements [planner.Strategy], [planner.Learner] and [planner.Stateful].
-type Strategy struct {
+// strategy implements [planner.Strategy], [planner.Learner] and [planner.Stateful].
+type strategy struct {
 	state
 	// These are about the round in hand. Plans answer goal.
 	round *planner.Round
@@ -31,38 +32,28 @@ type Strategy struct {
 // state is all that lasts from one round to the next. Nodes and configurations are known by their
 // index, which is the order in which they were first reported.
 type state struct {
-	Settings  settings
-	Catalogue []knowledge.Configuration
-	Nodes     []*node
+	Settings  settings                  `json:"settings"`
+	Catalogue []knowledge.Configuration `json:"catalogue"`
+	Nodes     []*node                   `json:"nodes"`
 	// ConfigurationAt, FPGAAt and CPUAt give indexes by name.
-	ConfigurationAt, FPGAAt, CPUAt map[string]int
+	ConfigurationAt map[string]int `json:"configuration_at"`
+	FPGAAt          map[string]int `json:"fpga_at"`
+	CPUAt           map[string]int `json:"cpu_at"`
 
-	Queue   queue
-	Running map[string]*run
+	Queue   queue           `json:"queue"`
+	Running map[string]*run `json:"running"`
 	// Lost are the tasks to plan again, and Changed the nodes that may have room for more.
-	Lost    []task
-	Changed []int
+	Lost    []task `json:"lost"`
+	Changed []int  `json:"changed"`
 	// Withdrawn are the tasks that ended before their request was answered.
-	Withdrawn map[string]bool
+	Withdrawn map[string]bool `json:"withdrawn"`
 	// Holds counts the nodes that are held for a task, and Unanswered the launches that no effector has confirmed.
-	Holds, Unanswered int
+	Holds      int `json:"holds"`
+	Unanswered int `json:"unanswered"`
 	// Recheck is the subject of the goal that will come back, if any.
-	Recheck string
-	Tally   Tally
+	Recheck string          `json:"recheck,omitzero"`
+	Counts  fpgatally.Tally `json:"tally"`
 }
-
-// Tally is the strategy's count of its own work.
-type Tally struct {
-	Arrivals int
-	// Steps are the nodes and configurations inspected for arrivals. Searched are the queue's
-	// entries inspected for nodes with room.
-	Steps, Searched int
-	// Discarded counts the tasks given up, and Discards says why for the first ten.
-	Discarded int
-	Discards  []string
-}
-
-const maxDiscards = 10
 
 // policy is the part in which the default and the published strategies differ.
 type policy interface {
@@ -73,30 +64,30 @@ type policy interface {
 }
 
 // New returns the strategy.
-func New() *Strategy {
-	return &Strategy{state: state{
+func New() planner.Strategy {
+	return &strategy{state: state{
 		ConfigurationAt: map[string]int{}, FPGAAt: map[string]int{}, CPUAt: map[string]int{},
 		Queue: queue{LineOf: map[string]int{}}, Running: map[string]*run{}, Withdrawn: map[string]bool{},
 	}}
 }
 
-// Tally returns the counts so far.
-func (s *Strategy) Tally() Tally { return s.state.Tally }
+// Tally implements [fpgatally.Keeper].
+func (s *strategy) Tally() fpgatally.Tally { return s.Counts }
 
 // Snapshot implements [planner.Stateful].
-func (s *Strategy) Snapshot() ([]byte, error) { return json.Marshal(&s.state) }
+func (s *strategy) Snapshot() ([]byte, error) { return json.Marshal(&s.state) }
 
 // Restore implements [planner.Stateful].
-func (s *Strategy) Restore(snapshot []byte) error { return json.Unmarshal(snapshot, &s.state) }
+func (s *strategy) Restore(snapshot []byte) error { return json.Unmarshal(snapshot, &s.state) }
 
 // Check implements [planner.Strategy].
-func (*Strategy) Check(goal string, with knowledge.Data) error {
+func (*strategy) Check(goal string, with knowledge.Data) error {
 	_, err := readSettings(goal, with)
 	return err
 }
 
 // Plan implements [planner.Strategy]. Room goes to the tasks that have waited before the new ones.
-func (s *Strategy) Plan(round *planner.Round) error {
+func (s *strategy) Plan(round *planner.Round) error {
 	s.round, s.goal, s.now = round, round.Goals[0], secondsAt(round.Now)
 	s.wakeRested()
 	s.replanLost()
@@ -124,32 +115,15 @@ func (s *Strategy) Plan(round *planner.Round) error {
 
 func secondsAt(t time.Time) knowledge.Seconds { return knowledge.Seconds(t.UnixMilli()) / 1000 }
 
-func (s *Strategy) policy() policy {
+func (s *strategy) policy() policy {
 	if s.Settings.Goal == goalPartial {
 		return partial{s}
 	}
 	return published{s}
 }
 
-// refillChanged goes by node index. A refill may add another node to the list.
-func (s *Strategy) refillChanged() {
-	slices.Sort(s.Changed)
-	first := s.goal
-	for i := 0; i < len(s.Changed); i++ { //nolint:intrange // the list grows meanwhile
-		n := s.Nodes[s.Changed[i]]
-		s.goal = first
-		if cause := slices.IndexFunc(s.round.Goals, func(g *planner.Goal) bool { return g.Subject == n.ChangedBy }); cause >= 0 {
-			s.goal = s.round.Goals[cause]
-		}
-		if n.ChangedBy = ""; n.usable() && len(s.Queue.LineOf) > 0 {
-			s.policy().refill(n)
-		}
-	}
-	s.Changed = s.Changed[:0]
-}
-
 // admit takes the task of the goal in hand, unless that reports its end.
-func (s *Strategy) admit() {
+func (s *strategy) admit() {
 	var facts knowledge.Facts
 	if _, err := facts.Add(knowledge.Event{Type: knowledge.EventFPGATask, Subject: s.goal.Subject, Data: s.goal.Data}); err != nil {
 		s.round.Decline(s.goal, "the request describes no task: "+err.Error())
@@ -166,12 +140,12 @@ func (s *Strategy) admit() {
 		if s.goal.Kind != s.Settings.Goal || !slices.Equal(s.goal.Settings, s.Settings.Written) {
 			s.Settings, _ = readSettings(s.goal.Kind, s.goal.Settings) // they have been checked
 		}
-		s.state.Tally.Arrivals++
-		s.place(&task{FPGATask: fact.FPGATask, Number: s.state.Tally.Arrivals, Arrival: s.now})
+		s.Counts.Arrivals++
+		s.place(&task{FPGATask: fact.FPGATask, Number: s.Counts.Arrivals, Arrival: s.now})
 	}
 }
 
-func (s *Strategy) place(t *task) {
+func (s *strategy) place(t *task) {
 	if !s.policy().arrive(t) {
 		s.discard(t, "fits nowhere: "+s.whyNowhere(t))
 	} else if s.Running[t.Name] == nil {
@@ -179,10 +153,8 @@ func (s *Strategy) place(t *task) {
 	}
 }
 
-func (s *Strategy) discard(t *task, why string) {
-	reason, tally := "the task "+quote(t.Name)+" "+why, &s.state.Tally
-	if tally.Discarded++; len(tally.Discards) < maxDiscards {
-		tally.Discards = append(tally.Discards, reason)
-	}
+func (s *strategy) discard(t *task, why string) {
+	reason := "the task " + quote(t.Name) + " " + why
+	s.Counts.Discard(reason)
 	s.round.Decline(s.goal, reason)
 }

@@ -54,11 +54,11 @@ func (p partial) delaysHold(t *task, o offer) bool {
 		return false
 	}
 	opening := o.node.opening(claim.Area, p.now)
-	return p.Catalogue[o.configuration].Area > opening.spare && p.now+o.Time() > opening.at
+	return p.Catalogue[o.configuration].Area > opening.spare && p.now+o.time() > opening.at
 }
 
 // dequeue takes a task from the queue, and gives up the room that was held for it.
-func (s *Strategy) dequeue(l *line, at int) *task {
+func (s *strategy) dequeue(l *line, at int) *task {
 	t := s.Queue.take(l, at)
 	for i := 0; t.Held && i < len(s.Nodes); i++ {
 		if n := s.Nodes[i]; n.HeldFor != nil && n.HeldFor.Task == t.Name {
@@ -71,7 +71,7 @@ func (s *Strategy) dequeue(l *line, at int) *task {
 }
 
 // releaseHold lets the task that a node was held for find another.
-func (s *Strategy) releaseHold(n *node) {
+func (s *strategy) releaseHold(n *node) {
 	if claim := n.HeldFor; claim != nil {
 		l := &s.Queue.Lines[claim.Line]
 		l.Tasks[l.find(claim.Task)].Held, n.HeldFor = false, nil

@@ -2,7 +2,6 @@ package fpga
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -19,7 +18,7 @@ const (
 )
 
 // Learn implements [planner.Learner].
-func (s *Strategy) Learn(record knowledge.Record, view *knowledge.View) {
+func (s *strategy) Learn(record knowledge.Record, view *knowledge.View) {
 	switch body := record.Body.(type) {
 	case *knowledge.Facts:
 		for _, c := range body.Configurations {
@@ -46,10 +45,14 @@ func (s *Strategy) Learn(record knowledge.Record, view *knowledge.View) {
 		case knowledge.DoPowerOn, knowledge.DoPowerOff:
 			s.learnHost(view.Host(body.Subject))
 		}
+	case *knowledge.Outcome:
+		if body.State == knowledge.Rejected {
+			s.learnRejection(body.ID)
+		}
 	}
 }
 
-func (s *Strategy) learnConfiguration(c knowledge.Configuration) {
+func (s *strategy) learnConfiguration(c knowledge.Configuration) {
 	if at, ok := s.ConfigurationAt[c.Name]; ok {
 		if s.Catalogue[at].Area != c.Area {
 			for _, n := range s.Nodes {
@@ -63,14 +66,14 @@ func (s *Strategy) learnConfiguration(c knowledge.Configuration) {
 	s.ConfigurationAt[c.Name], s.Catalogue = len(s.Catalogue), append(s.Catalogue, c)
 }
 
-func (s *Strategy) nodeOf(index map[string]int, host string) *node {
+func (s *strategy) nodeOf(index map[string]int, host string) *node {
 	if _, ok := index[host]; !ok {
 		index[host], s.Nodes = len(s.Nodes), append(s.Nodes, &node{Index: len(s.Nodes), FPGA: knowledge.FPGA{Host: host}})
 	}
 	return s.Nodes[index[host]]
 }
 
-func (s *Strategy) learnHost(host *knowledge.Host) {
+func (s *strategy) learnHost(host *knowledge.Host) {
 	if host == nil {
 		return
 	}
@@ -99,7 +102,7 @@ func (s *Strategy) learnHost(host *knowledge.Host) {
 }
 
 // lose takes back the tasks of a node that has gone down, and with it what it had loaded.
-func (s *Strategy) lose(n *node) {
+func (s *strategy) lose(n *node) {
 	for _, r := range s.Running {
 		if r.Node == n.Index {
 			s.Lost = append(s.Lost, r.Task)
@@ -112,7 +115,7 @@ func (s *Strategy) lose(n *node) {
 }
 
 // withdraw offers the tasks that waited for a node to the others.
-func (s *Strategy) withdraw(n *node) {
+func (s *strategy) withdraw(n *node) {
 	if s.releaseHold(n); len(s.Queue.LineOf) > 0 {
 		for _, other := range s.Nodes {
 			s.noteChange(other, n.FPGA.Host)
@@ -120,7 +123,7 @@ func (s *Strategy) withdraw(n *node) {
 	}
 }
 
-func (s *Strategy) learnEnd(fact *knowledge.FPGATaskFact) {
+func (s *strategy) learnEnd(fact *knowledge.FPGATaskFact) {
 	if !fact.Finished {
 		delete(s.Withdrawn, fact.Name)
 		return
@@ -140,7 +143,7 @@ func (s *Strategy) learnEnd(fact *knowledge.FPGATaskFact) {
 	}
 }
 
-func (s *Strategy) learnLaunch(action *knowledge.Action, now time.Time, paused bool) {
+func (s *strategy) learnLaunch(action *knowledge.Action, now time.Time, paused bool) {
 	r := s.Running[action.Subject]
 	if r == nil || r.Launch != action.ID {
 		return
@@ -159,45 +162,25 @@ func (s *Strategy) learnLaunch(action *knowledge.Action, now time.Time, paused b
 			n.RestUntil = secondsAt(now.Add(rest))
 			r.Task.Failures++
 		}
+		r.Task.LastPlan = action.Cause
 		s.Lost = append(s.Lost, r.Task)
 		s.withdraw(n)
 	}
 }
 
+// learnRejection finds the task among the lost, since a plan's steps are dropped before it ends.
+func (s *strategy) learnRejection(plan knowledge.ID) {
+	if i := slices.IndexFunc(s.Lost, func(t task) bool { return t.LastPlan == plan }); i >= 0 {
+		s.Lost[i].Rejected = true
+	}
+}
+
 // end frees a task's room, and returns the region that it had.
-func (s *Strategy) end(r *run) region {
+func (s *strategy) end(r *run) region {
 	if delete(s.Running, r.Task.Name); r.Launch != "" {
 		s.Unanswered--
 	}
 	n := s.Nodes[r.Node]
 	s.noteChange(n, r.Task.Name)
 	return n.vacate(r.Region)
-}
-
-func (s *Strategy) noteChange(n *node, by string) {
-	if n.ChangedBy == "" {
-		s.Changed = append(s.Changed, n.Index)
-	}
-	n.ChangedBy = by
-}
-
-func (s *Strategy) wakeRested() {
-	for _, n := range s.Nodes {
-		if n.resting() && n.RestUntil <= s.now {
-			n.RestUntil = 0
-			s.noteChange(n, n.FPGA.Host)
-		}
-	}
-}
-
-// replanLost lets tasks arrive again, with the age that they had.
-func (s *Strategy) replanLost() {
-	for i := range s.Lost {
-		if t := &s.Lost[i]; t.Failures < maxFailures {
-			s.place(t)
-		} else {
-			s.discard(t, fmt.Sprintf("is given up, as %d plans for it have failed", t.Failures))
-		}
-	}
-	s.Lost = nil
 }

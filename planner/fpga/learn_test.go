@@ -14,7 +14,6 @@ import (
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/rules"
 	"github.com/mapek-project/mapek/simbridge/cluster"
-	"github.com/mapek-project/mapek/simbridge/workload"
 )
 
 // unruly is a cluster with nodes that cannot be reconfigured, and a sensor that says more than it should.
@@ -51,7 +50,7 @@ func (u unruly) story(t *testing.T, moreRules, tasks string) (story []string) {
 	t.Helper()
 	spec, err := cluster.Load(write(t, "cluster.yaml", "fpga: {nodes: [{prefix: N, areas: [5, 9]}], configurations: {A: {area: 5, load_s: 2}}}"))
 	require.NoError(t, err)
-	listed, _, err := workload.LoadFPGATasks(write(t, "tasks.csv", header+tasks))
+	listed, _, err := fpgasim.LoadTasks(write(t, "tasks.csv", header+tasks))
 	require.NoError(t, err)
 	set, err := rules.Parse(knowledge.RuleFile{Name: "own.yaml", Text: "include: [fpga]\n" + moreRules})
 	require.NoError(t, err)

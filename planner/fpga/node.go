@@ -9,38 +9,42 @@ import (
 
 // node is an FPGA or the cores of a host, as it will be once every plan so far is carried out.
 type node struct {
-	Index int
+	Index int `json:"index"`
 	// FPGA has only a Host, and no area, if CPU is set.
-	FPGA knowledge.FPGA
-	CPU  *knowledge.Hardware
-	On   bool
+	FPGA knowledge.FPGA      `json:"fpga"`
+	CPU  *knowledge.Hardware `json:"cpu,omitzero"`
+	On   bool                `json:"on,omitzero"`
 	// Drained says that someone else wants no new work on it.
-	Drained bool
+	Drained bool `json:"drained,omitzero"`
 	// RestUntil is 0 unless a step has lately failed on it.
-	RestUntil knowledge.Seconds
+	RestUntil knowledge.Seconds `json:"rest_until_s"`
 
 	// Busy regions are in the order in which they should end, and Idle ones longest unused first.
-	Busy, Idle []region
-	BusyArea   int
-	LastRegion int
+	Busy       []region `json:"busy"`
+	Idle       []region `json:"idle"`
+	BusyArea   int      `json:"busy_area"`
+	LastRegion int      `json:"last_region"`
 	// Doubtful regions may still be loaded, since a step failed. The next load unloads them.
-	Doubtful []int
+	Doubtful []int `json:"doubtful"`
 	// HeldFor is the waiting task that nothing started here may delay, if any.
-	HeldFor *hold
+	HeldFor *hold `json:"held_for,omitzero"`
 	// ChangedBy is the task or host whose report put it on the list of changed nodes.
-	ChangedBy string
+	ChangedBy string `json:"changed_by,omitzero"`
 }
 
 // region is a loaded configuration or, on a CPU, a busy core.
 type region struct {
-	Number, Configuration, Area int
-	Ends                        knowledge.Seconds
+	Number        int               `json:"number"`
+	Configuration int               `json:"configuration"`
+	Area          int               `json:"area"`
+	Ends          knowledge.Seconds `json:"ends_s"`
 }
 
 // hold is a claim on a node's area.
 type hold struct {
-	Task       string
-	Line, Area int
+	Task string `json:"task"`
+	Line int    `json:"line"`
+	Area int    `json:"area"`
 }
 
 func (n *node) resting() bool { return n.RestUntil != 0 }

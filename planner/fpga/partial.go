@@ -8,7 +8,7 @@ import (
 )
 
 // partial is the default: a node runs as many tasks at once as its area allows.
-type partial struct{ *Strategy }
+type partial struct{ *strategy }
 
 const (
 	// lookAhead is how far into a line a node looks for a task short enough to delay nobody.
@@ -28,7 +28,7 @@ func (p partial) arrive(t *task) bool {
 	if wanted == (need{Configuration: none}) {
 		return false
 	}
-	p.state.Tally.Steps += len(p.Nodes)
+	p.Counts.Steps += len(p.Nodes)
 	if offers := p.offers(t, wanted); len(offers) > 0 {
 		p.start(t, offers[0], offers[1:]...)
 	} else {
@@ -60,7 +60,7 @@ func (p partial) offers(t *task, wanted need) (best []offer) {
 // compareOffers settles a tie in energy by time, and then by the tightest fit, which keeps large
 // areas whole for large tasks.
 func compareOffers(a, b offer) int {
-	return cmp.Or(cmp.Compare(a.Joules, b.Joules), cmp.Compare(a.Time(), b.Time()), cmp.Compare(a.node.free(), b.node.free()))
+	return cmp.Or(cmp.Compare(a.joules, b.joules), cmp.Compare(a.time(), b.time()), cmp.Compare(a.node.free(), b.node.free()))
 }
 
 func (p partial) hasRoom(n *node, wanted need) bool {
@@ -101,7 +101,7 @@ func (p partial) next(n *node) (best *line, place int) {
 			continue
 		}
 		for at := range min(len(l.Tasks), lookAhead) {
-			p.state.Tally.Searched++
+			p.Counts.Searched++
 			t := &l.Tasks[at]
 			o, rank := p.offer(t, n, l.Configuration), t.Arrival
 			if p.delaysHold(t, o) {

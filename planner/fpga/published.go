@@ -2,7 +2,7 @@ package fpga
 
 // published is OCM, EMP and SAP, in which a node holds one configuration and runs one task.
 // It counts the steps of a scheduler that keeps plain lists, as the paper's does.
-type published struct{ *Strategy }
+type published struct{ *strategy }
 
 // reach is how far down the kinds of idle node a search goes.
 type reach int
@@ -71,7 +71,7 @@ func (p published) place(t *task, c int, limit reach) bool {
 		}
 	}
 	for kind := range limit + 1 {
-		if p.state.Tally.Steps += listed[kind]; smallest[kind] != nil {
+		if p.Counts.Steps += listed[kind]; smallest[kind] != nil {
 			p.start(t, p.offer(t, smallest[kind], c))
 			return true
 		}
@@ -86,7 +86,7 @@ func (p published) wait(t *task, c int) bool {
 func (p published) waitExact(t *task, c int) bool {
 	for _, n := range p.Nodes {
 		if busy(n) && configurationOf(n) == c {
-			p.state.Tally.Steps++
+			p.Counts.Steps++
 			p.Queue.add(t, need{Configuration: c, Exact: true})
 			return true
 		}
@@ -99,7 +99,7 @@ func (p published) waitAny(t *task, c int) bool {
 		if !busy(n) || n.CPU != nil {
 			continue
 		}
-		if p.state.Tally.Steps++; n.FPGA.Area >= p.Catalogue[c].Area {
+		if p.Counts.Steps++; n.FPGA.Area >= p.Catalogue[c].Area {
 			p.Queue.add(t, need{Configuration: c})
 			return true
 		}
@@ -130,10 +130,10 @@ func (p published) refill(n *node) {
 		}
 	}
 	if oldest == nil {
-		p.state.Tally.Searched += len(p.Queue.LineOf)
+		p.Counts.Searched += len(p.Queue.LineOf)
 		return
 	}
 	t := p.dequeue(oldest, 0)
-	p.state.Tally.Searched += p.Queue.countOlder(t) + 1
+	p.Counts.Searched += p.Queue.countOlder(t) + 1
 	p.start(t, p.offer(t, n, oldest.Configuration))
 }

@@ -11,32 +11,36 @@ import (
 type task struct {
 	knowledge.FPGATask
 	// Number counts arrivals, so the oldest task has the lowest.
-	Number  int
-	Arrival knowledge.Seconds
+	Number  int               `json:"number"`
+	Arrival knowledge.Seconds `json:"arrival_s"`
 	// Failures counts its plans that failed.
-	Failures int
+	Failures int `json:"failures"`
 	// Held says that a node is held for it.
-	Held bool
+	Held bool `json:"held,omitzero"`
+	// LastPlan is its latest that failed, and Rejected says that a person refused that one.
+	LastPlan knowledge.ID `json:"last_plan,omitzero"`
+	Rejected bool         `json:"rejected,omitzero"`
 }
 
 // need is what a waiting task waits for.
 type need struct {
-	Configuration int
+	Configuration int `json:"configuration"`
 	// Exact waits for a node that holds the configuration. OrCPU takes a core as well.
-	Exact, OrCPU bool
+	Exact bool `json:"exact,omitzero"`
+	OrCPU bool `json:"or_cpu,omitzero"`
 }
 
 // line is the tasks with one need, oldest first.
 type line struct {
 	need
-	Tasks []task
+	Tasks []task `json:"tasks"`
 }
 
 // queue is the waiting tasks. A node that suits one task of a line suits them all, so a search
 // reads only the front of each.
 type queue struct {
-	Lines  []line
-	LineOf map[string]int
+	Lines  []line         `json:"lines"`
+	LineOf map[string]int `json:"line_of"`
 }
 
 func (l *line) countOlder(number int) int {

@@ -24,12 +24,12 @@ const defaultPatience = time.Hour
 
 // settings are those of the latest arrival.
 type settings struct {
-	Goal    string
-	Written knowledge.Data
+	Goal    string         `json:"goal"`
+	Written knowledge.Data `json:"written"`
 	// Sticky ties a waiting task to a node that holds its configuration, where there is one.
-	Sticky bool
+	Sticky bool `json:"sticky,omitzero"`
 	// Patience is how long a task waits before room is held for it.
-	Patience knowledge.Seconds
+	Patience knowledge.Seconds `json:"patience_s"`
 }
 
 func readSettings(goal string, with knowledge.Data) (settings, error) {

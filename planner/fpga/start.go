@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/simbridge"
 )
 
 // slack is added to twice a load's expected time to give its timeout.
@@ -23,7 +22,7 @@ const (
 
 // offer is a node's price for starting a task now.
 type offer struct {
-	simbridge.Launch
+	launch
 	way           way
 	node          *node
 	configuration int
@@ -31,37 +30,38 @@ type offer struct {
 
 // run is a task with room booked for it.
 type run struct {
-	Task         task
-	Node, Region int
+	Task   task `json:"task"`
+	Node   int  `json:"node"`
+	Region int  `json:"region"`
 	// Launch is the step that starts it, until that is done.
-	Launch knowledge.ID
+	Launch knowledge.ID `json:"launch,omitzero"`
 	// Unloaded are the regions that its plan unloads.
-	Unloaded []int
+	Unloaded []int `json:"unloaded"`
 }
 
-func (s *Strategy) offer(t *task, n *node, c int) offer {
+func (s *strategy) offer(t *task, n *node, c int) offer {
 	if n.CPU != nil {
-		return offer{simbridge.LaunchOnCPU(&t.FPGATask, n.CPU, s.busyCores(n)), onCPU, n, none}
+		return offer{launchOnCPU(&t.FPGATask, n.CPU, s.busyCores(n)), onCPU, n, none}
 	}
 	way := loading
 	if n.idleWith(c) >= 0 {
 		way = reusing
 	}
-	return offer{simbridge.LaunchOnFPGA(&t.FPGATask, &n.FPGA, &s.Catalogue[c], way == reusing), way, n, c}
+	return offer{launchOnFPGA(&t.FPGATask, &n.FPGA, &s.Catalogue[c], way == reusing), way, n, c}
 }
 
 // busyCores includes those that batch jobs hold.
-func (s *Strategy) busyCores(n *node) int {
+func (s *strategy) busyCores(n *node) int {
 	return len(n.Busy) + s.round.View.Occupancy(n.FPGA.Host).Cores
 }
 
 // start books the room that was offered, and commits the plan that uses it.
-func (s *Strategy) start(t *task, chosen offer, others ...offer) {
+func (s *strategy) start(t *task, chosen offer, others ...offer) {
 	n := chosen.node
 	r := &run{Task: *t, Node: n.Index}
 	r.Region, r.Unloaded = s.book(chosen)
 	steps := s.steps(r, chosen)
-	prediction := &knowledge.Prediction{Horizon: chosen.Time(), Chosen: s.price(t, chosen), Nothing: chosen.Postponed()}
+	prediction := &knowledge.Prediction{Horizon: chosen.time(), Chosen: s.price(t, chosen), Nothing: chosen.postponed()}
 	for _, other := range others {
 		prediction.RunnersUp = append(prediction.RunnersUp, s.price(t, other))
 	}
@@ -70,8 +70,8 @@ func (s *Strategy) start(t *task, chosen offer, others ...offer) {
 	s.Unanswered++
 }
 
-func (s *Strategy) book(o offer) (number int, unloaded []int) {
-	n, r := o.node, region{Configuration: o.configuration, Ends: s.now + o.Time()}
+func (s *strategy) book(o offer) (number int, unloaded []int) {
+	n, r := o.node, region{Configuration: o.configuration, Ends: s.now + o.time()}
 	if o.way != onCPU {
 		r.Area = s.Catalogue[o.configuration].Area
 	}
@@ -94,36 +94,36 @@ func (s *Strategy) book(o offer) (number int, unloaded []int) {
 	return r.Number, unloaded
 }
 
-func (s *Strategy) steps(r *run, o offer) []knowledge.Step {
+func (s *strategy) steps(r *run, o offer) []knowledge.Step {
 	host := knowledge.Field{Name: "host", Value: knowledge.String(o.node.FPGA.Host)}
-	launch := knowledge.Step{Do: knowledge.DoLaunch, Subject: r.Task.Name, Needs: []string{o.node.FPGA.Host}}
+	start := knowledge.Step{Do: knowledge.DoLaunch, Subject: r.Task.Name, Needs: []string{o.node.FPGA.Host}}
 	if o.way == onCPU {
-		launch.With = knowledge.Data{host}
-		return []knowledge.Step{launch}
+		start.With = knowledge.Data{host}
+		return []knowledge.Step{start}
 	}
 	configuration := knowledge.Field{Name: "configuration", Value: knowledge.String(s.Catalogue[o.configuration].Name)}
 	region := knowledge.Field{Name: "region", Value: knowledge.Number(float64(r.Region))}
-	if launch.With = (knowledge.Data{host, configuration, region}); o.way == reusing {
-		return []knowledge.Step{launch}
+	if start.With = (knowledge.Data{host, configuration, region}); o.way == reusing {
+		return []knowledge.Step{start}
 	}
 	unload, _ := json.Marshal(append([]int{}, r.Unloaded...)) // numbers cannot fail
-	launch.After = []knowledge.ID{s.round.StepID(s.goal, 0)}
+	start.After = []knowledge.ID{s.round.StepID(s.goal, 0)}
 	return []knowledge.Step{{
-		Do: knowledge.DoReconfigure, Subject: o.node.FPGA.Host, Needs: launch.Needs, Timeout: 2*o.Load + slack,
+		Do: knowledge.DoReconfigure, Subject: o.node.FPGA.Host, Needs: start.Needs, Timeout: 2*o.load + slack,
 		With: knowledge.Data{
 			configuration, region,
 			{Name: "unload", Value: knowledge.JSON(string(unload))}, {Name: "task", Value: knowledge.String(r.Task.Name)},
 		},
-	}, launch}
+	}, start}
 }
 
-func (s *Strategy) price(t *task, o offer) knowledge.Price {
+func (s *strategy) price(t *task, o offer) knowledge.Price {
 	switch host := o.node.FPGA.Host; o.way {
 	case onCPU:
-		return o.Price("run " + t.Name + " on a core of " + host)
+		return o.price("run " + t.Name + " on a core of " + host)
 	case reusing:
-		return o.Price("run " + t.Name + " on " + host + ", which holds " + s.Catalogue[o.configuration].Name)
+		return o.price("run " + t.Name + " on " + host + ", which holds " + s.Catalogue[o.configuration].Name)
 	default:
-		return o.Price("load " + s.Catalogue[o.configuration].Name + " on " + host + " and run " + t.Name)
+		return o.price("load " + s.Catalogue[o.configuration].Name + " on " + host + " and run " + t.Name)
 	}
 }

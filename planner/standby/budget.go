@@ -11,11 +11,15 @@ import (
 // what a wait or the wear of a boot is worth in joules, so each price is steered by its budget.
 type budgets struct {
 	// Waiting is in seconds.
-	Waiting, Boots budget
-	Timeout        coldStart
+	Waiting budget    `json:"waiting"`
+	Boots   budget    `json:"boots"`
+	Timeout coldStart `json:"timeout"`
 }
 
-type budget struct{ Spent, ByTimeout float64 }
+type budget struct {
+	Spent     float64 `json:"spent"`
+	ByTimeout float64 `json:"by_timeout"`
+}
 
 const (
 	// aim leaves a little of each budget, since the timeout's figures are only estimated.

@@ -27,11 +27,13 @@ func costsOf(h *knowledge.Hardware) costs {
 // segment is a run of spare nodes that are forecast together. Spare nodes are ranked from 1 in the
 // order in which jobs would take them, and a segment holds the ranks above From, up to To.
 type segment struct {
-	From, To int
-	Signs    signs
+	From  int   `json:"from"`
+	To    int   `json:"to"`
+	Signs signs `json:"signs"`
 	// Within the horizon, jobs are expected to take the share Need of its nodes. If it is off,
 	// those whose last node is in it are expected to wait for Waits boots in all.
-	Need, Waits float64
+	Need  float64 `json:"need"`
+	Waits float64 `json:"waits"`
 }
 
 func (s *segment) size() int { return s.To - s.From }

@@ -17,22 +17,23 @@ const (
 // forecast learns, as jobs come and go, how much each spare node is about to be needed.
 type forecast struct {
 	history
-	Budgets budgets
+	Budgets budgets `json:"budgets"`
 
 	// These are the models behind a segment's fields of the same names.
-	Need, Waits regression
+	Need  regression `json:"need"`
+	Waits regression `json:"waits"`
 	// Trials are the forecasts whose horizon has not passed, oldest first.
-	Trials []*trial
+	Trials []*trial `json:"trials"`
 }
 
 // trial is a forecast that is being compared with what follows.
 type trial struct {
-	At       time.Time
-	Level    int
-	Segments []segment
+	At       time.Time `json:"at,omitzero"`
+	Level    int       `json:"level"`
+	Segments []segment `json:"segments"`
 	// Waits has, for each segment, what jobs would have waited had every spare node been off.
-	Waits []float64
-	Cold  coldStart
+	Waits []float64 `json:"waits"`
+	Cold  coldStart `json:"cold"`
 }
 
 // choose keeps awake the number of spare nodes with the least expected cost. Jobs need all their

@@ -11,15 +11,15 @@ import (
 
 // levels remembers when each level above the present one was last reached.
 type levels struct {
-	Known   bool
-	Present int
+	Known   bool `json:"known,omitzero"`
+	Present int  `json:"present"`
 	// Peaks run from the highest and oldest to the lowest and latest.
-	Peaks []peak
+	Peaks []peak `json:"peaks"`
 }
 
 type peak struct {
-	Level int
-	Until time.Time
+	Level int       `json:"level"`
+	Until time.Time `json:"until,omitzero"`
 }
 
 func (l *levels) move(level int, now time.Time) {
@@ -53,8 +53,8 @@ func (l *levels) lastAt(level int) (peak, bool) {
 // coldStart works out the waits of jobs, had the nodes above some level been off.
 type coldStart struct {
 	// Warm is the highest level whose node is on or booting, and Ready is when that node is on.
-	Warm  int
-	Ready time.Time
+	Warm  int       `json:"warm"`
+	Ready time.Time `json:"ready,omitzero"`
 }
 
 // wait returns how long a job would wait whose allocation brings the pool to a level.
@@ -70,18 +70,22 @@ const rememberedSizes = 64
 
 // history sums up the jobs that have come and gone.
 type history struct {
-	Levels levels
+	Levels levels `json:"levels"`
 
-	Jobs, Cores int
-	Sizes       [rememberedSizes]int
+	Jobs  int                  `json:"jobs"`
+	Cores int                  `json:"cores"`
+	Sizes [rememberedSizes]int `json:"sizes"`
 	// Burst and Trend are counts of arrivals that fade within minutes and within hours.
-	Burst, Trend float64
+	Burst float64 `json:"burst"`
+	Trend float64 `json:"trend"`
 
-	LastArrival, LastEnd time.Time
+	LastArrival time.Time `json:"last_arrival,omitzero"`
+	LastEnd     time.Time `json:"last_end,omitzero"`
 	// Gap is how long the last arrival came after the one before, and Pause how long after a job's end.
-	Gap, Pause time.Duration
+	Gap   time.Duration `json:"gap_ns"`
+	Pause time.Duration `json:"pause_ns"`
 	// LastRun is how long the last job to end had run.
-	LastRun time.Duration
+	LastRun time.Duration `json:"last_run_ns"`
 }
 
 func (h *history) arrive(cores int, now time.Time) {

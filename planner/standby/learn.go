@@ -19,7 +19,7 @@ const (
 )
 
 // Learn implements [planner.Learner].
-func (s *Strategy) Learn(record knowledge.Record, view *knowledge.View) {
+func (s *strategy) Learn(record knowledge.Record, view *knowledge.View) {
 	switch body := record.Body.(type) {
 	case *knowledge.Facts:
 		for _, fact := range body.Hosts {
@@ -41,6 +41,10 @@ func (s *Strategy) Learn(record knowledge.Record, view *knowledge.View) {
 			n.endStep(body, record.Time)
 			n.describe(view)
 		}
+	case *knowledge.Outcome:
+		if body.State == knowledge.Rejected {
+			s.learnRejection(body.ID, record.Time)
+		}
 	case *knowledge.Effectors, *knowledge.Command: // other limits, or nodes that are no longer set aside
 		for _, n := range s.nodes {
 			n.describe(view)
@@ -55,19 +59,30 @@ func (n *node) endStep(action *knowledge.Action, now time.Time) {
 	switch wake := action.Name == knowledge.DoPowerOn; {
 	case action.State == knowledge.Done || !wake && action.Name != knowledge.DoPowerOff:
 	case wake && action.State == knowledge.Dropped: // it was never tried, and a job may be waiting
+		n.DroppedBy = action.Cause
 	default:
 		n.Missed, n.RestUntil = now, now.Add(restAfterFailure)
 	}
 }
 
-func (s *Strategy) pool(name string) *pool {
+// learnRejection rests the nodes that a person would not have woken, rather than ask again at once.
+func (s *strategy) learnRejection(plan knowledge.ID, now time.Time) {
+	for _, n := range s.nodes {
+		if n.DroppedBy == plan {
+			n.RestUntil = now.Add(restAfterFailure)
+			n.pool.recount()
+		}
+	}
+}
+
+func (s *strategy) pool(name string) *pool {
 	if s.pools[name] == nil {
 		s.pools[name] = new(pool)
 	}
 	return s.pools[name]
 }
 
-func (s *Strategy) learnNode(fact knowledge.NodeFact, view *knowledge.View, now time.Time) {
+func (s *strategy) learnNode(fact knowledge.NodeFact, view *knowledge.View, now time.Time) {
 	n, p := s.nodes[fact.Host], s.pool(fact.Queue)
 	if n == nil {
 		n = &node{Name: fact.Host, FreedAt: now}
@@ -85,7 +100,7 @@ func (s *Strategy) learnNode(fact knowledge.NodeFact, view *knowledge.View, now 
 }
 
 // learnJob takes reports that repeat, or that skip a state, as those of a sensor that polls do.
-func (s *Strategy) learnJob(fact knowledge.JobFact, now time.Time) {
+func (s *strategy) learnJob(fact knowledge.JobFact, now time.Time) {
 	j, p := s.jobs[fact.Name], s.pool(fact.Queue)
 	if j == nil {
 		if fact.State == knowledge.JobFinished || len(s.jobs) >= maxJobs {
@@ -127,7 +142,7 @@ func (s *Strategy) learnJob(fact knowledge.JobFact, now time.Time) {
 
 // closeReport ends the jobs that a complete report has left out. A sensor that was restarted
 // cannot say which ended while it was down.
-func (s *Strategy) closeReport(fact knowledge.QueueFact, now time.Time) {
+func (s *strategy) closeReport(fact knowledge.QueueFact, now time.Time) {
 	p, counted := s.pool(fact.Name), fact.Waiting+fact.Running
 	if known := len(p.Waiting) + len(p.Active); known > counted {
 		leftOut := slices.DeleteFunc(slices.Concat(p.Waiting, p.Active), func(j *job) bool { return j.Report == p.Reports })

@@ -102,21 +102,27 @@ func TestEveryJobRunsAndEveryPlanIsPricedAndSucceeds(t *testing.T) {
 	})
 }
 
+type restartable interface {
+	planner.Strategy
+	planner.Learner
+	planner.Stateful
+}
+
 // forgetful is the strategy as if it were restarted from a snapshot every few rounds.
 type forgetful struct {
-	*standby.Strategy
+	restartable
 	rounds int
 }
 
 func (f *forgetful) Plan(round *planner.Round) error {
 	if f.rounds++; f.rounds%97 == 0 {
 		snapshot, err := f.Snapshot()
-		f.Strategy = standby.New().(*standby.Strategy)
+		f.restartable = standby.New().(restartable)
 		if err := errors.Join(err, f.Restore(snapshot)); err != nil {
 			return err
 		}
 	}
-	return f.Strategy.Plan(round)
+	return f.restartable.Plan(round)
 }
 
 func TestARestartFromASnapshotChangesNoPlan(t *testing.T) {
@@ -135,7 +141,7 @@ func TestARestartFromASnapshotChangesNoPlan(t *testing.T) {
 		}, world))
 		return all
 	}
-	restarted := &forgetful{Strategy: standby.New().(*standby.Strategy)}
+	restarted := &forgetful{restartable: standby.New().(restartable)}
 	assert.Equal(t, plans(standby.New()), plans(restarted))
 	assert.Greater(t, restarted.rounds, 1000)
 }

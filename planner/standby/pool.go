@@ -10,19 +10,20 @@ import (
 // pool is a queue with its nodes and jobs.
 type pool struct {
 	// Nodes are in the order of their first report, which is taken for the scheduler's preference.
-	Nodes           []*node
-	Waiting, Active []*job
-	ReportedAt      time.Time
+	Nodes      []*node   `json:"nodes"`
+	Waiting    []*job    `json:"waiting"`
+	Active     []*job    `json:"active"`
+	ReportedAt time.Time `json:"reported_at,omitzero"`
 	// Reports counts those that have been closed.
-	Reports int
+	Reports int `json:"reports"`
 
 	// Allocated holds the cores of each job that got some since the last round, and Freed says
 	// that a job gave some back.
-	Allocated []int
-	Freed     bool
+	Allocated []int `json:"allocated"`
+	Freed     bool  `json:"freed,omitzero"`
 
 	census
-	Forecast forecast
+	Forecast forecast `json:"forecast"`
 }
 
 // levelsReached gives the level to which each newly allocated job brought the pool. Only the last is
@@ -46,35 +47,38 @@ func (p *pool) levelsReached() iter.Seq[int] {
 }
 
 type job struct {
-	Name  string
+	Name  string `json:"name"`
 	pool  *pool
-	State knowledge.JobState
-	Since time.Time
-	Cores int
+	State knowledge.JobState `json:"state"`
+	Since time.Time          `json:"since,omitzero"`
+	Cores int                `json:"cores"`
 	// Report is the number of the last one that named it.
-	Report int
+	Report int `json:"report"`
 }
 
 type node struct {
-	Name string
+	Name string `json:"name"`
 	pool *pool
 	// Host is nil until a sensor has given its state and hardware, and while it has failed or
 	// is in the hands of someone else.
-	Host      *knowledge.Host
-	On, Up    bool // Up includes booting
-	Protected bool
-	Taken     int
-	FreedAt   time.Time
+	Host      *knowledge.Host `json:"host,omitzero"`
+	On        bool            `json:"on,omitzero"`
+	Up        bool            `json:"up,omitzero"` // Up includes booting
+	Protected bool            `json:"protected,omitzero"`
+	Taken     int             `json:"taken"`
+	FreedAt   time.Time       `json:"freed_at,omitzero"`
 
 	// Step is the last unfinished one that switches it, and Waking says which way.
-	Step      knowledge.ID
-	Waking    bool
-	RestUntil time.Time
+	Step      knowledge.ID `json:"step,omitzero"`
+	Waking    bool         `json:"waking,omitzero"`
+	RestUntil time.Time    `json:"rest_until,omitzero"`
+	// DroppedBy is the last plan that was to wake it and never tried.
+	DroppedBy knowledge.ID `json:"dropped_by,omitzero"`
 	// Missed is when a step last did not switch it.
-	Missed time.Time
+	Missed time.Time `json:"missed,omitzero"`
 	// UnwakeableUntil is 0 unless a wake is likely to be held back or to fail. Such a node is not
 	// switched off, and is woken only for a job that holds it.
-	UnwakeableUntil time.Time
+	UnwakeableUntil time.Time `json:"unwakeable_until,omitzero"`
 }
 
 func (n *node) describe(view *knowledge.View) {

@@ -5,7 +5,7 @@ import "math"
 // regression is a generalized linear model that learns one example at a time, by AdaGrad.
 // It has a weight for each value of each sign.
 type regression struct {
-	Weights []weight
+	Weights []weight `json:"weights"`
 }
 
 // learningRate is the most that one example moves a weight.

@@ -20,9 +20,9 @@ const (
 // signs are what is known of a segment when it is forecast. None has a meaning built in: what
 // each value foretells on this cluster is learnt.
 type signs struct {
-	Values [signCount]uint16
+	Values [signCount]uint16 `json:"values"`
 	// Prior is the logarithm of what to expect before anything has been learnt.
-	Prior float64
+	Prior float64 `json:"prior"`
 }
 
 func pair(a, b int) uint16 { return uint16(min(a, grades-1)*grades + min(b, grades-1)) }

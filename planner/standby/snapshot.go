@@ -8,10 +8,10 @@ import (
 
 // Snapshot implements [planner.Stateful]. It holds the exported fields of the pools and of all
 // that is in them. Everything else can be worked out again.
-func (s *Strategy) Snapshot() ([]byte, error) { return json.Marshal(s.pools) }
+func (s *strategy) Snapshot() ([]byte, error) { return json.Marshal(s.pools) }
 
 // Restore implements [planner.Stateful].
-func (s *Strategy) Restore(snapshot []byte) error {
+func (s *strategy) Restore(snapshot []byte) error {
 	if err := json.Unmarshal(snapshot, &s.pools); err != nil {
 		return err
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/mapek-project/mapek/planner"
 )
 
-// Strategy implements [planner.Strategy], [planner.Learner] and [planner.Stateful].
-type Strategy struct {
+// strategy implements [planner.Strategy], [planner.Learner] and [planner.Stateful].
+type strategy struct {
 	pools map[string]*pool
 	nodes map[string]*node
 	jobs  map[string]*job
@@ -20,17 +20,17 @@ type Strategy struct {
 
 // New returns the strategy.
 func New() planner.Strategy {
-	return &Strategy{pools: map[string]*pool{}, nodes: map[string]*node{}, jobs: map[string]*job{}}
+	return &strategy{pools: map[string]*pool{}, nodes: map[string]*node{}, jobs: map[string]*job{}}
 }
 
 // Check implements [planner.Strategy].
-func (*Strategy) Check(goal string, settings knowledge.Data) error {
+func (*strategy) Check(goal string, settings knowledge.Data) error {
 	_, err := readSettings(goal, settings)
 	return err
 }
 
 // Plan implements [planner.Strategy].
-func (s *Strategy) Plan(round *planner.Round) error {
+func (s *strategy) Plan(round *planner.Round) error {
 	for _, goal := range round.Goals {
 		p := s.pools[goal.Subject]
 		if p == nil || !p.takeCensus(round.Now) {

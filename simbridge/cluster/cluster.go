@@ -2,12 +2,11 @@
 package cluster
 
 import (
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 
+	"github.com/mapek-project/mapek/internal/clusters"
 	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/internal/textfile"
 	"github.com/mapek-project/mapek/internal/yamlfile"
@@ -45,36 +44,17 @@ type Host struct {
 	Tuning   Tuning
 }
 
-//go:embed builtin/*.yaml
-var builtins embed.FS
-
-// Names lists the built-in clusters.
-func Names() []string {
-	entries, _ := builtins.ReadDir("builtin") // it is compiled in
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = strings.TrimSuffix(entry.Name(), ".yaml")
-	}
-	return names
-}
-
-// Builtin returns the text of a built-in cluster, which is an ordinary cluster file.
-func Builtin(name string) ([]byte, bool) {
-	text, err := builtins.ReadFile("builtin/" + name + ".yaml")
-	return text, err == nil
-}
-
-// Load returns the built-in cluster of that name, or else reads the file at that path.
-// The error for a bad file has a line for each mistake, as FILE:LINE:COLUMN: message.
+// Load returns the built-in cluster of that name, such as "classic" or "taurus", or else reads the
+// file at that path. The error for a bad file has a line for each mistake, as FILE:LINE:COLUMN: message.
 func Load(nameOrPath string) (*Spec, error) {
-	if text, ok := Builtin(nameOrPath); ok {
+	if text, ok := clusters.Text(nameOrPath); ok {
 		return parse(nameOrPath, text)
 	}
 	text, err := textfile.Read(nameOrPath, yamlfile.MaxSize)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%s: %w, and no built-in cluster has that name%s",
-			nameOrPath, fs.ErrNotExist, hint.For(nameOrPath, Names()))
+			nameOrPath, fs.ErrNotExist, hint.For(nameOrPath, clusters.Names()))
 	case err != nil:
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/clusters"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -66,7 +67,7 @@ func TestAFileDescribesTypesAndGroups(t *testing.T) {
 }
 
 func TestBuiltInClustersAreOrdinaryFiles(t *testing.T) {
-	require.Subset(t, Names(), []string{"classic", "reims", "slow-boot"})
+	require.Subset(t, clusters.Names(), []string{"classic", "reims", "slow-boot"})
 	for name, boot := range map[string]knowledge.Joules{"classic": 0, "slow-boot": 150 * 125} {
 		spec, err := Load(name)
 		require.NoError(t, err)
@@ -77,7 +78,7 @@ func TestBuiltInClustersAreOrdinaryFiles(t *testing.T) {
 		assert.Equal(t, knowledge.MIPS(2*2660), spec.Hosts[799].Hardware.Capacity(1))
 		assert.Equal(t, boot, spec.Hosts[0].Hardware.Boot.Energy())
 
-		text, ok := Builtin(name)
+		text, ok := clusters.Text(name)
 		require.True(t, ok)
 		assert.Equal(t, spec.Hosts, load(t, string(text)).Hosts)
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/mapek-project/mapek/internal/governors"
 )
 
 const racked = `types:
@@ -39,9 +41,9 @@ func TestAnotherGovernorHasItsOwnThresholds(t *testing.T) {
 	spec := load(t, racked)
 	changed, err := spec.WithGovernor("ondemand")
 	require.NoError(t, err)
-	assert.Equal(t, Ondemand, changed.Hosts[0].Hardware.Governor)
+	assert.Equal(t, governors.Ondemand, changed.Hosts[0].Hardware.Governor)
 	assert.Equal(t, Tuning{Period: 10 * time.Millisecond}, changed.Hosts[0].Tuning)
-	assert.Equal(t, Conservative, spec.Hosts[0].Hardware.Governor)
+	assert.Equal(t, governors.Conservative, spec.Hosts[0].Hardware.Governor)
 	assert.Equal(t, Tuning{Period: 10 * time.Millisecond, Up: 0.7}, spec.Hosts[0].Tuning)
 
 	_, err = spec.WithGovernor("on-demand")

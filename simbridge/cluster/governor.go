@@ -7,25 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/governors"
 	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/internal/yamlfile"
 	"github.com/mapek-project/mapek/knowledge"
 )
-
-// The frequency governors, named as in Linux. Under Userspace the loop sets frequencies.
-const (
-	Performance  = "performance"
-	Powersave    = "powersave"
-	Userspace    = "userspace"
-	Conservative = "conservative"
-	Ondemand     = "ondemand"
-	Schedutil    = "schedutil"
-)
-
-// Governors lists the names that [Spec.WithGovernor] takes.
-func Governors() []string {
-	return []string{Performance, Powersave, Userspace, Conservative, Ondemand, Schedutil}
-}
 
 // Tuning is the settings of the governor that a host's hardware names. A zero field is the default.
 type Tuning struct {
@@ -37,18 +23,9 @@ type Tuning struct {
 	BusiestCore bool
 }
 
-// For returns the tuning with a governor's defaults filled in.
-func (t Tuning) For(governor string) Tuning {
-	up := 0.8
-	if governor == Ondemand {
-		up = 0.95
-	}
-	t.Period, t.Up, t.Down = cmp.Or(t.Period, 100*time.Millisecond), cmp.Or(t.Up, up), cmp.Or(t.Down, 0.2)
-	return t
-}
-
-// WithGovernor returns a copy of the cluster in which every host has that governor. Hosts keep
-// their tuning, except for thresholds that were meant for another governor.
+// WithGovernor returns a copy of the cluster in which every host has that governor, named as in
+// Linux: performance, powersave, conservative, ondemand, schedutil, or userspace, under which the
+// loop sets frequencies. Hosts keep their tuning, except for thresholds meant for another governor.
 func (s *Spec) WithGovernor(name string) (*Spec, error) {
 	governor, err := governorNamed(name)
 	if err != nil {
@@ -74,12 +51,12 @@ func (s *Spec) WithGovernor(name string) (*Spec, error) {
 // governorNamed returns the value for [knowledge.Hardware.Governor].
 func governorNamed(name string) (string, error) {
 	switch governor := strings.ToLower(name); {
-	case governor == Userspace:
+	case governor == governors.Userspace:
 		return "", nil
-	case slices.Contains(Governors(), governor):
+	case slices.Contains(governors.Names(), governor):
 		return governor, nil
 	default:
-		return "", fmt.Errorf("no governor %q%s", name, hint.For(name, Governors()))
+		return "", fmt.Errorf("no governor %q%s", name, hint.For(name, governors.Names()))
 	}
 }
 
@@ -105,14 +82,15 @@ func (g governor) read() (string, Tuning) {
 		g.Period.Place.Report("period must be between 1ms and 1h")
 	}
 	tuning := Tuning{Period: g.Period.Value, Up: g.Up.Value / 100, Down: g.Down.Value / 100, BusiestCore: g.BusiestCore}
-	switch full := tuning.For(name); {
-	case g.Up.Given && !slices.Contains([]string{Conservative, Ondemand, Schedutil}, name):
+	up, down := cmp.Or(tuning.Up, governors.DefaultUp(name)), cmp.Or(tuning.Down, governors.DefaultDown)
+	switch {
+	case g.Up.Given && !slices.Contains([]string{governors.Conservative, governors.Ondemand, governors.Schedutil}, name):
 		g.Up.Place.Report("only conservative, ondemand and schedutil have up_percent")
-	case g.Down.Given && name != Conservative:
+	case g.Down.Given && name != governors.Conservative:
 		g.Down.Place.Report("only conservative has down_percent")
 	case !yamlfile.Within(g.Up, "up_percent", 1, 100) || !yamlfile.Within(g.Down, "down_percent", 1, 100):
-	case name == Conservative && full.Down >= full.Up:
-		g.Name.Place.Report("down_percent, %.4g, must be below up_percent, %.4g", 100*full.Down, 100*full.Up)
+	case name == governors.Conservative && down >= up:
+		g.Name.Place.Report("down_percent, %.4g, must be below up_percent, %.4g", 100*down, 100*up)
 	}
 	return name, tuning
 }

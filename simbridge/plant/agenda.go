@@ -1,11 +1,10 @@
 package plant
 
 import (
-	"cmp"
-	"container/heap"
 	"math"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/timers"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -13,39 +12,36 @@ const never = time.Duration(math.MaxInt64)
 
 // timer is something that will happen unless it is cancelled.
 type timer struct {
-	at    time.Duration
-	order uint64 // timers of one instant fire as they were set
-	index int    // in the heap, or -1 once it has left
-	fire  func()
+	timers.Timer[func()]
+	at time.Duration
 }
 
-// agenda holds the timers, earliest first.
-type agenda struct {
-	timers timers
-	added  uint64
-}
+// agenda holds the timers, on a clock that counts from the start. Those of one instant fire as they were set.
+type agenda struct{ queue timers.Queue[func()] }
 
 func (a *agenda) add(at time.Duration, fire func()) *timer {
-	a.added++
-	t := &timer{at: at, order: a.added, fire: fire}
-	heap.Push(&a.timers, t)
+	t := &timer{at: at}
+	a.queue.Set(&t.Timer, start.Add(at), fire)
 	return t
 }
 
 func (a *agenda) cancel(t *timer) {
-	if t != nil && t.index >= 0 {
-		heap.Remove(&a.timers, t.index)
+	if t != nil {
+		a.queue.Cancel(&t.Timer)
 	}
 }
 
 func (a *agenda) next() time.Duration {
-	if len(a.timers) == 0 {
-		return never
+	if at, ok := a.queue.Next(); ok {
+		return at.Sub(start)
 	}
-	return a.timers[0].at
+	return never
 }
 
-func (a *agenda) pop() *timer { return heap.Pop(&a.timers).(*timer) }
+func (a *agenda) fireNext() {
+	fire, _ := a.queue.Take()
+	fire()
+}
 
 // in returns the time after a wait. One that outlasts the run, and might overflow, never ends.
 func (p *Plant) in(wait knowledge.Seconds) time.Duration {
@@ -71,32 +67,4 @@ func (p *Plant) after(wait knowledge.Seconds, fire func()) *timer {
 	}
 	fire()
 	return nil
-}
-
-// timers implements [heap.Interface].
-type timers []*timer
-
-func (ts *timers) Len() int { return len(*ts) }
-
-func (ts *timers) Less(i, j int) bool {
-	a, b := (*ts)[i], (*ts)[j]
-	return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.order, b.order)) < 0
-}
-
-func (ts *timers) Swap(i, j int) {
-	s := *ts
-	s[i], s[j] = s[j], s[i]
-	s[i].index, s[j].index = i, j
-}
-
-func (ts *timers) Push(item any) {
-	t := item.(*timer)
-	t.index, *ts = len(*ts), append(*ts, t)
-}
-
-func (ts *timers) Pop() any {
-	last := len(*ts) - 1
-	t := (*ts)[last]
-	t.index, (*ts)[last], *ts = -1, nil, (*ts)[:last]
-	return t
 }

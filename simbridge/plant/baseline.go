@@ -3,19 +3,16 @@ package plant
 import (
 	"math"
 
+	"github.com/mapek-project/mapek/internal/governors"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/simbridge/cluster"
 )
-
-// BaselineName says what [Plant.Baseline] stands for.
-const BaselineName = "all hosts always on"
 
 // Baseline returns the totals, up to the present, of the same workload on the same cluster with
 // nobody managing it. Every host stays on at full speed, and none fails. The tasks are dealt to
 // the hosts in turn as they arrive, passing over any without the memory, and never move. Each
 // call simulates that run anew.
 func (p *Plant) Baseline() Totals {
-	spec, _ := p.spec.WithGovernor(cluster.Userspace) // the name is known
+	spec, _ := p.spec.WithGovernor(governors.Userspace) // the name is known
 	spec.Failures = nil
 	unmanaged := build(spec, p.load, Options{Tariff: p.bill.tariff})
 	for turn := 0; unmanaged.now < p.now; {

@@ -1,9 +1,11 @@
 package plant
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/governors"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/simbridge/cluster"
 )
@@ -32,8 +34,10 @@ func newGovernor(h cluster.Host) *governor {
 	if name == "" {
 		return nil
 	}
-	g := &governor{name: name, Tuning: h.Tuning.For(name), steps: steps}
-	if name != cluster.Powersave {
+	g := &governor{name: name, Tuning: h.Tuning, steps: steps}
+	g.Period = cmp.Or(g.Period, governors.DefaultPeriod)
+	g.Up, g.Down = cmp.Or(g.Up, governors.DefaultUp(name)), cmp.Or(g.Down, governors.DefaultDown)
+	if name != governors.Powersave {
 		g.step = len(steps) - 1
 	}
 	return g
@@ -43,13 +47,13 @@ func newGovernor(h cluster.Host) *governor {
 func (g *governor) after(step int) int {
 	highest, load := len(g.steps)-1, g.demand/g.steps[step].Speed
 	switch {
-	case g.name == cluster.Conservative && load > g.Up:
+	case g.name == governors.Conservative && load > g.Up:
 		return min(step+1, highest)
-	case g.name == cluster.Ondemand && load > g.Up:
+	case g.name == governors.Ondemand && load > g.Up:
 		return highest
-	case g.name == cluster.Conservative && load < g.Down, g.name == cluster.Ondemand:
+	case g.name == governors.Conservative && load < g.Down, g.name == governors.Ondemand:
 		return max(step-1, 0)
-	case g.name == cluster.Schedutil:
+	case g.name == governors.Schedutil:
 		if i := slices.IndexFunc(g.steps, func(f knowledge.Frequency) bool { return f.Speed*g.Up >= g.demand }); i >= 0 {
 			return i
 		}

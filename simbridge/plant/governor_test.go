@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/mapek-project/mapek/internal/governors"
 	"github.com/mapek-project/mapek/internal/testenv"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/simbridge/cluster"
@@ -31,12 +32,12 @@ func reims(t require.TestingT, governor string) *cluster.Spec {
 
 func TestGovernorsAtADemandOfSixTenths(t *testing.T) {
 	for governor, want := range map[string][]float64{
-		cluster.Performance:  {1, 1, 1, 1, 1, 1, 1},
-		cluster.Powersave:    {.4706, .4706, .4706, .4706, .4706, .4706, .4706},
-		cluster.Userspace:    {1, 1, 1, 1, 1, 1, 1},
-		cluster.Conservative: {.5882, .7059, .8824, .8824, .8824, .8824, .8824},
-		cluster.Ondemand:     {1, .8824, .7059, .5882, 1, .8824, .7059},
-		cluster.Schedutil:    {.8824, .8824, .8824, .8824, .8824, .8824, .8824},
+		governors.Performance:  {1, 1, 1, 1, 1, 1, 1},
+		governors.Powersave:    {.4706, .4706, .4706, .4706, .4706, .4706, .4706},
+		governors.Userspace:    {1, 1, 1, 1, 1, 1, 1},
+		governors.Conservative: {.5882, .7059, .8824, .8824, .8824, .8824, .8824},
+		governors.Ondemand:     {1, .8824, .7059, .5882, 1, .8824, .7059},
+		governors.Schedutil:    {.8824, .8824, .8824, .8824, .8824, .8824, .8824},
 	} {
 		load := tasks(service("a", 0, 600))
 		load.Interval = time.Second
@@ -53,18 +54,18 @@ func TestGovernorsAtADemandOfSixTenths(t *testing.T) {
 }
 
 func TestOnlyUserspaceLeavesTheFrequencyToTheLoop(t *testing.T) {
-	r := newRig(t, reims(t, cluster.Ondemand), tasks())
-	assert.Equal(t, cluster.Ondemand, r.facts().lastHost().Hardware.Governor)
+	r := newRig(t, reims(t, governors.Ondemand), tasks())
+	assert.Equal(t, governors.Ondemand, r.facts().lastHost().Hardware.Governor)
 	assert.Contains(t, r.refusal("set_frequency h0 speed=1"), "has the ondemand governor")
 
-	r = newRig(t, reims(t, cluster.Userspace), tasks())
+	r = newRig(t, reims(t, governors.Userspace), tasks())
 	assert.Empty(t, r.facts().lastHost().Hardware.Governor)
 	r.do("set_frequency h0 speed=0.7059")
 	assert.EqualValues(t, 153, r.Totals().Power)
 }
 
 func TestACycleCostsNoEvents(t *testing.T) {
-	spec, load := reims(t, cluster.Ondemand), tasks(service("a", 0, 300), service("b", 0, 300))
+	spec, load := reims(t, governors.Ondemand), tasks(service("a", 0, 300), service("b", 0, 300))
 	spec.Hosts[0].Tuning.Period, load.Interval, load.Duration = 10*time.Millisecond, 24*time.Hour, 24*time.Hour
 	r := newRig(t, spec, load)
 	r.place("a", "h0")
@@ -86,7 +87,7 @@ func TestACycleCostsNoEvents(t *testing.T) {
 func TestCyclesInClosedFormEqualEveryLookSimulated(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		const hold = 50 // looks
-		spec := reims(t, rapid.SampledFrom([]string{cluster.Ondemand, cluster.Conservative}).Draw(t, "governor"))
+		spec := reims(t, rapid.SampledFrom([]string{governors.Ondemand, governors.Conservative}).Draw(t, "governor"))
 		spec.Hosts[0].Tuning.Down = rapid.SampledFrom([]float64{0.2, 0.75}).Draw(t, "down")
 		coarse := service("a", 0)
 		fine := coarse
@@ -117,7 +118,7 @@ func TestCyclesInClosedFormEqualEveryLookSimulated(t *testing.T) {
 
 func TestOneBusyCoreRaisesTheFrequencyOnlyIfTheGovernorLooksAtCores(t *testing.T) {
 	for busiestCore, speed := range map[bool]float64{false: 0.4706, true: 1} {
-		spec := reims(t, cluster.Schedutil)
+		spec := reims(t, governors.Schedutil)
 		spec.Hosts[0].Hardware.Cores, spec.Hosts[0].Tuning.BusiestCore = 8, busiestCore
 		r := newRig(t, spec, tasks(service("a", 0, 1000)))
 		r.place("a", "h0")
@@ -139,7 +140,7 @@ func BenchmarkGovernors(b *testing.B) {
 		for i := range spec.Hosts {
 			spec.Hosts[i].Tuning.BusiestCore = busiestCore
 		}
-		for _, governor := range cluster.Governors() {
+		for _, governor := range governors.Names() {
 			governed, err := spec.WithGovernor(governor)
 			require.NoError(b, err)
 			b.Run(fmt.Sprint(governor, "/busiest_core=", busiestCore), func(b *testing.B) { benchmarkDealt(b, governed, load) })

@@ -120,7 +120,7 @@ func (p *Plant) Advance(to time.Time) ([]knowledge.Event, []knowledge.Result) {
 	p.reports.begin(start.Add(until))
 	for {
 		for p.agenda.next() <= p.now {
-			p.agenda.pop().fire()
+			p.agenda.fireNext()
 		}
 		if p.now == p.intervalEnd() {
 			p.reports.changes(false)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mapek-project/mapek/internal/governors"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/simbridge/cluster"
 	"github.com/mapek-project/mapek/simbridge/workload"
@@ -29,7 +30,7 @@ func validateCluster(spec *cluster.Spec) error {
 		if err := h.Hardware.Validate(); err != nil {
 			return fmt.Errorf("host %q: %w", h.Name, err)
 		}
-		if name := h.Hardware.Governor; name != "" && (name == cluster.Userspace || !slices.Contains(cluster.Governors(), name)) {
+		if name := h.Hardware.Governor; name != "" && (name == governors.Userspace || !slices.Contains(governors.Names(), name)) {
 			return fmt.Errorf("host %q: %q is no governor that sets frequencies", h.Name, name)
 		}
 		if h.Tuning.Period < 0 {

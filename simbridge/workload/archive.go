@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/mapek-project/mapek/internal/sheet"
+	"github.com/mapek-project/mapek/internal/tasksheet"
 	"github.com/mapek-project/mapek/internal/textfile"
 )
 
@@ -53,7 +54,7 @@ func (b *bitbrains) addAll(archive *tar.Reader) error {
 		}
 		size += entry.Size
 		switch name := path.Base(entry.Name); {
-		case !printable(entry.Name):
+		case !tasksheet.Printable(entry.Name):
 			return fmt.Errorf("%q: rename it in printable UTF-8", entry.Name)
 		case entry.Size > maxBitbrainsSize || size > maxArchiveSize:
 			return fmt.Errorf("%s: past the limit of %d bytes in a file, or %d in all", entry.Name, maxBitbrainsSize, int64(maxArchiveSize))

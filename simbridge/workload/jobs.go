@@ -10,6 +10,7 @@ import (
 
 	"github.com/mapek-project/mapek/internal/duration"
 	"github.com/mapek-project/mapek/internal/sheet"
+	"github.com/mapek-project/mapek/internal/tasksheet"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -17,9 +18,7 @@ import (
 const jobSlack = time.Hour
 
 var (
-	arrivalField  = sheet.Field{Names: []string{"arrival", "arrival_time", "submit", "submit_time", "submitted", "time", "timestamp"}, Units: seconds}
-	runtimeField  = sheet.Field{Names: []string{"runtime", "run_time", "duration", "elapsed"}, Units: seconds}
-	mayWaitField  = sheet.Field{Names: []string{"may_wait", "max_wait"}, Units: seconds}
+	mayWaitField  = sheet.Field{Names: []string{"may_wait", "max_wait"}, Units: tasksheet.Seconds}
 	cpuBoundField = sheet.Field{Names: []string{"cpu_bound"}, Units: map[string]float64{"%": 0.01, "percent": 0.01}}
 	jobMIPSField  = sheet.Field{Names: append([]string{"mips"}, reservedField.Names...), Units: mips}
 )
@@ -27,21 +26,21 @@ var (
 // jobColumns are those of a list of jobs.
 type jobColumns struct {
 	traits
-	arrivals                         *timeline
+	arrivals                         *tasksheet.Timeline
 	name, runtime, mayWait, cpuBound sheet.Match
 }
 
 // readJobs reads a row for each job.
 func (t *table) readJobs() error {
 	columns := jobColumns{
-		t.useTraits(jobMIPSField), t.useTimes(arrivalField),
-		t.use(nameField), t.use(runtimeField), t.use(mayWaitField), t.use(cpuBoundField),
+		t.useTraits(jobMIPSField), t.UseTimes(tasksheet.Arrival),
+		t.Use(tasksheet.Name), t.Use(tasksheet.Runtime), t.Use(mayWaitField), t.Use(cpuBoundField),
 	}
-	if !columns.runtime.Found() || !columns.arrivals.column.Found() {
+	if !columns.runtime.Found() || !columns.arrivals.Column.Found() {
 		return t.refuse("a list of jobs needs the columns arrival and runtime")
 	}
 	lines := make(map[string]int)
-	err := t.each(maxTasks, func() error {
+	err := t.EachRow(maxTasks, func() error {
 		job, err := columns.readJob(len(lines) + 1)
 		if err != nil {
 			return err
@@ -55,21 +54,21 @@ func (t *table) readJobs() error {
 	if err != nil {
 		return err
 	}
-	if t.load.spanJobs(columns.arrivals.kind); t.load.Duration > maxRun {
-		return fmt.Errorf("%s: the jobs span more than the limit of %s", t.path, duration.Format(maxRun))
+	if t.load.spanJobs(columns.arrivals.Kind); t.load.Duration > tasksheet.MaxRun {
+		return fmt.Errorf("%s: the jobs span more than the limit of %s", t.Path, duration.Format(tasksheet.MaxRun))
 	}
 	return nil
 }
 
 func (c jobColumns) readJob(number int) (job Task, err error) {
 	job = Task{Name: cmp.Or(c.rows.Cell(c.name), "job"+strconv.Itoa(number)), Job: &Job{CPUBound: 1}}
-	if err := cmp.Or(checkName(job.Name), c.read(&job)); err != nil {
+	if err := cmp.Or(tasksheet.CheckName(job.Name), c.read(&job)); err != nil {
 		return job, err
 	}
-	if job.Arrival, err = c.arrivals.read(); err != nil {
+	if job.Arrival, err = c.arrivals.Read(); err != nil {
 		return job, err
 	}
-	runtime, err := readLength(c.rows, c.runtime)
+	runtime, err := tasksheet.ReadLength(c.rows, c.runtime)
 	if err != nil {
 		return job, err
 	}
@@ -79,7 +78,7 @@ func (c jobColumns) readJob(number int) (job Task, err error) {
 	complete(&job.Reservation)
 	job.Demand, job.Job.Work = []knowledge.MIPS{job.Reservation.MIPS}, float64(job.Reservation.MIPS)*runtime.Seconds()
 	if c.rows.Cell(c.mayWait) != "" {
-		job.Job.MayWait, err = readLength(c.rows, c.mayWait)
+		job.Job.MayWait, err = tasksheet.ReadLength(c.rows, c.mayWait)
 	}
 	if err == nil && c.rows.Cell(c.cpuBound) != "" {
 		job.Job.CPUBound, err = c.rows.Amount(c.cpuBound, 0, 1)
@@ -89,11 +88,11 @@ func (c jobColumns) readJob(number int) (job Task, err error) {
 
 // spanJobs makes the run long enough for every job to wait as long as it may, so that its length
 // is the same under any strategy. With dates it starts at midnight, like the simulated clock.
-func (w *Workload) spanJobs(kind timeKind) {
+func (w *Workload) spanJobs(kind tasksheet.TimeKind) {
 	slices.SortStableFunc(w.Tasks, func(a, b Task) int { return cmp.Compare(a.Arrival, b.Arrival) })
 	var origin, last time.Duration
-	if kind == dated {
-		origin = w.Tasks[0].Arrival.Truncate(day)
+	if kind == tasksheet.Dated {
+		origin = w.Tasks[0].Arrival.Truncate(tasksheet.Day)
 	}
 	for i := range w.Tasks {
 		job := &w.Tasks[i]

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
+	"github.com/mapek-project/mapek/internal/tasksheet"
 	"github.com/mapek-project/mapek/internal/textfile"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -74,7 +73,7 @@ func (w *Workload) listTraces(folder string) ([]string, error) {
 		case leftByFileManager(name):
 		case strings.HasPrefix(name, "."):
 			w.warn(folder, "%q is hidden, so it is not read as a task", name)
-		case !printable(name):
+		case !tasksheet.Printable(name):
 			return nil, fmt.Errorf("%s: %q cannot name a task: rename it in printable UTF-8", folder, name)
 		default:
 			names = append(names, name)
@@ -87,10 +86,6 @@ func (w *Workload) listTraces(folder string) ([]string, error) {
 		return nil, fmt.Errorf("%s: more tasks than the limit of %d", folder, maxTasks)
 	}
 	return names, nil
-}
-
-func printable(name string) bool {
-	return utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
 func leftByFileManager(name string) bool {

@@ -9,13 +9,11 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/duration"
+	"github.com/mapek-project/mapek/internal/tasksheet"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-const (
-	maxRun  = 366 * day
-	maxMIPS = 1e9
-)
+const maxMIPS = 1e9
 
 // series is a task whose samples have times of their own, in any order.
 type series struct {
@@ -62,8 +60,8 @@ func (w *Workload) resample(path string, all []*series) error {
 		s.sort()
 		first, last = min(first, s.points[0].at), max(last, s.points[len(s.points)-1].at)
 	}
-	if last-first > maxRun {
-		return fmt.Errorf("%s: the samples span more than the limit of %s", path, duration.Format(maxRun))
+	if last-first > tasksheet.MaxRun {
+		return fmt.Errorf("%s: the samples span more than the limit of %s", path, duration.Format(tasksheet.MaxRun))
 	}
 	slot := func(p point) int { return int((p.at - first + w.Interval/2) / w.Interval) }
 	w.Duration = time.Duration(slot(point{at: last})+1) * w.Interval

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/mapek-project/mapek/internal/sheet"
+	"github.com/mapek-project/mapek/internal/tasksheet"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -16,7 +17,6 @@ const (
 	defaultCoreMIPS knowledge.MIPS      = 1000
 	defaultMemory   knowledge.Megabytes = 1024
 
-	maxName   = 256  // bytes
 	maxLabels = 4096 // bytes
 )
 
@@ -26,10 +26,6 @@ var (
 	}
 	mips = map[string]float64{"mips": 1, "mhz": 1, "ghz": 1000}
 
-	nameField = sheet.Field{Names: []string{
-		"task", "task_name", "task_id", "job", "job_name", "job_id", "vm", "vm_name", "vm_id", "pod", "container",
-		"service", "name", "instance", "subject", "host", "hostname", "server", "machine", "node", "id",
-	}}
 	coresField  = sheet.Field{Names: []string{"cores", "cpus", "vcpus", "cpu_cores", "size"}, Units: map[string]float64{"cores": 1}}
 	memoryField = sheet.Field{Names: []string{"memory", "mem", "ram"}, Units: megabytes}
 	labelsField = sheet.Field{Names: []string{"labels"}}
@@ -42,7 +38,7 @@ type traits struct {
 }
 
 func (t *table) useTraits(reserved sheet.Field) traits {
-	return traits{t.Reader, t.use(reserved), t.use(coresField), t.use(memoryField), t.use(labelsField)}
+	return traits{t.Reader, t.Use(reserved), t.Use(coresField), t.Use(memoryField), t.Use(labelsField)}
 }
 
 // read adds what the current row says. A task reserves the most that any of its rows gives.
@@ -69,7 +65,7 @@ func (t *Task) addLabels(text string) error {
 	}
 	for pair := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == ',' || c == ';' || unicode.IsSpace(c) }) {
 		name, value, ok := strings.Cut(pair, "=")
-		if !ok || name == "" || !printable(pair) {
+		if !ok || name == "" || !tasksheet.Printable(pair) {
 			return fmt.Errorf("%s is not a label; write them as disk=ssd tier=web", sheet.Quote(pair))
 		}
 		if before, ok := t.Labels[name]; ok && before != value {
@@ -88,11 +84,4 @@ func complete(r *knowledge.Reservation) {
 	r.Cores = cmp.Or(r.Cores, int(math.Ceil(float64(r.MIPS/defaultCoreMIPS))), 1)
 	r.MIPS = cmp.Or(r.MIPS, knowledge.MIPS(r.Cores)*defaultCoreMIPS)
 	r.Memory = cmp.Or(r.Memory, defaultMemory)
-}
-
-func checkName(name string) error {
-	if name == "" || len(name) > maxName || !printable(name) {
-		return fmt.Errorf("%s cannot name a task: that takes 1 to %d bytes of printable text", sheet.Quote(name), maxName)
-	}
-	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/mapek-project/mapek/internal/sheet"
+	"github.com/mapek-project/mapek/internal/tasksheet"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -33,11 +34,11 @@ type usage struct {
 }
 
 // add takes the current row's sample. An empty cell is none.
-func (u *usage) add(rows *sheet.Reader, column sheet.Match, at time.Duration, kind timeKind) error {
+func (u *usage) add(rows *sheet.Reader, column sheet.Match, at time.Duration, kind tasksheet.TimeKind) error {
 	if sheet.Missing(rows.Cell(column)) {
 		return nil
 	}
-	if n := len(u.points); n > 0 && kind == ofDay && u.points[n-1].at-at > day/2 {
+	if n := len(u.points); n > 0 && kind == tasksheet.OfDay && u.points[n-1].at-at > tasksheet.Day/2 {
 		return fmt.Errorf("task %s goes back by over 12 hours; past midnight, times need their dates", sheet.Quote(u.Name))
 	}
 	limit := float64(maxPercent)
@@ -57,10 +58,10 @@ func (t *table) readLong() error {
 	if !cpu.Found() {
 		return t.refuse("the header has no column cpu, for a percentage, or cpu_mips")
 	}
-	times, names, traits := t.useTimes(timeField), t.use(nameField), t.useTraits(reservedField)
+	times, names, traits := t.UseTimes(tasksheet.Time), t.Use(tasksheet.Name), t.useTraits(reservedField)
 	tasks := make(map[string]*usage)
-	err := t.each(maxSamples, func() error {
-		at, err := times.read()
+	err := t.EachRow(maxSamples, func() error {
+		at, err := times.Read()
 		if err != nil {
 			return err
 		}
@@ -69,7 +70,7 @@ func (t *table) readLong() error {
 			if len(tasks) == maxTasks {
 				return fmt.Errorf("more tasks than the limit of %d", maxTasks)
 			}
-			if err := checkName(name); err != nil {
+			if err := tasksheet.CheckName(name); err != nil {
 				return err
 			}
 			tasks[name] = &usage{series{Task: Task{Name: name}}, inMIPS}
@@ -77,7 +78,7 @@ func (t *table) readLong() error {
 		if err := traits.read(&tasks[name].Task); err != nil {
 			return err
 		}
-		return tasks[name].add(t.Reader, cpu, at, times.kind)
+		return tasks[name].add(t.Reader, cpu, at, times.Kind)
 	})
 	if err != nil {
 		return err
@@ -88,9 +89,9 @@ func (t *table) readLong() error {
 // useCPU prefers MIPS, which need no reservation to mean something.
 func (t *table) useCPU() (column sheet.Match, inMIPS bool) {
 	if column := t.Find(mipsField); column.Found() && (mips[column.Unit] != 0 || mips[sheet.Key(t.Header()[column.Index])] != 0) {
-		return t.use(mipsField), true
+		return t.Use(mipsField), true
 	}
-	return t.use(percentField), false
+	return t.Use(percentField), false
 }
 
 func (t *table) finishUsage(tasks []*usage) (err error) {
@@ -106,16 +107,16 @@ func (t *table) finishUsage(tasks []*usage) (err error) {
 		all = append(all, u.toMIPS())
 	}
 	if len(all) < len(tasks) {
-		t.load.warn(t.path, "tasks without a sample are left out (%d of %d)", len(tasks)-len(all), len(tasks))
+		t.load.warn(t.Path, "tasks without a sample are left out (%d of %d)", len(tasks)-len(all), len(tasks))
 	}
 	t.warnOfTwins(all)
 	if highestPercent > 0 && highestPercent <= 1 {
-		t.load.warn(t.path, "no sample is above 1, and they are read as percentages: multiply fractions by 100")
+		t.load.warn(t.Path, "no sample is above 1, and they are read as percentages: multiply fractions by 100")
 	}
 	if t.load.Interval, err = usualGap(all); err != nil {
-		return fmt.Errorf("%s: %w", t.path, err)
+		return fmt.Errorf("%s: %w", t.Path, err)
 	}
-	return t.load.resample(t.path, all)
+	return t.load.resample(t.Path, all)
 }
 
 // warnOfTwins points out two names that may be one task, typed in two ways.
@@ -124,7 +125,7 @@ func (t *table) warnOfTwins(all []*series) {
 	for _, s := range all {
 		key := strings.ToLower(strings.TrimRight(norm.NFKC.String(s.Name), "."))
 		if twin, ok := seen[key]; ok {
-			t.load.warn(t.path, "%s and %s are read as two tasks", sheet.Quote(twin), sheet.Quote(s.Name))
+			t.load.warn(t.Path, "%s and %s are read as two tasks", sheet.Quote(twin), sheet.Quote(s.Name))
 			return
 		}
 		seen[key] = s.Name

@@ -4,12 +4,13 @@ import (
 	"slices"
 
 	"github.com/mapek-project/mapek/internal/sheet"
+	"github.com/mapek-project/mapek/internal/tasksheet"
 )
 
 // readWide reads a row for each time, with a column for each task.
 func (t *table) readWide() error {
-	times := t.useTimes(timeField)
-	indexes := t.unused()
+	times := t.UseTimes(tasksheet.Time)
+	indexes := t.Unused()
 	if len(indexes) == 0 || len(indexes) > 1 && (t.Find(percentField).Found() || t.Find(mipsField).Found()) {
 		return t.refuse("usage needs the columns time, task and cpu, or time and a column named after each task")
 	}
@@ -22,15 +23,15 @@ func (t *table) readWide() error {
 		} else if percent[unit] == 0 {
 			name, unit = t.Header()[index], "" // the brackets are part of its name
 		}
-		if err := checkName(name); err != nil {
-			return t.Locate(t.path, err)
+		if err := tasksheet.CheckName(name); err != nil {
+			return t.Locate(t.Path, err)
 		}
 		if slices.ContainsFunc(tasks[:i], func(u *usage) bool { return u.Name == name }) {
 			return t.refuse("two columns are of the task " + sheet.Quote(name))
 		}
 		tasks[i], columns[i] = &usage{series{Task: Task{Name: name}}, mips[unit] != 0}, sheet.Match{Index: index, Unit: unit, Units: units}
 	}
-	t.used = append(t.used, indexes...)
+	t.Used = append(t.Used, indexes...)
 	if err := t.readColumns(times, tasks, columns); err != nil {
 		return err
 	}
@@ -39,16 +40,16 @@ func (t *table) readWide() error {
 
 // readColumns holds back a column's first error until it has a sample too: one that never has is
 // remarks, and no task.
-func (t *table) readColumns(times *timeline, tasks []*usage, columns []sheet.Match) error {
+func (t *table) readColumns(times *tasksheet.Timeline, tasks []*usage, columns []sheet.Match) error {
 	mistakes := make([]error, len(tasks))
-	err := t.each(maxSamples/len(tasks), func() error {
-		at, err := times.read()
+	err := t.EachRow(maxSamples/len(tasks), func() error {
+		at, err := times.Read()
 		if err != nil {
 			return err
 		}
 		for i, task := range tasks {
-			if err := task.add(t.Reader, columns[i], at, times.kind); mistakes[i] == nil {
-				mistakes[i] = t.Locate(t.path, err)
+			if err := task.add(t.Reader, columns[i], at, times.Kind); mistakes[i] == nil {
+				mistakes[i] = t.Locate(t.Path, err)
 			}
 		}
 		return nil

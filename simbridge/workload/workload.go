@@ -1,5 +1,4 @@
-// Package workload reads and generates what a simulated cluster is given: its tasks, and the
-// price of its electricity.
+// Package workload reads and generates the tasks that a simulated cluster is given.
 package workload
 
 import (

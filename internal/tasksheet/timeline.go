@@ -1,4 +1,4 @@
-package workload
+package tasksheet
 
 import (
 	"errors"
@@ -13,13 +13,13 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-const day = 24 * time.Hour
+// Day is 24 hours, and MaxRun the longest time that a table may give.
+const (
+	Day    = 24 * time.Hour
+	MaxRun = 366 * Day
+)
 
 var (
-	seconds = map[string]float64{
-		"ms": 1e-3, "s": 1, "sec": 1, "seconds": 1, "min": 60, "minutes": 60, "h": 3600, "hours": 3600, "days": 86_400,
-	}
-	timeField = sheet.Field{Names: []string{"time", "timestamp", "datetime", "date_time", "date/time", "ts", "date"}, Units: seconds}
 	dateField = sheet.Field{Names: []string{"date"}}
 
 	// clock captures days as Slurm writes them, hours, minutes, seconds, and AM or PM.
@@ -28,57 +28,63 @@ var (
 	count = regexp.MustCompile(`^-?(\d{1,8}|\d{1,3}([, .]\d{3})+)([.,]\d+)?$`)
 )
 
-// timeKind is a way of writing times. A column keeps to one.
-type timeKind string
+// TimeKind is a way of writing times. A column keeps to one.
+type TimeKind string
 
+// The kinds, as a message names them.
 const (
-	dated   timeKind = "a date"
-	ofDay   timeKind = "a time of day"
-	elapsed timeKind = "a length of time"
+	Dated   TimeKind = "a date"
+	OfDay   TimeKind = "a time of day"
+	Elapsed TimeKind = "a length of time"
 )
 
-// timeline reads a column of times. Dates count from 1970, and the other kinds from 0.
-type timeline struct {
+// Timeline reads a column of times. Dates count from 1970, and the other kinds from 0.
+type Timeline struct {
+	Column sheet.Match
+	// Kind is that of the rows read so far.
+	Kind TimeKind
+
 	rows *sheet.Reader
 	// date is found where the day has a column of its own.
-	column, date sheet.Match
-	kind         timeKind
+	date sheet.Match
 }
 
-func newTimeline(rows *sheet.Reader, column sheet.Match) *timeline {
-	t := &timeline{rows: rows, column: column, date: rows.Find(dateField)}
+// NewTimeline returns the reader of a column.
+func NewTimeline(rows *sheet.Reader, column sheet.Match) *Timeline {
+	t := &Timeline{rows: rows, Column: column, date: rows.Find(dateField)}
 	if t.date.Index == column.Index {
 		t.date.Index = -1
 	}
 	return t
 }
 
-func (t *timeline) read() (time.Duration, error) {
+// Read returns the time of the current row.
+func (t *Timeline) Read() (time.Duration, error) {
 	at, kind, err := t.parse()
 	if err != nil {
 		return 0, err
 	}
-	if t.kind != "" && kind != t.kind {
-		return 0, fmt.Errorf("%s is %s, where the rows above have %s", sheet.Quote(t.rows.Cell(t.column)), kind, t.kind)
+	if t.Kind != "" && kind != t.Kind {
+		return 0, fmt.Errorf("%s is %s, where the rows above have %s", sheet.Quote(t.rows.Cell(t.Column)), kind, t.Kind)
 	}
-	t.kind = kind
+	t.Kind = kind
 	return at, nil
 }
 
-func (t *timeline) parse() (time.Duration, timeKind, error) {
-	cell := t.rows.Cell(t.column)
+func (t *Timeline) parse() (time.Duration, TimeKind, error) {
+	cell := t.rows.Cell(t.Column)
 	sinceMidnight, isClock := parseClock(cell)
 	switch {
 	case isClock && t.date.Found():
 		cell = t.rows.Cell(t.date) + " " + cell
 	case isClock:
-		return sinceMidnight, ofDay, nil
+		return sinceMidnight, OfDay, nil
 	case count.MatchString(cell) || strings.LastIndexAny(cell, "smhd") == len(cell)-1:
-		length, err := readLength(t.rows, t.column)
-		return length, elapsed, err
+		length, err := ReadLength(t.rows, t.Column)
+		return length, Elapsed, err
 	}
 	at, err := sheet.ParseTime(cell)
-	return time.Duration(at.UnixNano()), dated, err
+	return time.Duration(at.UnixNano()), Dated, err
 }
 
 func parseClock(cell string) (time.Duration, bool) {
@@ -87,21 +93,21 @@ func parseClock(cell string) (time.Duration, bool) {
 		return 0, false
 	}
 	var total time.Duration
-	for i, unit := range [...]time.Duration{day, time.Hour, time.Minute, time.Second} {
+	for i, unit := range [...]time.Duration{Day, time.Hour, time.Minute, time.Second} {
 		n, _ := strconv.Atoi(parts[i+1]) // digits, or nothing
 		total += time.Duration(n) * unit
 	}
 	if half := parts[5]; half != "" {
-		total %= day / 2
+		total %= Day / 2
 		if strings.EqualFold(half, "PM") {
-			total += day / 2
+			total += Day / 2
 		}
 	}
 	return total, true
 }
 
-// readLength reads 90 in the column's unit or else in seconds, 1h30m, or 1:30:00.
-func readLength(rows *sheet.Reader, column sheet.Match) (time.Duration, error) {
+// ReadLength reads 90 in the column's unit or else in seconds, 1h30m, or 1:30:00.
+func ReadLength(rows *sheet.Reader, column sheet.Match) (time.Duration, error) {
 	cell := rows.Cell(column)
 	length, isClock := parseClock(cell)
 	var err error
@@ -114,11 +120,11 @@ func readLength(rows *sheet.Reader, column sheet.Match) (time.Duration, error) {
 	case strings.ContainsAny(cell, "smhdSMHD"):
 		length, err = duration.Parse(strings.NewReplacer(" ", "", "min", "m").Replace(strings.ToLower(cell)))
 	default:
-		n, err := rows.Amount(column, 0, maxRun.Seconds())
+		n, err := rows.Amount(column, 0, MaxRun.Seconds())
 		return knowledge.Seconds(n).Duration(), err
 	}
-	if err == nil && (length < 0 || length > maxRun) {
-		err = fmt.Errorf("%s is not between 0 and %s", sheet.Quote(cell), duration.Format(maxRun))
+	if err == nil && (length < 0 || length > MaxRun) {
+		err = fmt.Errorf("%s is not between 0 and %s", sheet.Quote(cell), duration.Format(MaxRun))
 	}
 	if err != nil {
 		return 0, fmt.Errorf("column %s: %w", sheet.Quote(rows.Header()[column.Index]), err)

@@ -1,4 +1,5 @@
-package workload
+// Package tariff reads the price and the carbon of electricity over time.
+package tariff
 
 import (
 	"bytes"
@@ -11,36 +12,37 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/sheet"
+	"github.com/mapek-project/mapek/internal/tasksheet"
 	"github.com/mapek-project/mapek/internal/textfile"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
 const (
-	maxTariffSize = 64 << 20 // bytes
-	maxPeriods    = 1_000_000
-	maxRate       = 1e9
-	minPeriod     = time.Minute
+	maxSize    = 64 << 20 // bytes
+	maxPeriods = 1_000_000
+	maxRate    = 1e9
+	minPeriod  = time.Minute
 )
 
 var (
-	hourField   = sheet.Field{Names: []string{"hour"}, Units: seconds}
-	periodField = sheet.Field{Names: slices.Concat([]string{"time", "from", "start"}, timeField.Names, hourField.Names), Units: seconds}
+	hourField   = sheet.Field{Names: []string{"hour"}, Units: tasksheet.Seconds}
+	periodField = sheet.Field{Names: slices.Concat([]string{"time", "from", "start"}, tasksheet.Time.Names, hourField.Names), Units: tasksheet.Seconds}
 	priceField  = sheet.Field{Names: []string{"price", "price_per_kwh", "price_kwh", "price_per_mwh", "price_mwh", "cost", "tariff"}}
 	carbonField = sheet.Field{Names: []string{"carbon", "carbon_intensity", "co2", "carbon_g_per_kwh", "gco2_per_kwh", "intensity"}}
 )
 
-// LoadTariff reads a CSV of times, each with a price or grams of carbon for a kilowatt-hour, or
-// both. Times of day repeat daily, for as long as any workload that [Load] gives. Any other
+// Load reads a CSV of times, each with a price or grams of carbon for a kilowatt-hour, or
+// both. Times of day repeat daily, for as long as any workload lasts. Any other
 // series is moved so that its earliest row is at the start.
-func LoadTariff(path string, start time.Time) (knowledge.Tariff, error) {
-	text, err := textfile.Read(path, maxTariffSize)
+func Load(path string, start time.Time) (knowledge.Tariff, error) {
+	text, err := textfile.Read(path, maxSize)
 	if err != nil {
 		return nil, err
 	}
-	return parseTariff(path, text, start)
+	return parse(path, text, start)
 }
 
-func parseTariff(path string, text []byte, start time.Time) (knowledge.Tariff, error) {
+func parse(path string, text []byte, start time.Time) (knowledge.Tariff, error) {
 	rows := sheet.NewReader(bytes.NewReader(text))
 	periods, kind, err := readPeriods(rows)
 	if err != nil {
@@ -61,12 +63,12 @@ func parseTariff(path string, text []byte, start time.Time) (knowledge.Tariff, e
 			tariff = append(tariff, period)
 		}
 	}
-	if kind != ofDay || times[len(times)-1]-times[0] >= day {
+	if kind != tasksheet.OfDay || times[len(times)-1]-times[0] >= tasksheet.Day {
 		add(start.Add(-times[0]))
 		return tariff, nil
 	}
 	// The day before gives the hours up to the first row.
-	for midnight := start.Truncate(day).Add(-day); midnight.Sub(start) <= maxRun; midnight = midnight.Add(day) {
+	for midnight := start.Truncate(tasksheet.Day).Add(-tasksheet.Day); midnight.Sub(start) <= tasksheet.MaxRun; midnight = midnight.Add(tasksheet.Day) {
 		add(midnight)
 	}
 	if next := slices.IndexFunc(tariff, func(p knowledge.Period) bool { return p.From.After(start) }); next > 0 {
@@ -75,19 +77,19 @@ func parseTariff(path string, text []byte, start time.Time) (knowledge.Tariff, e
 	return tariff, nil
 }
 
-func readPeriods(rows *sheet.Reader) (map[time.Duration]knowledge.Period, timeKind, error) {
+func readPeriods(rows *sheet.Reader) (map[time.Duration]knowledge.Period, tasksheet.TimeKind, error) {
 	err := rows.ReadFields(periodField, sheet.Field{Names: slices.Concat(priceField.Names, carbonField.Names)})
 	if err != nil {
 		return nil, "", fmt.Errorf("%w; a tariff has the columns time, and price or carbon or both", err)
 	}
-	times, price, carbon := newTimeline(rows, rows.Find(periodField)), rows.Find(priceField), rows.Find(carbonField)
-	inHours := times.column.Index == rows.Find(hourField).Index
+	times, price, carbon := tasksheet.NewTimeline(rows, rows.Find(periodField)), rows.Find(priceField), rows.Find(carbonField)
+	inHours := times.Column.Index == rows.Find(hourField).Index
 	if inHours {
-		times.column.Unit = "h"
+		times.Column.Unit = "h"
 	}
 	periods := make(map[time.Duration]knowledge.Period)
 	err = rows.Each(maxPeriods, func() error {
-		at, timeErr := times.read()
+		at, timeErr := times.Read()
 		perKWh, priceErr := readRate(rows, price, -maxRate)
 		grams, carbonErr := readRate(rows, carbon, 0)
 		if err := cmp.Or(timeErr, priceErr, carbonErr); err != nil {
@@ -100,10 +102,10 @@ func readPeriods(rows *sheet.Reader) (map[time.Duration]knowledge.Period, timeKi
 		periods[at] = period
 		return nil
 	})
-	if inHours && times.kind == elapsed {
-		return periods, ofDay, err
+	if inHours && times.Kind == tasksheet.Elapsed {
+		return periods, tasksheet.OfDay, err
 	}
-	return periods, times.kind, err
+	return periods, times.Kind, err
 }
 
 // readRate returns a figure for a kilowatt-hour. Markets quote theirs for a megawatt-hour.

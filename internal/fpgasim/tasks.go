@@ -1,4 +1,4 @@
-package workload
+package fpgasim
 
 import (
 	"cmp"
@@ -13,62 +13,62 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/sheet"
+	"github.com/mapek-project/mapek/internal/tasksheet"
 	"github.com/mapek-project/mapek/internal/textfile"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
 const (
-	maxFPGATasks = 2_000_000
-	maxArea      = 1e9
-	// maxFPGASpan is a century, of the 292 years that a time.Duration holds.
-	maxFPGASpan = 36_500 * day
+	maxListedArea = 1e9
+	// maxSpan is a century, of the 292 years that a time.Duration holds.
+	maxSpan = 36_500 * tasksheet.Day
 )
 
 var (
 	configurationField = sheet.Field{Names: []string{"configuration", "config", "preferred", "preference", "preferred_configuration"}}
 	areaField          = sheet.Field{Names: []string{"area"}}
-	cpuTimeField       = sheet.Field{Names: []string{"cpu_time", "cpu_runtime", "cpu_duration", "cpu"}, Units: seconds}
+	cpuTimeField       = sheet.Field{Names: []string{"cpu_time", "cpu_runtime", "cpu_duration", "cpu"}, Units: tasksheet.Seconds}
 	// demandField is either of the columns that only a list of FPGA tasks has.
 	demandField = sheet.Field{Names: slices.Concat(configurationField.Names, areaField.Names)}
 )
 
-// FPGATask is a task for reconfigurable nodes. Its arrival counts from the start of the run.
-type FPGATask struct {
+// Task is a task for reconfigurable nodes. Its arrival counts from the start of the run.
+type Task struct {
 	knowledge.FPGATask
 	Arrival time.Duration
 }
 
-// HoldsFPGATasks reports whether a file is a CSV with a duration, and a configuration or an area.
-func HoldsFPGATasks(path string) bool {
+// HoldsTasks reports whether a file is a CSV with a duration, and a configuration or an area.
+func HoldsTasks(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return false
 	}
 	defer file.Close() //nolint:errcheck // only read
-	return sheet.NewReader(textfile.NewReader(file)).ReadFields(runtimeField, demandField) == nil
+	return sheet.NewReader(textfile.NewReader(file)).ReadFields(tasksheet.Runtime, demandField) == nil
 }
 
-// LoadFPGATasks reads a CSV with a row for each task, and returns them in order of arrival.
-func LoadFPGATasks(path string) (tasks []FPGATask, warnings []string, err error) {
+// LoadTasks reads a CSV with a row for each task, and returns them in order of arrival.
+func LoadTasks(path string) (tasks []Task, warnings []string, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer file.Close() //nolint:errcheck // only read
-	return parseFPGATasks(path, file)
+	return parseTasks(path, file)
 }
 
-func parseFPGATasks(path string, text io.Reader) (tasks []FPGATask, warnings []string, err error) {
-	t := &table{Reader: sheet.NewReader(textfile.NewReader(text)), path: path, load: &Workload{}}
-	if err := t.ReadFields(arrivalField, runtimeField, demandField); err != nil {
+func parseTasks(path string, text io.Reader) (tasks []Task, warnings []string, err error) {
+	t := tasksheet.NewTable(path, text, &warnings)
+	if err := t.ReadFields(tasksheet.Arrival, tasksheet.Runtime, demandField); err != nil {
 		return nil, nil, t.Locate(path, err)
 	}
-	columns := fpgaColumns{
-		t.Reader, t.useTimes(arrivalField),
-		t.use(nameField), t.use(runtimeField), t.use(configurationField), t.use(areaField), t.use(cpuTimeField),
+	columns := taskColumns{
+		t.Reader, t.UseTimes(tasksheet.Arrival),
+		t.Use(tasksheet.Name), t.Use(tasksheet.Runtime), t.Use(configurationField), t.Use(areaField), t.Use(cpuTimeField),
 	}
 	lines := make(map[string]int)
-	err = t.each(maxFPGATasks, func() error {
+	err = t.EachRow(maxTasks, func() error {
 		task, err := columns.readTask(len(tasks) + 1)
 		if err != nil {
 			return err
@@ -82,30 +82,30 @@ func parseFPGATasks(path string, text io.Reader) (tasks []FPGATask, warnings []s
 	if err != nil {
 		return nil, nil, err
 	}
-	slices.SortStableFunc(tasks, func(a, b FPGATask) int { return cmp.Compare(a.Arrival, b.Arrival) })
-	if columns.arrivals.kind == dated {
-		origin := tasks[0].Arrival.Truncate(day)
+	slices.SortStableFunc(tasks, func(a, b Task) int { return cmp.Compare(a.Arrival, b.Arrival) })
+	if columns.arrivals.Kind == tasksheet.Dated {
+		origin := tasks[0].Arrival.Truncate(tasksheet.Day)
 		for i := range tasks {
 			tasks[i].Arrival -= origin
 		}
 	}
-	if last := tasks[len(tasks)-1].Arrival; last < 0 || last > maxFPGASpan {
+	if last := tasks[len(tasks)-1].Arrival; last < 0 || last > maxSpan {
 		return nil, nil, fmt.Errorf("%s: the tasks span more than the limit of a century", path)
 	}
-	return tasks, t.load.Warnings, nil
+	return tasks, warnings, nil
 }
 
-// fpgaColumns are those of a list of FPGA tasks.
-type fpgaColumns struct {
+// taskColumns are those of a list of FPGA tasks.
+type taskColumns struct {
 	rows                                        *sheet.Reader
-	arrivals                                    *timeline
+	arrivals                                    *tasksheet.Timeline
 	name, runtime, configuration, area, cpuTime sheet.Match
 }
 
-func (c fpgaColumns) readTask(number int) (task FPGATask, err error) {
+func (c taskColumns) readTask(number int) (task Task, err error) {
 	// A cell shares memory with its whole row.
 	task.Name = strings.Clone(cmp.Or(c.rows.Cell(c.name), "t"+strconv.Itoa(number)))
-	if err := checkName(task.Name); err != nil {
+	if err := tasksheet.CheckName(task.Name); err != nil {
 		return task, err
 	}
 	if strings.EqualFold(task.Name, "total") {
@@ -114,7 +114,7 @@ func (c fpgaColumns) readTask(number int) (task FPGATask, err error) {
 	if cell := c.rows.Cell(c.configuration); !sheet.Missing(cell) {
 		task.Configuration = strings.Clone(cell)
 	}
-	if task.Arrival, err = c.arrivals.read(); err != nil {
+	if task.Arrival, err = c.arrivals.Read(); err != nil {
 		return task, err
 	}
 	if task.Duration, err = c.optionalLength(c.runtime); err != nil {
@@ -124,7 +124,7 @@ func (c fpgaColumns) readTask(number int) (task FPGATask, err error) {
 		return task, err
 	}
 	if !sheet.Missing(c.rows.Cell(c.area)) {
-		area, err := c.rows.Amount(c.area, 0, maxArea)
+		area, err := c.rows.Amount(c.area, 0, maxListedArea)
 		if err != nil {
 			return task, err
 		}
@@ -133,10 +133,10 @@ func (c fpgaColumns) readTask(number int) (task FPGATask, err error) {
 	return task, task.Validate()
 }
 
-func (c fpgaColumns) optionalLength(column sheet.Match) (knowledge.Seconds, error) {
+func (c taskColumns) optionalLength(column sheet.Match) (knowledge.Seconds, error) {
 	if sheet.Missing(c.rows.Cell(column)) {
 		return 0, nil
 	}
-	length, err := readLength(c.rows, column)
+	length, err := tasksheet.ReadLength(c.rows, column)
 	return knowledge.SecondsOf(length), err
 }

@@ -1,4 +1,4 @@
-package workload
+package fpgasim
 
 import (
 	"strings"
@@ -11,25 +11,25 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-const cleanFPGATasks = "task,arrival,duration,configuration,area,cpu_time\na,0,90,fft,,300\nb,60,1.5,,900,\n"
+const cleanTasks = "task,arrival,duration,configuration,area,cpu_time\na,0,90,fft,,300\nb,60,1.5,,900,\n"
 
-func TestFPGATasksAsPeopleSaveThem(t *testing.T) {
-	want := []FPGATask{
+func TestTasksAsPeopleSaveThem(t *testing.T) {
+	want := []Task{
 		{knowledge.FPGATask{Name: "a", Configuration: "fft", Duration: 90, CPUTime: 300}, 0},
 		{knowledge.FPGATask{Name: "b", Area: 900, Duration: 1.5}, time.Minute},
 	}
 	for _, text := range []string{
-		cleanFPGATasks,
+		cleanTasks,
 		"\ufeffMonday\r\n\r\nName;Submitted;Runtime (s);Config;Area;CPU (min)\r\nb;2026-01-05 00:01;1,5;n/a;900;\r\n\r\na;2026-01-05 00:00;1m30s;fft;;5\r\n",
 	} {
-		tasks, warnings, err := parseFPGATasks("t.csv", strings.NewReader(text))
+		tasks, warnings, err := parseTasks("t.csv", strings.NewReader(text))
 		require.NoError(t, err)
 		assert.Empty(t, warnings)
 		assert.Equal(t, want, tasks)
 	}
 }
 
-func TestBadFPGATasksAreNamed(t *testing.T) {
+func TestBadTasksAreNamed(t *testing.T) {
 	for row, want := range map[string]string{
 		"a,5,9,fft,,":   `t.csv:4: line 2 has a task "a" too`,
 		"c,5,,fft,,":    "t.csv:4: a task with a configuration or an area needs a duration",
@@ -37,15 +37,15 @@ func TestBadFPGATasksAreNamed(t *testing.T) {
 		"c,5,9,,,":      "t.csv:4: a task needs a configuration or an area",
 		"c,5,9,,-1,":    `t.csv:4: column "area": "-1" is not between`,
 	} {
-		_, _, err := parseFPGATasks("t.csv", strings.NewReader(cleanFPGATasks+row))
+		_, _, err := parseTasks("t.csv", strings.NewReader(cleanTasks+row))
 		assert.ErrorContains(t, err, want)
 	}
 }
 
-func FuzzFPGATasks(f *testing.F) {
-	f.Add(cleanFPGATasks)
+func FuzzTasks(f *testing.F) {
+	f.Add(cleanTasks)
 	f.Fuzz(func(t *testing.T, text string) {
-		tasks, _, _ := parseFPGATasks("t.csv", strings.NewReader(text))
+		tasks, _, _ := parseTasks("t.csv", strings.NewReader(text))
 		for _, task := range tasks {
 			require.NoError(t, task.Validate())
 			require.GreaterOrEqual(t, task.Arrival, time.Duration(0))
