@@ -19,7 +19,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/mapek-project/mapek/internal/config"
-	"github.com/mapek-project/mapek/knowledge"
 )
 
 const (
@@ -147,13 +146,4 @@ func BenchmarkSurvey(b *testing.B) {
 	b.ReportMetric(first.Seconds(), "first-s")
 	b.ReportMetric(float64(calls), "first-requests")
 	b.ReportMetric(float64(c.count(http.MethodGet)-calls)/float64(b.N), "requests/op")
-}
-
-// BenchmarkLoop runs a live loop until it sets about its first cordon, which takes two load samples, 18 s apart.
-func BenchmarkLoop(b *testing.B) {
-	for b.Loop() {
-		m := largeCluster(b).manage("3s", "")
-		require.Eventually(b, func() bool { return m.find(knowledge.DoCordon, knowledge.Started) != nil }, 10*time.Minute, time.Second)
-	}
-	reportMemory(b)
 }
