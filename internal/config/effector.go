@@ -1,16 +1,12 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/endpoint"
 	"github.com/mapek-project/mapek/internal/placeholder"
-	"github.com/mapek-project/mapek/internal/secret"
 	"github.com/mapek-project/mapek/internal/yamlfile"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -25,7 +21,7 @@ type Effector struct {
 	Timeout time.Duration
 }
 
-// Means is a [Webhook], a [Request], a [Command] or an [SSH].
+// Means is a [Webhook], a [Request], a [Command], an [SSH] or an [Observer].
 type Means interface{ means() }
 
 func (Webhook) means() {}
@@ -40,26 +36,6 @@ type Webhook struct{ endpoint.HTTP }
 type Request struct {
 	endpoint.NATS
 	Subject placeholder.Text
-}
-
-// Command is a local program that is run for each action.
-type Command struct {
-	endpoint.Program
-	Args []placeholder.Text
-}
-
-// SSH is a script that is sent to a host, or a program of that host, which is run there for each action.
-type SSH struct {
-	Host            placeholder.Text
-	Port            int
-	User            string
-	Key, Passphrase secret.Value
-	// KnownHosts and Script are paths. With no script, Args starts with a program.
-	KnownHosts, Script string
-	Args               []placeholder.Text
-	Env                []endpoint.Named
-	// MayDisconnect takes a connection that ends while the script runs for success.
-	MayDisconnect bool
 }
 
 type effectorEntry struct {
@@ -139,92 +115,10 @@ func (e *requestEntry) checked() Request {
 	return Request{NATS: e.NATS.checked(), Subject: templateIn(e.Subject)}
 }
 
-type commandEntry struct {
-	Program programEntry               `yaml:",inline"`
-	Timeout yamlfile.At[time.Duration] `yaml:"timeout"`
-}
-
-// codeFollows matches the words of a command up to one that a shell would run as code.
-var codeFollows = regexp.MustCompile(`(^| )(ba|da|k|z|a)?sh( \S+)* -[a-z]*c( --?[a-z]*)*$`)
-
-func (e *commandEntry) checked() Command {
-	program, written := e.Program.checked()
-	return Command{Program: program, Args: argumentsOf(program.Path, written)}
-}
-
-func argumentsOf(program string, written []textAt) []placeholder.Text {
-	args, before := argumentsIn(written), filepath.Base(program)
-	for i, arg := range args {
-		if _, varies := arg.Prefix(); varies && codeFollows.MatchString(before) {
-			written[i].Place.Report(`a shell would run an event's text as code: write "$MAPEK_SUBJECT" or "$MAPEK_WITH_NAME" here`)
-		}
-		before += " " + filepath.Base(written[i].Value)
-	}
-	return args
-}
-
-type sshEntry struct {
-	Host          textAt                     `yaml:"host,required"`
-	Port          yamlfile.At[uint16]        `yaml:"port"`
-	User          textAt                     `yaml:"user,required"`
-	Key           secretAt                   `yaml:"key,required"`
-	Passphrase    secretAt                   `yaml:"passphrase"`
-	KnownHosts    textAt                     `yaml:"known_hosts,required"`
-	Script        textAt                     `yaml:"script"`
-	Run           yamlfile.At[[]textAt]      `yaml:"run"`
-	Args          []textAt                   `yaml:"args"`
-	Env           yamlfile.Map[secretAt]     `yaml:"env"`
-	MayDisconnect bool                       `yaml:"may_disconnect"`
-	Timeout       yamlfile.At[time.Duration] `yaml:"timeout"`
-}
-
-func (e *sshEntry) checked() SSH {
-	if host := filled("host", e.Host); strings.Contains(host, "@") || strings.Count(host, ":") == 1 {
-		e.Host.Place.Report("host is a name or an address alone: user and port are keys of their own")
-	}
-	if strings.Contains(e.Script.Value, "\n") {
-		e.Script.Place.Report("script is the path of a file")
-	}
-	return SSH{
-		Host: templateIn(e.Host), Port: cmp.Or(int(e.Port.Value), 22), User: filled("user", e.User),
-		Key: secretOnly("key", e.Key), Passphrase: secretOnly("passphrase", e.Passphrase),
-		KnownHosts: pathIn("known_hosts", e.KnownHosts), Script: pathIn("script", e.Script),
-		Args: e.arguments(), Env: variablesIn(e.Env), MayDisconnect: e.MayDisconnect,
-	}
-}
-
-func (e *sshEntry) arguments() []placeholder.Text {
-	exactlyOne(e.Host.Place, "ssh", choice{"script", e.Script.Given}, choice{"run", e.Run.Given})
-	if !e.Run.OK {
-		return argumentsIn(e.Args)
-	}
-	if len(e.Args) > 0 {
-		e.Run.Place.Report("args goes with script: list a program's arguments in run")
-	}
-	// The program is checked like a local one, but its path is the host's, and stays as it is written.
-	program, written := (&programEntry{Run: e.Run}).checked()
-	if program.Path == "" {
-		return nil
-	}
-	return append([]placeholder.Text{templateIn(e.Run.Value[0])}, argumentsOf(program.Path, written)...)
-}
-
 func templateIn(written textAt) placeholder.Text {
 	template, err := placeholder.Parse(written.Value)
 	if err != nil {
 		written.Place.Report("%v", err)
 	}
 	return template
-}
-
-func argumentsIn(written []textAt) []placeholder.Text {
-	var args []placeholder.Text
-	for _, arg := range written {
-		template := templateIn(arg)
-		if prefix, varies := template.Prefix(); varies && strings.HasPrefix(prefix, "-") && !strings.Contains(prefix, "=") {
-			arg.Place.Report("an event's text could choose the option here: make the value an argument of its own, or write --name=${...}")
-		}
-		args = append(args, template)
-	}
-	return args
 }

@@ -8,14 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mapek-project/mapek/planner"
-	"github.com/mapek-project/mapek/planner/headroom"
 	"github.com/mapek-project/mapek/rules/ruletest"
 )
-
-func TestOwnStrategy(t *testing.T) {
-	ruletest.RunWith(t, map[string]func() planner.Strategy{"ours": headroom.New}, "testdata/strategy_test.yaml")
-}
 
 // A failure can be seen only from outside, so the test runs itself again.
 func TestFailuresFailTheGoTest(t *testing.T) {
