@@ -17,8 +17,9 @@ type stream struct {
 	merges      []*merge
 	groupings   []*grouping
 	watches     []*watch
-	// guards are the watches' own, side by side because every event passes over all of them.
+	// guards are the watches' own, side by side for speed. Most events do not get past their sieve.
 	guards []expression.Guard
+	sieve  expression.Sieve
 	// patience is the longest stale_after of its rules, and 0 if an event is never too old.
 	patience time.Duration
 	// memory is the longest window.
@@ -52,6 +53,7 @@ func newStream(declared *program.Event) *stream {
 			guard = rule.When.Guard()
 		}
 		s.watches, s.guards = append(s.watches, &watch{Symptom: rule, stream: s, index: i, silent: map[string]*state{}}), append(s.guards, guard)
+		s.sieve.Add(guard)
 		s.patience, patient = max(s.patience, rule.StaleAfter), patient || rule.StaleAfter == 0
 	}
 	if patient {

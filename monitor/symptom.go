@@ -31,6 +31,10 @@ type state struct {
 func (m *Monitor) judge(s *stream, event *knowledge.Event, except []*watch) {
 	states := s.states[event.Subject]
 	changed, quick := false, !m.watched(event.Subject)
+	if quick && len(states) == 0 && s.sieve.RulesOut(m.env.Fields) {
+		m.excuseSilence()
+		return
+	}
 	next := 0 // the first of the states whose watch has not had its turn
 	for i, w := range s.watches {
 		hasState := next < len(states) && states[next].watch == w

@@ -122,20 +122,3 @@ func (c *Condition) String() string { return c.source }
 
 // Guard returns a quick test that the condition is false.
 func (c *Condition) Guard() Guard { return c.guard }
-
-// Guard is a range that one field must be in for a condition to be anything but false.
-// The zero Guard rules nothing out.
-type Guard struct {
-	// field is the field's index plus one.
-	field     int
-	low, high float64
-}
-
-// RulesOut reports whether the condition is certainly false for an event's fields.
-func (g *Guard) RulesOut(fields []knowledge.Value) bool {
-	if g.field == 0 {
-		return false
-	}
-	n, known := fields[g.field-1].Number()
-	return known && (n < g.low || n > g.high)
-}
