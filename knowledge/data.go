@@ -53,9 +53,10 @@ func (d Data) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON reads an object, keeping the order of its fields.
-func (d *Data) UnmarshalJSON(text []byte) error {
+func (d *Data) UnmarshalJSON(text []byte) error { return d.decode(jx.DecodeBytes(text)) }
+
+func (d *Data) decode(decoder *jx.Decoder) error {
 	*d = nil
-	decoder := jx.DecodeBytes(text)
 	if decoder.Next() == jx.Null {
 		return decoder.Null()
 	}

@@ -79,8 +79,8 @@ func (r Record) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads what MarshalJSON wrote.
 func (r *Record) UnmarshalJSON(text []byte) error {
-	var stored envelope[json.RawMessage]
-	if err := json.Unmarshal(text, &stored); err != nil {
+	stored, err := decodeEnvelope(text)
+	if err != nil {
 		return err
 	}
 	construct, ok := newBody[stored.Kind]
@@ -88,5 +88,5 @@ func (r *Record) UnmarshalJSON(text []byte) error {
 		return fmt.Errorf("unknown kind of record %q", stored.Kind)
 	}
 	*r = Record{Input: stored.Input, Time: stored.Time, Body: construct()}
-	return json.Unmarshal(stored.Body, r.Body)
+	return decodeBody(stored.Body, r.Body)
 }

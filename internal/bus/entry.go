@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-faster/jx"
 	"github.com/klauspost/compress/s2"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -46,9 +47,12 @@ type Batch struct {
 func (b *Batch) Add(records ...knowledge.Record) error {
 	grown := *b
 	for _, record := range records {
-		// Marshal also checks the line, so nothing is stored that cannot be read back.
-		line, err := json.Marshal(record)
+		line, err := record.MarshalJSON()
 		if err != nil {
+			return err
+		}
+		// Nothing is stored that cannot be read back, such as data nested to the very limit.
+		if err := jx.DecodeBytes(line).Validate(); err != nil {
 			return err
 		}
 		grown.text = append(append(grown.text, line...), '\n')

@@ -2,7 +2,7 @@ package events
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"mime"
@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/go-faster/jx"
 
 	"github.com/mapek-project/mapek/internal/sheet"
 	"github.com/mapek-project/mapek/knowledge"
@@ -75,24 +77,26 @@ func (p *parser) lines(body []byte) (events []knowledge.Event, err error) {
 	return events, nil
 }
 
-func (p *parser) batch(body []byte) ([]knowledge.Event, error) {
-	var events []knowledge.Event
-	var text json.RawMessage
-	array := json.NewDecoder(bytes.NewReader(body))
-	_, err := array.Token()
-	for err == nil && array.More() {
-		if err = array.Decode(&text); err != nil {
-			return nil, fmt.Errorf("event %d: not valid JSON: %w", len(events)+1, err)
+func (p *parser) batch(body []byte) (events []knowledge.Event, err error) {
+	array := jx.DecodeBytes(body)
+	items, syntax := array.ArrIter()
+	for syntax == nil && items.Next() {
+		var text jx.Raw
+		if text, syntax = array.Raw(); syntax != nil {
+			break
 		}
-		events, err = p.add(events, text, "event", len(events)+1)
+		if events, err = p.add(events, bytes.TrimSpace(text), "event", len(events)+1); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return nil, err
+	switch {
+	case syntax != nil:
+		return nil, fmt.Errorf("event %d: %w", len(events)+1, cmp.Or(syntaxError(body), syntax))
+	case items.Err() != nil || !atEnd(array):
+		return nil, fmt.Errorf("after event %d: not valid JSON: a batch has a comma between events, and ends with one ]", len(events))
+	default:
+		return events, nil
 	}
-	if string(bytes.TrimSpace(body[array.InputOffset():])) != "]" {
-		return nil, fmt.Errorf("after event %d: not valid JSON: a batch ends with one ]", len(events))
-	}
-	return events, nil
 }
 
 func (p *parser) binary(header http.Header, body []byte) (event knowledge.Event, err error) {

@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -65,14 +66,22 @@ func (p *parser) whole(text []byte, read func() error) error {
 	}
 	p.json.ResetBytes(text)
 	err := read()
-	if err == nil && p.json.Skip() == io.EOF { //nolint:errorlint // a wrapped EOF is a second value, cut short
+	if err == nil && atEnd(&p.json) {
 		return nil
 	}
-	// The standard library's account of bad syntax is the one written for people.
-	if syntax := json.Unmarshal(text, new(json.RawMessage)); syntax != nil {
-		return fmt.Errorf("not valid JSON: %w", syntax)
+	return cmp.Or(syntaxError(text), err)
+}
+
+func atEnd(d *jx.Decoder) bool {
+	return d.Skip() == io.EOF //nolint:errorlint // a wrapped EOF is a second value, cut short
+}
+
+// syntaxError returns the standard library's account of bad syntax, which is the one written for people.
+func syntaxError(text []byte) error {
+	if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
+		return fmt.Errorf("not valid JSON: %w", err)
 	}
-	return err
+	return nil
 }
 
 func (p *parser) object(event *knowledge.Event) error {
