@@ -20,9 +20,12 @@ type taskGoal struct {
 func (p *packer) placeAll() error {
 	var goals []taskGoal
 	for _, goal := range p.Goals {
-		if task := p.model.Task(goal.Subject); goal.Kind == goalPlace && task == nil {
+		if goal.Kind != goalPlace {
+			continue
+		}
+		if task := p.model.Task(goal.Subject); task == nil {
 			p.Decline(goal, "no sensor has reported such a task")
-		} else if goal.Kind == goalPlace {
+		} else {
 			goals = append(goals, taskGoal{goal, task})
 		}
 	}

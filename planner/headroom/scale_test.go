@@ -16,19 +16,26 @@ import (
 	"github.com/mapek-project/mapek/rules"
 )
 
-// BenchmarkRound times one planning round on 10,000 hosts with 100,000 tasks, with a request for
-// every host: where half of the hosts could go, and where all are full.
+// BenchmarkRound times one planning round with 100,000 tasks and a request for every host: where
+// half of the hosts could go, and where all are full. On Kubernetes every task has labels to meet,
+// and requests may fill hosts whose CPUs are half idle.
 func BenchmarkRound(b *testing.B) {
 	for _, test := range []struct {
-		request string
-		mips    float64
-	}{{"migrate_to_empty", 190}, {"migrate_to_relieve", 380}} {
-		b.Run(test.request, func(b *testing.B) {
+		name, request string
+		cluster       large
+	}{
+		{"migrate_to_empty", "migrate_to_empty", large{hosts: 10_000, meanMIPS: 190}},
+		{"migrate_to_relieve", "migrate_to_relieve", large{hosts: 10_000, meanMIPS: 380}},
+		{"kubernetes_empty", "migrate_to_empty", large{hosts: 5000, meanMIPS: 95, requested: 0.5}},
+		{"kubernetes_booked", "migrate_to_empty", large{hosts: 5000, meanMIPS: 95, requested: 0.95}},
+		{"kubernetes_relieve", "migrate_to_relieve", large{hosts: 5000, meanMIPS: 190, requested: 0.8}},
+	} {
+		b.Run(test.name, func(b *testing.B) {
 			var plans int
 			for b.Loop() {
 				b.StopTimer()
-				step := largeCluster(b, test.mips)
-				for i := range largeHosts {
+				step := test.cluster.watch(b)
+				for i := range test.cluster.hosts {
 					step(&knowledge.Request{Header: knowledge.Header{Name: test.request, Subject: fmt.Sprint("h", i), State: knowledge.Raised}})
 				}
 				runtime.GC()
@@ -48,10 +55,40 @@ func BenchmarkRound(b *testing.B) {
 	}
 }
 
-const largeHosts, largeTasks = 10_000, 100_000
+const largeTasks = 100_000
 
-// largeCluster returns the means to step a planner that has watched such a cluster for an hour.
-func largeCluster(b *testing.B, meanMIPS float64) (step func(knowledge.Body) []knowledge.Record) {
+type large struct {
+	hosts    int
+	meanMIPS float64
+	// requested is the share of the hosts' CPU that labels ask for. At 0 nothing has labels.
+	requested float64
+}
+
+// label describes hosts and tasks as the Kubernetes connector does.
+func (l large) label(facts *knowledge.Facts, chance *rand.Rand) {
+	const meanRequest = 300
+	for i := range facts.Hosts {
+		facts.Hosts[i].Labels = map[string]string{
+			"kubernetes.io/hostname": facts.Hosts[i].Name, "kubernetes.io/os": "linux", "topology.kubernetes.io/zone": fmt.Sprint(i % 3),
+			knowledge.LabelCapacity + "cpu":  fmt.Sprint(int(float64(meanRequest*largeTasks/l.hosts) / l.requested)),
+			knowledge.LabelCapacity + "pods": "110",
+		}
+	}
+	for i := range facts.Tasks {
+		facts.Tasks[i].Reservation.Memory /= 2
+		facts.Tasks[i].Labels = map[string]string{
+			knowledge.LabelUses + "cpu":  fmt.Sprint(meanRequest + 100*(chance.IntN(5)-2)),
+			knowledge.LabelUses + "pods": "1",
+		}
+		if i%10 == 0 {
+			facts.Tasks[i].Labels[knowledge.LabelApart] = fmt.Sprint("service", i/50)
+			facts.Tasks[i].Labels[knowledge.LabelRequires+"topology.kubernetes.io/zone"] = fmt.Sprint(i % l.hosts % 3)
+		}
+	}
+}
+
+// watch returns the means to step a planner that has watched such a cluster for an hour.
+func (l large) watch(b *testing.B) (step func(knowledge.Body) []knowledge.Record) {
 	view, now := knowledge.NewView(), time.Unix(1e9, 0)
 	p, err := planner.New(view, rules.Energy(), map[string]planner.Strategy{"headroom": headroom.New()})
 	require.NoError(b, err)
@@ -66,19 +103,22 @@ func largeCluster(b *testing.B, meanMIPS float64) (step func(knowledge.Body) []k
 	step(&knowledge.Effectors{List: []knowledge.Effector{{Name: "all", Actions: []string{knowledge.AnyAction}}}})
 	hardware, chance := simtest.Cluster(b, "classic").Hosts[1].Hardware, rand.New(rand.NewPCG(1, 1))
 	var facts knowledge.Facts
-	for i := range largeHosts {
+	for i := range l.hosts {
 		facts.Hosts = append(facts.Hosts, knowledge.HostFact{Name: fmt.Sprint("h", i), State: knowledge.HostOn, Hardware: hardware})
 	}
 	for i := range largeTasks {
 		facts.Tasks = append(facts.Tasks, knowledge.TaskFact{
-			Name: fmt.Sprint("t", i), State: knowledge.TaskRunning, Host: facts.Hosts[i%largeHosts].Name,
+			Name: fmt.Sprint("t", i), State: knowledge.TaskRunning, Host: facts.Hosts[i%l.hosts].Name,
 			Reservation: knowledge.Reservation{MIPS: 1000, Cores: 1, Memory: 1000},
 		})
+	}
+	if l.requested > 0 {
+		l.label(&facts, chance)
 	}
 	step(&facts)
 	levels := make([]float64, largeTasks)
 	for i := range levels {
-		levels[i] = 2 * meanMIPS * chance.Float64()
+		levels[i] = 2 * l.meanMIPS * chance.Float64()
 	}
 	for range 12 {
 		now = now.Add(simtest.Interval)
