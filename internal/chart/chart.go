@@ -38,7 +38,11 @@ const (
 	firstSeries
 )
 
-const seriesColors = 8
+const (
+	seriesColors = 8
+	// wash is a faint tint of the first series' colour.
+	wash = firstSeries + seriesColors
+)
 
 // SeriesColor returns the colour of a series. They repeat after eight.
 func SeriesColor(index int) Color { return firstSeries + Color(index%seriesColors) }
@@ -54,6 +58,7 @@ var (
 	styleAttribute = regexp.MustCompile(`style="[^"]*"`)
 	standIn        = regexp.MustCompile(`#00000[1-9A-F]`)
 	fontFace       = regexp.MustCompile(`font-(family|variant|weight|style):[^;]*;`)
+	declaration    = regexp.MustCompile(`([a-z-]+):([^;"]*)`)
 
 	// typeface measures the text. It has the metrics of Arial, which the style asks for.
 	typeface = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 12}
@@ -94,11 +99,20 @@ func element(p *plot.Plot, title, class string, width, height float64) (template
 		return "", err
 	}
 	_, drawing, _ := bytes.Cut(document.Bytes(), []byte("<g ")) // what comes before is for a file of its own
-	drawing = styleAttribute.ReplaceAllFunc(drawing, func(attribute []byte) []byte {
-		return standIn.ReplaceAllFunc(fontFace.ReplaceAll(attribute, nil), func(hex []byte) []byte {
-			return []byte(Color(bytes.IndexByte([]byte("0123456789ABCDEF"), hex[len(hex)-1])).CSS())
-		})
-	})
+	drawing = styleAttribute.ReplaceAllFunc(drawing, presentation)
 	return template.HTML(fmt.Sprintf(`<svg class="chart %s" viewBox="0 0 %g %g" role="img" aria-label="%s"><g %s`,
 		class, width, height, template.HTMLEscapeString(title), drawing)), nil
+}
+
+// presentation turns a style attribute, which a strict Content-Security-Policy forbids, into one
+// attribute for each property, and stand-ins into the palette's colours.
+func presentation(style []byte) []byte {
+	style = standIn.ReplaceAllFunc(fontFace.ReplaceAll(style, nil), func(hex []byte) []byte {
+		return []byte(Color(bytes.IndexByte([]byte("0123456789ABCDEF"), hex[len(hex)-1])).CSS())
+	})
+	var attributes [][]byte
+	for _, found := range declaration.FindAllSubmatch(style, -1) {
+		attributes = append(attributes, fmt.Appendf(nil, `%s="%s"`, found[1], found[2]))
+	}
+	return bytes.Join(attributes, []byte(" "))
 }

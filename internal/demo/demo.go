@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/livesim"
 	"github.com/mapek-project/mapek/internal/simulation"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -23,7 +24,7 @@ func Run(ctx context.Context, w io.Writer, length time.Duration, safety knowledg
 	fmt.Fprintf(w, introduction, hostCount, taskCount)
 	story := newStory(w, hosts)
 	options := loop.Options{Rules: rules.Energy(), Safety: safety, OnRecord: story.tell}
-	if err := loop.SimulateLive(ctx, options, &paced{Plant: world, began: time.Now(), length: length}); err != nil {
+	if err := livesim.Run(ctx, options, &paced{Plant: world, began: time.Now(), length: length}); err != nil {
 		return err
 	}
 	managed, baseline := world.Totals(), world.Baseline()

@@ -41,6 +41,7 @@ func (c *Console) Command(ctx context.Context, command knowledge.Command) (*Rece
 	patience, cancel := context.WithTimeout(ctx, obeyWait)
 	defer cancel()
 	_ = c.live.Settle(patience) // a busy loop is never at rest, and obeys all the same
+	c.glances.forget()
 	return receipt, nil
 }
 

@@ -3,6 +3,7 @@
 package operate
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"math"
@@ -35,29 +36,46 @@ func (r refusal) Is(target error) bool { return target == r.sort }
 // keptActions bounds the latest actions that a status lists.
 const keptActions = 20
 
+// The console's files in the data folder.
+const savingsFile, powerFile = "savings.json", "power.json"
+
 // Console answers for one loop. It hears records from the loop's start on, and the methods that
 // ask the loop need [Console.Attach] first. It is safe for concurrent use.
 type Console struct {
 	live *loop.Live
-	// savingsFile is empty if savings are not kept across restarts.
-	savingsFile string
-	estimator   whatif.Estimator
+	now  func() time.Time
+	// dataDir is empty if nothing is kept across restarts.
+	dataDir   string
+	estimator whatif.Estimator
+	journal   journal
+	glances   glances
+	compiled  compiled
 
 	mu       sync.Mutex
 	savings  *meter.Savings
+	history  meter.History
+	draw     meter.Draw
 	trials   *meter.Trials
+	tried    lastOf[meter.Trial]
 	accuracy Accuracy
 	// latest holds the last change of each action on each subject, oldest first.
 	latest []knowledge.Decision
 }
 
-// New returns a console that keeps its savings in a folder, unless that is empty.
-func New(dataDir string) (*Console, error) {
-	c := &Console{savings: meter.NewSavings(time.Now().UTC())}
-	c.trials = meter.NewTrials(c.accuracy.add)
-	if dataDir != "" {
-		c.savingsFile = filepath.Join(dataDir, "savings.json")
-		if err := statefile.Read(c.savingsFile, c.savings); err != nil && !errors.Is(err, fs.ErrNotExist) {
+// New returns a console on the loop's clock. It keeps its savings and the history of power in a
+// folder, unless that is empty.
+func New(dataDir string, clock func() time.Time) (*Console, error) {
+	c := &Console{dataDir: dataDir, now: func() time.Time { return clock().UTC() }}
+	c.savings = meter.NewSavings(c.now())
+	c.trials = meter.NewTrials(func(trial meter.Trial) {
+		c.accuracy.add(trial)
+		c.tried.put(trial.Plan, trial)
+	})
+	if dataDir == "" {
+		return c, nil
+	}
+	for name, content := range map[string]any{savingsFile: c.savings, powerFile: &c.history} {
+		if err := statefile.Read(filepath.Join(dataDir, name), content); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}
@@ -72,7 +90,11 @@ func (c *Console) Hear(record knowledge.Record) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.trials.Hear(record)
-	if action, _ := record.Decision(); action.Kind == knowledge.KindAction {
+	action, decides := record.Decision()
+	if decides {
+		c.journal.heard.Store(record.Position)
+	}
+	if action.Kind == knowledge.KindAction {
 		c.latest = slices.DeleteFunc(c.latest, func(d knowledge.Decision) bool { return d.Name == action.Name && d.Subject == action.Subject })
 		c.latest = append(c.latest[max(len(c.latest)+1-keptActions, 0):], action)
 	}
@@ -83,18 +105,45 @@ func (c *Console) CountSavings() {
 	c.live.Inspect(func(view *knowledge.View) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.savings.Look(view, time.Now())
+		now := c.now()
+		c.savings.Look(view, now)
+		c.draw = c.savings.Draw(view, now)
+		c.history.Look(c.draw, now)
 	})
 }
 
-// KeepSavings writes the savings to the data folder.
+// KeepSavings writes the savings and the history of power to the data folder.
 func (c *Console) KeepSavings() error {
+	files, err := c.files()
+	for name, content := range files {
+		err = errors.Join(err, statefile.Write(filepath.Join(c.dataDir, name), content))
+	}
+	return err
+}
+
+// files returns those that have anything to keep, so that the loop need not wait for the disk.
+func (c *Console) files() (files map[string]json.RawMessage, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.savingsFile == "" || len(c.savings.List())+len(c.savings.Idle) == 0 {
-		return nil
+	files = map[string]json.RawMessage{}
+	if c.dataDir != "" && len(c.savings.List())+len(c.savings.Idle) > 0 {
+		if files[savingsFile], err = json.Marshal(c.savings); err != nil {
+			return nil, err
+		}
 	}
-	return statefile.Write(c.savingsFile, c.savings)
+	if c.dataDir != "" && len(c.history.Points) > 0 {
+		if files[powerFile], err = json.Marshal(&c.history); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// Power returns the cluster's draw at the last count, and over a period.
+func (c *Console) Power(period meter.Period) (meter.Draw, []meter.Point) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.draw, c.history.Over(period, c.now())
 }
 
 // Accuracy says how far predictions are from meters.

@@ -7,9 +7,7 @@ import (
 
 	"github.com/mapek-project/mapek/internal/explain"
 	"github.com/mapek-project/mapek/internal/meter"
-	"github.com/mapek-project/mapek/internal/program"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/rules"
 )
 
 // Account is the story of one decision.
@@ -57,19 +55,4 @@ func who(chain []explain.Link) (answer string) {
 		}
 	}
 	return answer
-}
-
-// rules returns those in force.
-func (c *Console) rules() (*program.Program, error) {
-	var files []knowledge.RuleFile
-	c.live.Inspect(func(view *knowledge.View) {
-		for file := range view.RuleFiles() {
-			files = append(files, *file)
-		}
-	})
-	set, err := rules.Parse(files...)
-	if err != nil {
-		return nil, err
-	}
-	return set.Program(), nil
 }

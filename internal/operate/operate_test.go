@@ -35,12 +35,16 @@ func (f dispatchFunc) Dispatch(_ context.Context, action *knowledge.Action) erro
 
 type rig struct {
 	*Console
-	t *testing.T
+	t testing.TB
 }
 
-func start(t *testing.T, mode knowledge.Mode, dispatch dispatchFunc, options loop.LiveOptions) rig {
+func start(t testing.TB, mode knowledge.Mode, dispatch dispatchFunc, options loop.LiveOptions) rig {
 	t.Helper()
-	console, err := New("")
+	clock := time.Now
+	if options.Clock != nil {
+		clock = options.Clock
+	}
+	console, err := New(options.DataDir, clock)
 	require.NoError(t, err)
 	options.Rules, err = rules.Parse(knowledge.RuleFile{Name: "switch.yaml", Text: switchRules})
 	require.NoError(t, err)

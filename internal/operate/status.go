@@ -63,7 +63,7 @@ const HostUnknown knowledge.HostState = "unknown"
 // Status returns the present.
 func (c *Console) Status() *Status {
 	s := &Status{
-		Time: time.Now().UTC(), Hosts: map[knowledge.HostState]int{}, Asleep: []string{}, SetAside: []SetAside{},
+		Time: c.now(), Hosts: map[knowledge.HostState]int{}, Asleep: []string{}, SetAside: []SetAside{},
 		Firing: []knowledge.Header{}, Awaiting: []*knowledge.Plan{}, Waiting: []knowledge.Header{}, Tripped: []Trip{},
 		Silent: []string{}, Lag: []Lag{},
 	}

@@ -47,7 +47,7 @@ func (c *Console) Subject(ctx context.Context, question explain.Question) (*Inqu
 	}
 	c.live.Inspect(func(view *knowledge.View) {
 		if host := view.Host(question.Subject); host != nil && question.At.IsZero() {
-			inquiry.Host = &HostAnswer{host.Name, cmp.Or(host.State, HostUnknown), host.Since, past.reasons(view, host)}
+			inquiry.Host = past.answer(view, host, c.now())
 		}
 	})
 	return inquiry, nil
@@ -69,7 +69,11 @@ func (p *hostPast) hear(d knowledge.Decision) {
 	}
 }
 
-func (p *hostPast) reasons(view *knowledge.View, host *knowledge.Host) []string {
+func (p *hostPast) answer(view *knowledge.View, host *knowledge.Host, now time.Time) *HostAnswer {
+	return &HostAnswer{host.Name, cmp.Or(host.State, HostUnknown), host.Since, p.reasons(view, host, now)}
+}
+
+func (p *hostPast) reasons(view *knowledge.View, host *knowledge.Host, now time.Time) []string {
 	reasons := []string{}
 	say := func(holds bool, format string, args ...any) {
 		if holds {
@@ -88,7 +92,7 @@ func (p *hostPast) reasons(view *knowledge.View, host *knowledge.Host) []string 
 	say(view.Paused() != nil, "the loop is paused%s", signature(view.Paused()))
 	say(view.Safety().Protects(host.Name, host.Labels), "it is protected")
 	say(host.Hardware == nil, "no sensor has described its hardware, so no strategy plans for it")
-	say(slices.Contains(silent(view, time.Now()), host.Name), "it has no recent load sample")
+	say(slices.Contains(silent(view, now), host.Name), "it has no recent load sample")
 	say(held.Tasks > 0, "it holds %s", timeline.Count(uint64(held.Tasks), "task"))
 	say(held.Cores > 0, "jobs hold %s of it", timeline.Count(uint64(held.Cores), "core"))
 	if underWay := plansToSwitchOff(view, host.Name); len(underWay) > 0 {

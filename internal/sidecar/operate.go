@@ -44,7 +44,7 @@ func (s *Sidecar) openDesk(ctx context.Context) (d *desk, err error) {
 		return nil, err
 	}
 	d = &desk{Sidecar: s}
-	if d.console, err = operate.New(s.DataDir); err != nil {
+	if d.console, err = operate.New(s.DataDir, time.Now); err != nil {
 		return nil, err
 	}
 	if d.keeper, err = rescue.NewKeeper(s.DataDir); err != nil {
@@ -62,6 +62,7 @@ func (d *desk) open(ctx context.Context, live *loop.Live) {
 	d.keeper.Attach(live)
 	d.warn(errors.Join(d.round(ctx), d.address().Leave(d.DataDir)))
 	d.server.Attach(live)
+	d.Logger.Info().Str("url", d.address().URL+"/").Msg("serving the operator's page")
 }
 
 // attend does the rounds until the loop stops.
@@ -110,14 +111,11 @@ func (d *desk) warn(err error) {
 }
 
 func (d *desk) address() client.Address {
-	at, scheme := *d.listener.Addr().(*net.TCPAddr), "https://"
-	if at.IP.IsUnspecified() {
-		at.IP = net.IPv4(127, 0, 0, 1)
-	}
+	scheme := "https://"
 	if d.TLS == (TLS{}) {
 		scheme = "http://"
 	}
-	return client.Address{URL: scheme + at.String(), Certificate: absolute(d.TLS.Certificate), Config: absolute(d.ConfigPath)}
+	return client.Address{URL: scheme + web.Address(d.listener), Certificate: absolute(d.TLS.Certificate), Config: absolute(d.ConfigPath)}
 }
 
 func absolute(path string) string {

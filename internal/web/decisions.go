@@ -22,8 +22,8 @@ const (
 	settleWait = 250 * time.Millisecond
 )
 
-// page is a run of decisions. The next begins after the log's position last.
-type page struct {
+// excerpt is a run of decisions. The next begins after the log's position last.
+type excerpt struct {
 	decisions []knowledge.Decision
 	last      uint64
 	more      bool
@@ -40,18 +40,18 @@ func (s *Server) getDecisions(w http.ResponseWriter, r *http.Request) {
 	}
 	defer s.pages.Release(1)
 
-	page, err := s.readPage(r.Context(), after)
+	read, err := s.readPage(r.Context(), after)
 	if err != nil {
 		refuse(w, http.StatusServiceUnavailable, err)
 		return
 	}
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Mapek-Position", strconv.FormatUint(page.last, 10))
-	if page.more {
-		w.Header().Set("Link", fmt.Sprintf(`</v1/decisions?after=%d>; rel="next"`, page.last))
+	w.Header().Set("Mapek-Position", strconv.FormatUint(read.last, 10))
+	if read.more {
+		w.Header().Set("Link", fmt.Sprintf(`</v1/decisions?after=%d>; rel="next"`, read.last))
 	}
-	if err := page.write(w); err != nil {
+	if err := read.write(w); err != nil {
 		panic(http.ErrAbortHandler) // so that part of a page cannot pass for the whole
 	}
 }
@@ -62,12 +62,12 @@ func (s *Server) settle(ctx context.Context) {
 	_ = s.live.Settle(patience) // if it does not, the answer holds what has been decided so far
 }
 
-func (s *Server) readPage(ctx context.Context, after uint64) (page, error) {
+func (s *Server) readPage(ctx context.Context, after uint64) (excerpt, error) {
 	s.settle(ctx)
-	read := page{last: after}
+	read := excerpt{last: after}
 	for record, err := range s.live.Decisions(ctx, after) {
 		if err != nil {
-			return page{}, err
+			return excerpt{}, err
 		}
 		if read.more = len(read.decisions) == pageLines; read.more {
 			break
@@ -78,9 +78,9 @@ func (s *Server) readPage(ctx context.Context, after uint64) (page, error) {
 	return read, nil
 }
 
-func (p page) write(w http.ResponseWriter) error {
+func (e excerpt) write(w http.ResponseWriter) error {
 	lines := timeline.NewJSON(w)
-	for _, decision := range p.decisions {
+	for _, decision := range e.decisions {
 		if err := lines.Write(decision); err != nil {
 			return err
 		}

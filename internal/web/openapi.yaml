@@ -157,6 +157,36 @@ paths:
         "409": {$ref: "#/components/responses/Conflict"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/page:
+    get:
+      operationId: getPageContent
+      summary: What the operator's page shows
+      description: Its parameters and fields belong to the page of the same version, and are no part of this interface.
+      x-right: read
+      responses:
+        "200": {description: One view of the page., content: {application/json: {schema: {type: object, additionalProperties: true}}}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/UnknownToken"}
+        "403": {$ref: "#/components/responses/NoRight"}
+        "429": {$ref: "#/components/responses/Busy"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /:
+    get:
+      operationId: getPage
+      summary: The operator's page, which asks for a token
+      security: []
+      responses:
+        "200": {description: HTML., content: {text/html: {}}}
+  /page/{file}:
+    get:
+      operationId: getPageFile
+      summary: A script, style or icon of the page
+      security: []
+      parameters:
+        - {name: file, in: path, required: true, description: The names are no part of this interface., schema: {type: string}}
+      responses:
+        "200": {description: The file., content: {"*/*": {}}}
+        "404": {$ref: "#/components/responses/Text"}
   /v1/openapi.json:
     get:
       operationId: getDescription

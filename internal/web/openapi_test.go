@@ -116,7 +116,7 @@ func TestEveryRouteIsDescribedAndAsksForItsRight(t *testing.T) {
 	d := describedCluster(t)
 	var served, listed []string
 	for _, route := range d.routes() {
-		served = append(served, route.pattern)
+		served = append(served, strings.TrimSuffix(route.pattern, "{$}"))
 	}
 	for path, item := range d.document.Paths.Map() {
 		for method, operation := range item.Operations() {
@@ -124,7 +124,11 @@ func TestEveryRouteIsDescribedAndAsksForItsRight(t *testing.T) {
 			listed = append(listed, line)
 			right, _ := operation.Extensions["x-right"].(string)
 			if right == "" {
-				d.expect(http.StatusOK, line, "", "Authorization: ")
+				status := http.StatusOK
+				if strings.Contains(path, "{file}") {
+					status = http.StatusNotFound
+				}
+				d.expect(status, line, "", "Authorization: ")
 				continue
 			}
 			d.expect(http.StatusUnauthorized, line, "", "Authorization: ")
@@ -169,6 +173,7 @@ func TestAnswersFitTheDescription(t *testing.T) {
 	for path, says := range map[string]string{
 		"status": `"order":"wake_all"`, "decisions": `"state":"rejected"`, "events": `"time":`, "recording": `"kind":"command"`,
 		"explain/decision?id=" + first: `"who":"approved by ops"`, "explain/subject?subject=h1": `"host":{"name":"h1"`,
+		"page?view=rules": `"name":"sleep"`,
 		"explain/subject?subject=h1&at=2001-01-01T00:00:00Z": "no_events",
 	} {
 		assert.Contains(t, d.expect(200, "GET /v1/"+path, "").Body.String(), says)
@@ -176,6 +181,7 @@ func TestAnswersFitTheDescription(t *testing.T) {
 	for path, status := range map[string]int{"decision": 400, "decision?id=i": 404, "subject?subject=h1&at=noon": 400, "subject?subject=h1&rule=x": 404} {
 		d.expect(status, "GET /v1/explain/"+path, "")
 	}
+	d.expect(http.StatusBadRequest, "GET /v1/page?period=ever", "")
 	require.True(t, d.wholeReads.TryAcquire(maxWholeReads))
 	d.expect(http.StatusTooManyRequests, "GET /v1/recording", "")
 	require.NoError(t, d.live.Close())

@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml"
+	"github.com/klauspost/compress/gzhttp"
 
+	"github.com/mapek-project/mapek/internal/page"
 	"github.com/mapek-project/mapek/internal/token"
 )
 
@@ -34,6 +36,9 @@ func (s *Server) routes() []route {
 		{"GET /v1/explain/subject", token.Read, s.explainSubject},
 		{"GET /v1/recording", token.Read, s.getRecording},
 		{"POST /v1/commands", token.Operate, s.postCommand},
+		{"GET /v1/page", token.Read, gzhttp.GzipHandler(http.HandlerFunc(s.getPageContent))},
+		{"GET /{$}", 0, page.ServeFile},
+		{"GET /page/{file}", 0, page.ServeFile},
 		{"GET /v1/openapi.json", 0, getDescription},
 		{"GET /healthz", 0, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") }},
 		{"GET /readyz", 0, s.getReady},
@@ -55,9 +60,8 @@ func (s *Server) handler() http.Handler {
 
 func (s *Server) authorize(needs token.Right, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		switch rights := s.tokens.Rights(strings.TrimSpace(given)); {
-		case rights == 0 || !strings.EqualFold(scheme, "Bearer"):
+		switch rights := s.rightsOf(r); {
+		case rights == 0:
 			w.Header().Set("WWW-Authenticate", `Bearer realm="mapek"`)
 			refuse(w, http.StatusUnauthorized, errors.New(
 				"send the header Authorization: Bearer TOKEN, with MAPEK_TOKEN or a token from the data folder"))
@@ -68,6 +72,14 @@ func (s *Server) authorize(needs token.Right, next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+func (s *Server) rightsOf(r *http.Request) token.Right {
+	scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return 0
+	}
+	return s.tokens.Rights(strings.TrimSpace(given))
 }
 
 func getDescription(w http.ResponseWriter, _ *http.Request) {

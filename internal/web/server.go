@@ -34,6 +34,9 @@ var errStarting = errors.New("the loop is still reading its log")
 // Server answers for one loop. It can serve before the loop has started, so that a long start is
 // not taken for a dead process.
 type Server struct {
+	// Simulated has the page say that the cluster and its meters are not real. Set it before serving.
+	Simulated bool
+
 	tokens  token.Set
 	console *operate.Console
 	logger  zerolog.Logger
@@ -132,4 +135,13 @@ func refuse(w http.ResponseWriter, status int, why error) {
 		w.Header().Set("Retry-After", "1")
 	}
 	serve.JSON(w, status, map[string]string{"error": why.Error()})
+}
+
+// Address returns where this machine reaches a listener.
+func Address(listener net.Listener) string {
+	at := *listener.Addr().(*net.TCPAddr)
+	if at.IP.IsUnspecified() {
+		at.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return at.String()
 }

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rs/zerolog"
 	"github.com/stretchr/testify/assert"
@@ -31,7 +32,7 @@ func hot(subject string) string {
 
 func starting(t *testing.T) *Server {
 	t.Helper()
-	console, err := operate.New(t.TempDir())
+	console, err := operate.New(t.TempDir(), time.Now)
 	require.NoError(t, err)
 	tokens := token.Set{"s3cret": token.Send | token.Read | token.Operate, "send": token.Send, "read": token.Read, "operate": token.Read | token.Operate}
 	return New(tokens, console, zerolog.Nop())

@@ -1,0 +1,68 @@
+package operate
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/mapek-project/mapek/internal/meter"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// glanceLife is how long one glance serves all who ask, since the loop waits while it is taken.
+const glanceLife = 900 * time.Millisecond
+
+// Glance is the status with every host. It is shared, and must not be changed.
+type Glance struct {
+	Status *Status
+	// Hosts are in the order in which they were first reported.
+	Hosts []HostGlance
+}
+
+// HostGlance is a host with its latest samples.
+type HostGlance struct {
+	*knowledge.Host
+	// Percent is its load, or nil if that is not known.
+	Percent *float64
+	Draw    meter.Sum
+	Holds   knowledge.Occupancy
+}
+
+type glances struct {
+	mu     sync.Mutex
+	latest *Glance
+	taken  time.Time
+}
+
+func (g *glances) forget() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.latest = nil
+}
+
+// Glance returns the present, as of the last order or less than a second ago.
+func (c *Console) Glance() *Glance {
+	g := &c.glances
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.latest == nil || time.Since(g.taken) > glanceLife {
+		g.latest, g.taken = c.takeGlance(), time.Now()
+	}
+	return g.latest
+}
+
+func (c *Console) takeGlance() *Glance {
+	glance := &Glance{Status: c.Status()}
+	c.live.Inspect(func(view *knowledge.View) {
+		for host := range view.Hosts() {
+			seen := HostGlance{Host: host, Draw: meter.HostDraw(view, host, glance.Status.Time), Holds: view.Occupancy(host.Name)}
+			if percent, known := meter.HostLoad(view, host, glance.Status.Time); known {
+				seen.Percent = &percent
+			}
+			glance.Hosts = append(glance.Hosts, seen)
+		}
+	})
+	slices.SortFunc(glance.Hosts, func(a, b HostGlance) int { return cmp.Compare(a.Order, b.Order) })
+	return glance
+}

@@ -1,0 +1,92 @@
+package page
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/mapek-project/mapek/internal/operate"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+type hosts struct {
+	Groups []*group `json:"groups"`
+	// Labels are some of those by which they could be grouped instead.
+	Labels []string `json:"labels"`
+}
+
+// group is the hosts that agree in one label. Name is its value, which is empty where they lack it.
+type group struct {
+	Name  string `json:"name"`
+	Hosts []tile `json:"hosts"`
+}
+
+// tile is the little that is sent of every host.
+type tile struct {
+	Name  string              `json:"name"`
+	State knowledge.HostState `json:"state"`
+	// Load and Speed are whole percents, of a host that is on.
+	Load  *float64 `json:"load,omitempty"`
+	Speed float64  `json:"speed,omitempty"`
+}
+
+// hostAsleep stands for the state of a host that is off by the loop's own doing.
+const hostAsleep knowledge.HostState = "asleep"
+
+func tileOf(host operate.HostGlance) tile {
+	t := tile{Name: host.Name, State: cmp.Or(host.State, operate.HostUnknown)}
+	switch {
+	case host.State == knowledge.HostOff && host.Sleep != "":
+		t.State = hostAsleep
+	case host.State == knowledge.HostOn:
+		t.Speed = math.Round(100 * host.Speed)
+	}
+	if host.Percent != nil {
+		t.Load = new(math.Round(*host.Percent))
+	}
+	return t
+}
+
+func groupHosts(all []operate.HostGlance, label string) hosts {
+	const offeredLabels = 50
+	grouped, byName, labels := hosts{Groups: []*group{}}, map[string]*group{}, map[string]bool{label: true}
+	for _, host := range all {
+		name := host.Labels[label]
+		if byName[name] == nil {
+			byName[name] = &group{Name: name}
+			grouped.Groups = append(grouped.Groups, byName[name])
+		}
+		byName[name].Hosts = append(byName[name].Hosts, tileOf(host))
+		for other := range host.Labels {
+			labels[other] = true
+		}
+	}
+	grouped.Labels = slices.Sorted(maps.Keys(labels))[:min(len(labels), offeredLabels)]
+	return grouped
+}
+
+type hostDetail struct {
+	Tile   tile                `json:"tile"`
+	Answer *operate.HostAnswer `json:"answer"`
+	Draw   figure              `json:"draw"`
+	Holds  knowledge.Occupancy `json:"holds"`
+	Labels map[string]string   `json:"labels,omitempty"`
+	Latest *operate.Listing    `json:"latest"`
+}
+
+// describeHost returns nil if no host has the name.
+func describeHost(ctx context.Context, console *operate.Console, all []operate.HostGlance, name string) (detail *hostDetail, err error) {
+	at := slices.IndexFunc(all, func(host operate.HostGlance) bool { return host.Name == name })
+	if at < 0 {
+		return nil, nil
+	}
+	host := all[at]
+	detail = &hostDetail{Tile: tileOf(host), Draw: figureOf(host.Draw), Holds: host.Holds, Labels: host.Labels}
+	if detail.Answer, err = console.Host(ctx, name); err != nil {
+		return nil, err
+	}
+	detail.Latest, err = console.Recent(ctx, operate.Filter{Shelves: []operate.Shelf{operate.Plans, operate.Actions}, Subject: name, Most: listedBeside})
+	return detail, err
+}

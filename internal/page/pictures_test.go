@@ -1,0 +1,80 @@
+package page_test
+
+import (
+	"bufio"
+	"context"
+	"flag"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mapek-project/mapek/internal/demo"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+var pictures = flag.String("pictures", "", "a folder for screenshots of the page")
+
+// openDemo follows the link that the demo prints.
+func openDemo(t *testing.T, mode knowledge.Mode, past time.Duration) *tab {
+	t.Helper()
+	ctx, stop := context.WithCancel(t.Context())
+	said, output := io.Pipe()
+	served := make(chan error, 1)
+	go func() {
+		served <- demo.Show{Address: "127.0.0.1:0", Mode: mode, Past: past}.Serve(ctx, output)
+		_ = output.Close()
+	}()
+	t.Cleanup(func() {
+		stop()
+		assert.NoError(t, <-served)
+	})
+	for lines := bufio.NewScanner(said); lines.Scan(); {
+		if origin, fragment, found := strings.Cut(strings.TrimSpace(lines.Text()), "/#"); found {
+			return openTab(t, origin, "#"+fragment)
+		}
+	}
+	t.Fatal("the demo printed no link")
+	return nil
+}
+
+// picture saves what is in sight, if pictures were asked for.
+func (b *tab) picture(name string) {
+	b.tb.Helper()
+	if *pictures == "" {
+		return
+	}
+	b.await(`(() => {
+		const chart = document.querySelector("#chart svg");
+		return !chart?.checkVisibility() || chart.viewBox.baseVal.width === chart.parentElement.clientWidth;
+	})()`)
+	image := run(b, chromedp.CaptureScreenshot())
+	require.NoError(b.tb, os.WriteFile(filepath.Join(*pictures, name+".png"), image, 0o600))
+}
+
+// The manual's pictures: go test ./internal/page -run Pictures -pictures "$PWD/docs/images"
+func TestPicturesForTheManual(t *testing.T) {
+	if *pictures == "" {
+		t.Skip("needs -pictures")
+	}
+	b := openDemo(t, knowledge.ModeAct, 33*time.Hour)
+	b.resize(1366, 790)
+	b.sees("main", "Energy saved")
+	b.picture("page")
+
+	b.theme("dark")
+	b.resize(1366, 900)
+	b.click(`a[href="#view=decisions"]`)
+	b.click(`[name=find]`)
+	b.press("switch off")
+	b.await(`[...document.querySelectorAll(".timeline .why")].every((e) => e.innerText.includes("switch off"))`)
+	b.click(".timeline li:nth-child(3) a")
+	b.sees("#panel", "Candidates")
+	b.picture("decision")
+}

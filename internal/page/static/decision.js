@@ -1,0 +1,69 @@
+// One decision: its causes, the candidates that were priced, and how it turned out.
+
+/** @import { Account, Content, Link, Prediction, Price, Trial } from "./types.js" */
+import { inquiryButton } from "./deeper.js";
+import { h } from "./dom.js";
+import { change, clock, count, duration, moment, number, pairs } from "./format.js";
+import { badge, basisName, chip, note, orderButton, steps } from "./parts.js";
+import { decisionLink, hostLink } from "./place.js";
+
+/** @param {Content} content @param {Account} [full] the account from the whole log, once it has come */
+export function decisionPanel(content, full) {
+  const sketch = content.decision;
+  // The sketch follows the decision as it goes on, and the full account is as old as the question.
+  const links = Map.groupBy(sketch?.chain ?? [], (link) => link.id);
+  for (const [id, states] of Map.groupBy(full?.chain ?? [], (link) => link.id)) links.set(id, [states[0], ...(links.get(id) ?? states).slice(1)]);
+  const chain = [...links.values()];
+  if (!chain.length) return { title: "Decision", body: [note("It is not among the latest decisions that have been read."), inquiryButton("Look for it")] };
+
+  const [target] = chain[0];
+  const prediction = chain.flat().find((link) => link.prediction)?.prediction;
+  const [who, trial, plan] = [sketch?.who ?? full?.who, sketch?.trial ?? full?.trial, sketch?.awaits];
+  const body = [
+    h("p", {}, chip(chain[0][chain[0].length - 1].state), " ", h("span.note", {}, `${target.kind} `, h("code", {}, target.id))),
+    target.state !== "declined" && who && note(`Who: ${who}`),
+    plan && h("div.buttons", {}, orderButton("approve", "Approve", content, plan), orderButton("reject", "Reject", content, plan)),
+    h("h3", {}, "Chain of causes"),
+    h("ol.chain", {}, chain.toReversed().map(cause)),
+    inquiryButton("Show conditions and events"),
+    prediction && [h("h3", {}, "Candidates ", badge("modelled", content)), candidates(prediction, target.state === "declined")],
+    trial && [h("h3", {}, "Predicted against measured"), outcome(trial, content)],
+    sketch?.steps && [h("h3", {}, "Steps"), steps(plan?.steps ?? sketch.steps), !plan && !!sketch.steps_left_out && note(`And ${number(sketch.steps_left_out)} more.`)],
+  ];
+  return { title: `${target.name} ${target.subject}`, body };
+}
+
+/** @param {Link[]} states all that one decision went through */
+function cause(states) {
+  const [{ id, kind, name, subject, rule, time, condition, values, with: given, events = [], events_omitted: omitted }] = states;
+  return h("li", { "data-key": id },
+    h("p", {}, h("span.kind", {}, kind), " ", h("a", { href: decisionLink(id) }, h("b", {}, name)), " ", h("a", { href: hostLink(subject) }, subject)),
+    note(`${moment(time)} · ${rule}`),
+    condition && h("p", {}, "when ", h("code", {}, condition)),
+    (values ?? given) && h("p", {}, h("code", {}, pairs(values ?? given))),
+    events.length > 0 && h("details", {}, h("summary", {}, count(events.length, "event"), !!omitted && `, and ${number(omitted)} left out`),
+      events.map((event) => note(`${clock(event.time)} ${event.type}: ${pairs(event.data)}`))),
+    h("p.states", {}, states.map(({ state, reason }) => [chip(state), reason && h("span", {}, reason)])));
+}
+
+/** @param {Prediction} prediction @param {boolean} declined */
+function candidates({ chosen, do_nothing: nothing, runners_up: others = [], horizon_s: horizon }, declined) {
+  const prices = [...new Map([chosen, ...others, nothing].map((price) => [JSON.stringify(price), price])).values()];
+  /** @param {Price} price @param {number} rank */
+  const row = ({ summary, joules, unserved_mi: unserved, cost }, rank) =>
+    h("tr", {}, h("th", { scope: "row" }, summary, " ", rank === 0 && !declined && chip("chosen")),
+      [number(joules / 3.6e6, 3), number(unserved), number(cost / 3.6e6, 3)].map((figure) => h("td", {}, figure)));
+  return [
+    h("table.prices", {}, h("thead", {}, h("tr", {}, [`Over ${duration(horizon)}`, "kWh", "Unserved MI", "Cost"].map((name) => h("th", { scope: "col" }, name)))),
+      h("tbody", {}, prices.map(row))),
+    note("The cost is the energy, plus what unserved demand and disruption weigh in kWh."),
+  ];
+}
+
+/** @param {Trial} trial @param {Content} content */
+function outcome({ predicted_kwh: predicted, measured_kwh: measured, lacking, hosts, horizon_s: horizon }, content) {
+  return h("dl.facts", {},
+    h("dt", {}, "predicted"), h("dd", {}, h("b", {}, change(predicted)), ` in ${duration(horizon)}, against doing nothing`),
+    h("dt", {}, basisName("measured", content)),
+    h("dd", {}, measured === undefined ? `nothing: ${lacking}` : [h("b", {}, change(measured)), `, against what ${hosts.join(", ")} drew before`]));
+}

@@ -1,0 +1,38 @@
+// Turns values into words. Times are in UTC, as in every command's output.
+
+/** @param {number} value @param {number} digits */
+export const number = (value, digits = 0) => value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+
+/** Keeps about three digits. @param {number} value */
+export const amount = (value) => number(value, Math.abs(value) >= 100 ? 0 : Math.abs(value) >= 10 ? 1 : 2);
+
+/** @param {number} kWh */
+export const change = (kWh) => `${kWh < 0 ? "−" : "+"}${number(Math.abs(kWh), 3)} kWh`;
+
+/** @param {number} watts @returns {[string, string]} the figure and its unit */
+export const power = (watts) => (watts < 1000 ? [number(watts), "W"] : [amount(watts / 1000), "kW"]);
+
+/** @param {number} n @param {string} noun */
+export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+/** @param {number} seconds */
+export const duration = (seconds) =>
+  seconds >= 3600 ? `${+(seconds / 3600).toFixed(1)} h` : seconds >= 60 ? `${+(seconds / 60).toFixed(1)} min` : `${Math.round(seconds)} s`;
+
+/** @param {string} time */
+export const clock = (time) => time.slice(11, 19);
+
+/** @param {string} time */
+export const day = (time) => new Date(time).toLocaleDateString("en", { timeZone: "UTC", month: "short", day: "numeric" });
+
+/** @param {string} time */
+export const moment = (time) => `${day(time)}, ${clock(time)}`;
+
+/** @param {import("./types.js").Data} data */
+export const pairs = (data = {}) =>
+  Object.entries(data)
+    .map(([name, value]) => `${name} = ${typeof value === "number" ? +value.toFixed(3) : value === null ? "unknown" : JSON.stringify(value)}`)
+    .join(", ");
+
+/** @param {(string | false | 0 | undefined)[]} parts */
+export const list = (...parts) => parts.filter(Boolean).join(", ");

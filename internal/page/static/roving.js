@@ -1,0 +1,53 @@
+// Arrow keys within a long list. One that has `data-roving` is a single stop for the Tab key.
+
+const items = "a, [role=option]";
+
+/**
+ * Returns the nearest item of the next row up or down, as they are laid out.
+ * @param {HTMLElement[]} all
+ * @param {HTMLElement} from
+ * @param {1 | -1} direction
+ */
+function inNextRow(all, from, direction) {
+  const origin = from.getBoundingClientRect();
+  let [best, least] = [from, Infinity];
+  for (const item of all) {
+    const box = item.getBoundingClientRect();
+    const ahead = direction * (box.top - origin.top);
+    const distance = ahead + 2 * Math.abs(box.left - origin.left);
+    if (ahead > 1 && distance < least) [best, least] = [item, distance];
+  }
+  return best;
+}
+
+/** @param {KeyboardEvent} event */
+export function rove(event) {
+  const from = /** @type {HTMLElement} */ (event.target);
+  const group = from.closest("[data-roving]");
+  if (!group || event.altKey || event.ctrlKey || event.metaKey) return;
+  const all = /** @type {HTMLElement[]} */ ([...group.querySelectorAll(items)]);
+  const at = all.indexOf(from);
+  /** @type {Record<string, () => void>} */
+  const keys = {
+    ArrowRight: () => all[at + 1]?.focus(),
+    ArrowLeft: () => all[at - 1]?.focus(),
+    ArrowDown: () => inNextRow(all, from, 1).focus(),
+    ArrowUp: () => inNextRow(all, from, -1).focus(),
+    Home: () => all[0].focus(),
+    End: () => all.at(-1)?.focus(),
+    Enter: () => from.click(),
+    " ": () => from.click(),
+  };
+  if (!Object.hasOwn(keys, event.key)) return;
+  event.preventDefault();
+  keys[event.key]();
+}
+
+/** Leaves each list one stop: the item that has the focus, or else its first. */
+export function settleStops() {
+  for (const group of document.querySelectorAll("[data-roving]")) {
+    const stop = group.querySelector(":focus") ?? group.querySelector(items);
+    for (const other of group.querySelectorAll('[tabindex="0"]')) other.setAttribute("tabindex", "-1");
+    stop?.setAttribute("tabindex", "0");
+  }
+}

@@ -1,0 +1,62 @@
+// The headline figures: power now, and what was or would have been saved.
+
+/** @import { Child } from "./dom.js" */
+/** @import { Amounts, Content, Estimate, Now } from "./types.js" */
+import { h } from "./dom.js";
+import { amount, count, day, list, moment, number, power } from "./format.js";
+import { badge, basisName, note } from "./parts.js";
+
+/** @type {{field: "kwh" | "money" | "co2_kg", title: string, unit: string, lacking: string}[]} */
+const quantities = [
+  { field: "kwh", title: "Energy", unit: "kWh", lacking: "" },
+  { field: "money", title: "Money", unit: "", lacking: "No tariff gives a price" },
+  { field: "co2_kg", title: "CO₂", unit: "kg", lacking: "No tariff gives the carbon" },
+];
+
+/** @param {string} title @param {Child} mark @param {string[]} figure @param {string} below */
+const tile = (title, mark, [figure, unit], below) =>
+  h("section.card", { "data-key": title }, h("div.heading", {}, h("h2", {}, title), mark), h("p.figure", {}, figure, " ", h("small", {}, unit)), note(below));
+
+/** @param {Now} now @param {Content} content */
+export function figures({ power: { actual, baseline }, savings, would_save: estimate }, content) {
+  const share = 100 * (1 - actual.watts / baseline.watts);
+  const present = actual.basis
+    ? tile("Power now", badge(actual.basis, content), power(actual.watts),
+      share >= 0.5 ? `${number(share)} % below the baseline of ${power(baseline.watts).join(" ")}` : `The baseline is ${power(baseline.watts).join(" ")}`)
+    : tile("Power now", null, ["–"], "No host's watts are known");
+  // Both bases cover the same sleep, so they are never added up. The one that covers more of it leads.
+  const [saving, other] = savings.toSorted((a, b) => b.host_hours - a.host_hours);
+  const saved = amounts("saved", saving, content, "Nothing so far", (field, unit) => {
+    const second = other?.[field];
+    return second === undefined ? `Against the baseline, since ${day(saving.since)}` : `Since ${day(saving.since)} · ${amount(second)} ${unit} ${basisName(other.basis, content)}`;
+  });
+  if (!estimate) return h("div.tiles", {}, present, saved);
+  const would = amounts("it would save", estimate.lacking ? undefined : estimate, content, "No estimate yet", (field) =>
+    field === "kwh" ? `Of ${amount(estimate.baseline_kwh)} kWh` : "At the tariff");
+  return [h("div.tiles", {}, present, would, saving && saved), note(terms(estimate))];
+}
+
+/**
+ * @param {string} verb
+ * @param {Amounts | undefined} saving
+ * @param {Content} content
+ * @param {string} nothing what to say without a saving
+ * @param {(field: "kwh" | "money" | "co2_kg", unit: string) => string} below
+ */
+function amounts(verb, saving, content, nothing, below) {
+  return quantities.map(({ field, title, unit, lacking }) => {
+    const value = saving?.[field];
+    if (!saving || value === undefined) return tile(`${title} ${verb}`, null, ["–"], saving ? lacking : nothing);
+    return tile(`${title} ${verb}`, badge(saving.basis, content), [field === "money" ? number(value, 2) : amount(value), unit], below(field, unit));
+  });
+}
+
+/** @param {Estimate} estimate */
+function terms(estimate) {
+  if (estimate.lacking) return `There is no estimate of what acting would save: ${estimate.lacking}.`;
+  const { added_unserved_percent: unserved, added_wait_s: wait, hosts_with_assumed_power: guessed } = estimate;
+  const cost = list(unserved !== undefined && `${number(unserved, 2)} % more demand unserved`,
+    wait !== undefined && `${number(wait)} s more waiting for the average job`, count(estimate.boots, "boot"), count(estimate.moves, "move"));
+  return `What acting would have saved from ${moment(estimate.from)} to ${moment(estimate.to)}, against ${estimate.baseline}. It would have cost ${cost}.` +
+    (guessed ? ` The watts of ${count(guessed, "host")} are a guess.` : "");
+}

@@ -1,0 +1,46 @@
+// One host: why it is in its state, and what each rule made of it.
+
+/** @import { Answer, Content, HostDetail, Inquiry } from "./types.js" */
+import { inquiryButton } from "./deeper.js";
+import { h } from "./dom.js";
+import { moment, pairs, power } from "./format.js";
+import { hostState } from "./hosts.js";
+import { badge, chip, note, timeline } from "./parts.js";
+import { decisionLink } from "./place.js";
+
+/** @param {string} name @param {Content} content @param {Inquiry} [inquiry] from the whole log, once it has come */
+export function subjectPanel(name, content, inquiry) {
+  const body = [
+    content.host ? host(content.host, content) : note("No host has this name. Rules may know it as another sort of subject."),
+    h("h3", {}, "What each rule made of it"),
+    inquiryButton("Ask the rules"),
+    inquiry && h("ol.chain", {}, inquiry.rules.map(findings)),
+  ];
+  return { title: name, body };
+}
+
+/** @param {HostDetail} detail @param {Content} content */
+function host({ tile, answer, draw, labels = {}, latest }, content) {
+  const facts = [
+    ["state", hostState(tile)],
+    ["since", `${moment(answer.since)} UTC`],
+    ["power", draw.basis ? h("span", {}, `${power(draw.watts).join(" ")} `, badge(draw.basis, content)) : "unknown"],
+    ...Object.entries(labels),
+  ];
+  return [
+    h("dl.facts", {}, facts.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)])),
+    h("h3", {}, `Why it is ${tile.state}`),
+    answer.reasons.length ? h("ul.reasons", {}, answer.reasons.map((reason) => h("li", {}, reason))) : note("That is not the loop's doing."),
+    h("h3", {}, "Latest plans and actions"),
+    h("div.latest", {}, timeline(latest, "None.")),
+  ];
+}
+
+/** @param {Answer} answer */
+function findings({ kind, name, rule, state, findings }) {
+  return h("li", {},
+    h("p", {}, h("span.kind", {}, kind), " ", h("b", {}, name), " ", state && chip(state)),
+    note(rule),
+    (findings ?? []).map(({ text, id, condition, values }) =>
+      h("p", {}, id ? h("a", { href: decisionLink(id) }, text) : text, condition && [": ", h("code", {}, condition)], values && ` with ${pairs(values)}`)));
+}

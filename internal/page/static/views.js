@@ -1,0 +1,65 @@
+// The three views.
+
+/** @import { Content, Listing, Now, Rule, Rulebook } from "./types.js" */
+import { awaiting, pauseNotice } from "./bar.js";
+import { powerCard } from "./chart.js";
+import { h } from "./dom.js";
+import { count, list, moment, number } from "./format.js";
+import { hostsCard } from "./hosts.js";
+import { card, choice, note, search, timeline } from "./parts.js";
+import { linkTo, linkWith, place } from "./place.js";
+import { figures } from "./savings.js";
+
+/** @param {Content} content */
+export function view(content) {
+  const { now, decisions, rulebook } = content;
+  const body = now && decisions ? nowView(now, decisions, content) : decisions ? decisionsView(decisions) : rulebook && rulesView(rulebook);
+  return [pauseNotice(content), awaiting(content), body];
+}
+
+/** @param {Now} now @param {Listing} plans @param {Content} content */
+function nowView(now, plans, content) {
+  const { first, total } = now.trouble;
+  return [
+    figures(now, content),
+    total > 0 && h("details.notice", {}, h("summary", {}, first[0], total > 1 && h("b", {}, ` and ${number(total - 1)} more`)),
+      h("ul", {}, first.slice(1).map((line) => h("li", {}, line))), note(h("code", {}, "mapek status --json"), " lists them all.")),
+    h("div.pair", {}, powerCard(now.power, content),
+      card("Latest plans", h("a", { href: linkTo({ view: "decisions" }) }, "All decisions"), timeline(plans, "No plan has been made yet."))),
+    hostsCard(now.hosts),
+  ];
+}
+
+const shelves = { plans: "Plans", actions: "Actions", declined: "Declined", requests: "Requests", symptoms: "Symptoms", all: "All" };
+
+/** @param {Listing} listing */
+function decisionsView(listing) {
+  const { rule } = place();
+  const tools = [choice("Show", "show", shelves), search("Subject, rule, state or reason", "find")];
+  return card("Decisions", tools,
+    rule && note("Only those of the rule ", h("b", {}, rule), ". ", h("a", { href: linkWith({ rule: "" }) }, "Show every rule's")),
+    timeline(listing, "None of the latest decisions is of this sort.", true));
+}
+
+/** @param {Rulebook} rulebook */
+function rulesView({ rules, since, reading }) {
+  const tables = Object.entries({ symptom: "Symptoms", request: "Requests", plan: "Plans" }).map(([kind, title]) => {
+    const own = rules.filter((rule) => rule.kind === kind);
+    const most = Math.max(1, ...own.map((rule) => rule.fired));
+    return own.length > 0 && card(title, null, h("table.rules", {},
+      h("thead", {}, h("tr", {}, ["Rule", "Looks at", "Fired", "Otherwise"].map((name) => h("th", { scope: "col" }, name)))),
+      h("tbody", {}, own.map((rule) => ruleRow(rule, most)))));
+  });
+  return [tables, note(since ? `Counted over the decisions that are kept, since ${moment(since)} UTC.` : "Nothing has been decided yet.", reading && " Still reading the log.")];
+}
+
+/** @param {Rule} rule @param {number} most how often the busiest of its kind fired */
+function ruleRow({ kind, name, place, description, on, when, fired, last, states = {}, trouble = {} }, most) {
+  const { errors, first_error: firstError, unknown, gaps } = trouble;
+  return h("tr", { "data-key": name },
+    h("th", { scope: "row" }, h("a", { href: linkTo({ view: "decisions", show: `${kind}s`, rule: name }) }, name), note(place)),
+    h("td", {}, on, when && [" when ", h("code", {}, when)], description && note(description)),
+    h("td", {}, h("b", {}, fired ? number(fired) : "never"), h("meter", { value: fired, max: most, "aria-hidden": "true" }), last && note(`last ${moment(last)}`)),
+    h("td.note", {}, list(...Object.entries(states).map(([state, n]) => `${number(n)} ${state}`), unknown && `${number(unknown)} unknown`, gaps && count(gaps, "gap")),
+      !!errors && h("p.error", {}, `${count(errors, "error")}: ${firstError}`)));
+}
