@@ -66,7 +66,8 @@ type Task struct {
 func NewModel(hosts []*Host, tasks []*Task) *Model {
 	m := &Model{Hosts: hosts, Tasks: tasks, hosts: make(map[string]*Host, len(hosts))}
 	for _, host := range hosts {
-		if m.hosts[host.Name] = host; len(host.Labels) > 0 {
+		m.hosts[host.Name] = host
+		if len(host.Labels) > 0 {
 			host.hostTerms = termsOf(host.Labels)
 		}
 	}

@@ -28,7 +28,8 @@ func (m *Model) Obstacles(task *Task, sleepersToo bool) string {
 	}
 	kinds = kinds[:min(len(kinds), maxObstacles)]
 	for i, kind := range kinds {
-		if kinds[i] = first[kind] + " " + kind; count[kind] > 1 {
+		kinds[i] = first[kind] + " " + kind
+		if count[kind] > 1 {
 			kinds[i] += fmt.Sprintf(" (and %d more)", count[kind]-1)
 		}
 	}

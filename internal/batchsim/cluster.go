@@ -113,7 +113,8 @@ func (c *Cluster) admit(log *Log) error {
 		if j.Cores < 1 || j.Runtime < 0 || j.Limit < 0 || i > 0 && j.Submit < log.Jobs[i-1].Submit {
 			return fmt.Errorf("job %d has no cores or a negative time, or is out of order", i+1)
 		}
-		if j.Submit -= log.Jobs[0].Submit; j.Cores > c.free {
+		j.Submit -= log.Jobs[0].Submit
+		if j.Cores > c.free {
 			c.rejected++
 			continue
 		}

@@ -118,7 +118,8 @@ func (c *Cluster) finish(j *job) {
 	last := c.active[len(c.active)-1]
 	c.active[j.slot], last.slot = last, j.slot
 	c.active, c.free = c.active[:len(c.active)-1], c.free+j.Cores
-	if c.finished++; c.length(j.Job) < j.Runtime {
+	c.finished++
+	if c.length(j.Job) < j.Runtime {
 		c.killed++
 	}
 	c.reports.jobChanged(j, knowledge.JobFinished)

@@ -94,7 +94,8 @@ func (c *Cluster) Totals() Totals {
 		used := c.usedBy(n)
 		sum = usage{sum.energy + used.energy, sum.idle + used.idle, sum.cost + used.cost, sum.grams + used.grams}
 		watts, _ := n.power()
-		if t.Power += watts; n.state == knowledge.HostOn {
+		t.Power += watts
+		if n.state == knowledge.HostOn {
 			t.HostsOn++
 		}
 	}

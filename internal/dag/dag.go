@@ -75,6 +75,7 @@ func Schedule(name string, problem *timetable.Problem, options Options) (*timeta
 	return in.price(schedulers[chosen].place(in, options)), nil
 }
 
-func (o Options) deadline(heftMakespan float64) float64 {
+// DeadlineGiven returns the deadline in seconds, for a problem that HEFT ends in a given time.
+func (o Options) DeadlineGiven(heftMakespan float64) float64 {
 	return cmp.Or(o.Deadline, cmp.Or(o.DeadlineFactor, 1)*heftMakespan)
 }

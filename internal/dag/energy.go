@@ -24,7 +24,7 @@ const (
 // relaxation. So it is never dearer than another scheduler that meets the deadline.
 func leastEnergy(in *instance, options Options) []timetable.Placement {
 	best := newLayout(in, heft(in, options))
-	start, deadline := best, options.deadline(best.makespan)
+	start, deadline := best, options.DeadlineGiven(best.makespan)
 	consider := func(l *layout) {
 		if l = l.scaled(deadline); l.beats(best.figures, deadline) {
 			best = l

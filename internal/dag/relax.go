@@ -93,7 +93,8 @@ func (s *sweeper) shuffle() {
 	}
 	s.sortBy(keys)
 	if s.limit < never {
-		if s.retime(); s.makespan > s.limit {
+		s.retime()
+		if s.makespan > s.limit {
 			s.order = safe
 		}
 	}

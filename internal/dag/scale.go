@@ -5,7 +5,7 @@ import "github.com/mapek-project/mapek/internal/timetable"
 // heftDVFS keeps HEFT's nodes and order, and slows the tasks that have time to spare.
 func heftDVFS(in *instance, options Options) []timetable.Placement {
 	plain := newLayout(in, heft(in, options))
-	return plain.scaled(options.deadline(plain.makespan)).placements()
+	return plain.scaled(options.DeadlineGiven(plain.makespan)).placements()
 }
 
 // scaled slows tasks in rounds of one level each, so that the first ones do not take all the slack.
@@ -13,7 +13,8 @@ func heftDVFS(in *instance, options Options) []timetable.Placement {
 func (l *layout) scaled(deadline float64) *layout {
 	best := l
 	for work := l.clone(); work.slowOneLevel(deadline); {
-		if work.retime(); work.joules < best.joules {
+		work.retime()
+		if work.joules < best.joules {
 			best = work.clone()
 		}
 	}

@@ -107,7 +107,8 @@ func (w *World) launch(action *knowledge.Action) error {
 	if err != nil {
 		return err
 	}
-	if r.running = true; r.task == "" {
+	r.running = true
+	if r.task == "" {
 		r.task = task.Name
 		w.assign(n, r)
 	}
@@ -139,7 +140,8 @@ func (w *World) assign(n *node, r *region) {
 	p := w.present[r.task]
 	p.waited += w.now.Sub(w.start) - p.since
 	w.present[r.task] = p
-	if w.remeter(n); n.fpga != nil {
+	w.remeter(n)
+	if n.fpga != nil {
 		w.onFPGAs, w.wasted = w.onFPGAs+1, w.wasted+n.fpga.Area-n.used
 	}
 }
@@ -149,7 +151,8 @@ func (w *World) finish(n *node, r *region) {
 	w.events = append(w.events, fact.Event(w.now))
 	w.count(w.present[r.task], r.configuration)
 	delete(w.present, r.task)
-	if r.task, r.running = "", false; n.cpu != nil {
+	r.task, r.running = "", false
+	if n.cpu != nil {
 		n.regions = slices.DeleteFunc(n.regions, func(other *region) bool { return other == r })
 	}
 	w.remeter(n)
@@ -158,7 +161,8 @@ func (w *World) finish(n *node, r *region) {
 // fail loses what a node has loaded and the work done on its tasks, which begin to wait again.
 func (w *World) fail(n *node) {
 	for _, r := range n.regions {
-		if w.agenda.Cancel(&r.done); r.loading != "" {
+		w.agenda.Cancel(&r.done)
+		if r.loading != "" {
 			w.results = append(w.results, knowledge.Result{Action: r.loading, Error: n.name + " has failed"})
 		}
 		if p, ok := w.present[r.task]; ok {

@@ -118,7 +118,8 @@ func (w *World) Next() (time.Time, bool) {
 // Advance moves the clock, and returns what is due. Tasks end before others arrive. The slices
 // are valid until the next call.
 func (w *World) Advance(to time.Time) ([]knowledge.Event, []knowledge.Result) {
-	for w.now = to; w.agenda.Due(to, true); {
+	w.now = to
+	for w.agenda.Due(to, true) {
 		happen, _ := w.agenda.Take()
 		happen()
 	}

@@ -3,8 +3,9 @@ package graphworld
 import (
 	"fmt"
 	"io"
-	"strconv"
 	"text/tabwriter"
+
+	"github.com/mapek-project/mapek/internal/timeline"
 )
 
 // WriteTable writes a row for each placement.
@@ -12,15 +13,7 @@ func (t *Totals) WriteTable(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "task\tnode\t%9s\t%9s\tfrequency\n", "start, s", "end, s")
 	for _, placed := range t.Placements {
-		fmt.Fprintf(table, "%s\t%s\t%9.1f\t%9.1f\t%g\n", printable(placed.Task), placed.Node, placed.Start, placed.End, placed.Frequency)
+		fmt.Fprintf(table, "%s\t%s\t%9.1f\t%9.1f\t%g\n", timeline.Printable(placed.Task), placed.Node, placed.Start, placed.End, placed.Frequency)
 	}
 	return table.Flush()
-}
-
-// printable quotes a name that a terminal would not show as it is.
-func printable(name string) string {
-	if strconv.Quote(name) == `"`+name+`"` {
-		return name
-	}
-	return strconv.Quote(name)
 }

@@ -100,7 +100,8 @@ func (r *Run) KeepHistory() { r.world = newHistory(r.world, r.Start) }
 // Finish runs the loop to the end. OnRecord, unless it is nil, sees the whole log.
 func (r *Run) Finish(ctx context.Context, onRecord func(knowledge.Record) error) (*Result, error) {
 	r.options.OnRecord = func(record knowledge.Record) error {
-		if r.listen(record); onRecord == nil {
+		r.listen(record)
+		if onRecord == nil {
 			return nil
 		}
 		return onRecord(record)

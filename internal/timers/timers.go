@@ -30,7 +30,8 @@ type Queue[T any] struct {
 // Set starts or moves a timer.
 func (q *Queue[T]) Set(timer *Timer[T], at time.Time, value T) {
 	q.sets++
-	if timer.at, timer.value, timer.order = at, value, q.sets; timer.slot == 0 {
+	timer.at, timer.value, timer.order = at, value, q.sets
+	if timer.slot == 0 {
 		heap.Push(&q.heap, timer)
 	} else {
 		heap.Fix(&q.heap, timer.slot-1)

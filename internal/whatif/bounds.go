@@ -30,7 +30,8 @@ func (h *history) pace() time.Duration {
 			paces = append(paces, known.pace)
 		}
 	}
-	if slices.Sort(paces); len(paces) == 0 {
+	slices.Sort(paces)
+	if len(paces) == 0 {
 		return shortestPace
 	}
 	return min(max(paces[len(paces)/2].Round(shortestPace), shortestPace), longestPace)
@@ -50,7 +51,8 @@ func (h *history) trim() {
 	h.jobs = slices.DeleteFunc(h.jobs, func(j *job) bool { return over(j.ended) })
 	h.tasks = slices.DeleteFunc(h.tasks, func(t *task) bool { return over(t.ended) })
 	for _, t := range h.tasks {
-		for t.phases = t.phases.since(h.from); len(t.samples) > 1 && int64(t.samples[0].unix) < h.from.Unix(); {
+		t.phases = t.phases.since(h.from)
+		for len(t.samples) > 1 && int64(t.samples[0].unix) < h.from.Unix() {
 			t.samples = t.samples[1:]
 		}
 	}

@@ -2,7 +2,6 @@ package whatif
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -53,42 +52,6 @@ type job struct {
 	started, ended time.Time
 }
 
-// phase is a host or task from some time until the next phase.
-type phase struct {
-	from   time.Time
-	state  knowledge.HostState
-	host   string
-	labels map[string]string
-}
-
-type phases []phase
-
-func (p phases) last() phase {
-	if len(p) == 0 {
-		return phase{}
-	}
-	return p[len(p)-1]
-}
-
-func (p phases) with(next phase) phases {
-	switch last := p.last(); {
-	case len(p) > 0 && last.state == next.state && last.host == next.host && maps.Equal(last.labels, next.labels):
-		return p
-	case len(p) > 0 && last.from.Equal(next.from):
-		return append(p[:len(p)-1], next)
-	default:
-		return append(p, next)
-	}
-}
-
-// since drops the phases that were over by a time.
-func (p phases) since(from time.Time) phases {
-	for len(p) > 1 && !p[1].from.After(from) {
-		p = p[1:]
-	}
-	return p
-}
-
 func newHistory() *history {
 	return &history{hostByName: map[string]*host{}, taskByName: map[string]*task{}, jobByName: map[string]*job{}}
 }
@@ -110,7 +73,8 @@ func (h *history) hear(record knowledge.Record) {
 			h.startAt(now)
 		}
 		h.learn(body, now)
-		if h.to = now; now.Sub(h.trimmed) > trimEvery {
+		h.to = now
+		if now.Sub(h.trimmed) > trimEvery {
 			h.trim()
 		}
 	}
@@ -156,7 +120,8 @@ func (h *history) host(name string) *host {
 func (h *history) learnHost(fact knowledge.HostFact, now time.Time) {
 	known := h.host(fact.Name)
 	next := known.phases.last()
-	if next.from, next.state = now, cmp.Or(fact.State, next.state); fact.Labels != nil {
+	next.from, next.state = now, cmp.Or(fact.State, next.state)
+	if fact.Labels != nil {
 		next.labels = fact.Labels
 	}
 	known.hardware, known.phases = cmp.Or(fact.Hardware, known.hardware), known.phases.with(next)
@@ -168,7 +133,8 @@ func (h *history) learnTask(fact knowledge.TaskFact, now time.Time) {
 		t = &task{name: fact.Name}
 		h.tasks, h.taskByName[t.name] = append(h.tasks, t), t
 	}
-	if t.reservation = cmp.Or(fact.Reservation, t.reservation); fact.Labels != nil {
+	t.reservation = cmp.Or(fact.Reservation, t.reservation)
+	if fact.Labels != nil {
 		t.labels = fact.Labels
 	}
 	if fact.State == knowledge.TaskFinished {

@@ -36,7 +36,8 @@ func (h *host) simulated(from time.Time) (cluster.Host, phases) {
 	for i, p := range all {
 		labels := map[string]string{}
 		maps.Copy(labels, p.labels)
-		if delete(labels, knowledge.LabelCordoned); !steady {
+		delete(labels, knowledge.LabelCordoned)
+		if !steady {
 			labels[knowledge.LabelProtected] = "true"
 		}
 		if p.state != knowledge.HostOn {

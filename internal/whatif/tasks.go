@@ -31,7 +31,8 @@ type guest struct {
 func (g *guest) event() knowledge.Event {
 	fact := g.TaskFact
 	fact.Labels = map[string]string{}
-	if maps.Copy(fact.Labels, g.Labels); fact.State == knowledge.TaskWaiting {
+	maps.Copy(fact.Labels, g.Labels)
+	if fact.State == knowledge.TaskWaiting {
 		delete(fact.Labels, knowledge.LabelPinned)
 	}
 	return fact.Event(time.Time{})
@@ -39,7 +40,8 @@ func (g *guest) event() knowledge.Event {
 
 // Perform implements [loop.World].
 func (w *taskWorld) Perform(action *knowledge.Action) {
-	if w.touched = true; action.Name == knowledge.DoPowerOff && w.byName[action.Subject] != nil {
+	w.touched = true
+	if action.Name == knowledge.DoPowerOff && w.byName[action.Subject] != nil {
 		w.byName[action.Subject].on = false
 	}
 	w.Plant.Perform(action)
@@ -123,14 +125,16 @@ func (w *taskWorld) followTask(e knowledge.Event, heard *hearing) {
 		return
 	}
 	g.State = knowledge.TaskState(state)
-	if w.move(g, host); !arriving {
+	w.move(g, host)
+	if !arriving {
 		heard.events = append(heard.events, g.event())
 	}
 }
 
 func (w *taskWorld) relabelTask(g *guest, labels map[string]string) []knowledge.Event {
 	g.Labels = labels
-	if w.move(g, g.Host); g.State == "" || g.State == knowledge.TaskFinished {
+	w.move(g, g.Host)
+	if g.State == "" || g.State == knowledge.TaskFinished {
 		return nil
 	}
 	return []knowledge.Event{g.event()}

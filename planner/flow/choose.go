@@ -43,7 +43,7 @@ func (v *survey) choose(settings settings) (c choice, err error) {
 		}
 		c.prediction.RunnersUp = append(c.prediction.RunnersUp, price(rival, schedule))
 		if rival == "heft" && (settings.scheduler == dag.Default || settings.scheduler == "heft-dvfs") {
-			c.deadline = cmp.Or(settings.options.Deadline, cmp.Or(settings.options.DeadlineFactor, 1)*schedule.Makespan)
+			c.deadline = settings.options.DeadlineGiven(schedule.Makespan)
 		}
 	}
 	slices.SortStableFunc(c.prediction.RunnersUp, func(a, b knowledge.Price) int { return cmp.Compare(a.Cost, b.Cost) })

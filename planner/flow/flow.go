@@ -1,4 +1,4 @@
-// Package flow is the strategy for workflows. It has a scheduler of package dag place each one,
+// Package flow is the strategy for workflows. It has a scheduler of task graphs place each one,
 // follows its steps, and plans what remains again when one of them fails.
 package flow
 
@@ -115,7 +115,8 @@ func (s *strategy) pursue(round *planner.Round, goal *planner.Goal) error {
 		return nil
 	case r.Setbacks >= maxSetbacks:
 		round.Decline(goal, fmt.Sprintf("given up after %d failed plans in a row: %s", r.Setbacks, r.Trouble))
-		if r.abandon(); !r.over() { // what still runs keeps its hosts
+		r.abandon()
+		if !r.over() { // what still runs keeps its hosts
 			round.Revisit(goal, round.Now.Add(patience))
 			return nil
 		}

@@ -36,7 +36,8 @@ func readSettings(with knowledge.Data) (settings, error) {
 func (s *settings) set(name, text string) (err error) {
 	switch name {
 	case "scheduler":
-		if s.scheduler = text; !slices.Contains(dag.Names(), text) {
+		s.scheduler = text
+		if !slices.Contains(dag.Names(), text) {
 			err = fmt.Errorf("there is no %q%s", text, hint.For(text, dag.Names()))
 		}
 	case "deadline_factor":

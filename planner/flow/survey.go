@@ -76,7 +76,8 @@ func (v *survey) book(runs map[string]*run, own *run) {
 		if step.Started || len(v.ahead[node]) == 0 {
 			v.ahead[node] = append(v.ahead[node], step.id)
 		}
-		if v.queued = v.queued || !step.own; step.own {
+		v.queued = v.queued || !step.own
+		if step.own {
 			v.Outputs = append(v.Outputs, timetable.Output{Task: step.Task, Node: node, At: ends})
 			v.making[taskCopy{step.Task, node}] = step.id
 		}

@@ -61,7 +61,7 @@ func (s *strategy) whyNowhere(t *task) string {
 		return "the catalogue of configurations is empty"
 	case preferred != none:
 		return fmt.Sprintf("its configuration %s needs an area of %d, the largest node has %d, and no closest match fits either",
-			quote(t.Configuration), s.Catalogue[preferred].Area, largest)
+			strconv.Quote(t.Configuration), s.Catalogue[preferred].Area, largest)
 	case t.Area > 0:
 		return fmt.Sprintf("the closest match to its area of %d is larger than the largest node, which has %d", t.Area, largest)
 	default:
@@ -69,8 +69,6 @@ func (s *strategy) whyNowhere(t *task) string {
 		for i := range names {
 			names[i] = s.Catalogue[i].Name
 		}
-		return "it gives no area, and the catalogue has no configuration " + quote(t.Configuration) + hint.For(t.Configuration, names)
+		return "it gives no area, and the catalogue has no configuration " + strconv.Quote(t.Configuration) + hint.For(t.Configuration, names)
 	}
 }
-
-func quote(name string) string { return strconv.Quote(name) }

@@ -8,6 +8,7 @@ package fpga
 import (
 	"encoding/json"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/fpgatally"
@@ -154,7 +155,7 @@ func (s *strategy) place(t *task) {
 }
 
 func (s *strategy) discard(t *task, why string) {
-	reason := "the task " + quote(t.Name) + " " + why
+	reason := "the task " + strconv.Quote(t.Name) + " " + why
 	s.Counts.Discard(reason)
 	s.round.Decline(s.goal, reason)
 }

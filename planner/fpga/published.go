@@ -71,7 +71,8 @@ func (p published) place(t *task, c int, limit reach) bool {
 		}
 	}
 	for kind := range limit + 1 {
-		if p.Counts.Steps += listed[kind]; smallest[kind] != nil {
+		p.Counts.Steps += listed[kind]
+		if smallest[kind] != nil {
 			p.start(t, p.offer(t, smallest[kind], c))
 			return true
 		}
@@ -99,7 +100,8 @@ func (p published) waitAny(t *task, c int) bool {
 		if !busy(n) || n.CPU != nil {
 			continue
 		}
-		if p.Counts.Steps++; n.FPGA.Area >= p.Catalogue[c].Area {
+		p.Counts.Steps++
+		if n.FPGA.Area >= p.Catalogue[c].Area {
 			p.Queue.add(t, need{Configuration: c})
 			return true
 		}

@@ -48,7 +48,8 @@ func (s *strategy) refillChanged() {
 		if cause := slices.IndexFunc(s.round.Goals, func(g *planner.Goal) bool { return g.Subject == n.ChangedBy }); cause >= 0 {
 			s.goal = s.round.Goals[cause]
 		}
-		if n.ChangedBy = ""; n.usable() && len(s.Queue.LineOf) > 0 {
+		n.ChangedBy = ""
+		if n.usable() && len(s.Queue.LineOf) > 0 {
 			s.policy().refill(n)
 		}
 	}

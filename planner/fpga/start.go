@@ -103,7 +103,8 @@ func (s *strategy) steps(r *run, o offer) []knowledge.Step {
 	}
 	configuration := knowledge.Field{Name: "configuration", Value: knowledge.String(s.Catalogue[o.configuration].Name)}
 	region := knowledge.Field{Name: "region", Value: knowledge.Number(float64(r.Region))}
-	if start.With = (knowledge.Data{host, configuration, region}); o.way == reusing {
+	start.With = knowledge.Data{host, configuration, region}
+	if o.way == reusing {
 		return []knowledge.Step{start}
 	}
 	unload, _ := json.Marshal(append([]int{}, r.Unloaded...)) // numbers cannot fail

@@ -57,7 +57,8 @@ func (p *pool) takeCensus(now time.Time) bool {
 // expire clears a time that has come. While one is set, each round needs a census of its own.
 func (c *census) expire(until *time.Time, now time.Time) {
 	if !until.IsZero() {
-		if c.recount(); !now.Before(*until) {
+		c.recount()
+		if !now.Before(*until) {
 			*until = time.Time{}
 		}
 	}
@@ -70,7 +71,8 @@ func (c *census) add(n *node) {
 	free, up := n.freeCores(), n.willBeUp()
 	switch {
 	case n.Taken > 0:
-		if c.busy, c.gaps = c.busy+1, c.gaps+free; !up && n.canWake() {
+		c.busy, c.gaps = c.busy+1, c.gaps+free
+		if !up && n.canWake() {
 			c.held = append(c.held, n)
 		}
 	case up:

@@ -50,7 +50,8 @@ func (p *pool) switchNodes(round *planner.Round, goal *planner.Goal, nodes []*no
 	steps := make([]knowledge.Step, len(nodes))
 	for i, n := range nodes {
 		do, takes := knowledge.DoPowerOff, n.Host.Hardware.Stop.Duration
-		if n.Waking = wake; wake {
+		n.Waking = wake
+		if wake {
 			do, takes = knowledge.DoPowerOn, n.Host.Hardware.Boot.Duration
 		}
 		steps[i] = knowledge.Step{Do: do, Subject: n.Host.Name, Timeout: 2*takes + slack}

@@ -128,13 +128,15 @@ func (s *strategy) learnJob(fact knowledge.JobFact, now time.Time) {
 	if j.State == knowledge.JobFinished && holdsCores(before) {
 		p.Forecast.LastEnd, p.Forecast.LastRun = now, now.Sub(j.Since)
 	}
-	switch j.Since = now; j.State {
+	j.Since = now
+	switch j.State {
 	case knowledge.JobWaiting:
 		p.Waiting = append(p.Waiting, j)
 	case knowledge.JobFinished:
 		delete(s.jobs, fact.Name)
 	default:
-		if p.Active = append(p.Active, j); !holdsCores(before) && len(p.Allocated) < maxAllocated {
+		p.Active = append(p.Active, j)
+		if !holdsCores(before) && len(p.Allocated) < maxAllocated {
 			p.Allocated = append(p.Allocated, j.Cores)
 		}
 	}

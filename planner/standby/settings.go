@@ -42,7 +42,8 @@ func readSettings(goal string, given knowledge.Data) (settings, error) {
 				err = fmt.Errorf("%q is not a number from 1 to 100", setting.Value)
 			}
 		default:
-			if s.timeout, err = duration.Parse(setting.Value.String()); s.timeout < 0 {
+			s.timeout, err = duration.Parse(setting.Value.String())
+			if s.timeout < 0 {
 				err = fmt.Errorf("%q is negative", setting.Value)
 			}
 		}

@@ -67,7 +67,8 @@ func (h *history) fits(p *pool, segments []segment) []fit {
 	for back := range rememberedSizes {
 		if rank := p.rankFor(h.size(back)); rank > 0 && rank <= p.spares() {
 			f := &fits[containing(segments, rank)]
-			if f.usual++; back < recentJobs {
+			f.usual++
+			if back < recentJobs {
 				f.recent++
 			}
 			if back == 0 {
@@ -114,7 +115,8 @@ func (h *history) describe(p *pool, now time.Time) []segment {
 		// edge marks a segment that ends where the level once peaked, or with the last node.
 		idle, edge := time.Duration(math.MaxInt64/2), 0
 		if last, ok := h.Levels.lastAt(p.busy + s.To); ok {
-			if idle = now.Sub(last.Until); last.Level == p.busy+s.To {
+			idle = now.Sub(last.Until)
+			if last.Level == p.busy+s.To {
 				edge = 1
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Snapshot implements [planner.Stateful]. It holds the exported fields of the pools and of all
+// Snapshot implements [planner.Stateful]. It holds the tagged fields of the pools and of all
 // that is in them. Everything else can be worked out again.
 func (s *strategy) Snapshot() ([]byte, error) { return json.Marshal(s.pools) }
 

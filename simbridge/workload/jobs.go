@@ -54,7 +54,8 @@ func (t *table) readJobs() error {
 	if err != nil {
 		return err
 	}
-	if t.load.spanJobs(columns.arrivals.Kind); t.load.Duration > tasksheet.MaxRun {
+	t.load.spanJobs(columns.arrivals.Kind)
+	if t.load.Duration > tasksheet.MaxRun {
 		return fmt.Errorf("%s: the jobs span more than the limit of %s", t.Path, duration.Format(tasksheet.MaxRun))
 	}
 	return nil

@@ -1,0 +1,81 @@
+package fpga
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+func (s *strategy) learnConfiguration(c knowledge.Configuration) {
+	if at, ok := s.ConfigurationAt[c.Name]; ok {
+		if s.Catalogue[at].Area != c.Area {
+			for _, n := range s.Nodes {
+				s.releaseHold(n)
+				s.noteChange(n, c.Name)
+			}
+		}
+		s.Catalogue[at] = c
+		return
+	}
+	s.ConfigurationAt[c.Name], s.Catalogue = len(s.Catalogue), append(s.Catalogue, c)
+}
+
+func (s *strategy) nodeOf(index map[string]int, host string) *node {
+	if _, ok := index[host]; !ok {
+		index[host], s.Nodes = len(s.Nodes), append(s.Nodes, &node{Index: len(s.Nodes), FPGA: knowledge.FPGA{Host: host}})
+	}
+	return s.Nodes[index[host]]
+}
+
+func (s *strategy) learnHost(host *knowledge.Host) {
+	if host == nil {
+		return
+	}
+	if host.Hardware != nil {
+		s.nodeOf(s.CPUAt, host.Name).CPU = host.Hardware
+	}
+	for _, index := range [...]map[string]int{s.FPGAAt, s.CPUAt} {
+		at, ok := index[host.Name]
+		if !ok {
+			continue
+		}
+		n := s.Nodes[at]
+		if _, drained := host.Labels[knowledge.LabelDrained]; drained != n.Drained {
+			n.Drained = drained
+			s.withdraw(n)
+		}
+		if n.On == (host.State == knowledge.HostOn) {
+			continue
+		}
+		n.On = !n.On
+		if n.On {
+			s.noteChange(n, host.Name)
+		} else {
+			s.lose(n)
+		}
+	}
+}
+
+// lose takes back the tasks of a node that has gone down, and with it what it had loaded.
+func (s *strategy) lose(n *node) {
+	for _, r := range s.Running {
+		if r.Node == n.Index {
+			s.Lost = append(s.Lost, r.Task)
+			s.end(r)
+		}
+	}
+	slices.SortFunc(s.Lost, func(a, b task) int { return cmp.Compare(a.Number, b.Number) })
+	n.Idle = nil
+	s.withdraw(n)
+}
+
+// withdraw offers the tasks that waited for a node to the others.
+func (s *strategy) withdraw(n *node) {
+	s.releaseHold(n)
+	if len(s.Queue.LineOf) > 0 {
+		for _, other := range s.Nodes {
+			s.noteChange(other, n.FPGA.Host)
+		}
+	}
+}
