@@ -54,9 +54,7 @@ type stage struct {
 
 // pipeline is the four components, in the order in which a decision passes through them.
 type pipeline struct {
-	stages   [4]stage
-	monitor  *monitor.Monitor
-	analyzer *analyzer.Analyzer
+	stages [4]stage
 }
 
 // newPipeline is the one place where components are wired. It calls view once for each.
@@ -69,22 +67,31 @@ func newPipeline(options Options, view func() *knowledge.View) (*pipeline, error
 	if err != nil {
 		return nil, err
 	}
-	watch, analyze := monitor.New(views[0], options.Rules), analyzer.New(views[1], options.Rules)
-	return &pipeline{monitor: watch, analyzer: analyze, stages: [...]stage{
-		{watch, "monitor", views[0]},
-		{analyze, "analyzer", views[1]},
+	return &pipeline{stages: [...]stage{
+		{monitor.New(views[0], options.Rules), "monitor", views[0]},
+		{analyzer.New(views[1], options.Rules), "analyzer", views[1]},
 		{plan, "planner", views[2]},
 		{executor.New(views[3]), "executor", views[3]},
 	}}, nil
 }
 
-// counts adds the request rules' trouble to the monitor's. The components must be at rest.
-func (p *pipeline) counts() monitor.Counts {
-	counts := p.monitor.Counts()
-	for _, failure := range p.analyzer.Failures() {
-		counts.Rules = append(counts.Rules, monitor.RuleCounts{
-			Kind: string(knowledge.KindRequest), Name: failure.Name, Place: failure.Place, Errors: failure.Count, FirstError: failure.First,
-		})
+func (p *pipeline) names() (names []string) {
+	for _, stage := range p.stages {
+		names = append(names, stage.name)
 	}
-	return counts
+	return names
+}
+
+// count adds what a component has counted, the monitor first. It must be between two steps.
+func (s stage) count(counts *monitor.Counts) {
+	switch component := s.component.(type) {
+	case *monitor.Monitor:
+		*counts = component.Counts()
+	case *analyzer.Analyzer:
+		for _, failure := range component.Failures() {
+			counts.Rules = append(counts.Rules, monitor.RuleCounts{
+				Kind: string(knowledge.KindRequest), Name: failure.Name, Place: failure.Place, Errors: failure.Count, FirstError: failure.First,
+			})
+		}
+	}
 }

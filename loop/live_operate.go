@@ -28,13 +28,13 @@ func (l *Live) Inspect(look func(*knowledge.View)) {
 	look(l.ledger.view)
 }
 
-// Counts returns what the monitor has made of the events in the log, those of earlier runs
-// included. It is zero if the monitor runs in another process.
+// Counts returns what the monitor has made of the events in the log, and the rules' trouble, those
+// of earlier runs included. It leaves out a component that runs in another process.
 func (l *Live) Counts() (counts monitor.Counts) {
 	for _, s := range l.steppers {
-		if watch, ok := s.component.(*monitor.Monitor); ok {
+		if s.name == "monitor" || s.name == "analyzer" { // a long round of the planner must not hold this up
 			s.mu.Lock()
-			counts = watch.Counts()
+			s.count(&counts)
 			s.mu.Unlock()
 		}
 	}

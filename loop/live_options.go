@@ -2,7 +2,6 @@ package loop
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,30 +12,6 @@ import (
 	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/knowledge"
 )
-
-// Collector brings in events from sensors.
-type Collector interface {
-	// Collect passes events to submit, which is [Live.Submit], until it has no more or the
-	// context ends. An error stops the loop. On a NATS cluster it runs while its process has the
-	// lease, so it may be called again.
-	Collect(ctx context.Context, submit func(context.Context, ...knowledge.Event) error) error
-}
-
-// Dispatcher carries out actions.
-type Dispatcher interface {
-	// Dispatch returns nil once the action has succeeded, and an error, which goes in the log, if
-	// it has failed. The context ends when the executor stops waiting, the lease is lost or the
-	// loop stops. Calls for different subjects overlap. An action may come again, with the same id.
-	Dispatch(ctx context.Context, action *knowledge.Action) error
-}
-
-// Effector is the right to perform some actions, with the means.
-type Effector struct {
-	knowledge.Effector
-	// Dispatcher may be nil. The program then sees started actions through OnRecord, and answers
-	// with [Live.Report].
-	Dispatcher Dispatcher
-}
 
 // LiveOptions configures [Start].
 //

@@ -114,10 +114,3 @@ func (l *Live) resume(ctx context.Context, parts *pipeline) (err error) {
 	l.spawn("log", func(ctx context.Context) error { return l.follow(ctx, from, end) })
 	return nil
 }
-
-func (p *pipeline) names() (names []string) {
-	for _, stage := range p.stages {
-		names = append(names, stage.name)
-	}
-	return names
-}

@@ -69,5 +69,10 @@ func (r *Replay) Finish() error {
 	return nil
 }
 
-// Counts returns what the monitor has made of the events so far.
-func (r *Replay) Counts() monitor.Counts { return r.log.counts() }
+// Counts returns what the monitor has made of the events so far, and the rules' trouble.
+func (r *Replay) Counts() (counts monitor.Counts) {
+	for _, stage := range r.log.stages {
+		stage.count(&counts)
+	}
+	return counts
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/livesim"
 	"github.com/mapek-project/mapek/internal/simtest"
 	"github.com/mapek-project/mapek/internal/testenv"
 	"github.com/mapek-project/mapek/knowledge"
@@ -98,7 +99,7 @@ func TestTheLiveDriverManagesAClusterAsTheOfflineOneDoes(t *testing.T) {
 	spec := simtest.Cluster(t, smallCluster("live"))
 	world, err := plant.New(spec, officeDay(), plant.Options{})
 	require.NoError(t, err)
-	require.NoError(t, loop.SimulateLive(t.Context(), loop.Options{Rules: rules.Energy()}, world))
+	require.NoError(t, livesim.Run(t.Context(), loop.Options{Rules: rules.Energy()}, world))
 	assert.InEpsilon(t, simtest.Simulate(t, rules.Energy(), spec, officeDay()).EnergyKWh, world.Totals().EnergyKWh, 0.05)
 }
 

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/program"
-	"github.com/mapek-project/mapek/internal/timers"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -28,7 +27,12 @@ type Planner struct {
 	since    time.Time
 	parking
 	learners []Learner
-	wakers   []Waker
+	wakers   []namedWaker
+}
+
+type namedWaker struct {
+	Waker
+	name string
 }
 
 // New returns a planner that reads the view. It refuses a rule set that asks for a strategy,
@@ -41,7 +45,7 @@ func New(view *knowledge.View, set *rules.Set, strategies map[string]Strategy) (
 			p.learners = append(p.learners, learner)
 		}
 		if waker, ok := strategies[name].(Waker); ok {
-			p.wakers = append(p.wakers, waker)
+			p.wakers = append(p.wakers, namedWaker{waker, name})
 		}
 	}
 	return p, p.checkRules()
@@ -73,7 +77,7 @@ func (p *Planner) Step(in knowledge.Record, out *knowledge.Outbox) error {
 		learner.Learn(in, p.view)
 	}
 	for _, waker := range p.wakers {
-		p.wake(waker, in.Time)
+		p.wake(waker.name, waker.Wake(), in.Time)
 	}
 	switch body := in.Body.(type) {
 	case *knowledge.RuleSet:
@@ -141,62 +145,25 @@ func (p *Planner) planRound(now time.Time, out *knowledge.Outbox) error {
 			}
 			return goal.origin.Strategy == name
 		})
-		if err := p.strategies[name].Plan(round); err != nil {
+		if err := p.plan(name, round); err != nil {
 			return fmt.Errorf("strategy %s: %w", name, err)
-		}
-		for _, goal := range round.Goals {
-			if !goal.answered {
-				round.Decline(goal, "the strategy found nothing to do")
-			}
 		}
 	}
 	return nil
 }
 
-// Goal is a request as a strategy sees it.
-type Goal struct {
-	// Kind and Settings are the plan rule's goal and with.
-	Kind     string         `json:"kind,omitzero"`
-	Settings knowledge.Data `json:"settings,omitzero"`
-	// Subject and Data are the request's.
-	Subject string         `json:"subject,omitzero"`
-	Data    knowledge.Data `json:"data,omitzero"`
-
-	origin  origin
-	answers int
-	// answered is about the present round.
-	answered bool
-	revisit  timers.Timer[*Goal]
-}
-
-// origin is the request and the rule that a goal came from. A goal outlives a change of the rules.
-type origin struct {
-	Request  knowledge.ID      `json:"request"`
-	Name     string            `json:"rule"`
-	Place    string            `json:"place"`
-	Strategy string            `json:"strategy"`
-	Trigger  knowledge.Trigger `json:"trigger,omitzero"`
-}
-
-// nextID names the goal's next answer.
-func (g *Goal) nextID(now time.Time) knowledge.ID {
-	return knowledge.DeriveID(knowledge.KindPlan, g.origin.Request, g.origin.Name, g.Subject, now, g.answers)
-}
-
-func (g *Goal) nextHeader(now time.Time, state knowledge.State) knowledge.Header {
-	id := g.nextID(now)
-	g.answers, g.answered = g.answers+1, true
-	return knowledge.Header{Name: g.origin.Name, Subject: g.Subject, State: state, ID: id, Cause: g.origin.Request, Rule: g.origin.Place}
-}
-
-func (g *Goal) planned(now time.Time, steps []knowledge.Step, prediction *knowledge.Prediction) *knowledge.Plan {
-	return &knowledge.Plan{
-		Header: g.nextHeader(now, knowledge.Planned), Steps: steps, Strategy: g.origin.Strategy, Prediction: prediction, Trigger: g.origin.Trigger,
+func (p *Planner) plan(name string, round *Round) error {
+	reason := "the strategy found nothing to do"
+	// A goal outlives its rule, and so can reach a program that has dropped its strategy.
+	if strategy := p.strategies[name]; strategy == nil {
+		reason = fmt.Sprintf("this program no longer has the strategy %q", name)
+	} else if err := strategy.Plan(round); err != nil {
+		return err
 	}
-}
-
-func (g *Goal) declined(now time.Time, reason string) *knowledge.Plan {
-	plan := &knowledge.Plan{Header: g.nextHeader(now, knowledge.Declined), Strategy: g.origin.Strategy}
-	plan.Reason = reason
-	return plan
+	for _, goal := range round.Goals {
+		if !goal.answered {
+			round.Decline(goal, reason)
+		}
+	}
+	return nil
 }

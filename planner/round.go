@@ -11,22 +11,6 @@ import (
 	"github.com/mapek-project/mapek/simbridge"
 )
 
-// Strategy decides where work goes. Like a component, it may keep state between rounds but has
-// no clock, I/O or unseeded chance, and it bounds its searches by counting.
-type Strategy interface {
-	// Check refuses a plan rule's goal or settings, when the rules are loaded.
-	Check(goal string, settings knowledge.Data) error
-	// Plan answers the round's goals. One that it leaves unanswered is declined. An error is
-	// for a broken invariant, and stops the loop.
-	Plan(round *Round) error
-}
-
-// Learner is a [Strategy] that follows the log between rounds.
-type Learner interface {
-	// Learn sees each record, other than raw events, once the view reflects it.
-	Learn(record knowledge.Record, view *knowledge.View)
-}
-
 // Round is the goals that have gathered for one strategy, and the means to answer them.
 type Round struct {
 	Now   time.Time

@@ -11,15 +11,6 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// Stateful is a [Strategy] that knows something between rounds. Without these methods, it would
-// start afresh after a restart, and `mapek verify` could not reproduce its plans.
-type Stateful interface {
-	// Snapshot returns all that it knows, as JSON.
-	Snapshot() ([]byte, error)
-	// Restore brings a new strategy to where a snapshot was taken.
-	Restore(snapshot []byte) error
-}
-
 // saved is a planner as a snapshot holds it.
 type saved struct {
 	Rules      *knowledge.RuleSet         `json:"rules"`

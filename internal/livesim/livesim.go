@@ -1,4 +1,5 @@
-package loop
+// Package livesim closes the live loop around a simulated world.
+package livesim
 
 import (
 	"context"
@@ -8,17 +9,19 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/loop"
 )
 
-// SimulateLive is [Simulate] on the live driver: the components run side by side on a temporary
+// Run is [loop.Simulate] on the live driver: the components run side by side on a temporary
 // NATS log, whose clock is the world's. Their records may interleave differently from run to run.
-func SimulateLive(ctx context.Context, options Options, world World) (err error) {
+func Run(ctx context.Context, options loop.Options, world loop.World) (err error) {
 	first, _ := world.Next()
-	s := &liveSimulation{world: world}
+	s := &simulation{world: world, observe: options.OnRecord}
 	s.now.Store(&first)
-	s.live, err = Start(ctx, LiveOptions{
-		Options:   onStarted(options, s.note),
-		Effectors: []Effector{{Effector: effectorOf(world)}},
+	options.OnRecord = s.hear
+	s.live, err = loop.Start(ctx, loop.LiveOptions{
+		Options:   options,
+		Effectors: []loop.Effector{{Effector: knowledge.Effector{Name: "simulator", Actions: world.Actions(), Mode: knowledge.ModeAct}}},
 		Clock:     func() time.Time { return *s.now.Load() },
 	})
 	if err != nil {
@@ -28,30 +31,38 @@ func SimulateLive(ctx context.Context, options Options, world World) (err error)
 		err = s.advance(ctx, next)
 	}
 	closed := s.live.Close()
-	if errors.Is(err, ErrStopped) {
+	if errors.Is(err, loop.ErrStopped) {
 		return errors.Join(closed, ctx.Err()) // why it stopped
 	}
 	return errors.Join(err, closed)
 }
 
-type liveSimulation struct {
-	live  *Live
-	world World
-	now   atomic.Pointer[time.Time]
+type simulation struct {
+	live  *loop.Live
+	world loop.World
+	// observe is the caller's OnRecord.
+	observe func(knowledge.Record) error
+	now     atomic.Pointer[time.Time]
 
 	// started hands actions from the loop's goroutine to the one that owns the world.
 	mutex   sync.Mutex
 	started []*knowledge.Action
 }
 
-func (s *liveSimulation) note(action *knowledge.Action) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.started = append(s.started, action)
+func (s *simulation) hear(record knowledge.Record) error {
+	if action, ok := record.Body.(*knowledge.Action); ok && action.State == knowledge.Started {
+		s.mutex.Lock()
+		s.started = append(s.started, action)
+		s.mutex.Unlock()
+	}
+	if s.observe == nil {
+		return nil
+	}
+	return s.observe(record)
 }
 
 // advance holds the world's clock at a time until the loop has said all that it has to say.
-func (s *liveSimulation) advance(ctx context.Context, to time.Time) error {
+func (s *simulation) advance(ctx context.Context, to time.Time) error {
 	events, results := s.world.Advance(to)
 	s.now.Store(&to)
 	// The first tick has the analyzer repeat its requests, and the second has them planned.

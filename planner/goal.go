@@ -1,0 +1,56 @@
+package planner
+
+import (
+	"time"
+
+	"github.com/mapek-project/mapek/internal/timers"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// Goal is a request as a strategy sees it.
+type Goal struct {
+	// Kind and Settings are the plan rule's goal and with.
+	Kind     string         `json:"kind,omitzero"`
+	Settings knowledge.Data `json:"settings,omitzero"`
+	// Subject and Data are the request's.
+	Subject string         `json:"subject,omitzero"`
+	Data    knowledge.Data `json:"data,omitzero"`
+
+	origin  origin
+	answers int
+	// answered is about the present round.
+	answered bool
+	revisit  timers.Timer[*Goal]
+}
+
+// origin is the request and the rule that a goal came from. A goal outlives a change of the rules.
+type origin struct {
+	Request  knowledge.ID      `json:"request"`
+	Name     string            `json:"rule"`
+	Place    string            `json:"place"`
+	Strategy string            `json:"strategy"`
+	Trigger  knowledge.Trigger `json:"trigger,omitzero"`
+}
+
+// nextID names the goal's next answer.
+func (g *Goal) nextID(now time.Time) knowledge.ID {
+	return knowledge.DeriveID(knowledge.KindPlan, g.origin.Request, g.origin.Name, g.Subject, now, g.answers)
+}
+
+func (g *Goal) nextHeader(now time.Time, state knowledge.State) knowledge.Header {
+	id := g.nextID(now)
+	g.answers, g.answered = g.answers+1, true
+	return knowledge.Header{Name: g.origin.Name, Subject: g.Subject, State: state, ID: id, Cause: g.origin.Request, Rule: g.origin.Place}
+}
+
+func (g *Goal) planned(now time.Time, steps []knowledge.Step, prediction *knowledge.Prediction) *knowledge.Plan {
+	return &knowledge.Plan{
+		Header: g.nextHeader(now, knowledge.Planned), Steps: steps, Strategy: g.origin.Strategy, Prediction: prediction, Trigger: g.origin.Trigger,
+	}
+}
+
+func (g *Goal) declined(now time.Time, reason string) *knowledge.Plan {
+	plan := &knowledge.Plan{Header: g.nextHeader(now, knowledge.Declined), Strategy: g.origin.Strategy}
+	plan.Reason = reason
+	return plan
+}

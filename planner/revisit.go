@@ -1,0 +1,67 @@
+package planner
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/mapek-project/mapek/internal/timers"
+)
+
+// Revisit has a goal come back in a round at a later time, or sooner if its rule raises another
+// for the same subject, which then takes its place. Meanwhile it needs no answer.
+func (r *Round) Revisit(goal *Goal, at time.Time) {
+	if !at.After(r.Now) {
+		at = r.Now.Add(time.Nanosecond)
+	}
+	goal.answered = true
+	r.planner.forget(goal)
+	r.planner.parked[goal.key()] = goal
+	r.planner.revisits.Set(&goal.revisit, at, goal)
+}
+
+// Retire ends a goal that has come back and needs no further answer.
+func (r *Round) Retire(goal *Goal) { goal.answered = true }
+
+type goalKey struct{ rule, subject string }
+
+func (g *Goal) key() goalKey { return goalKey{g.origin.Name, g.Subject} }
+
+// parking holds the goals that strategies have asked to see again.
+type parking struct {
+	parked   map[goalKey]*Goal
+	revisits timers.Queue[*Goal]
+}
+
+// forget drops the parked goal of the same rule and subject, if there is one.
+func (p *parking) forget(goal *Goal) {
+	if parked := p.parked[goal.key()]; parked != nil {
+		p.revisits.Cancel(&parked.revisit)
+		delete(p.parked, goal.key())
+	}
+}
+
+func (p *parking) takeDue(now time.Time) (due []*Goal) {
+	for p.revisits.Due(now, true) {
+		goal, _ := p.revisits.Take()
+		delete(p.parked, goal.key())
+		goal.answered, due = false, append(due, goal)
+	}
+	return due
+}
+
+// wake brings forward a strategy's goals for some subjects.
+func (p *parking) wake(strategy string, subjects []string, now time.Time) {
+	for _, subject := range subjects {
+		var goals []*Goal
+		for _, goal := range p.parked {
+			if goal.origin.Strategy == strategy && goal.Subject == subject {
+				goals = append(goals, goal)
+			}
+		}
+		slices.SortFunc(goals, func(a, b *Goal) int { return cmp.Compare(a.origin.Name, b.origin.Name) })
+		for _, goal := range goals {
+			p.revisits.Set(&goal.revisit, now, goal)
+		}
+	}
+}
