@@ -91,6 +91,3 @@ func (s *Set) Update(record *knowledge.RuleSet) (*Set, error) {
 	}
 	return Parse(record.Files...)
 }
-
-// Program returns the compiled rules, for this module's components. Its type is internal and may change.
-func (s *Set) Program() *program.Program { return program.Of(s) }
