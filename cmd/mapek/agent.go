@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
@@ -19,53 +17,48 @@ import (
 
 type agentFlags struct {
 	agent.Options
-	listen, tokenFile, logLevel string
-	tls                         serve.TLS
-	once                        bool
+	serverFlags
+	tokenFile string
+	once      bool
 }
 
 func newAgentCommand() *cobra.Command {
 	var flags agentFlags
 	cmd := &cobra.Command{
 		Use:   "agent",
-		Short: "Measure this Linux machine for a loop, and let it set the processors' frequency",
+		Short: "Measure this Linux machine for a loop, and set its frequency",
 		Long: "Serve this machine's load, frequency and RAPL power to the loop's agent connector, and take its orders.\n" +
 			"Callers need the token in MAPEK_AGENT_TOKEN or --token-file.\n" +
 			"What it changes it restores: on exit, when the loop stops polling, and at the next start after a crash.",
 		Example: "  mapek agent --once\n  mapek agent --listen :8471 --token-file /etc/mapek/agent.token --tls-cert node.pem --tls-key node.key",
-		Args:    cobra.NoArgs,
+		Args:    cobra.MatchAll(noArgs, flags.check),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if flags.Logger, err = newLogger(cmd.ErrOrStderr(), flags.logLevel); err != nil {
 				return err
 			}
 			if !flags.once {
-				return flags.serve(cmd.Context())
+				return flags.run(cmd.Context())
 			}
 			reading, err := agent.ReadOnce(cmd.Context(), flags.Options)
 			if err != nil {
 				return err
 			}
-			return json.NewEncoder(cmd.OutOrStdout()).Encode(reading)
+			return writeJSON(cmd.OutOrStdout(), reading)
 		},
 	}
 	cmd.Flags().BoolVar(&flags.once, "once", false, "measure for a second, print the reading as JSON, and change nothing")
-	cmd.Flags().StringVar(&flags.listen, "listen", "127.0.0.1:8471", "HOST:PORT to serve on; port 0 picks a free one")
-	cmd.Flags().StringVar(&flags.tokenFile, "token-file", "", "file that holds the token (default: the variable MAPEK_AGENT_TOKEN does)")
-	addTLSFlags(cmd, &flags.tls)
-	cmd.Flags().StringVar(&flags.State, "state", "/var/lib/mapek-agent/state.json", "file for the settings to restore")
-	cmd.Flags().DurationVar(&flags.RestoreAfter, "restore-after", 5*time.Minute, "restore them when the loop has not polled for this long")
-	cmd.Flags().StringVar(&flags.Sysfs, "sysfs", "/sys", "where sysfs is mounted")
-	cmd.Flags().StringVar(&flags.Procfs, "procfs", "/proc", "where procfs is mounted")
-	cmd.Flags().StringVar(&flags.logLevel, "log-level", "info", "debug, info (changes), warn or error")
+	cmd.Flags().StringVar(&flags.tokenFile, "token-file", "", "the `file` that holds the token (default: the variable MAPEK_AGENT_TOKEN does)")
+	flags.add(cmd, "127.0.0.1:8471")
+	cmd.Flags().StringVar(&flags.State, "state", "/var/lib/mapek-agent/state.json", "the `file` that remembers the settings to restore")
+	cmd.Flags().Var(newDurationFlag(&flags.RestoreAfter, 5*time.Minute), "restore-after", "restore them when the loop has not polled for this `duration`")
+	cmd.Flags().StringVar(&flags.Sysfs, "sysfs", "/sys", "the `folder` where sysfs is mounted")
+	cmd.Flags().StringVar(&flags.Procfs, "procfs", "/proc", "the `folder` where procfs is mounted")
 	return cmd
 }
 
-func (f *agentFlags) serve(ctx context.Context) (err error) {
-	switch {
-	case f.RestoreAfter < time.Second:
+func (f *agentFlags) run(ctx context.Context) (err error) {
+	if f.RestoreAfter < time.Second {
 		return errors.New("--restore-after must be at least 1s")
-	case !strings.Contains(f.listen, ":"):
-		return fmt.Errorf("--listen %q: give a host and a port, such as 127.0.0.1:8471", f.listen)
 	}
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP) // a closed terminal must restore too
 	defer stop()

@@ -2,24 +2,24 @@ package main
 
 import (
 	"errors"
-	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mapek-project/mapek/internal/bus"
-	"github.com/mapek-project/mapek/internal/textfile"
 )
 
 func newBackupCommand() *cobra.Command {
 	var data string
 	var nats natsFlags
+	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "backup FILE",
+		Use:     "backup FILE {--data DIR | --nats URL}",
 		Short:   "Copy a loop's log, snapshots and decisions to a new file",
 		Long:    "Copy all that a loop has stored to a new file, for `mapek restore`.\nThe loop of a data folder must be stopped. One on a NATS cluster may go on running.",
 		Example: "  mapek backup monday.backup --data /var/lib/mapek\n  mapek backup monday.backup --nats tls://nats1:4222",
-		Args:    cobra.ExactArgs(1),
+		Args:    oneArg("name the file to write"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			log, err := nats.log(data)
 			if err != nil {
@@ -27,17 +27,18 @@ func newBackupCommand() *cobra.Command {
 			}
 			file, err := os.OpenFile(args[0], os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 			if err != nil {
-				return textfile.Plainly(err)
+				return err
 			}
 			err = bus.Backup(cmd.Context(), log, file)
-			if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+			size, seekErr := file.Seek(0, io.SeekCurrent)
+			if err = errors.Join(err, seekErr, file.Sync(), file.Close()); err != nil {
 				return errors.Join(err, os.Remove(args[0]))
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s.\n", args[0])
-			return nil
+			return printAnswer(cmd, asJSON, &savedFile{args[0], size})
 		},
 	}
-	cmd.Flags().StringVar(&data, "data", "", "data folder of a loop that is stopped")
+	cmd.Flags().StringVar(&data, "data", "", "the data `folder` of a loop that is stopped")
 	nats.add(cmd)
+	addJSONFlag(cmd, &asJSON)
 	return cmd
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -31,14 +30,14 @@ FILE is a CSV with the columns load (in percent), watts and, if it covers severa
 A table of SPECpower results, with the columns ActiveIdle and 10_AvgPower to 100_AvgPower, is read too.`,
 		Example: `  mapek calibrate measured.csv --cores 12 --core-mips 2300
   mapek calibrate specpower.csv --host "ML110 G5"`,
-		Args: cobra.ExactArgs(1),
+		Args: oneArg("name a CSV file of measured load and watts"),
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&c.host, "host", "", "fit only the hosts with this `text` in their name")
-	flags.IntVar(&c.cores, "cores", 0, "the cores of the printed type")
-	flags.IntVar(&c.coreMIPS, "core-mips", 0, "the MIPS of each of them")
-	flags.BoolVar(&c.json, "json", false, "print the result as JSON")
+	flags.IntVar(&c.cores, "cores", 0, "the `number` of cores of the printed type")
+	flags.IntVar(&c.coreMIPS, "core-mips", 0, "the speed of each of them, in `MIPS`")
+	addJSONFlag(cmd, &c.json)
 	return cmd
 }
 
@@ -62,10 +61,7 @@ func (c *calibrateCommand) run(cmd *cobra.Command, path string) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	for _, warning := range slices.Concat(measured.Warnings, report.Warnings) {
-		fmt.Fprintf(cmd.ErrOrStderr(), "warning: %s: %s\n", path, warning)
+		warn(cmd, path+": "+warning)
 	}
-	if c.json {
-		return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
-	}
-	return report.Print(cmd.OutOrStdout())
+	return printResult(cmd, c.json, report, report.Print)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -37,9 +36,9 @@ The exit status is 1 if there are mistakes, and 2 if a path cannot be read.`,
 		},
 		RunE: c.run,
 	}
-	cmd.Flags().BoolVar(&c.json, "json", false, "print the findings as one JSON object")
 	cmd.Flags().BoolVar(&c.strict, "strict", false, "exit with 1 for warnings too")
 	cmd.Flags().StringArrayVar(&c.configs, "config", nil, "check this `file` as a config, whatever its keys (repeatable)")
+	addJSONFlag(cmd, &c.json)
 	return cmd
 }
 
@@ -48,15 +47,9 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	if c.json {
-		encoder := json.NewEncoder(cmd.OutOrStdout())
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(report)
-	} else {
-		err = report.Print(cmd.OutOrStdout())
-	}
+	err = printResult(cmd, c.json, report, report.Print)
 	for _, note := range report.Notes {
-		fmt.Fprintln(cmd.ErrOrStderr(), "mapek:", timeline.Printable(note))
+		fmt.Fprintln(cmd.ErrOrStderr(), "note:", timeline.Printable(note))
 	}
 	if err == nil && (len(report.Mistakes) > 0 || c.strict && len(report.Warnings) > 0) {
 		return errFound

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,31 +8,32 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/spf13/cobra"
 
+	"github.com/mapek-project/mapek/internal/clusters"
+	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/internal/whatif"
-	"github.com/mapek-project/mapek/simbridge/cluster"
 )
 
 func newClustersCommand() *cobra.Command {
 	var where loopFlags
 	cmd := &cobra.Command{
-		Use:   "clusters [NAME]",
+		Use:   "clusters [NAME | --data DIR]",
 		Short: "List the built-in clusters, or print one",
 		Long: "List the built-in clusters, or print one. Each is an ordinary cluster file: edit a copy and pass it as --cluster.\n" +
 			"With --data or --server, print the hosts that a running loop knows as such a file.",
 		Example:   "  mapek clusters slow-boot > cluster.yaml\n  mapek clusters --data /var/lib/mapek > cluster.yaml",
-		Args:      cobra.MaximumNArgs(1),
-		ValidArgs: cluster.Names(),
+		Args:      optionalArg,
+		ValidArgs: clusters.Names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if where.given() {
 				return printKnownCluster(cmd, &where, args)
 			}
 			if len(args) == 0 {
-				_, err := fmt.Fprintln(cmd.OutOrStdout(), strings.Join(cluster.Names(), "\n"))
+				_, err := fmt.Fprintln(cmd.OutOrStdout(), strings.Join(clusters.Names(), "\n"))
 				return err
 			}
-			text, ok := cluster.Builtin(args[0])
+			text, ok := clusters.Text(args[0])
 			if !ok {
-				return fmt.Errorf("no built-in cluster %q (there are %s)", args[0], strings.Join(cluster.Names(), ", "))
+				return fmt.Errorf("no built-in cluster %q%s", args[0], hint.For(args[0], clusters.Names()))
 			}
 			_, err := cmd.OutOrStdout().Write(text)
 			return err
@@ -47,10 +47,8 @@ func printKnownCluster(cmd *cobra.Command, where *loopFlags, args []string) erro
 	if len(args) > 0 {
 		return errors.New("give the name of a built-in cluster or a running loop, not both")
 	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), answerWait)
-	defer cancel()
 	var file whatif.ClusterFile
-	if err := where.get(ctx, "/v1/cluster", &file); err != nil {
+	if err := where.getPromptly(cmd.Context(), "/v1/cluster", &file); err != nil {
 		return err
 	}
 	if len(file.Hosts) == 0 {

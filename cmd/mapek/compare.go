@@ -19,20 +19,26 @@ func newCompareCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "compare --workload PATH...",
 		Short: "Simulate several strategies, and show them side by side",
-		Long: `Simulate several strategies, and show them side by side. Several workloads give means.
+		Long: `Simulate several strategies, and show them side by side. With several workloads, show their means.
 
 A strategy's name may go on with params, as in idle-timeout:idle=5m. A flag that sets a param
 applies to the strategies that have it.`,
 		Example: `  mapek compare --workload generated --report compare.html
   mapek compare --cluster slow-boot --workload traces/* --strategy headroom,lr-mmt --rules mine.yaml
   mapek compare --workload jobs.swf --strategy batch,idle-timeout:idle=5m,idle-timeout:idle=1h --json`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(c.workloads)+len(args) == 0 {
+				return errors.New("compare needs --workload, a path or \"generated\"")
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd, append(c.workloads, args...)) },
 	}
-	c.addTo(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&c.workloads, "workload", nil, "the `path` of usage traces or a batch log, or \"generated\"; more may follow")
+	flags.StringArrayVar(&c.workloads, "workload", nil, "a workload's `path` or name, as for simulate; more may follow (required)")
 	flags.StringSliceVar(&c.strategies, "strategy", nil, "the `names` of built-in strategies (default: all that suit the workload)")
-	flags.StringArrayVar(&c.rules, "rules", nil, "also run this rule `file` or folder (repeatable)")
+	flags.StringArrayVar(&c.rules, "rules", nil, "also run the rule file or folder at this `path` (repeatable)")
+	c.add(cmd)
 	return cmd
 }
 
@@ -64,9 +70,6 @@ func (c *compareCommand) run(cmd *cobra.Command, workloads []string) error {
 }
 
 func (c *compareCommand) loadAll(cmd *cobra.Command, workloads []string) (scenarios []*simulation.Scenario, err error) {
-	if len(workloads) == 0 {
-		return nil, errors.New("give at least one --workload, or try --workload generated")
-	}
 	for _, workload := range workloads {
 		scenario, err := c.load(cmd, workload)
 		if err != nil {

@@ -2,14 +2,11 @@ package main
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mapek-project/mapek/internal/diff"
-	"github.com/mapek-project/mapek/internal/duration"
 	"github.com/mapek-project/mapek/internal/playback"
 	"github.com/mapek-project/mapek/internal/timeline"
 	"github.com/mapek-project/mapek/loop"
@@ -18,7 +15,7 @@ import (
 
 type diffCommand struct {
 	eventFiles
-	within string
+	within time.Duration
 	json   bool
 }
 
@@ -33,25 +30,16 @@ or gives other arguments. The exit status is 1 if there are any, or if a bad lin
 OLD and NEW are rule files or folders. EVENTS are as for replay.`,
 		Example: `  mapek diff cpu.yaml cpu-new.yaml monday.jsonl
   mapek diff <(git show HEAD:cpu.yaml) cpu.yaml --json - < events.jsonl`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) < 3 {
-				return errors.New(`name the old rules, the new rules, and the files of events or "-"`)
-			}
-			return nil
-		},
+		Args: atLeast(3, `name the old rules, the new rules, and the files of events or "-"`),
 		RunE: c.run,
 	}
-	c.addFlags(cmd)
-	cmd.Flags().StringVar(&c.within, "within", "1h", "a decision lost and gained within this `duration` has moved")
+	cmd.Flags().Var(newDurationFlag(&c.within, time.Hour), "within", "a decision lost and gained within this `duration` has moved")
+	c.add(cmd)
 	cmd.Flags().BoolVar(&c.json, "json", false, "print only the differences, as JSON Lines")
 	return cmd
 }
 
 func (c *diffCommand) run(cmd *cobra.Command, args []string) error {
-	within, err := duration.Parse(c.within)
-	if err != nil {
-		return fmt.Errorf("--within: %w", err)
-	}
 	comparison := diff.NewComparison()
 	var loops []loop.Options
 	for side, path := range args[:2] {
@@ -68,7 +56,7 @@ func (c *diffCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 
-	differences := comparison.Differences(within)
+	differences := comparison.Differences(c.within)
 	if c.json {
 		err = diff.WriteJSON(cmd.OutOrStdout(), differences)
 	} else {

@@ -1,9 +1,6 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/mapek-project/mapek/internal/config"
@@ -24,20 +21,17 @@ func newDoctorCommand() *cobra.Command {
 		Long: `Test a config's connectors, sensors and effectors, and look for gaps between them. No action is sent.
 Run it as the loop's user, with the loop's environment. The exit status is 1 if something must be fixed.`,
 		Example: "  mapek doctor --config mapek/config/mapek.yaml --rules mapek --data state",
-		Args:    cobra.NoArgs,
+		Args:    cobra.MatchAll(noArgs, needsFlag("config", "such as `mapek init --for kubernetes|slurm|oar` writes")),
 		RunE:    flags.run,
 	}
 	cmd.Flags().StringVar(&flags.config, "config", "", "the config `file` to test (required)")
-	cmd.Flags().StringVar(&flags.rules, "rules", "", "also test that the actions of this rule file or folder are listed")
-	cmd.Flags().StringVar(&flags.data, "data", "", "also test that this data folder can be written")
-	cmd.Flags().BoolVar(&flags.json, "json", false, "print the findings as one JSON object")
+	addRulesFlag(cmd, &flags.rules, "also test that the config lists the actions of the rules at this `path`")
+	cmd.Flags().StringVar(&flags.data, "data", "", "also test that this data `folder` can be written")
+	addJSONFlag(cmd, &flags.json)
 	return cmd
 }
 
 func (f *doctorFlags) run(cmd *cobra.Command, _ []string) (err error) {
-	if f.config == "" {
-		return errors.New("doctor needs --config; `mapek init --for kubernetes|slurm|oar` writes one")
-	}
 	setup := doctor.Setup{DataDir: f.data}
 	if setup.Config, err = config.Load(f.config); err != nil {
 		return err
@@ -51,11 +45,7 @@ func (f *doctorFlags) run(cmd *cobra.Command, _ []string) (err error) {
 	if err != nil {
 		return err
 	}
-	if f.json {
-		err = json.NewEncoder(cmd.OutOrStdout()).Encode(report)
-	} else {
-		err = report.Print(cmd.OutOrStdout())
-	}
+	err = printResult(cmd, f.json, report, report.Print)
 	if err == nil && report.Failed > 0 {
 		return errFound
 	}

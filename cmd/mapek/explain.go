@@ -27,7 +27,7 @@ type explainCommand struct {
 func newExplainCommand() *cobra.Command {
 	var c explainCommand
 	cmd := &cobra.Command{
-		Use:   "explain {ID | --subject S} {--rules R EVENTS... | --data DIR}",
+		Use:   "explain {ID | --subject S} {[--rules PATH] EVENTS... | --data DIR}",
 		Short: "Show why a decision was made, or why a rule did not fire",
 		Long: `With an ID, follow a decision back through its plan, request and symptoms to the events behind it.
 Ids are in the output of replay and diff; any unique start of one will do.
@@ -42,13 +42,13 @@ who approved a plan, what was predicted and then measured, and why a host is sti
 		Args: c.check,
 		RunE: c.run,
 	}
-	c.addFlags(cmd)
-	c.running.add(cmd)
-	cmd.Flags().StringVar(&c.rules, "rules", "", "a rule `file` or folder (default: the built-in energy rules)")
 	cmd.Flags().StringVar(&c.question.Subject, "subject", "", "explain what the rules made of this `subject`")
 	cmd.Flags().StringVar(&c.question.Rule, "rule", "", "with --subject: only the rule or action of this `name`, and what feeds it")
 	cmd.Flags().StringVar(&c.at, "at", "", "with --subject: as things stood at this `time` (default: the end)")
-	cmd.Flags().BoolVar(&c.json, "json", false, "print JSON Lines, or of a running loop one object")
+	addRulesFlag(cmd, &c.rules, rulesUsage)
+	c.add(cmd)
+	c.running.add(cmd)
+	cmd.Flags().BoolVar(&c.json, "json", false, "print the result as JSON Lines, or for a running loop as one JSON object")
 	return cmd
 }
 
@@ -61,7 +61,7 @@ func (c *explainCommand) check(_ *cobra.Command, args []string) (err error) {
 	case !c.running.given() && c.question.Subject == "" && len(args) < 2:
 		return errors.New("give a decision's id or --subject, and then the files of events")
 	case !c.running.given() && len(args) == 0:
-		return errNoEventFiles
+		return errors.New(nameEventFiles)
 	case c.at != "":
 		if c.question.At, err = sheet.ParseTime(c.at); err != nil {
 			return fmt.Errorf("--at: %w", err)

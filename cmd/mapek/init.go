@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/mapek-project/mapek/internal/starter"
@@ -11,29 +9,32 @@ import (
 func newInitCommand() *cobra.Command {
 	var scheduler string
 	cmd := &cobra.Command{
-		Use:   "init DIR",
+		Use:   "init {DIR | --for SCHEDULER [DIR]}",
 		Short: "Write a starter rule set or, with --for, a config that observes a cluster",
 		Long: `Write a commented rule file, its tests, a recording to replay, and the schemas that give an editor
 completion. With --for, write a config that observes that kind of cluster, and rules and tests for it;
 DIR is then mapek by default. The folder is created if need be. Nothing is overwritten.`,
 		Example: "  mapek init rules\n  mapek init --for slurm",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 && cmd.Flags().Changed("for") {
+				return nil
+			}
+			return oneArg("name one folder for the starter, as in `mapek init rules`")(cmd, args)
+		},
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			files := starter.ForRules()
+			files, folder := starter.ForRules(), "mapek"
+			if len(args) > 0 {
+				folder = args[0]
+			}
 			if cmd.Flags().Changed("for") {
 				if files, err = starter.ForCluster(scheduler); err != nil {
 					return err
 				}
-				if len(args) == 0 {
-					args = []string{"mapek"}
-				}
 			}
-			if len(args) != 1 || args[0] == "" {
-				return errors.New("name one folder for the starter, as in `mapek init rules`")
-			}
-			if err := files.Write(args[0]); err != nil {
+			if err := files.Write(folder); err != nil {
 				return err
 			}
-			return files.Introduce(cmd.OutOrStdout(), args[0])
+			return files.Introduce(cmd.OutOrStdout(), folder)
 		},
 	}
 	cmd.Flags().StringVar(&scheduler, "for", "", "the cluster's `scheduler`: kubernetes, slurm or oar")

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -24,7 +23,7 @@ func (f *loopFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.target.DataDir, "data", "", "the data `folder` of a loop on this machine")
 	flags.StringVar(&f.target.Server, "server", "", "the `address` of a loop elsewhere; its token is in MAPEK_TOKEN")
-	flags.StringVar(&f.target.CA, "ca", "", "with --server: trust the certificates in this PEM `file`")
+	flags.StringVar(&f.target.CA, "tls-ca", "", "with --server: trust the certificates in this PEM `file`")
 }
 
 func (f *loopFlags) given() bool { return f.target.DataDir != "" || f.target.Server != "" }
@@ -32,6 +31,9 @@ func (f *loopFlags) given() bool { return f.target.DataDir != "" || f.target.Ser
 func (f *loopFlags) connect() (*client.Client, error) {
 	if !f.given() {
 		return nil, errors.New("say which loop: --data DIR on its machine, or --server ADDRESS with MAPEK_TOKEN")
+	}
+	if f.target.CA != "" && f.target.Server == "" {
+		return nil, errors.New("--tls-ca needs --server")
 	}
 	f.target.Token = strings.TrimSpace(os.Getenv("MAPEK_TOKEN"))
 	return client.New(f.target)
@@ -45,20 +47,17 @@ func (f *loopFlags) get(ctx context.Context, path string, answer any) error {
 	return running.Get(ctx, path, answer)
 }
 
+// getPromptly is for an answer that takes a healthy loop no time.
+func (f *loopFlags) getPromptly(ctx context.Context, path string, answer any) error {
+	ctx, cancel := context.WithTimeout(ctx, answerWait)
+	defer cancel()
+	return f.get(ctx, path, answer)
+}
+
 func (f *loopFlags) open(ctx context.Context, path string) (io.ReadCloser, error) {
 	running, err := f.connect()
 	if err != nil {
 		return nil, err
 	}
 	return running.Open(ctx, path)
-}
-
-// answer is a result that can be shown to people.
-type answer interface{ WriteText(io.Writer) error }
-
-func printAnswer(cmd *cobra.Command, asJSON bool, result answer) error {
-	if asJSON {
-		return json.NewEncoder(cmd.OutOrStdout()).Encode(result)
-	}
-	return result.WriteText(cmd.OutOrStdout())
 }

@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/mapek-project/mapek/internal/textfile"
 )
 
 // Exit statuses, beside 0 for done.
@@ -21,6 +24,9 @@ const (
 
 // errFound ends a command that has done its job, and has already reported what it found.
 var errFound = errors.New("found something")
+
+// Help lists the commands in the order in which a newcomer needs them.
+func init() { cobra.EnableCommandSorting = false }
 
 func main() { os.Exit(execute()) }
 
@@ -38,29 +44,42 @@ func execute() int {
 		fmt.Fprintln(os.Stderr, "mapek: interrupted")
 		return exitInterrupted
 	default:
-		fmt.Fprintln(os.Stderr, "mapek:", err)
+		fmt.Fprintln(os.Stderr, "mapek:", plainly(err))
 		return exitUnusable
 	}
 }
 
+// plainly drops the system call from an error about a file, unless more has been said around it.
+func plainly(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Error() == err.Error() {
+		return textfile.Plainly(err)
+	}
+	return err
+}
+
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "mapek",
-		Short:         "Keep a cluster at its goals, energy first",
-		Long:          "mapek turns sensor events into symptoms, requests and plans, by rules that you can test.\nStart with `mapek demo`.",
+		Use:   "mapek",
+		Short: "Keep a cluster at its goals, energy first",
+		Long: `mapek keeps a cluster at its goals, energy first. It turns sensor events into symptoms, requests and
+plans, by rules that you can test, replay and simulate before they may switch anything.
+
+Results go to standard output, progress and logs to standard error. The exit status is 0 when done,
+1 when a check, test or comparison has found something, and 2 for bad usage or unusable input.`,
+		Example: `  mapek demo               # watch it manage a simulated cluster
+  mapek init rules         # write your first rules
+  mapek init --for slurm   # observe a real cluster: kubernetes, slurm or oar`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w (see `%s --help`)", err, cmd.CommandPath())
-	})
-	root.AddCommand(newRunCommand(), newAgentCommand())
-	root.AddCommand(append(newOrderCommands(), newStatusCommand(), newWakeAllCommand(), newRecordCommand(), newVerifyCommand())...)
-	root.AddCommand(newTestCommand())
-	root.AddCommand(newReplayCommand(), newDiffCommand(), newExplainCommand())
-	root.AddCommand(newDemoCommand(), newSimulateCommand(), newScheduleCommand(), newCompareCommand(), newRulesCommand(), newClustersCommand())
-	root.AddCommand(newInitCommand(), newDoctorCommand(), newCheckCommand(), newSchemaCommand())
-	root.AddCommand(newCalibrateCommand())
-	root.AddCommand(newBackupCommand(), newRestoreCommand())
+	addGroup(root, "Start here", newDemoCommand(), newInitCommand())
+	addGroup(root, "Write rules",
+		newCheckCommand(), newTestCommand(), newReplayCommand(), newDiffCommand(), newExplainCommand(), newRulesCommand(), newSchemaCommand())
+	addGroup(root, "Simulate", newSimulateCommand(), newCompareCommand(), newScheduleCommand(), newClustersCommand(), newCalibrateCommand())
+	addGroup(root, "Run on a cluster", newDoctorCommand(), newRunCommand(), newAgentCommand())
+	addGroup(root, "Operate a running loop",
+		newStatusCommand(), newApproveCommand(), newRejectCommand(), newPauseCommand(), newResumeCommand(), newWakeAllCommand())
+	addGroup(root, "Keep and check its log", newRecordCommand(), newVerifyCommand(), newBackupCommand(), newRestoreCommand())
+	setUpHelp(root)
 	return root
 }

@@ -20,9 +20,14 @@ type natsFlags struct {
 const defaultCell, defaultReplicas = "main", 3
 
 func (f *natsFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.url, "nats", "", "URLs of a NATS cluster that holds the log, separated by commas; credentials come from MAPEK_NATS_*")
-	cmd.Flags().StringVar(&f.cell, "cell", defaultCell, "name that keeps this loop apart from others on the NATS cluster")
-	cmd.Flags().IntVar(&f.replicas, "replicas", defaultReplicas, "copies that a new log gets on the NATS cluster")
+	cmd.Flags().StringVar(&f.url, "nats", "", "the `URLs` of a NATS cluster that holds the log, separated by commas; its credentials are in MAPEK_NATS_*")
+	cmd.Flags().StringVar(&f.cell, "cell", defaultCell, "with --nats: the `name` that keeps this loop apart from others")
+	f.replicas = defaultReplicas
+}
+
+// addReplicas is for the commands that may create a log.
+func (f *natsFlags) addReplicas(cmd *cobra.Command) {
+	cmd.Flags().IntVar(&f.replicas, "replicas", defaultReplicas, "with --nats: the `number` of copies that a new log gets")
 }
 
 func (f *natsFlags) cluster() (loop.NATS, error) {

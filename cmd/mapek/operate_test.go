@@ -146,13 +146,13 @@ func TestCommandsReachALoopOverTLSWithTheRightToken(t *testing.T) {
 	server := " --server " + strings.Replace(r.loop.url, "http:", "https:", 1)
 	assert.Contains(t, r.mapek(2, "status"+server), "MAPEK_TOKEN")
 	r.token = "wrong"
-	assert.Contains(t, r.mapek(2, "status --ca cert.pem"+server), "does not know this token")
+	assert.Contains(t, r.mapek(2, "status --tls-ca cert.pem"+server), "does not know this token")
 	r.token = strings.TrimSpace(r.read("data/token.read"))
 	assert.Contains(t, r.mapek(2, "status"+server), "certificate")
-	r.mapek(0, "status --ca cert.pem"+server)
-	assert.Contains(t, r.mapek(2, "pause --ca cert.pem"+server), "no right to operate")
+	r.mapek(0, "status --tls-ca cert.pem"+server)
+	assert.Contains(t, r.mapek(2, "pause --tls-ca cert.pem"+server), "no right to operate")
 	r.token = strings.TrimSpace(r.read("data/token.operate"))
-	r.mapek(0, "pause --ca cert.pem"+server)
+	r.mapek(0, "pause --tls-ca cert.pem"+server)
 	assert.NotContains(t, r.loop.log()+r.mapek(0, "record - --data data"), r.token)
 }
 

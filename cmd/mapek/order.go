@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"os/user"
 
 	"github.com/spf13/cobra"
@@ -18,39 +17,74 @@ type orderCommand struct {
 	json    bool
 }
 
-func newOrderCommands() []*cobra.Command {
-	return []*cobra.Command{
-		new(orderCommand).build(knowledge.OrderApprove, "approve PLAN", "Let a plan that awaits approval run"),
-		new(orderCommand).build(knowledge.OrderReject, "reject PLAN", "Turn down a plan that awaits approval"),
-		new(orderCommand).build(knowledge.OrderPause, "pause", "Stop a running loop from starting any step, until resume"),
-		new(orderCommand).build(knowledge.OrderResume, "resume", "End a pause, and give tripped actions and hosts set aside another chance"),
-	}
+func newApproveCommand() *cobra.Command {
+	return newOrderCommand(knowledge.OrderApprove, &cobra.Command{
+		Use:     "approve PLAN --data DIR",
+		Short:   "Let a plan that awaits approval run",
+		Long:    "Let a plan that awaits approval run.\n\n" + planHelp,
+		Example: "  mapek approve 4k7q --data /var/lib/mapek",
+		Args:    onePlan,
+	})
 }
 
-func (c *orderCommand) build(order knowledge.Order, use, short string) *cobra.Command {
-	c.command.Order = order
-	cmd := &cobra.Command{Use: use + " --data DIR", Short: short, Args: cobra.NoArgs}
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return c.give(cmd) }
-	if order == knowledge.OrderApprove || order == knowledge.OrderReject {
-		cmd.Long = short + ".\n\nPLAN is its id in `mapek status`; any unique start of one will do."
-		cmd.Args = func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 || args[0] == "" {
-				return errors.New("give the id of one plan, from `mapek status`")
-			}
-			c.command.Plan = knowledge.ID(args[0])
-			return nil
-		}
-	}
+func newRejectCommand() *cobra.Command {
+	return newOrderCommand(knowledge.OrderReject, &cobra.Command{
+		Use:     "reject PLAN --data DIR",
+		Short:   "Turn down a plan that awaits approval",
+		Long:    "Turn down a plan that awaits approval.\n\n" + planHelp,
+		Example: `  mapek reject 4k7q --reason "release tonight" --data /var/lib/mapek`,
+		Args:    onePlan,
+	})
+}
+
+func newPauseCommand() *cobra.Command {
+	return newOrderCommand(knowledge.OrderPause, &cobra.Command{
+		Use:     "pause --data DIR",
+		Short:   "Stop a running loop from starting any step, until resume",
+		Example: `  mapek pause --reason "work on rack 2" --data /var/lib/mapek`,
+		Args:    noArgs,
+	})
+}
+
+func newResumeCommand() *cobra.Command {
+	return newOrderCommand(knowledge.OrderResume, &cobra.Command{
+		Use:     "resume --data DIR",
+		Short:   "End a pause, and give tripped actions and hosts set aside another chance",
+		Example: "  mapek resume --data /var/lib/mapek",
+		Args:    noArgs,
+	})
+}
+
+const planHelp = "PLAN is its id in `mapek status`; any unique start of one will do."
+
+var onePlan = oneArg("give the id of one plan, from `mapek status`")
+
+func newOrderCommand(order knowledge.Order, cmd *cobra.Command) *cobra.Command {
+	c := orderCommand{command: knowledge.Command{Order: order}}
 	c.add(cmd)
-	cmd.Flags().StringVar(&c.command.Reason, "reason", "", "why, as `text` for the log")
-	cmd.Flags().StringVar(&c.command.By, "by", "", "the `name` to log as who gave the order (default: your user name)")
-	cmd.Flags().BoolVar(&c.json, "json", false, "print the result as one JSON object")
-	cmd.PreRun = func(*cobra.Command, []string) {
-		if me, err := user.Current(); err == nil && c.command.By == "" {
-			c.command.By = me.Username
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			c.command.Plan = knowledge.ID(args[0])
 		}
+		return c.give(cmd)
 	}
 	return cmd
+}
+
+func (c *orderCommand) add(cmd *cobra.Command) {
+	c.loopFlags.add(cmd)
+	cmd.Flags().StringVar(&c.command.Reason, "reason", "", "why, as `text` for the log")
+	cmd.Flags().StringVar(&c.command.By, "by", "", "the `name` to log as who gave the order (default: your user name)")
+	addJSONFlag(cmd, &c.json)
+}
+
+// signed returns the order, in the user's name unless --by gives another.
+func (c *orderCommand) signed() knowledge.Command {
+	command := c.command
+	if me, err := user.Current(); err == nil && command.By == "" {
+		command.By = me.Username
+	}
+	return command
 }
 
 func (c *orderCommand) give(cmd *cobra.Command) error {
@@ -61,7 +95,7 @@ func (c *orderCommand) give(cmd *cobra.Command) error {
 	ctx, cancel := context.WithTimeout(cmd.Context(), answerWait)
 	defer cancel()
 	var receipt operate.Receipt
-	if err := running.Post(ctx, "/v1/commands", c.command, &receipt); err != nil {
+	if err := running.Post(ctx, "/v1/commands", c.signed(), &receipt); err != nil {
 		return err
 	}
 	return printAnswer(cmd, c.json, &receipt)

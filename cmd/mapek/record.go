@@ -29,21 +29,19 @@ each with the time that the log gave it, for replay, diff and explain.
 
 A FILE that ends in .gz is compressed, and - is standard output.`,
 		Example: "  mapek record today.log.gz --data state\n  mapek record --events - --data state | mapek replay --rules new.yaml -",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 || c.json && args[0] == "-" {
-				return errors.New("name one file to write, or without --json, - for standard output")
-			}
-			return nil
-		},
-		RunE: c.run,
+		Args:    oneArg(`name the file to write, or "-" for standard output`),
+		RunE:    c.run,
 	}
 	c.add(cmd)
 	cmd.Flags().BoolVar(&c.events, "events", false, "save only the events")
-	cmd.Flags().BoolVar(&c.json, "json", false, "print what was written as one JSON object")
+	addJSONFlag(cmd, &c.json)
 	return cmd
 }
 
 func (c *recordCommand) run(cmd *cobra.Command, args []string) error {
+	if c.json && args[0] == "-" {
+		return errors.New("--json needs a file to write, since it takes standard output itself")
+	}
 	path := "/v1/recording"
 	if c.events {
 		path = "/v1/events"
@@ -57,21 +55,22 @@ func (c *recordCommand) run(cmd *cobra.Command, args []string) error {
 		_, err := io.Copy(cmd.OutOrStdout(), body)
 		return err
 	}
-	saved := recorded{File: args[0]}
+	saved := savedFile{File: args[0]}
 	if err := saved.write(body); err != nil {
 		return fmt.Errorf("%s was not written: %w", saved.File, textfile.Plainly(err))
 	}
 	return printAnswer(cmd, c.json, &saved)
 }
 
-type recorded struct {
+// savedFile is what record or backup has written.
+type savedFile struct {
 	File string `json:"file"`
 	// Bytes are counted before compression.
 	Bytes int64 `json:"bytes"`
 }
 
 // write leaves an earlier file of that name as it is, unless all of the new one arrives.
-func (r *recorded) write(body io.Reader) error {
+func (r *savedFile) write(body io.Reader) error {
 	if info, err := os.Stat(r.File); err == nil && !info.Mode().IsRegular() {
 		return errors.New("it is not a plain file; - is standard output")
 	}
@@ -93,7 +92,7 @@ func (r *recorded) write(body io.Reader) error {
 	return os.Rename(draft.Name(), r.File)
 }
 
-func (r *recorded) WriteText(w io.Writer) error {
-	_, err := fmt.Fprintf(w, "recorded %d bytes in %s\n", r.Bytes, r.File)
+func (r *savedFile) WriteText(w io.Writer) error {
+	_, err := fmt.Fprintf(w, "wrote %d bytes to %s\n", r.Bytes, r.File)
 	return err
 }

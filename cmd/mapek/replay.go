@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,7 +22,7 @@ type replayCommand struct {
 func newReplayCommand() *cobra.Command {
 	var c replayCommand
 	cmd := &cobra.Command{
-		Use:   "replay --rules R EVENTS...",
+		Use:   "replay [--rules PATH] EVENTS...",
 		Short: "Show what rules decide on recorded events",
 		Long: `Show what rules decide on recorded events, and then a summary for each rule.
 
@@ -34,16 +33,11 @@ A bad line is named and skipped, and the exit status is then 1.
 The id after each decision's time is for ` + "`mapek explain`.",
 		Example: `  mapek replay --rules cpu.yaml monday.jsonl tuesday.csv.gz
   mapek replay --rules rules/ --json - < events.jsonl`,
-		Args: func(_ *cobra.Command, paths []string) error {
-			if len(paths) == 0 {
-				return errNoEventFiles
-			}
-			return nil
-		},
+		Args: atLeast(1, nameEventFiles),
 		RunE: c.run,
 	}
-	c.addFlags(cmd)
-	cmd.Flags().StringVar(&c.rules, "rules", "", "a rule `file` or folder (default: the built-in energy rules)")
+	addRulesFlag(cmd, &c.rules, rulesUsage)
+	c.add(cmd)
 	cmd.Flags().BoolVar(&c.json, "json", false, "print only the decisions, as JSON Lines")
 	return cmd
 }
@@ -89,33 +83,4 @@ func (c *replayCommand) run(cmd *cobra.Command, paths []string) error {
 		}
 	}
 	return finishPlaying(player, timeline.Warnings(counts[0]))
-}
-
-var errNoEventFiles = errors.New(`name the files of events to replay, or "-" for standard input`)
-
-// eventFiles is the flags of every command that replays files.
-type eventFiles struct{ year int }
-
-func (e *eventFiles) addFlags(cmd *cobra.Command) {
-	cmd.Flags().IntVar(&e.year, "year", 0, "the `year` in which a log starts, if its times have none")
-}
-
-func (e *eventFiles) files(cmd *cobra.Command, paths []string) playback.Files {
-	stderr := cmd.ErrOrStderr()
-	files := playback.Files{Paths: paths, Stdin: cmd.InOrStdin(), Year: e.year, Trouble: stderr}
-	if isTerminal(stderr) {
-		files.MaxBadLines = 20
-		files.Progress = func(first, last time.Time) (func(time.Time), func()) {
-			bar := newProgress(stderr, "replaying", first, last)
-			return bar.reach, bar.clear
-		}
-	}
-	return files
-}
-
-func finishPlaying(player *playback.Player, warnings []string) error {
-	if player.Report(warnings); player.Skipped().Bad > 0 {
-		return errFound
-	}
-	return nil
 }

@@ -2,23 +2,25 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mapek-project/mapek/internal/bus"
-	"github.com/mapek-project/mapek/internal/textfile"
+	"github.com/mapek-project/mapek/internal/timeline"
 )
 
 func newRestoreCommand() *cobra.Command {
 	var data string
 	var nats natsFlags
+	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "restore FILE",
+		Use:     "restore FILE {--data DIR | --nats URL}",
 		Short:   "Make a log from a backup, in a new data folder or cell",
 		Long:    "Make a log from a file that `mapek backup` wrote. It never overwrites a log.\nA backup of a data folder can go to a NATS cluster, and the other way round.",
 		Example: "  mapek restore monday.backup --data /var/lib/mapek\n  mapek restore monday.backup --nats tls://nats1:4222",
-		Args:    cobra.ExactArgs(1),
+		Args:    oneArg("name a file from `mapek backup`"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			log, err := nats.log(data)
 			if err != nil {
@@ -26,18 +28,28 @@ func newRestoreCommand() *cobra.Command {
 			}
 			file, err := os.Open(args[0])
 			if err != nil {
-				return textfile.Plainly(err)
+				return err
 			}
 			defer file.Close() //nolint:errcheck // only read
 			messages, err := bus.Restore(cmd.Context(), log, file)
 			if err != nil {
 				return fmt.Errorf("restore %s: %w", args[0], err)
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Restored %d messages.\n", messages)
-			return nil
+			return printAnswer(cmd, asJSON, restored{messages})
 		},
 	}
-	cmd.Flags().StringVar(&data, "data", "", "data folder to restore into, created if missing")
+	cmd.Flags().StringVar(&data, "data", "", "the data `folder` to restore into, created if missing")
 	nats.add(cmd)
+	nats.addReplicas(cmd)
+	addJSONFlag(cmd, &asJSON)
 	return cmd
+}
+
+type restored struct {
+	Messages uint64 `json:"messages"`
+}
+
+func (r restored) WriteText(w io.Writer) error {
+	_, err := fmt.Fprintln(w, "restored", timeline.Count(r.Messages, "message"))
+	return err
 }

@@ -16,10 +16,10 @@ func newRulesCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "rules [NAME]",
 		Short: "Print a built-in rule set",
-		Long: "Print a built-in rule set, by default the energy rules. It is an ordinary rule file: edit a copy and pass it as --rules.\n\n" +
-			"There are " + strings.Join(rules.Builtins(), ", ") + ".",
+		Long: "Print a built-in rule set, by default the energy rules.\nIt is an ordinary rule file: edit a copy and pass it as --rules.\n\n" +
+			"The sets are " + strings.Join(rules.Builtins(), ", ") + ".",
 		Example:   "  mapek rules > energy.yaml\n  mapek rules idle-timeout",
-		Args:      cobra.MaximumNArgs(1),
+		Args:      optionalArg,
 		ValidArgs: rules.Builtins(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := "energy"

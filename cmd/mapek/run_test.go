@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -53,12 +54,27 @@ func sidecarFolder(t *testing.T, mode, action string, hook http.HandlerFunc) str
 	return folder
 }
 
+// withFlags adds flags to the usual ones. Each replaces a usual one, and with "" is left out.
+func withFlags(flags []string) []string {
+	values := map[string]string{"--rules": "heat.yaml", "--data": "data", "--listen": "127.0.0.1:0"}
+	for pair := range slices.Chunk(flags, 2) {
+		values[pair[0]] = pair[1]
+	}
+	args := []string{"run"}
+	for name, value := range values {
+		if value != "" {
+			args = append(args, name, value)
+		}
+	}
+	return args
+}
+
 func startSidecar(t *testing.T, folder, token string, flags ...string) *sidecarProcess {
 	t.Helper()
 	logFile, err := os.CreateTemp(folder, "log")
 	require.NoError(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), sidecarPatience)
-	cmd := exec.CommandContext(ctx, "mapek", append(strings.Fields("run --rules heat.yaml --data data --listen 127.0.0.1:0"), flags...)...)
+	cmd := exec.CommandContext(ctx, "mapek", withFlags(flags)...)
 	cmd.Dir, cmd.Stderr, cmd.Env = folder, logFile, append(os.Environ(), "MAPEK_TOKEN="+token)
 	require.NoError(t, cmd.Start())
 	t.Cleanup(func() {
@@ -206,4 +222,16 @@ func TestRunRefusesADataFolderInUse(t *testing.T) {
 	require.EqualError(t, second.cmd.Wait(), "exit status 2")
 	assert.Contains(t, second.log(), "mapek: data folder data is in use by another mapek\n")
 	first.ask(http.MethodGet, "/readyz", "", http.StatusOK)
+}
+
+func TestADataFolderIsBackedUpAndRestored(t *testing.T) {
+	t.Parallel()
+	r := newRoom(t, "observe").start()
+	r.sendIdleHosts()
+	require.NoError(t, r.loop.stop(os.Interrupt))
+
+	said := r.mapek(0, "backup copy --data data --json")
+	assert.JSONEq(t, fmt.Sprintf(`{"file":"copy","bytes":%d}`, len(r.read("copy"))), said)
+	assert.Regexp(t, `^\{"messages":[1-9]\d*\}\n$`, r.mapek(0, "restore copy --data second --json"))
+	assert.Regexp(t, `^restored \d+ messages\n$`, r.mapek(0, "restore copy --data third"))
 }

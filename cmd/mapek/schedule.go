@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -33,29 +32,29 @@ Strategies: least-energy (the default), eetds, tds, nds, nds-grouped, eends, hef
 		Example: `  mapek schedule gaussian-8 --strategy eetds --report gantt.html
   mapek schedule montage.json --cluster e2 --deadline-factor 1.1 --json
   mapek schedule montage.json --events > submission.jsonl`,
-		Args: cobra.ExactArgs(1),
+		Args: oneArg("name a workflow file, or a generated graph such as gaussian-8"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch c.workload = args[0]; {
 			case c.events:
 				return c.printEvents(cmd)
 			case c.name != "":
-				return errors.New("--name is for --events")
+				return errors.New("--name needs --events")
 			}
 			return c.run(cmd)
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&c.settings.Cluster, "cluster", "e1", "a cluster `file`, or a name from \"mapek clusters\"")
-	flags.StringVar(&c.strategy, "strategy", "", "the `name` of a scheduler (default least-energy)")
+	flags.StringVar(&c.strategy, "strategy", "", "the `name` of a built-in strategy (default: least-energy)")
 	flags.String(deadlineFactor.flag, "", deadlineFactor.usage)
 	flags.StringArrayVar(&c.params, "param", nil, "give a param of \"mapek rules workflows\" another value, as `NAME=VALUE` (repeatable)")
-	flags.Uint64Var(&c.settings.Seed, "seed", 1, "the seed of a generated graph")
+	flags.Uint64Var(&c.settings.Seed, "seed", 1, "the `number` that seeds a generated graph")
 	flags.StringVar(&c.config, "config", "", safetyUsage)
-	flags.BoolVar(&c.json, "json", false, "print the result as JSON")
+	addJSONFlag(cmd, &c.json)
 	flags.StringVar(&c.report, "report", "", "write a page with a Gantt chart to this HTML `file`")
 	flags.StringVar(&c.paths.Decisions, "decisions", "", "write every decision to this JSON Lines `file`")
 	flags.BoolVar(&c.events, "events", false, "only print the events that submit the workflow to \"mapek run\"")
-	flags.StringVar(&c.name, "name", "", "with --events, submit it under this `name` instead of its own")
+	flags.StringVar(&c.name, "name", "", "with --events: submit it under this `name` instead of its own")
 	return cmd
 }
 
@@ -64,9 +63,7 @@ func (c *scheduleCommand) printEvents(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	for _, warning := range warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
-	}
+	warn(cmd, warnings...)
 	graph.Name = cmp.Or(c.name, graph.Name)
 	writer := events.NewWriter(cmd.OutOrStdout())
 	for _, event := range graphworld.Submission(graph, time.Now().UTC()) {

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
+	"github.com/mapek-project/mapek/internal/hint"
 	"github.com/mapek-project/mapek/internal/testfile"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -18,11 +21,15 @@ server uses it for a file that starts with:
 		Example: `  mapek schema > .schemas/rules.json
   mapek schema tests > .schemas/tests.json`,
 		ValidArgs: []string{"rules", "tests"},
-		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		Args:      optionalArg,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			schema := rules.Schema
-			if len(args) == 1 && args[0] == "tests" {
+			switch {
+			case len(args) == 0 || args[0] == "rules":
+			case args[0] == "tests":
 				schema = testfile.Schema
+			default:
+				return fmt.Errorf("no schema %q%s", args[0], hint.For(args[0], cmd.ValidArgs))
 			}
 			_, err := cmd.OutOrStdout().Write(schema())
 			return err

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -34,18 +33,17 @@ Workflows have the strategies of "mapek schedule".`,
   mapek simulate --cluster cluster.yaml --workload traces/20110303 --unserved 0.1 --report day.html
   mapek simulate --workload jobs.swf --strategy idle-timeout --idle 15m --json
   mapek simulate --cluster fpga-64 --workload synthetic-fpga --tasks 10000 --strategy sap`,
-		Args: cobra.NoArgs,
+		Args: cobra.MatchAll(noArgs, needsFlag("workload", `a path or "generated"`)),
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd) },
 	}
-	c.addTo(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&c.workload, "workload", "", "the `path` of usage traces, a batch log, a workflow or FPGA tasks; or \"generated\" or \"synthetic-fpga\" for invented ones")
+	flags.StringVar(&c.workload, "workload", "", "the `path` of usage traces, a batch log, a workflow or FPGA tasks; or \"generated\" or \"synthetic-fpga\" for invented ones (required)")
 	flags.StringVar(&c.strategy, "strategy", "", "the `name` of a built-in strategy (default: the best for the workload)")
-	flags.StringVar(&c.rules, "rules", "", "run this rule `file` or folder instead, or beside --strategy")
+	addRulesFlag(cmd, &c.rules, "run the rule file or folder at this `path` instead, or beside --strategy")
+	c.add(cmd)
 	flags.StringVar(&c.paths.Actions, "actions", "", "write the actions to this CSV `file`")
 	flags.StringVar(&c.paths.Events, "record", "", "write the events to this `file`, for replay")
 	flags.StringVar(&c.paths.Decisions, "decisions", "", "write every decision to this JSON Lines `file`")
-	cobra.CheckErr(cmd.MarkFlagRequired("workload"))
 	return cmd
 }
 
@@ -66,9 +64,7 @@ func (c *simulateCommand) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	for _, warning := range result.Warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
-	}
+	warn(cmd, result.Warnings...)
 	if err := c.print(cmd.OutOrStdout(), scenario.Kind, result); err != nil {
 		return err
 	}
@@ -101,7 +97,7 @@ func (c *simulateCommand) simulate(cmd *cobra.Command, scenario *simulation.Scen
 
 func (c *simulateCommand) print(w io.Writer, kind *simulation.Kind, result *simulation.Result) error {
 	if c.json {
-		return json.NewEncoder(w).Encode(result.Totals)
+		return writeJSON(w, result.Totals)
 	}
 	if placed, ok := result.Totals.(*graphworld.Totals); ok && c.settings.Kind == simulation.Workflows {
 		if err := placed.WriteTable(w); err != nil {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -22,7 +21,7 @@ var paramFlags = []paramFlag{
 	{"unserved", "unserved_percent", "the `percent` of demand that headroom may leave unserved"},
 	{"power-cap", "power_cap_watts", "the most `watts` that headroom may plan for the cluster"},
 	{"minimize", "minimize", "`what` headroom saves: energy, or with --prices, cost or carbon"},
-	{"idle", "idle", "the `time` after which idle-timeout switches a node off, such as 15m"},
+	{"idle", "idle", "the `duration` after which idle-timeout switches a node off, such as 15m"},
 }
 
 const safetyUsage = "keep to the safety limits of this config `file`; its modes, sensors and effectors are not used"
@@ -35,23 +34,23 @@ type simulationFlags struct {
 	json           bool
 }
 
-func (f *simulationFlags) addTo(cmd *cobra.Command) {
+func (f *simulationFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.settings.Cluster, "cluster", "", "a cluster `file`, or a name from \"mapek clusters\" (default classic; taurus for a batch log, e1 for a workflow, fpga-128 for FPGA tasks)")
+	flags.StringVar(&f.settings.Cluster, "cluster", "", "a cluster `file`, or a name from \"mapek clusters\" (default: classic; taurus for a batch log, e1 for a workflow, fpga-128 for FPGA tasks)")
 	flags.StringVar(&f.settings.Governor, "governor", "", "give every host the frequency governor of this `name`, such as ondemand")
 	flags.StringVar(&f.settings.Prices, "prices", "", "a CSV `file` of the price or carbon of electricity over time")
-	flags.IntVar(&f.settings.Jobs, "jobs", 0, "run only this many jobs from the top of a batch log")
-	flags.IntVar(&f.settings.Tasks, "tasks", 1000, "how many tasks to generate")
-	flags.Uint64Var(&f.settings.Seed, "seed", 1, "the seed of a generated workload")
+	flags.IntVar(&f.settings.Jobs, "jobs", 0, "run only this `number` of jobs from the top of a batch log")
+	flags.IntVar(&f.settings.Tasks, "tasks", 1000, "the `number` of tasks to generate")
+	flags.Uint64Var(&f.settings.Seed, "seed", 1, "the `number` that seeds a generated workload")
 	flags.StringVar(&f.settings.Arrivals, "arrivals", "", "the `distribution` of synthetic-fpga's gaps: uniform (the default), poisson, gamma or gamma:SHAPE")
-	flags.Float64Var(&f.settings.Gap, "gap", 0, "the mean `seconds` between synthetic-fpga's arrivals (default 25.5)")
+	flags.Float64Var(&f.settings.Gap, "arrival-gap", 0, "the mean `seconds` between synthetic-fpga's arrivals (default 25.5)")
 	flags.StringArrayVar(&f.params, "param", nil, "give a param of the rules another value, as `NAME=VALUE` (repeatable)")
 	for _, short := range paramFlags {
 		flags.String(short.flag, "", short.usage)
 	}
 	flags.StringVar(&f.config, "config", "", safetyUsage)
 	flags.StringVar(&f.report, "report", "", "write a page with charts to this HTML `file`")
-	flags.BoolVar(&f.json, "json", false, "print the result as JSON")
+	addJSONFlag(cmd, &f.json)
 }
 
 // load reads a workload, and prints its warnings.
@@ -64,9 +63,7 @@ func (f *simulationFlags) load(cmd *cobra.Command, workload string) (*simulation
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range scenario.Warnings {
-		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
-	}
+	warn(cmd, scenario.Warnings...)
 	return scenario, nil
 }
 

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/mapek-project/mapek/internal/operate"
@@ -15,18 +13,16 @@ func newStatusCommand() *cobra.Command {
 		Use:     "status --data DIR",
 		Short:   "Show what a running loop is doing, waiting for and saving",
 		Example: "  mapek status --data /var/lib/mapek\n  mapek status --server https://mapek.example.org:8470 --json",
-		Args:    cobra.NoArgs,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, cancel := context.WithTimeout(cmd.Context(), answerWait)
-			defer cancel()
 			var status operate.Status
-			if err := where.get(ctx, "/v1/status", &status); err != nil {
+			if err := where.getPromptly(cmd.Context(), "/v1/status", &status); err != nil {
 				return err
 			}
 			return printAnswer(cmd, asJSON, &status)
 		},
 	}
 	where.add(cmd)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the status as one JSON object")
+	addJSONFlag(cmd, &asJSON)
 	return cmd
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -34,12 +32,7 @@ a test fails, and 2 if a file cannot be run or there is no test to run.`,
 		Example: `  mapek test rules/
   mapek test --run 'quiet host' cpu_test.yaml
   mapek test --strict --coverage --junit report.xml .`,
-		Args: func(_ *cobra.Command, paths []string) error {
-			if len(paths) == 0 {
-				return errors.New(`name the test files or folders to run, such as "."`)
-			}
-			return nil
-		},
+		Args: atLeast(1, `name the test files or folders to run, such as "."`),
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
@@ -48,7 +41,7 @@ a test fails, and 2 if a file cannot be run or there is no test to run.`,
 	flags.BoolVar(&c.show.Coverage, "coverage", false, "list the rules that no test covers")
 	flags.BoolVar(&c.runner.Strict, "strict", false, "fail a test that has a warning")
 	flags.StringVar(&c.junit, "junit", "", "also write JUnit XML to this `file`")
-	flags.BoolVar(&c.json, "json", false, "print the results as JSON")
+	addJSONFlag(cmd, &c.json)
 	return cmd
 }
 
@@ -68,7 +61,7 @@ func (c *testCommand) run(cmd *cobra.Command, paths []string) error {
 	for _, file := range report.Unusable {
 		fmt.Fprintln(cmd.ErrOrStderr(), file.Error)
 	}
-	switch err := c.write(cmd.OutOrStdout(), report); {
+	switch err := c.write(cmd, report); {
 	case err != nil:
 		return err
 	case len(report.Unusable) > 0:
@@ -82,15 +75,8 @@ func (c *testCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 }
 
-func (c *testCommand) write(stdout io.Writer, report *testrun.Report) (err error) {
-	if c.json {
-		encoder := json.NewEncoder(stdout)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(report)
-	} else {
-		err = report.WriteText(stdout, c.show)
-	}
+func (c *testCommand) write(cmd *cobra.Command, report *testrun.Report) error {
+	err := printResult(cmd, c.json, report, func(w io.Writer) error { return report.WriteText(w, c.show) })
 	if err != nil || c.junit == "" {
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mapek-project/mapek/internal/textfile"
 	"github.com/mapek-project/mapek/internal/timeline"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -38,7 +37,7 @@ all that they say with what was logged, byte for byte. The exit status is 1 if t
 		RunE: c.run,
 	}
 	c.add(cmd)
-	cmd.Flags().BoolVar(&c.json, "json", false, "print the result as one JSON object")
+	addJSONFlag(cmd, &c.json)
 	return cmd
 }
 
@@ -49,7 +48,6 @@ func (c *verifyCommand) run(cmd *cobra.Command, args []string) (err error) {
 	} else if args[0] != "-" {
 		name = args[0]
 		source, err = os.Open(name)
-		err = textfile.Plainly(err)
 	}
 	if err != nil {
 		return err

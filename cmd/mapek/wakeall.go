@@ -11,7 +11,6 @@ import (
 
 	"github.com/mapek-project/mapek/internal/client"
 	"github.com/mapek-project/mapek/internal/rescue"
-	"github.com/mapek-project/mapek/internal/textfile"
 	"github.com/mapek-project/mapek/internal/timeline"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -25,15 +24,22 @@ type wakeAllCommand struct {
 
 func newWakeAllCommand() *cobra.Command {
 	var c wakeAllCommand
-	cmd := c.build(knowledge.OrderWakeAll, "wake-all", "Wake every host that the loop put to sleep, and pause it")
-	cmd.Long = `Wake every host that the loop put to sleep, in batches, and pause the loop.
+	c.command.Order = knowledge.OrderWakeAll
+	cmd := &cobra.Command{
+		Use:   "wake-all --data DIR",
+		Short: "Wake every host that the loop put to sleep, and pause it",
+		Long: `Wake every host that the loop put to sleep, in batches, and pause the loop.
 
 If the loop does not answer, this command calls the effector itself for the hosts listed in the data
-folder, and the loop comes back paused. The exit status is then 1 if a call failed.`
-	cmd.RunE = c.run
+folder, and the loop comes back paused. The exit status is then 1 if a call failed.`,
+		Example: "  mapek wake-all --data /var/lib/mapek\n  mapek wake-all --data /var/lib/mapek --direct --gap 10s",
+		Args:    noArgs,
+		RunE:    c.run,
+	}
+	c.add(cmd)
 	cmd.Flags().BoolVar(&c.direct, "direct", false, "call the effector without asking the loop first")
 	cmd.Flags().StringVar(&c.config, "config", "", "without the loop: the config `file` (default: the one that it last ran with)")
-	cmd.Flags().DurationVar(&c.gap, "gap", 0, "without the loop: the `time` between batches (default: the hosts' boot time)")
+	cmd.Flags().Var(newDurationFlag(&c.gap, 0), "gap", "without the loop: the `duration` between batches (default: the hosts' boot time)")
 	return cmd
 }
 
@@ -59,7 +65,7 @@ func (c *wakeAllCommand) run(cmd *cobra.Command, _ []string) error {
 
 func (c *wakeAllCommand) withoutLoop(cmd *cobra.Command) error {
 	if _, err := os.Stat(c.target.DataDir); err != nil {
-		return textfile.Plainly(err)
+		return err
 	}
 	if c.config == "" {
 		address, err := client.AddressIn(c.target.DataDir)
@@ -78,7 +84,7 @@ func (c *wakeAllCommand) withoutLoop(cmd *cobra.Command) error {
 	if cmd.Flags().Changed("gap") {
 		waker.Gap = &c.gap
 	}
-	report, err := waker.WakeAll(cmd.Context(), c.command)
+	report, err := waker.WakeAll(cmd.Context(), c.signed())
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mapek-project/mapek/internal/playback"
+)
+
+const nameEventFiles = `name the files of events to replay, or "-" for standard input`
+
+// eventFiles is the flags of every command that replays files.
+type eventFiles struct{ year int }
+
+func (e *eventFiles) add(cmd *cobra.Command) {
+	cmd.Flags().IntVar(&e.year, "year", 0, "the `year` in which a log starts, if its times have none")
+}
+
+func (e *eventFiles) files(cmd *cobra.Command, paths []string) playback.Files {
+	stderr := cmd.ErrOrStderr()
+	files := playback.Files{Paths: paths, Stdin: cmd.InOrStdin(), Year: e.year, Trouble: stderr}
+	if isTerminal(stderr) {
+		files.MaxBadLines = 20
+		files.Progress = func(first, last time.Time) (func(time.Time), func()) {
+			bar := newProgress(stderr, "replaying", first, last)
+			return bar.reach, bar.clear
+		}
+	}
+	return files
+}
+
+func finishPlaying(player *playback.Player, warnings []string) error {
+	if player.Report(warnings); player.Skipped().Bad > 0 {
+		return errFound
+	}
+	return nil
+}
