@@ -73,6 +73,7 @@ func TestFromAnArchive(t *testing.T) {
 
 	assert.Equal(t, read(t, checkout, "LICENSE"), read(t, folder, "LICENSE"))
 	notices := read(t, folder, "THIRD-PARTY-NOTICES")
+	assert.NotRegexp(t, `\n==== .*/pkg/mod/`, notices, "it holds the builder's paths")
 	for _, heading := range []string{`Go/LICENSE`, `github.com/nats-io/nats-server/v2@\S+/LICENSE`, `github.com/klauspost/compress@\S+/s2/LICENSE`} {
 		assert.Regexp(t, "\n==== "+heading+"\n", notices)
 	}
@@ -102,7 +103,7 @@ func TestCompletionInBash(t *testing.T) {
 		"mapek simulate --cluster fp":   {"fpga-64", "fpga-128"},
 		"mapek simulate --cluster si":   {"site.yaml"},
 		"mapek schedule --strategy he":  {"heft", "heft-dvfs"},
-		"mapek run --only monitor,p":    {"monitor,planner"},
+		"mapek run --only monitor,p":    {`monitor\,planner`},
 		"mapek init --for ":             {"kubernetes", "slurm", "oar"},
 		"mapek rules ener":              {"energy"},
 		"mapek status --data s":         {"state"},

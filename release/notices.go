@@ -47,7 +47,7 @@ func notices(ctx context.Context, target platform) ([]byte, error) {
 // linkedFolders gives, for Go and each module, the folders from its top down to its linked packages.
 // Code that a module has borrowed has its licence in one of them.
 func linkedFolders(ctx context.Context, target platform) (map[string][]string, error) {
-	const format = "{{if .Standard}}Go\t{{.Root}}\t{{.Root}}{{else if not .Module.Main}}{{.Module.Path}}@{{.Module.Version}}\t{{.Module.Dir}}\t{{.Dir}}{{end}}"
+	const format = "{{if .Standard}}Go\t{{context.GOROOT}}\t{{context.GOROOT}}{{else if not .Module.Main}}{{.Module.Path}}@{{.Module.Version}}\t{{.Module.Dir}}\t{{.Dir}}{{end}}"
 	list, err := target.goCommand(ctx, "list", "-deps", "-f", format, "./cmd/mapek")
 	if err != nil {
 		return nil, err

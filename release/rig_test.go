@@ -109,7 +109,7 @@ func useAsANewcomer(t *testing.T, in place, mapek string) (said version) {
 
 	in.run(t, mapek, "init", "mine")
 	in.run(t, mapek, "check", "--strict", "mine")
-	assert.Regexp(t, `[1-9]\d* passed`, in.run(t, mapek, "test", "mine"))
+	assert.Regexp(t, `[1-9]\d* tests passed`, in.run(t, mapek, "test", "mine"))
 	assert.Contains(t, in.run(t, mapek, "replay", "--json", "--rules", "mine", "mine/events.jsonl"), `"kind":"action"`)
 	return said
 }
