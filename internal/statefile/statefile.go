@@ -10,7 +10,8 @@ import (
 	"path/filepath"
 )
 
-const format = 1
+// Format is the version of these files.
+const Format = 1
 
 type envelope struct {
 	Format  int             `json:"format"`
@@ -24,8 +25,8 @@ func Read(path string, content any) error {
 		return err
 	}
 	var stored envelope
-	if err = json.Unmarshal(text, &stored); err == nil && stored.Format > format {
-		return fmt.Errorf("%s has format %d, and this version reads up to %d: run the version that wrote it", path, stored.Format, format)
+	if err = json.Unmarshal(text, &stored); err == nil && stored.Format > Format {
+		return fmt.Errorf("%s has format %d, and this version reads up to %d: run the version that wrote it", path, stored.Format, Format)
 	}
 	if err == nil {
 		err = json.Unmarshal(stored.Content, content)
@@ -47,7 +48,7 @@ func Write(path string, content any) error {
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(json.NewEncoder(draft).Encode(envelope{format, text}), draft.Sync(), draft.Close()); err == nil {
+	if err = errors.Join(json.NewEncoder(draft).Encode(envelope{Format, text}), draft.Sync(), draft.Close()); err == nil {
 		err = os.Rename(draft.Name(), path)
 	}
 	if err != nil {
