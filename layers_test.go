@@ -68,3 +68,9 @@ func TestComponentsHaveNoWayOut(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryPackageSaysWhatItIs(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{if and .GoFiles (not .Doc)}}{{.ImportPath}}{{end}}`, "./...").Output()
+	require.NoError(t, err)
+	assert.Empty(t, strings.Fields(string(out)), "these have no doc comment")
+}
