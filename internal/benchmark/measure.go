@@ -26,6 +26,8 @@ type finished struct {
 	*os.ProcessState
 }
 
+func (f finished) cpuSeconds() float64 { return (f.UserTime() + f.SystemTime()).Seconds() }
+
 func (b *bench) execute(program string, args ...string) (finished, error) {
 	command := exec.CommandContext(b.ctx, program, args...)
 	fmt.Fprintln(os.Stderr, "running", strings.Join(command.Args, " "))
@@ -44,7 +46,7 @@ func (b *bench) measure(program string, args ...string) (simulation.Figures, err
 	if err != nil {
 		return nil, err
 	}
-	figures := simulation.Figures{cpu.Key: (done.UserTime() + done.SystemTime()).Seconds(), memory.Key: peakMegabytes(done.ProcessState)}
+	figures := simulation.Figures{cpu.Key: done.cpuSeconds(), memory.Key: peakMegabytes(done.ProcessState)}
 	err = json.Unmarshal(done.stdout, &figures)
 	return figures, err
 }

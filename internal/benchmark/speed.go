@@ -11,11 +11,13 @@ import (
 	"github.com/mapek-project/mapek/internal/simulation"
 )
 
+// repeats is how many runs a time that is set beside another program's is the least of.
+const repeats = 3
+
 func (b *bench) tool(name string) string { return filepath.Join(b.data, "..", "tools", name) }
 
 // referee has the independent program score a day's actions, and compares energies and times.
 func (b *bench) referee() (*table, error) {
-	const repeats = 3
 	var (
 		scored      = simulation.Metric{Key: "scored", Label: "Difference in energy", Unit: "%", Decimals: 3}
 		refereesCPU = simulation.Metric{Key: "referee", Label: "Referee's CPU", Unit: "s", Decimals: 1}
@@ -48,16 +50,20 @@ func (b *bench) replay() (*table, error) {
 	if err != nil {
 		return nil, err
 	}
+	return replayTable("CLIPS", figures), nil
+}
+
+func replayTable(rival string, figures simulation.Figures) *table {
 	metrics := []simulation.Metric{
 		{Key: "firings", Label: "Firings"},
 		{Key: "mapek_us_per_event", Label: "`mapek replay`", Unit: "µs an event", Decimals: 1},
-		{Key: "clips_us_per_event", Label: "CLIPS", Unit: "µs an event", Decimals: 1},
+		{Key: strings.ToLower(rival) + "_us_per_event", Label: rival, Unit: "µs an event", Decimals: 1},
 		{Key: "ratio", Label: "Ratio", Decimals: 1},
 	}
 	t := newTable("Load", metrics)
 	t.timed = true
 	t.add("100 rules, 200,000 events", figures, metrics)
-	return t, nil
+	return t
 }
 
 // goBenchmark makes a row of each case of a Go benchmark, and a column of each of its units.
