@@ -117,7 +117,8 @@ func (p *packer) empty(goal hostGoal) error {
 		reason = "no other running host can take " + stuck.Name + p.obstacles(stuck, false)
 	}
 	err := p.settle(goal, append(candidates, p.economise(n)...), reason)
-	if n.leaving = false; n.On && wasLeaving {
+	n.leaving = false
+	if n.On && wasLeaving {
 		p.targets.add(n)
 	}
 	return err

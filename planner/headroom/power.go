@@ -27,7 +27,8 @@ func peak(host *simbridge.Host) knowledge.Watts {
 }
 
 func newPowerBudget(model *simbridge.Model, limit knowledge.Watts) (b powerBudget) {
-	if b.limit = limit; limit == 0 {
+	b.limit = limit
+	if limit == 0 {
 		return b
 	}
 	for _, host := range model.Hosts {
