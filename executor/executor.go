@@ -53,7 +53,11 @@ func (e *Executor) Step(in knowledge.Record, out *knowledge.Outbox) error {
 	if _, raw := in.Body.(*knowledge.Events); raw {
 		return nil
 	}
-	e.now, e.out, e.census = in.Time, out, nil
+	// A round can bring thousands of plans, and a plan alone changes no host.
+	if _, plan := in.Body.(*knowledge.Plan); !plan || !in.Time.Equal(e.now) {
+		e.census = nil
+	}
+	e.now, e.out = in.Time, out
 	switch body := in.Body.(type) {
 	case *knowledge.Plan:
 		if body.State == knowledge.Planned {

@@ -26,6 +26,10 @@ type saver struct {
 	name   string
 	at     bus.Cursor
 	replay replayCost
+	// size and effort are those of the last snapshot. A large state is saved less often, or saving
+	// it would take more than all other work.
+	size int
+	effort time.Duration
 
 	// storing is held while a snapshot is stored. It guards saved, the sequence of the last one's place.
 	storing sync.Mutex
@@ -69,8 +73,8 @@ func (s *saver) due(last bool) bool {
 		return cost.entries > 0 && (options.DataDir != "" || options.NATS.URL != "")
 	}
 	// The log is trimmed from one snapshot to another, so those steps must be small beside its limits.
-	return int64(cost.bytes) >= min(replayBytes, options.Retention.LogBytes/4) || cost.entries >= replayEntries ||
-		cost.busy >= replayTime || cost.last.Sub(cost.first) > min(replaySpan, options.Retention.LogAge/4)
+	return int64(cost.bytes) >= min(int64(max(replayBytes, 2*s.size)), options.Retention.LogBytes/4) || cost.entries >= replayEntries ||
+		cost.busy >= max(replayTime, 4*s.effort) || cost.last.Sub(cost.first) > min(replaySpan, options.Retention.LogAge/4)
 }
 
 // save returns once it has the state, and stores that while the reader goes on. It only warns if
@@ -87,7 +91,10 @@ func (s *saver) save(ctx context.Context, last bool, state func() ([]byte, error
 		var err error
 		s.saved, err = s.live.log.Save(ctx, s.name, s.saved, s.at, func() ([]byte, error) {
 			defer release()
-			return state()
+			began := time.Now()
+			encoded, err := state()
+			s.size, s.effort = len(encoded), time.Since(began)
+			return encoded, err
 		})
 		if err != nil {
 			s.live.options.Logger.Warn().Str("component", s.name).Err(err).Msg("took no snapshot")

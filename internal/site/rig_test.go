@@ -24,7 +24,7 @@ import (
 
 // room is a cluster with a scheduler and BMCs, and a live loop that manages it.
 type room struct {
-	t        *testing.T
+	t        testing.TB
 	settings *config.Config
 	folder   string
 	live     *loop.Live
@@ -55,7 +55,7 @@ power_models:
   - {hosts: {names: [n2]}, watts: [95, 190]}
 `
 
-func newRoom(t *testing.T, nodes ...string) *room {
+func newRoom(t testing.TB, nodes ...string) *room {
 	r := &room{t: t, folder: t.TempDir(), nodes: map[string]*connector.Node{}, power: map[string]knowledge.HostState{}, events: map[string]int{}}
 	path := filepath.Join(t.TempDir(), "site.yaml")
 	require.NoError(t, os.WriteFile(path, []byte(roomConfig), 0o600))
