@@ -29,7 +29,7 @@ func newDemoCommand() *cobra.Command {
 		Use:     "demo [--serve [ADDRESS]]",
 		Short:   "Watch the loop manage a simulated cluster, here or in a browser",
 		Example: "  mapek demo\n  mapek demo --serve\n  mapek demo --serve 127.0.0.1:8080 --mode approve",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    optionalArg,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 && flags.serve != demoAddress {
 				return fmt.Errorf("demo takes no argument but an address after --serve, and got %q", args[0])

@@ -25,20 +25,13 @@ const (
 
 var update = flag.Bool("update", false, "rewrite "+referencePage+", and add what is new to "+commandRecord)
 
-// wholeTree has the commands that cobra adds only as it runs.
-func wholeTree() *cobra.Command {
-	root := newRootCommand()
-	root.InitDefaultCompletionCmd()
-	return root
-}
-
 func readLF(path string) (string, error) {
 	text, err := os.ReadFile(path)
 	return strings.ReplaceAll(string(text), "\r\n", "\n"), err
 }
 
 func TestReferencePageIsUpToDate(t *testing.T) {
-	want := reference(wholeTree())
+	want := reference(newRootCommand())
 	if *update {
 		require.NoError(t, os.WriteFile(referencePage, []byte(want), 0o666))
 	}
@@ -54,7 +47,7 @@ func TestReferenceKeepsEveryRecordedFlag(t *testing.T) {
 		require.NoError(t, err)
 	}
 	recorded := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
-	present := surface(wholeTree())
+	present := surface(newRootCommand())
 	slices.Sort(present)
 
 	require.Empty(t, without(recorded, present), "these were released, and cannot be removed or changed")

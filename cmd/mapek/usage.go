@@ -92,7 +92,8 @@ func needsFlag(name, what string) cobra.PositionalArgs {
 	}
 }
 
-// setUpHelp wraps long lines, and makes help on an unknown command an error, which to cobra it is not.
+// setUpHelp wraps long lines. It also has cobra's own commands refuse an unknown command or shell,
+// which they would answer with help and the status 0.
 func setUpHelp(root *cobra.Command) {
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", fmt.Sprintf(".FlagUsagesWrapped %d ", helpWidth)))
 	root.SetFlagErrorFunc(badUsage)
@@ -102,5 +103,13 @@ func setUpHelp(root *cobra.Command) {
 	help.Args = func(_ *cobra.Command, args []string) error {
 		_, _, err := root.Find(args)
 		return err
+	}
+
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Example = "  mapek completion zsh > _mapek"
+	completion.Args = nil
+	completion.RunE = func(cmd *cobra.Command, _ []string) error {
+		return badUsage(cmd, errors.New("name a shell: bash, zsh, fish or powershell"))
 	}
 }

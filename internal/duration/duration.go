@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// Max is far beyond any rule's need, and keeps every deadline within what a time can hold.
-const Max = 3650 * 24 * time.Hour
+// longest is far beyond any rule's need, and keeps every deadline within what a time can hold.
+const longest = 3650 * 24 * time.Hour
 
 var days = regexp.MustCompile(`[0-9.]+d`)
 
@@ -25,8 +25,8 @@ func Parse(text string) (time.Duration, error) {
 		return strconv.FormatFloat(24*n, 'f', -1, 64) + "h"
 	})
 	length, err := time.ParseDuration(inHours)
-	if err != nil || length.Abs() > Max {
-		return 0, fmt.Errorf("%.40q is not a length of time, such as 90s, 10m, 1h30m or 7d, of up to %s", text, Format(Max))
+	if err != nil || length.Abs() > longest {
+		return 0, fmt.Errorf("%.40q is not a length of time, such as 90s, 10m, 1h30m or 7d, of up to %s", text, Format(longest))
 	}
 	return length, nil
 }

@@ -63,8 +63,8 @@ func (r *Reader) findHeader(required []string, has func(name string) bool) error
 }
 
 func (r *Reader) checkHeader() error {
-	if len(r.header) > MaxColumns {
-		return fmt.Errorf("more than the limit of %d columns", MaxColumns)
+	if len(r.header) > maxColumns {
+		return fmt.Errorf("more than the limit of %d columns", maxColumns)
 	}
 	seen := make(map[string]bool)
 	for _, name := range r.header {

@@ -19,7 +19,7 @@ type lines struct {
 
 func newLines(text io.Reader) *lines {
 	l := &lines{scanner: bufio.NewScanner(text)}
-	l.scanner.Buffer(make([]byte, 16<<10), MaxRowSize)
+	l.scanner.Buffer(make([]byte, 16<<10), maxRowSize)
 	l.scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		end := bytes.IndexAny(data, "\r\n")
 		switch {
@@ -39,7 +39,7 @@ func newLines(text io.Reader) *lines {
 // peek returns the nth line from here, counting from 0. It looks no further than a row could reach.
 func (l *lines) peek(n int) (line string, ok bool) {
 	for n >= len(l.ahead) {
-		if l.size > MaxRowSize || !l.scanner.Scan() {
+		if l.size > maxRowSize || !l.scanner.Scan() {
 			return "", false
 		}
 		l.ahead = append(l.ahead, l.scanner.Text())
@@ -66,7 +66,7 @@ func (l *lines) err() error {
 	case err == nil:
 		return io.EOF
 	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("a line is longer than the limit of %d bytes", MaxRowSize)
+		return fmt.Errorf("a line is longer than the limit of %d bytes", maxRowSize)
 	default:
 		return err
 	}

@@ -16,8 +16,8 @@ import (
 
 // Limits on a file.
 const (
-	MaxRowSize = 1 << 20
-	MaxColumns = 1000
+	maxRowSize = 1 << 20
+	maxColumns = 1000
 
 	maxTitleLines = 100
 	maxRowLines   = 100

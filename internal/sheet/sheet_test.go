@@ -54,8 +54,8 @@ func TestRows(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	assert.Equal(t, []string{"2: 1|2", "3: a line is longer than the limit of 1048576 bytes"},
-		rows("a,b\n1,2\n"+strings.Repeat("x", MaxRowSize+1)))
-	assert.Equal(t, []string{"1: more than the limit of 1000 columns"}, rows("a"+strings.Repeat(",", MaxColumns)+"b\n"))
+		rows("a,b\n1,2\n"+strings.Repeat("x", maxRowSize+1)))
+	assert.Equal(t, []string{"1: more than the limit of 1000 columns"}, rows("a"+strings.Repeat(",", maxColumns)+"b\n"))
 }
 
 func TestReadsWhatEncodingCSVWrites(t *testing.T) {
