@@ -80,7 +80,7 @@ func (r *round) readAll(ctx context.Context, due, served []string, report func([
 			report(answers)
 			if answers = nil; len(owed) > 0 { // or the turn might never end
 				urgent := slices.DeleteFunc(slices.Clone(served), func(host string) bool { return reading[host] || !r.member.isUrgent(host) })
-				queue = append(urgent, slices.DeleteFunc(queue, r.member.isUrgent)...)
+				queue = slices.Concat(urgent, slices.DeleteFunc(queue, r.member.isUrgent))
 			}
 		}
 	}
