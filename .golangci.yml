@@ -1,7 +1,7 @@
 version: "2"
 run:
   timeout: 10m
-  build-tags: [bed]
+  build-tags: [bed, release]
 linters:
   default: standard
   enable:
