@@ -21,11 +21,11 @@ import (
 func TestGruleFiresWhenMapekDoes(t *testing.T) {
 	chance := rand.New(rand.NewPCG(1, 2))
 	level := func() float64 { return 90 + float64(chance.IntN(20))/2 }
-	ruleFile := "version: 1\nevents: {sample: {cpu: number, temp: number}}\nsymptoms:\n"
+	ruleFile := []byte("version: 1\nevents: {sample: {cpu: number, temp: number}}\nsymptoms:\n")
 	for n := range 100 {
-		ruleFile += fmt.Sprintf("  - {name: r%d, on: sample, when: data.cpu > %v && data.temp > %v}\n", n, level(), level())
+		ruleFile = fmt.Appendf(ruleFile, "  - {name: r%d, on: sample, when: data.cpu > %v && data.temp > %v}\n", n, level(), level())
 	}
-	set, err := rules.Parse(knowledge.RuleFile{Name: "rules.yaml", Text: ruleFile})
+	set, err := rules.Parse(knowledge.RuleFile{Name: "rules.yaml", Text: string(ruleFile)})
 	require.NoError(t, err)
 	ours := map[firing]int{}
 	mapek, err := loop.NewReplay(loop.Options{Rules: set, OnRecord: func(record knowledge.Record) error {
@@ -44,7 +44,7 @@ func TestGruleFiresWhenMapekDoes(t *testing.T) {
 			{Name: "cpu", Value: knowledge.Number(data.CPU)}, {Name: "temp", Value: knowledge.Number(data.Temp)},
 		}}))
 	}
-	base, err := compile([]byte(ruleFile))
+	base, err := compile(ruleFile)
 	require.NoError(t, err)
 	require.NoError(t, replay(base, &events, &output))
 	theirs := map[firing]int{}
