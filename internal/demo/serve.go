@@ -82,5 +82,5 @@ func (s Show) perform(ctx context.Context, w io.Writer, stage *stage, listener n
 const invitation = `
   http://%s/#token=%s
 
-Open that link. A simulated day takes 6 minutes. Ctrl-C ends the demo.
+Open that link. A simulated day takes 12 minutes. Ctrl-C ends the demo.
 `

@@ -17,7 +17,7 @@ import (
 const (
 	// beat is the real time between two moves of the clock. A move is a stride or, while all that
 	// is left to do is a person's, a beat: then nothing overtakes a plan while they read it.
-	beat, stride = 250 * time.Millisecond, time.Minute
+	beat, stride = 250 * time.Millisecond, 30 * time.Second
 	meterEvery   = 5 * time.Minute
 	// keptLog bounds the time that an explanation takes, to that of about two days.
 	keptLog = 16 << 20

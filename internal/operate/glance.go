@@ -41,12 +41,12 @@ func (g *glances) forget() {
 	g.latest = nil
 }
 
-// Glance returns the present, as of the last order or less than a second ago.
+// Glance returns the present, as of the last order or less than a second ago, by the wall's clock and the loop's.
 func (c *Console) Glance() *Glance {
 	g := &c.glances
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.latest == nil || time.Since(g.taken) > glanceLife {
+	if g.latest == nil || max(time.Since(g.taken), c.now().Sub(g.latest.Status.Time)) > glanceLife {
 		g.latest, g.taken = c.takeGlance(), time.Now()
 	}
 	return g.latest

@@ -107,4 +107,5 @@ func BenchmarkCatchUp(b *testing.B) {
 		r.journal = journal{}
 		r.recent(Filter{})
 	}
+	require.Equal(b, uint64(5000), r.journal.tallies[ruleKey{knowledge.KindAction, knowledge.DoPowerOff}].States[knowledge.Observed])
 }

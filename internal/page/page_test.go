@@ -117,8 +117,18 @@ func TestOrdersExplanationsAndMarkup(t *testing.T) {
 	b.press(kb.Escape)
 	b.await(`document.querySelector("#panel").hidden`)
 
+	// Someone else answers a plan while its dialog is open.
+	b.click(`[aria-label="Approve sleep of n3"]`)
+	plan := eval[string](b, `document.querySelector('[aria-label="Approve sleep of n3"]').dataset.plan`)
+	_, err := r.console.Command(t.Context(), knowledge.Command{Order: knowledge.OrderReject, Plan: knowledge.ID(plan), By: "\u202eops"})
+	require.NoError(t, err)
+	b.press(kb.Enter)
+	b.sees("#refusal", "Refused: no plan")
+	b.press(kb.Escape)
+	b.sees(".timeline li", "rejected by \ufffdops")
+
 	b.order(`[aria-label="Reject sleep of n2"]`, "power_off n2", "")
-	b.sees(".timeline li", "switch off n2 · rejected")
+	b.sees(".timeline li", "switch off n2 rejected")
 	b.order("[data-order=pause]", "Pause the loop?", "storm")
 	b.sees("main .notice", "Paused: storm.")
 	b.order("[data-order=resume]", "Resume the loop?", "")

@@ -2,11 +2,18 @@ package page_test
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"flag"
+	"image"
+	"image/color"
+	"image/draw"
+	"image/png"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -54,8 +61,23 @@ func (b *tab) picture(name string) {
 		const chart = document.querySelector("#chart svg");
 		return !chart?.checkVisibility() || chart.viewBox.baseVal.width === chart.parentElement.clientWidth;
 	})()`)
-	image := run(b, chromedp.CaptureScreenshot())
-	require.NoError(b.tb, os.WriteFile(filepath.Join(*pictures, name+".png"), image, 0o600))
+	screen, err := png.Decode(bytes.NewReader(run(b, chromedp.CaptureScreenshot())))
+	require.NoError(b.tb, err)
+	var file bytes.Buffer
+	require.NoError(b.tb, (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(&file, inCommonColors(screen)))
+	require.NoError(b.tb, os.WriteFile(filepath.Join(*pictures, name+".png"), file.Bytes(), 0o600))
+}
+
+// inCommonColors keeps the 256 commonest, which makes for a much smaller file.
+func inCommonColors(screen image.Image) image.Image {
+	counts, bounds := map[color.Color]int{}, screen.Bounds()
+	for i := range bounds.Dx() * bounds.Dy() {
+		counts[screen.At(i%bounds.Dx(), i/bounds.Dx())]++
+	}
+	palette := slices.SortedFunc(maps.Keys(counts), func(a, b color.Color) int { return counts[b] - counts[a] })
+	reduced := image.NewPaletted(bounds, palette[:min(len(palette), 256)])
+	draw.Draw(reduced, bounds, screen, image.Point{}, draw.Src)
+	return reduced
 }
 
 // The manual's pictures: go test ./internal/page -run Pictures -pictures "$PWD/docs/images"
@@ -63,8 +85,8 @@ func TestPicturesForTheManual(t *testing.T) {
 	if *pictures == "" {
 		t.Skip("needs -pictures")
 	}
-	b := openDemo(t, knowledge.ModeAct, 33*time.Hour)
-	b.resize(1366, 790)
+	b := openDemo(t, knowledge.ModeAct, 33*time.Hour+15*time.Minute)
+	b.resize(1366, 762)
 	b.sees("main", "Energy saved")
 	b.picture("page")
 
@@ -74,7 +96,7 @@ func TestPicturesForTheManual(t *testing.T) {
 	b.click(`[name=find]`)
 	b.press("switch off")
 	b.await(`[...document.querySelectorAll(".timeline .why")].every((e) => e.innerText.includes("switch off"))`)
-	b.click(".timeline li:nth-child(3) a")
-	b.sees("#panel", "Candidates")
+	b.click(".timeline li:nth-child(6) a")
+	b.sees("#panel", "drew before")
 	b.picture("decision")
 }

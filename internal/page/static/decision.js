@@ -27,7 +27,7 @@ export function decisionPanel(content, full) {
     h("ol.chain", {}, chain.toReversed().map(cause)),
     inquiryButton("Show conditions and events"),
     prediction && [h("h3", {}, "Candidates ", badge("modelled", content)), candidates(prediction, target.state === "declined")],
-    trial && [h("h3", {}, "Predicted against measured"), outcome(trial, content)],
+    trial && [h("h3", {}, `Predicted against ${basisName("measured", content)}`), outcome(trial, content)],
     sketch?.steps && [h("h3", {}, "Steps"), steps(plan?.steps ?? sketch.steps), !plan && !!sketch.steps_left_out && note(`And ${number(sketch.steps_left_out)} more.`)],
   ];
   return { title: `${target.name} ${target.subject}`, body };
@@ -43,7 +43,7 @@ function cause(states) {
     (values ?? given) && h("p", {}, h("code", {}, pairs(values ?? given))),
     events.length > 0 && h("details", {}, h("summary", {}, count(events.length, "event"), !!omitted && `, and ${number(omitted)} left out`),
       events.map((event) => note(`${clock(event.time)} ${event.type}: ${pairs(event.data)}`))),
-    h("p.states", {}, states.map(({ state, reason }) => [chip(state), reason && h("span", {}, reason)])));
+    h("p.states", {}, states.map(({ state, reason }) => [chip(state), reason !== state && reason && h("span", {}, reason)])));
 }
 
 /** @param {Prediction} prediction @param {boolean} declined */

@@ -19,9 +19,12 @@ export function h(tag, attributes = {}, ...children) {
   return element;
 }
 
+// With these, a name could make the text around it read backwards.
+const reordering = /[\u202a-\u202e\u2066-\u2069]/g;
+
 /** @param {Child[]} children */
 const nodes = (children) =>
-  children.flat(3).flatMap((child) => (child instanceof Node ? child : child || child === 0 ? new Text(String(child)) : []));
+  children.flat(3).flatMap((child) => (child instanceof Node ? child : child || child === 0 ? new Text(String(child).replace(reordering, "\ufffd")) : []));
 
 /** @param {string} id */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));

@@ -7,7 +7,7 @@ export const number = (value, digits = 0) => value.toLocaleString("en", { minimu
 export const amount = (value) => number(value, Math.abs(value) >= 100 ? 0 : Math.abs(value) >= 10 ? 1 : 2);
 
 /** @param {number} kWh */
-export const change = (kWh) => `${kWh < 0 ? "−" : "+"}${number(Math.abs(kWh), 3)} kWh`;
+export const change = (kWh) => `${Math.abs(kWh) < 0.0005 ? "" : kWh < 0 ? "−" : "+"}${number(Math.abs(kWh), 3)} kWh`;
 
 /** @param {number} watts @returns {[string, string]} the figure and its unit */
 export const power = (watts) => (watts < 1000 ? [number(watts), "W"] : [amount(watts / 1000), "kW"]);

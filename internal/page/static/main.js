@@ -86,6 +86,7 @@ function askForToken(...problem) {
   content = undefined;
   for (const id of ["bar", "main", "panel", "confirm-text"]) patch(byId(id));
   document.title = "mapek";
+  byId("cancel").click();
   sayProblem(...problem);
   byId("desk").hidden = true;
   byId("sign-in").hidden = false;

@@ -33,7 +33,7 @@ function wording(name, content, plan) {
   const dry = content.mode === "observe";
   return {
     verb: "Wake all", title: "Wake all hosts?", done: dry ? "Paused. The loop only observes, so it wakes nothing." : "Waking all, in batches, and paused.",
-    text: `The loop has put ${count(content.asleep, "host")} to sleep. It ${dry ? "would wake" : "wakes"} them in batches, and stays paused until it is resumed.`,
+    text: `The loop has put ${count(content.asleep, "host")} to sleep. It ${dry ? "would wake" : "wakes"} hosts in batches, and then stays paused until it is resumed.`,
   };
 }
 

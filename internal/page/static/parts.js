@@ -74,7 +74,7 @@ function row(decision) {
     h("time", { datetime: time }, h("span", {}, `${day(time)} `), clock(time)),
     h("span.kind", {}, kind),
     h("span.what", {}, h("b", {}, name), ` ${subject}`),
-    h("span.why", {}, [summary, reason].filter(Boolean).join(" · ") || pairs(decision.with ?? decision.values)),
+    h("span.why", {}, [summary, reason !== state && reason].filter(Boolean).join(" · ") || pairs(decision.with ?? decision.values)),
     h("span.change", {}, predicted !== undefined && `${change(predicted)} predicted`),
     chip(state),
   ));

@@ -1,6 +1,8 @@
 // Arrow keys within a long list. One that has `data-roving` is a single stop for the Tab key.
 
 const items = "a, [role=option]";
+// How many items away the next row is looked for.
+const reach = 1500;
 
 /**
  * Returns the nearest item of the next row up or down, as they are laid out.
@@ -11,7 +13,8 @@ const items = "a, [role=option]";
 function inNextRow(all, from, direction) {
   const origin = from.getBoundingClientRect();
   let [best, least] = [from, Infinity];
-  for (const item of all) {
+  const at = all.indexOf(from);
+  for (const item of direction > 0 ? all.slice(at, at + reach) : all.slice(Math.max(at - reach, 0), at)) {
     const box = item.getBoundingClientRect();
     const ahead = direction * (box.top - origin.top);
     const distance = ahead + 2 * Math.abs(box.left - origin.left);
