@@ -44,8 +44,8 @@ func TestAnotherModuleEmbedsTheLoop(t *testing.T) {
 		write(t, filepath.Join(theirs.dir, name), read(t, source, "examples/embed", name))
 	}
 	theirs.run(t, "go", "mod", "init", "example.org/pool")
-	theirs.run(t, "go", "mod", "edit", "-replace", module+"="+source)
-	theirs.run(t, "go", "get", ".")
+	theirs.run(t, "go", "mod", "edit", "-require", module+"@v1.0.0", "-replace", module+"="+source)
+	theirs.run(t, "go", "mod", "tidy")
 	assert.Contains(t, theirs.run(t, "go", "run", "."), "workers: 6")
 }
 
