@@ -50,6 +50,8 @@ func who(chain []explain.Link) (answer string) {
 			answer = link.Reason
 		case link.State == knowledge.Awaiting:
 			answer = "nobody has approved it"
+		case first && link.Rule == "":
+			answer = "the executor itself, as " + link.Reason
 		case first:
 			answer = fmt.Sprintf("the rule %s (%s), with no person asked", link.Name, link.Rule)
 		}

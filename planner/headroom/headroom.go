@@ -27,7 +27,8 @@ const (
 type strategy struct {
 	Service service `json:"service"`
 	// Turn moves on with each search for a partner, so that in time all hosts are tried.
-	Turn int `json:"turn"`
+	Turn     int        `json:"turn"`
+	Rejected rejections `json:"rejected,omitempty"`
 }
 
 // New returns the strategy.
@@ -81,6 +82,8 @@ func (p *packer) hostGoals(kind string, rank func(*node) float64) (goals []hostG
 			p.Decline(goal, "it is left alone, as "+host.Unusable)
 		case !host.On:
 			p.Decline(goal, alreadyOff)
+		case kind == goalEmpty && p.Rejected[host.Name].After(p.Now):
+			p.Decline(goal, "a person rejected a plan for it less than an hour ago")
 		default:
 			goals = append(goals, hostGoal{goal, p.nodes[host], rank(p.nodes[host])})
 		}

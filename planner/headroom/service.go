@@ -34,8 +34,11 @@ type service struct {
 
 // Learn implements [planner.Learner].
 func (s *strategy) Learn(record knowledge.Record, view *knowledge.View) {
-	if facts, ok := record.Body.(*knowledge.Facts); ok {
-		for _, load := range facts.Loads {
+	switch body := record.Body.(type) {
+	case *knowledge.Outcome:
+		s.Rejected.learn(body, view, record.Time)
+	case *knowledge.Facts:
+		for _, load := range body.Loads {
 			if host := view.Host(load.Host); host != nil && host.Hardware != nil {
 				s.Service.measure(host, load.Percent/100, record.Time)
 			}
