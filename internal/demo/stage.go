@@ -19,7 +19,7 @@ const (
 	// is left to do is a person's, a beat: then nothing overtakes a plan while they read it.
 	beat, stride = 250 * time.Millisecond, 30 * time.Second
 	meterEvery   = 5 * time.Minute
-	// keptLog bounds the time that an explanation takes, to that of about two days.
+	// keptLog bounds the bytes of the log, all of which a full explanation goes over.
 	keptLog = 16 << 20
 )
 
