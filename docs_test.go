@@ -20,14 +20,14 @@ func readFile(t *testing.T, path string) string {
 
 func TestTheGoReferenceQuotesTheExamples(t *testing.T) {
 	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-	var examples string
+	var examples strings.Builder
 	for _, path := range []string{"embed/main.go", "strategy/main.go", "strategy/main_test.go", "examples_test.go"} {
-		examples += words(readFile(t, filepath.Join("examples", path)))
+		examples.WriteString(words(readFile(t, filepath.Join("examples", path))))
 	}
 	blocks := regexp.MustCompile("(?s)```go(.*?)```").FindAllStringSubmatch(readFile(t, "docs/go.md"), -1)
 	require.NotEmpty(t, blocks)
 	for _, block := range blocks {
-		assert.True(t, strings.Contains(examples, words(block[1])), "no example has this:%s", block[1]) //nolint:testifylint // Contains would print all the examples
+		assert.True(t, strings.Contains(examples.String(), words(block[1])), "no example has this:%s", block[1]) //nolint:testifylint // Contains would print all the examples
 	}
 }
 

@@ -10,13 +10,13 @@ import (
 type control struct {
 	Paused   *Command          `json:"paused,omitempty"`
 	Awaiting map[ID]struct{}   `json:"awaiting,omitempty"`
-	Failures map[string]Streak `json:"failures,omitempty"`
+	Failures map[string]streak `json:"failures,omitempty"`
 	// Doubts counts, by task, the load samples that its target has sent since a copy to it failed.
 	Doubts map[string]int `json:"doubts,omitempty"`
 }
 
-// Streak is a run of failures of one kind of action, with no success since.
-type Streak struct {
+// streak is a run of failures of one kind of action, with no success since.
+type streak struct {
 	Count int       `json:"count"`
 	Last  time.Time `json:"last"`
 }
@@ -54,8 +54,8 @@ func where[T any](all iter.Seq[T], keep func(T) bool) iter.Seq[T] {
 
 // TrippedUntil returns until when the circuit breaker has paused a kind of action. That time may be past.
 func (v *View) TrippedUntil(action string) (time.Time, bool) {
-	streak, limit := v.control.Failures[action], v.safety.BreakerFailures
-	return streak.Last.Add(v.safety.BreakerPause.Duration()), limit > 0 && streak.Count >= limit
+	failures, limit := v.control.Failures[action], v.safety.BreakerFailures
+	return failures.Last.Add(v.safety.BreakerPause.Duration()), limit > 0 && failures.Count >= limit
 }
 
 // Tripped lists, by name, the kinds of action that tripped the circuit breaker and have not succeeded since.
@@ -97,9 +97,9 @@ func (v *View) countFailures(action *Action, now time.Time) {
 		delete(v.control.Failures, action.Name)
 	case Failed:
 		if v.control.Failures == nil {
-			v.control.Failures = map[string]Streak{}
+			v.control.Failures = map[string]streak{}
 		}
-		v.control.Failures[action.Name] = Streak{v.control.Failures[action.Name].Count + 1, now}
+		v.control.Failures[action.Name] = streak{v.control.Failures[action.Name].Count + 1, now}
 	}
 }
 

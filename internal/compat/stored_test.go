@@ -24,7 +24,12 @@ import (
 func TestDataFoldersOpen(t *testing.T) { eachRelease(t, testFolder) }
 
 // This keeps the recorder working between releases.
-func TestTodaysDataFolderOpens(t *testing.T) { testFolder(t, load(t, record(t))) }
+func TestTodaysDataFolderOpens(t *testing.T) {
+	if testing.Short() {
+		t.Skip("plays the whole story")
+	}
+	testFolder(t, load(t, record(t)))
+}
 
 func testFolder(t *testing.T, s stored) {
 	folder := s.folder(t)
@@ -73,7 +78,7 @@ func (r *rig) assertCarriesOn() {
 
 	r.at(50, crash("c1", `{"code":1}`), crash("c2", `{"code":9}`), crash("c3", `{"code":2}`))
 	r.last("revive", "mailer", knowledge.Suppressed)
-	assert.Equal(t, `[{"reason":"duplicate id","name":"crash","events":1},{"reason":"merged","name":"repeated_crash","events":1},`+
+	assert.JSONEq(t, `[{"reason":"duplicate id","name":"crash","events":1},{"reason":"merged","name":"repeated_crash","events":1},`+
 		`{"reason":"undeclared type","name":"unheard_of","events":1}]`, string(encode(t, r.live.Counts().Dropped)))
 
 	r.at(55, event("heat", "n2", `{"value":10}`), event("mapek.load", "n3", `{"percent":0,"watts":6}`))
