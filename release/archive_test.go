@@ -7,6 +7,7 @@ import (
 	"debug/macho"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -33,7 +34,7 @@ func TestEachProgramIsStaticStrippedAndForItsPlatform(t *testing.T) {
 			} else {
 				checkMachO(t, path, target.arch())
 			}
-			assert.False(t, strings.Contains(read(t, path), here.run(t, "go", "env", "GOMODCACHE")), "it holds the builder's paths")
+			assert.Zero(t, strings.Count(read(t, path), here.run(t, "go", "env", "GOMODCACHE")), "mentions of the builder's paths")
 		})
 	}
 }
@@ -73,9 +74,9 @@ func TestFromAnArchive(t *testing.T) {
 
 	assert.Equal(t, read(t, checkout, "LICENSE"), read(t, folder, "LICENSE"))
 	notices := read(t, folder, "THIRD-PARTY-NOTICES")
-	assert.NotRegexp(t, `\n==== .*/pkg/mod/`, notices, "it holds the builder's paths")
+	assert.Zero(t, strings.Count(notices, "/pkg/mod/"), "mentions of the builder's paths")
 	for _, heading := range []string{`Go/LICENSE`, `github.com/nats-io/nats-server/v2@\S+/LICENSE`, `github.com/klauspost/compress@\S+/s2/LICENSE`} {
-		assert.Regexp(t, "\n==== "+heading+"\n", notices)
+		assert.True(t, regexp.MustCompile("\n==== "+heading+"\n").MatchString(notices), heading)
 	}
 }
 
