@@ -28,7 +28,7 @@ type saver struct {
 	replay replayCost
 	// size and effort are those of the last snapshot. A large state is saved less often, or saving
 	// it would take more than all other work.
-	size int
+	size   int
 	effort time.Duration
 
 	// storing is held while a snapshot is stored. It guards saved, the sequence of the last one's place.

@@ -40,7 +40,7 @@ func (s Show) Serve(ctx context.Context, w io.Writer) (err error) {
 	fmt.Fprintf(w, "The loop manages %d simulated hosts. Nothing on this machine is touched.\n", rackCount*rackSize)
 	stage, err := openStage(ctx, s.Mode, s.Safety)
 	if err == nil {
-		err = errors.Join(s.perform(ctx, w, stage, listener), stage.live.Close())
+		err = errors.Join(s.perform(ctx, w, stage, listener), stage.Live.Close())
 	}
 	if ctx.Err() != nil {
 		return nil
@@ -63,7 +63,7 @@ func (s Show) perform(ctx context.Context, w io.Writer, stage *stage, listener n
 	secret := rand.Text()
 	server := web.New(token.Set{secret: token.Read | token.Operate}, stage.console, s.Logger)
 	server.Simulated = true
-	server.Attach(stage.live)
+	server.Attach(stage.Live)
 	// A browser keeps what follows the # to itself.
 	fmt.Fprintf(w, invitation, web.Address(listener), secret)
 

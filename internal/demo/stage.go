@@ -3,10 +3,9 @@ package demo
 import (
 	"context"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/livesim"
 	"github.com/mapek-project/mapek/internal/operate"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -26,66 +25,50 @@ const (
 // stage is a live loop around a simulated cluster, with a console. Unlike a plain simulation, it
 // has its clock go on while the cluster is quiet, since an order may come at any time.
 type stage struct {
+	*livesim.Simulation
 	world   *plant.Plant
-	live    *loop.Live
 	console *operate.Console
-	now     atomic.Pointer[time.Time]
-	// underWay counts the actions that the world has yet to answer.
-	underWay int
-	metered  time.Time
-
-	// started hands actions from the loop's goroutine to the one that owns the world.
-	mu      sync.Mutex
-	started []*knowledge.Action
+	metered time.Time
 }
 
 func openStage(ctx context.Context, mode knowledge.Mode, safety knowledge.Safety) (s *stage, err error) {
 	s = &stage{}
-	s.now.Store(new(plant.Start()))
-	clock := func() time.Time { return *s.now.Load() }
 	if s.world, err = newRacks(); err != nil {
 		return nil, err
 	}
-	if s.console, err = operate.New("", clock); err != nil {
+	s.Simulation = livesim.New(meteredWorld{s.world, s})
+	if s.console, err = operate.New("", s.Now); err != nil {
 		return nil, err
 	}
-	s.live, err = loop.Start(ctx, loop.LiveOptions{
-		Options:   loop.Options{Rules: rules.Energy(), Safety: safety, OnRecord: s.hear},
-		Effectors: []loop.Effector{{Effector: knowledge.Effector{Name: "simulator", Actions: s.world.Actions(), Mode: mode}}},
-		Retention: loop.Retention{LogBytes: keptLog},
-		Clock:     clock,
-	})
-	s.console.Attach(s.live)
-	return s, err
-}
-
-func (s *stage) hear(record knowledge.Record) error {
-	s.console.Hear(record)
-	if action, ok := record.Body.(*knowledge.Action); ok && action.State == knowledge.Started {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.started = append(s.started, action)
+	hear := func(record knowledge.Record) error {
+		s.console.Hear(record)
+		return nil
 	}
-	return nil
+	err = s.Start(ctx, loop.LiveOptions{
+		Options:   loop.Options{Rules: rules.Energy(), Safety: safety, OnRecord: hear},
+		Retention: loop.Retention{LogBytes: keptLog},
+	}, mode)
+	s.console.Attach(s.Live)
+	return s, err
 }
 
 // skip plays some time as fast as it can, and approves every plan of it.
 func (s *stage) skip(ctx context.Context, length time.Duration) error {
 	for end := s.world.Now().Add(length); ; {
 		for _, plan := range s.awaiting() {
-			if err := s.live.Command(ctx, knowledge.Command{Order: knowledge.OrderApprove, Plan: plan.ID, By: "the demo"}); err != nil {
+			if err := s.Live.Command(ctx, knowledge.Command{Order: knowledge.OrderApprove, Plan: plan.ID, By: "the demo"}); err != nil {
 				return err
 			}
 		}
-		if err := s.live.Settle(ctx); err != nil {
+		if err := s.Live.Settle(ctx); err != nil {
 			return err
 		}
-		s.perform()
+		s.Perform()
 		next, running := s.world.Next()
 		if !running || next.After(end) {
 			return nil
 		}
-		if err := s.advance(ctx, next); err != nil {
+		if err := s.Advance(ctx, next); err != nil {
 			return err
 		}
 	}
@@ -99,9 +82,9 @@ func (s *stage) play(ctx context.Context) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		s.perform()
+		s.Perform()
 		until := s.world.Now().Add(stride)
-		if s.underWay == 0 && len(s.awaiting()) > 0 {
+		if !s.Busy() && len(s.awaiting()) > 0 {
 			until = s.world.Now().Add(beat)
 		}
 		for s.world.Now().Before(until) {
@@ -109,45 +92,29 @@ func (s *stage) play(ctx context.Context) error {
 			if !running {
 				return nil
 			}
-			if err := s.advance(ctx, slices.MinFunc([]time.Time{next, until}, time.Time.Compare)); err != nil {
+			if err := s.Advance(ctx, slices.MinFunc([]time.Time{next, until}, time.Time.Compare)); err != nil {
 				return err
 			}
-			s.perform()
+			s.Perform()
 		}
 	}
 }
 
 func (s *stage) awaiting() (plans []*knowledge.Plan) {
-	s.live.Inspect(func(view *knowledge.View) { plans = slices.Collect(view.Awaiting()) })
+	s.Live.Inspect(func(view *knowledge.View) { plans = slices.Collect(view.Awaiting()) })
 	return plans
 }
 
-func (s *stage) perform() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, action := range s.started {
-		s.world.Perform(action)
-	}
-	s.underWay, s.started = s.underWay+len(s.started), nil
+// meteredWorld is the cluster with its BMCs.
+type meteredWorld struct {
+	*plant.Plant
+	stage *stage
 }
 
-// advance holds the clock at a time until the loop has said all that it has to say.
-func (s *stage) advance(ctx context.Context, to time.Time) error {
-	events, results := s.world.Advance(to)
-	s.underWay -= len(results)
-	s.now.Store(&to)
-	s.console.CountSavings()
-	err := s.live.Submit(ctx, slices.Concat(s.standbyReadings(to), events)...)
-	if err == nil {
-		err = s.live.Report(ctx, results...)
-	}
-	// The first tick has the analyzer repeat its requests, and the second has them planned.
-	for _, step := range []func(context.Context) error{s.live.Settle, s.live.Tick, s.live.Settle, s.live.Tick, s.live.Settle} {
-		if err == nil {
-			err = step(ctx)
-		}
-	}
-	return err
+func (w meteredWorld) Advance(to time.Time) ([]knowledge.Event, []knowledge.Result) {
+	w.stage.console.CountSavings()
+	events, results := w.Plant.Advance(to)
+	return slices.Concat(w.stage.standbyReadings(to), events), results
 }
 
 // standbyReadings are those of the BMCs of hosts that are off, of which the world itself says nothing.
@@ -156,7 +123,7 @@ func (s *stage) standbyReadings(now time.Time) (events []knowledge.Event) {
 		return nil
 	}
 	s.metered = now.Truncate(meterEvery)
-	s.live.Inspect(func(view *knowledge.View) {
+	s.Live.Inspect(func(view *knowledge.View) {
 		for host := range view.Hosts() {
 			if host.State == knowledge.HostOff {
 				events = append(events, knowledge.PowerFact{Host: host.Name, Watts: standbyWatts}.Event(now))
