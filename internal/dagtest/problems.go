@@ -21,7 +21,7 @@ func PaperNodes(counts ...int) []timetable.Node {
 		for range count {
 			node := types[i]
 			node.Name, node.BytesPerSecond = fmt.Sprintf("n%d", len(nodes)+1), 125e6
-			node.Levels = timetable.CubicLevels(node.BusyWatts, node.IdleWatts)
+			node.Levels = CubicLevels(node.BusyWatts, node.IdleWatts)
 			nodes = append(nodes, node)
 		}
 	}
@@ -63,4 +63,14 @@ func RandomProblem(seed uint64) *timetable.Problem {
 		p.Graph.Tasks[index] = task
 	}
 	return p
+}
+
+// CubicLevels returns an assumed model for a node without measurements: frequencies of 0.9 down
+// to 0.5, at which the power above idle falls with the cube of the frequency.
+func CubicLevels(busyWatts, idleWatts float64) []timetable.Level {
+	var levels []timetable.Level
+	for _, f := range []float64{0.9, 0.8, 0.7, 0.6, 0.5} {
+		levels = append(levels, timetable.Level{Frequency: f, Watts: idleWatts + (busyWatts-idleWatts)*f*f*f})
+	}
+	return levels
 }

@@ -119,3 +119,13 @@ func readTransition(written yamlfile.At[transition]) knowledge.Transition {
 	}
 	return result
 }
+
+// Label is on every host that a scheduler has reported, and says where its watts come from.
+const Label = "mapek/power-model"
+
+// The values of [Label].
+const (
+	Assumed  = "assumed"
+	Given    = "given"
+	Measured = "measured"
+)

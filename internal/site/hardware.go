@@ -6,32 +6,23 @@ import (
 
 	"github.com/mapek-project/mapek/internal/config"
 	"github.com/mapek-project/mapek/internal/connector"
+	"github.com/mapek-project/mapek/internal/powermodel"
 	"github.com/mapek-project/mapek/knowledge"
-)
-
-// labelModel is on every host that a scheduler has reported, and says where its watts come from.
-const labelModel = "mapek/power-model"
-
-// The values of that label.
-const (
-	modelAssumed  = "assumed"
-	modelGiven    = "given"
-	modelMeasured = "measured"
 )
 
 // hardware returns a discovered host with the best power model that there is.
 func (s *Site) hardware(told *toldHost, host knowledge.HostFact, cores int, memory knowledge.Megabytes) (_ *knowledge.Hardware, basis string) {
 	cores = max(cores, 1)
-	hardware, basis := assumed(cores), modelAssumed
+	hardware, basis := assumed(cores), powermodel.Assumed
 	if i := s.modelFor(host.Name, host.Labels); i >= 0 {
-		hardware, basis = s.config.PowerModels[i].Hardware, modelGiven
+		hardware, basis = s.config.PowerModels[i].Hardware, powermodel.Given
 	}
 	hardware.Cores, hardware.CoreMIPS, hardware.Memory = cores, connector.CoreMIPS, memory
 	if _, listed := s.Performer(knowledge.DoSetFrequency); len(hardware.Frequencies) > 1 && (!listed || s.unserved(knowledge.DoSetFrequency, host.Name)) {
 		hardware.Governor = "own" // nothing could carry out another frequency
 	}
 	if told.fit.correct(&hardware) {
-		basis = modelMeasured
+		basis = powermodel.Measured
 	}
 	return &hardware, basis
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/connector"
+	"github.com/mapek-project/mapek/internal/powermodel"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -78,7 +79,7 @@ func (s *Site) reportHost(events []knowledge.Event, name string, now time.Time) 
 		maps.Copy(fact.Labels, node.Labels)
 		var basis string
 		fact.Hardware, basis = s.hardware(told, fact, node.Cores, node.Memory)
-		if fact.Labels[labelModel] = basis; s.unserved(knowledge.DoPowerOff, name) || s.unserved(knowledge.DoPowerOn, name) {
+		if fact.Labels[powermodel.Label] = basis; s.unserved(knowledge.DoPowerOff, name) || s.unserved(knowledge.DoPowerOn, name) {
 			fact.Labels[knowledge.LabelProtected] = "true"
 		}
 	case s.scheduler != nil:

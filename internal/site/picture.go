@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/connector"
+	"github.com/mapek-project/mapek/internal/powermodel"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -73,7 +74,7 @@ func (p *picture) recall(view *knowledge.View) {
 	p.tasks, p.surveys = map[string]*toldTask{}, 1
 	discovered := map[string]bool{"": true}
 	for host := range view.Hosts() {
-		if _, ours := host.Labels[labelModel]; ours {
+		if _, ours := host.Labels[powermodel.Label]; ours {
 			told := p.host(host.Name)
 			discovered[host.Name], told.listed = true, p.surveys
 			told.fact.State, told.since = host.State, host.Since

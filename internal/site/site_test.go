@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/connector"
+	"github.com/mapek-project/mapek/internal/powermodel"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/rules"
@@ -90,12 +91,12 @@ func TestEachNodeGetsTheBestPowerModelThatThereIs(t *testing.T) {
 	r := newRoom(t, "n2", "other")
 	r.start(noRules(t))
 	r.await("its meter corrects it", func(view *knowledge.View) bool {
-		return view.Host("n2") != nil && view.Host("n2").Labels[labelModel] == modelMeasured
+		return view.Host("n2") != nil && view.Host("n2").Labels[powermodel.Label] == powermodel.Measured
 	})
 	r.live.Inspect(func(view *knowledge.View) {
 		assert.Equal(t, knowledge.Curve{120, 215}, view.Host("n2").Hardware.Frequencies[0].Curve, "an idle host shows its level, and not its slope")
 		assert.Equal(t, knowledge.Watts(120), view.Power("n2").Watts)
-		assert.Equal(t, map[string]string{labelModel: modelAssumed, knowledge.LabelProtected: "true"}, view.Host("other").Labels, "no BMC serves it")
+		assert.Equal(t, map[string]string{powermodel.Label: powermodel.Assumed, knowledge.LabelProtected: "true"}, view.Host("other").Labels, "no BMC serves it")
 	})
 }
 

@@ -26,16 +26,6 @@ type Level struct {
 	Frequency, Watts float64
 }
 
-// CubicLevels returns an assumed model for a node without measurements: frequencies of 0.9 down
-// to 0.5, at which the power above idle falls with the cube of the frequency.
-func CubicLevels(busyWatts, idleWatts float64) []Level {
-	var levels []Level
-	for _, f := range []float64{0.9, 0.8, 0.7, 0.6, 0.5} {
-		levels = append(levels, Level{Frequency: f, Watts: idleWatts + (busyWatts-idleWatts)*f*f*f})
-	}
-	return levels
-}
-
 // Watts returns the power of a task at one of the node's frequencies. Any other counts as full speed.
 func (n *Node) Watts(frequency float64) float64 {
 	for _, level := range n.Levels {

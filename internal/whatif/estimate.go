@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/powermodel"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -109,7 +110,7 @@ func (h *history) figures(hosts []*host, acting, idle score) *Figures {
 		if !known.steady(h.from) {
 			f.KeptOn++
 		}
-		if known.phases.last().labels["mapek/power-model"] == "assumed" {
+		if known.phases.last().labels[powermodel.Label] == powermodel.Assumed {
 			f.Assumed++
 		}
 	}

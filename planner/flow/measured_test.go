@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/mapek-project/mapek/internal/dag"
+	"github.com/mapek-project/mapek/internal/dagtest"
 	"github.com/mapek-project/mapek/internal/simtest"
 	"github.com/mapek-project/mapek/internal/testenv"
 	"github.com/mapek-project/mapek/internal/timetable"
@@ -26,7 +27,7 @@ func paperE1(graph *workflow.Graph) *timetable.Problem {
 		busy, idle := []float64{104, 75, 47, 44}[i/4], []float64{15, 14, 11, 26}[i/4]
 		problem.Nodes = append(problem.Nodes, timetable.Node{
 			Name: fmt.Sprint("n", i+1), Speed: []float64{2400, 2400, 2000, 1860}[i/4] / 2400,
-			BusyWatts: busy, IdleWatts: idle, Levels: timetable.CubicLevels(busy, idle), BytesPerSecond: 125e6,
+			BusyWatts: busy, IdleWatts: idle, Levels: dagtest.CubicLevels(busy, idle), BytesPerSecond: 125e6,
 		})
 	}
 	return problem
