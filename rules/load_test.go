@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -75,16 +74,4 @@ func TestAFileAsEditorsSaveIt(t *testing.T) {
 		assert.Equal(t, want, program.Of(set).Plans[0].Rule, name)
 	}
 	assert.Len(t, compiled(t, strings.Replace(cpuRules, "plans:", "---\nversion: 1\nplans:", 1)).Plans, 1)
-}
-
-func TestTheExamplesOfEachPageFormASet(t *testing.T) {
-	for _, name := range []string{"rules", "monitor", "analyzer"} {
-		page, err := os.ReadFile("../docs/" + name + ".md")
-		require.NoError(t, err)
-		var documents []string
-		for _, example := range regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllSubmatch(page, -1) {
-			documents = append(documents, string(example[1]))
-		}
-		assert.NotEmpty(t, compiled(t, strings.Join(documents, "---\n")).Symptoms, name)
-	}
 }

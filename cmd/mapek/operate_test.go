@@ -12,7 +12,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -154,47 +153,4 @@ func TestCommandsReachALoopOverTLSWithTheRightToken(t *testing.T) {
 	r.token = strings.TrimSpace(r.read("data/token.operate"))
 	r.mapek(0, "pause --tls-ca cert.pem"+server)
 	assert.NotContains(t, r.loop.log()+r.mapek(0, "record - --data data"), r.token)
-}
-
-// Each YAML or JSON block of the page is a file, and each console block is run. In what the page
-// shows, ... stands for any lines, and ids, times and digits may differ.
-func TestOperatingPageIsTrue(t *testing.T) {
-	t.Parallel()
-	page, err := os.ReadFile("../../docs/operating.md")
-	require.NoError(t, err)
-	r := newRoom(t, "")
-	const shownID = "kkn8"
-	var plan string
-	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
-		switch block[1] {
-		case "yaml":
-			r.write("site.yaml", block[2])
-		case "jsonl":
-			r.start("--rules", "").send(strings.Split(strings.TrimSpace(block[2]), "\n")...)
-			plan = string(r.await(func(s *operate.Status) bool { return len(s.Awaiting) > 0 }).Awaiting[0].ID[:len(shownID)])
-		case "console":
-			for _, example := range strings.Split(block[2], "$ mapek ")[1:] {
-				args, shown, _ := strings.Cut(example, "\n")
-				r.awaitOutput(strings.Replace(args, shownID, plan, 1), shown)
-			}
-		}
-	}
-	require.NotEmpty(t, plan)
-}
-
-func (r *room) awaitOutput(args, shown string) {
-	r.t.Helper()
-	pattern := regexp.MustCompile(`\b[0-9a-z]*\d[0-9a-z]*\b|\d+`).ReplaceAllStringFunc(regexp.QuoteMeta(shown), func(word string) string {
-		if len(word) >= 8 {
-			return `\w+`
-		}
-		return regexp.MustCompile(`\d+`).ReplaceAllLiteralString(word, `\d+`)
-	})
-	fits := regexp.MustCompile(`^` + strings.ReplaceAll(pattern, `\.\.\.`+"\n", `(?s:.*)`) + `$`)
-	for deadline := time.Now().Add(sidecarPatience / 4); ; time.Sleep(100 * time.Millisecond) {
-		if out := r.mapek(0, args); fits.MatchString(out) || time.Now().After(deadline) {
-			require.Regexp(r.t, fits, out, args)
-			return
-		}
-	}
 }

@@ -6,44 +6,12 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/mapek-project/mapek/internal/testenv"
 )
-
-// TestReplayManualsAreTrue saves each file that the pages show, and runs each command.
-func TestReplayManualsAreTrue(t *testing.T) {
-	var manual []byte
-	for _, name := range []string{"replay.md", "events.md"} {
-		page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", name))
-		require.NoError(t, err)
-		manual = append(manual, page...)
-	}
-	t.Chdir(t.TempDir())
-	for _, file := range regexp.MustCompile("(?s)`([\\w.]+)`:\n\n```\\w+\n(.*?)```").FindAllSubmatch(manual, -1) {
-		require.NoError(t, os.WriteFile(string(file[1]), file[2], 0o600))
-	}
-	sessions := regexp.MustCompile("(?s)```console\n\\$ (.*?)```").FindAllSubmatch(manual, -1)
-	require.Len(t, sessions, strings.Count(string(manual), "```console"))
-	for _, session := range sessions {
-		for example := range strings.SplitSeq(string(session[1]), "$ ") {
-			var got strings.Builder
-			line, want, _ := strings.Cut(example, "\n")
-			runInProcess(t, line, &got)
-			assert.Equal(t, want, got.String(), line)
-		}
-	}
-	var one strings.Builder
-	runInProcess(t, "mapek replay --rules cpu.yaml one.jsonl", &one)
-	assert.Contains(t, one.String(), "= 12.5")
-}
 
 // BenchmarkReplay has 100 rules watch 1,000 hosts, and now and then one fires.
 func BenchmarkReplay(b *testing.B) {

@@ -1,17 +1,12 @@
 package config
 
 import (
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/mapek-project/mapek/internal/testenv"
 )
 
 func parseDevice(settings, rest string) (*Config, error) {
@@ -86,16 +81,5 @@ func TestAMACAddressInAnyCommonSpelling(t *testing.T) {
 		config, err := parseDevice("wake_on_lan: {broadcast: 192.0.2.255, macs: {a: "+text+"}}", "")
 		require.NoError(t, err, text)
 		assert.Equal(t, WakeOnLAN{Broadcast: "192.0.2.255:9", MACs: map[string]MAC{"a": {0, 0x10, 0x20, 3, 0x40, 0x50}}}, config.Connectors[0].Kind)
-	}
-}
-
-func TestThePageOnPowerShowsValidConfigs(t *testing.T) {
-	text, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "connectors", "power.md"))
-	require.NoError(t, err)
-	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(text, -1)
-	require.NotEmpty(t, blocks)
-	for _, block := range blocks {
-		_, err := parse("power.md", block[1])
-		require.NoError(t, err)
 	}
 }

@@ -2,32 +2,23 @@ package config
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mapek-project/mapek/internal/testenv"
-	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/rules"
+	"github.com/mapek-project/mapek/internal/manual"
 )
 
 func TestThePagesShowEveryKindOfSensorAndEffector(t *testing.T) {
 	kinds := map[string]bool{}
 	for _, page := range []string{"sensors.md", "effectors.md"} {
-		text, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", page))
-		require.NoError(t, err)
-		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(text, -1) {
-			if strings.HasPrefix(string(block[1]), "version:") {
-				_, err := rules.Parse(knowledge.RuleFile{Name: page, Text: string(block[1])})
-				require.NoError(t, err)
+		for _, example := range manual.Read(t, "docs/"+page).Examples("yaml") {
+			if strings.HasPrefix(example, "version:") { // a rule file
 				continue
 			}
-			config, err := parse(page, block[1])
+			config, err := parse(page, []byte(example))
 			require.NoError(t, err)
 			for _, sensor := range config.Sensors {
 				kinds[fmt.Sprintf("%T", sensor.Source)] = true

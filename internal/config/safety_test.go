@@ -1,27 +1,24 @@
 package config
 
 import (
-	"os"
-	"regexp"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/manual"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
 func TestTheSafetyPageShowsTheDefaultsAndAWorkingExample(t *testing.T) {
-	page, err := os.ReadFile("../../docs/safety.md")
-	require.NoError(t, err)
-	examples := regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllSubmatch(page, -1)
+	examples := manual.Read(t, "docs/safety.md").Examples("yaml")
 	require.Len(t, examples, 2)
-	defaults, err := parse("defaults.yaml", examples[0][1])
+	defaults, err := parse("defaults.yaml", []byte(examples[0]))
 	require.NoError(t, err)
 	assert.Equal(t, DefaultSafety(), defaults.Safety)
 
-	site, err := parse("site.yaml", examples[1][1])
+	site, err := parse("site.yaml", []byte(examples[1]))
 	require.NoError(t, err)
 	assert.Equal(t, knowledge.Window{
 		Name: "office hours", Zone: "Europe/Paris", From: 8 * 60, To: 18*60 + 30,

@@ -1,4 +1,4 @@
-// Package web is the sidecar's HTTP interface, which docs/sidecar.md describes.
+// Package web is the sidecar's HTTP interface, which docs/http.md describes.
 package web
 
 import (

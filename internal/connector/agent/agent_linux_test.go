@@ -6,7 +6,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -22,10 +21,8 @@ import (
 	"github.com/mapek-project/mapek/internal/connector/agent"
 	"github.com/mapek-project/mapek/internal/secret"
 	"github.com/mapek-project/mapek/internal/serve"
-	"github.com/mapek-project/mapek/internal/testenv"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
-	"github.com/mapek-project/mapek/rules"
 )
 
 const (
@@ -143,15 +140,4 @@ func TestTheURLMustTellHostsApart(t *testing.T) {
 		_, err := load(t, withURL(url))
 		require.ErrorContains(t, err, why)
 	}
-}
-
-func TestTheExamplesOfThePageLoad(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "connectors", "agent.md"))
-	require.NoError(t, err)
-	blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), -1)
-	require.Len(t, blocks, 2)
-	_, err = load(t, blocks[0][1])
-	require.NoError(t, err)
-	_, err = rules.Parse(knowledge.RuleFile{Name: "agent.md", Text: blocks[1][1]})
-	require.NoError(t, err)
 }
