@@ -26,6 +26,9 @@ var pagesOfTools = []string{"CONTRIBUTING.md", "docs/benchmarks.md", "docs/compa
 
 // TestManual follows each page from top to bottom, in a folder of its own. docs/README.md describes the marks.
 func TestManual(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its simulations are slow under the race detector")
+	}
 	t.Parallel()
 	for _, page := range manual.Pages(t) {
 		t.Run(page.Path, func(t *testing.T) {
