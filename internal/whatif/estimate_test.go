@@ -115,7 +115,7 @@ func TestEachQueueHasItsOwnNodesAndJobs(t *testing.T) {
 }
 
 func TestItSaysWhatIsLacking(t *testing.T) {
-	assert.Equal(t, &Estimate{Basis: "modelled", Lacking: "no running host has been reported with its hardware"}, withHosts(t, "energy", 0).estimate(t))
+	assert.Equal(t, &Estimate{Basis: "modelled", Lacking: "it takes 60 minutes of observing hosts whose hardware is known"}, withHosts(t, "energy", 0).estimate(t))
 	assert.Equal(t, "it takes 60 minutes of observing, and there are 20 so far", withHosts(t, "energy", 2).watch(21*time.Minute).estimate(t).Lacking)
 	assert.Contains(t, withHosts(t, "energy", maxPresent+1).estimate(t).Lacking, "up to 30000 hosts and tasks")
 
