@@ -101,6 +101,8 @@ func afterComma(complete cobra.CompletionFunc) cobra.CompletionFunc {
 }
 
 // completeStrategy offers those that suit the workload, if one is on the line already.
+//
+//nolint:unparam // the signature is cobra's
 func completeStrategy(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 	flag := cmd.Flag("workload")
 	if flag == nil {
