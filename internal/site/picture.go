@@ -62,7 +62,9 @@ func (p *picture) compare(view *knowledge.View) {
 	for host := range view.Hosts() {
 		if told := p.hosts[host.Name]; told != nil {
 			on := host.State == knowledge.HostOn
-			told.doubted = host.State != told.fact.State || on && (host.Sleep == knowledge.SleepInDoubt || host.SetAside != "") ||
+			// Rules hear of a host only through its events, and work on one that is off is news.
+			stranding := host.State == knowledge.HostOff && host.Cordoned() && view.Occupancy(host.Name).Tasks > 0
+			told.doubted = stranding || host.State != told.fact.State || on && (host.Sleep == knowledge.SleepInDoubt || host.SetAside != "") ||
 				told.fact.Labels != nil && !maps.Equal(host.Labels, told.fact.Labels)
 		}
 	}

@@ -19,6 +19,12 @@ symptoms:
     when: data.state == "waiting"
     stale_after: never   # a state is reported when it changes, so silence is no news
 
+  # A pod that names its node, or tolerates every taint, can be bound to one that sleeps.
+  - name: sleeper_has_pods
+    on: mapek.host
+    when: data.state == "off" && host.tasks > 0 && has(labels["mapek/cordoned"])
+    stale_after: never
+
   - name: node_idle
     on: mapek.load
     when: host.tasks == 0
@@ -39,6 +45,10 @@ requests:
   - name: find_node
     on: pod_unschedulable
     repeat: ${params.look_again}
+
+  - name: wake_for_pods
+    on: sleeper_has_pods
+    repeat: 15m
 
   - name: switch_off_idle
     on: node_idle
@@ -62,6 +72,11 @@ plans:
     strategy: headroom
     goal: place
     with: &settings {frequencies: false}
+
+  - name: wake_sleeper
+    on: wake_for_pods
+    steps:
+      - {do: power_on, timeout: 15m}
 
   # cordon, power_off
   - name: sleep

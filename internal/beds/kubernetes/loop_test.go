@@ -155,3 +155,27 @@ func TestADryRunSpendsRoomOnceAndWritesNothing(t *testing.T) {
 	assert.Empty(t, s.account.Writes())
 	assert.Empty(t, s.Switches())
 }
+
+func TestPackingKeepsToAntiAffinityAndSpreadAndAPodBoundToASleeperWakesIt(t *testing.T) {
+	s := newSite(t, stage.Alike(6, 4)...)
+	s.Kubectl("label", "nodes", "n1", "n2", "n3", "zone=a")
+	s.Kubectl("label", "nodes", "n4", "n5", "n6", "zone=b")
+	s.Apply(deployment("apart", 3, "200m", "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: "+
+		"[{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: apart}}}]}}") +
+		deployment("even", 6, "200m", "topologySpreadConstraints: "+
+			"[{topologyKey: zone, maxSkew: 1, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: even}}}]"))
+	s.AwaitRunning(9)
+	s.run("act", 1)
+
+	s.awaitDone(knowledge.DoPowerOff, 3)
+	s.AwaitRunning(9)
+	time.Sleep(quiet)
+	require.Len(t, s.Off(), 3, "each of three replicas needs a node of its own")
+	assert.Empty(t, s.Actions(knowledge.DoEvict, knowledge.Failed), "the scheduler found a node for every pod that was evicted")
+	assert.Empty(t, s.switched(knowledge.DoPowerOn))
+
+	sleeper := s.Off()[0]
+	s.Apply(deployment("tied", 1, "200m", "nodeName: "+sleeper))
+	rig.Await(t, "it runs", func() bool { return s.runningOf("tied") == 1 })
+	assert.Equal(t, []string{sleeper}, s.switched(knowledge.DoPowerOn))
+}

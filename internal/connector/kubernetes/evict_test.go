@@ -44,6 +44,7 @@ func TestAFailedMovePinsItsWorkload(t *testing.T) {
 		require.Eventually(t, func() bool { _, tasks := c.survey(); return len(tasks) == 2 }, eventually, often)
 		assert.Contains(t, c.pin("web-2"), why)
 		assert.Empty(t, c.pin("db-1"))
+		assert.Equal(t, host == "n1", c.RestsAt("web", time.Now().Add(48*time.Hour)), "one that comes straight back rests longest")
 	}
 }
 

@@ -1,5 +1,11 @@
 package kubernetes
 
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
 // RoomFor returns each node that the check before an eviction accepts for a pod.
 func (c *Cluster) RoomFor(name string) []string {
 	s, rooms := c.arrange(nil), []string{}
@@ -9,4 +15,12 @@ func (c *Cluster) RoomFor(name string) []string {
 		}
 	}
 	return rooms
+}
+
+// SetWatchLife shortens the watches of pods. Call it before the first survey.
+func (c *Cluster) SetWatchLife(life time.Duration) { c.pods.life = life }
+
+// RestsAt reports whether a workload's pods would still be left in peace at a time.
+func (c *Cluster) RestsAt(workload types.UID, at time.Time) bool {
+	return c.setbacks.reason(attempt{workload: workload}, at) != ""
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
@@ -21,6 +22,9 @@ import (
 const (
 	pageSize   = 500
 	groupIndex = "group"
+	// watchLife bounds each watch, after which the next goes on from the same place. One that a proxy
+	// holds open in silence can then hide changes for only so long.
+	watchLife = 90 * time.Second
 )
 
 // mirror is an informer that keeps only a digest D of each object O, and knows when it is behind.
@@ -30,6 +34,7 @@ type mirror[O metav1.Object, D any] struct {
 	resource, fields string
 	digest           func(O) D
 	store            cache.Indexer
+	life             time.Duration
 
 	mu      sync.Mutex
 	current *session
@@ -64,7 +69,7 @@ func (s *session) over() bool {
 
 // newMirror takes a function by which to group the digests, or nil.
 func newMirror[O metav1.Object, D any](client *rest.RESTClient, resource, fields string, digest func(O) D, group func(D) string) *mirror[O, D] {
-	m := &mirror[O, D]{client: client, resource: resource, fields: fields, digest: digest}
+	m := &mirror[O, D]{client: client, resource: resource, fields: fields, digest: digest, life: watchLife}
 	indexers := cache.Indexers{}
 	if group != nil {
 		indexers[groupIndex] = func(e any) ([]string, error) { return []string{group(e.(*entry[D]).digest)}, nil }
@@ -112,14 +117,17 @@ func (m *mirror[O, D]) start() *session {
 	source := pagedOnly{&cache.ListWatch{
 		ListWithContextFunc: func(context.Context, metav1.ListOptions) (runtime.Object, error) { return m.list(ctx) },
 		WatchFuncWithContext: func(_ context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.Watch, options.FieldSelector = true, m.fields
-			w, err := m.client.Get().Resource(m.resource).VersionedParams(&options, parameters).MaxRetries(0).Watch(ctx)
+			// The server is asked to end it first, as it then says how far it has got.
+			options.Watch, options.FieldSelector, options.TimeoutSeconds = true, m.fields, new(int64(m.life.Seconds()*2/3))
+			limited, release := context.WithTimeout(ctx, m.life)
+			w, err := m.client.Get().Resource(m.resource).VersionedParams(&options, parameters).MaxRetries(0).Watch(limited)
 			if err != nil {
+				release()
 				// With its type hidden, the reflector gives up where it would try again in silence.
 				return nil, errors.New(err.Error())
 			}
 			s.watching.Store(true)
-			return openWatch{w, s}, nil
+			return openWatch{w, s, release}, nil
 		},
 	}}
 	go func() {
@@ -160,11 +168,13 @@ func (pagedOnly) IsWatchListSemanticsUnSupported() bool { return true }
 type openWatch struct {
 	watch.Interface
 	session *session
+	release context.CancelFunc
 }
 
 func (w openWatch) Stop() {
 	w.session.watching.Store(false)
 	w.Interface.Stop()
+	w.release()
 }
 
 func (m *mirror[O, D]) stop() {

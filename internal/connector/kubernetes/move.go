@@ -112,7 +112,9 @@ func (c *Cluster) follow(ctx context.Context, m *move) error {
 	case landed == nil:
 		c.logger.Warn().Str("pod", old.name).Str("from", old.node).Msg("pod evicted, and its controller has made no other")
 	case landed.node == old.node:
-		return c.failMove(old, "the scheduler put its replacement %s back on %s", landed.name, old.node)
+		// Its template names the node, so another try would only end the same way.
+		defer c.setbacks.prolong(moving(old), time.Now())
+		return c.failMove(old, "its replacement %s came back on %s", landed.name, old.node)
 	default:
 		c.logger.Info().Str("pod", old.name).Str("from", old.node).Str("replacement", landed.name).Str("to", landed.node).Msg("pod moved")
 	}

@@ -50,6 +50,13 @@ func (s *setbacks) add(a attempt, why string, now time.Time) {
 	s.recent[a] = setback{why, now.Add(s.first << last.doublings), last.doublings}
 }
 
+// prolong gives an attempt that has just failed the longest rest.
+func (s *setbacks) prolong(a attempt, now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.recent[a] = setback{s.recent[a].why, now.Add(s.first << maxDoublings), maxDoublings}
+}
+
 // reason returns why an attempt must wait, or "".
 func (s *setbacks) reason(a attempt, now time.Time) string {
 	s.mu.Lock()

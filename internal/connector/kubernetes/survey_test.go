@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -155,4 +156,24 @@ func TestASurveyNeverServesAStaleMirror(t *testing.T) {
 	c.put(pod("web-3", "n1"))
 	_, tasks = c.survey()
 	assert.Contains(t, tasks, "web-3")
+}
+
+func TestAWatchThatStallsIsReplaced(t *testing.T) {
+	c := newCluster(t, node("n1"), pod("web-1", "n1"))
+	c.SetWatchLife(1500 * time.Millisecond)
+	var stalled atomic.Bool
+	c.hook(http.MethodGet, "/pods", func(w http.ResponseWriter, r *http.Request) bool {
+		if !r.URL.Query().Has("watch") || stalled.Swap(true) {
+			return false
+		}
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+		return true
+	})
+	c.survey()
+	c.put(pod("web-2", "n1"))
+	require.Eventually(t, func() bool {
+		survey, err := c.Survey(t.Context())
+		return err == nil && len(survey.Tasks) == 2
+	}, eventually, often)
 }

@@ -74,3 +74,13 @@ tests:
       - {at: 10m, request: relieve_node, subject: n2}
       - {at: 11m, plan: relieve, subject: n2}
       - {request: relieve_node, subject: n1, count: 0}
+
+  - name: a pod that is bound to a sleeping node wakes it
+    events:
+      - {at: 1m, type: mapek.task, subject: shop/tied, data: {state: running, host: n3}}
+      - {at: 1m, type: mapek.host, subject: n3, data: {state: "off"}}
+    expect:
+      - {at: 30s, action: power_on, count: 0}
+      - {at: 1m, symptom: sleeper_has_pods, subject: n3, state: firing}
+      - {at: 1m, request: wake_for_pods, subject: n3}
+      - {at: 1m, action: power_on, subject: n3, count: 1}
