@@ -199,7 +199,8 @@ func (s *server) patch(w http.ResponseWriter, r *http.Request, name string) {
 	n := s.objects["nodes"][name].DeepCopyObject().(*corev1.Node)
 	version := n.ResourceVersion
 	n.ResourceVersion = ""
-	if !assert.NoError(s.t, json.NewDecoder(r.Body).Decode(n)) {
+	if err := json.NewDecoder(r.Body).Decode(n); err != nil {
+		s.t.Error(err)
 		return
 	}
 	if n.ResourceVersion != "" && n.ResourceVersion != version {
@@ -216,7 +217,8 @@ func (s *server) patch(w http.ResponseWriter, r *http.Request, name string) {
 // evict removes the pod. Its annotation "next" names the node of its replacement, or says "none".
 func (s *server) evict(w http.ResponseWriter, r *http.Request, name string) {
 	var eviction policyv1.Eviction
-	if !assert.NoError(s.t, json.NewDecoder(r.Body).Decode(&eviction)) {
+	if err := json.NewDecoder(r.Body).Decode(&eviction); err != nil {
+		s.t.Error(err)
 		return
 	}
 	p := s.get("pods", name).(*corev1.Pod)
