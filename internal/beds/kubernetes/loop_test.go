@@ -38,7 +38,7 @@ func TestIdleNodesSleepAndWakeForWorkButNotAgainstAnAdministrator(t *testing.T) 
 	s.Apply(deployment("giant", 1, "3950m") + deployment("batch", 2, "1950m"))
 	rig.Await(t, "the new pods run", func() bool { return s.runningOf("batch") == 2 })
 	time.Sleep(quiet)
-	assert.Equal(t, []string{"n3"}, s.switched(knowledge.DoPowerOn), "the giant fits beside no DaemonSet, and wakes nothing")
+	assert.Equal(t, []string{"n3"}, s.woken(), "the giant fits beside no DaemonSet, and wakes nothing")
 	assert.Equal(t, []string{"n2", "n4"}, s.Held())
 
 	s.Stop(syscall.SIGKILL)
@@ -80,7 +80,7 @@ func TestLightNodesArePackedAndThenStayStill(t *testing.T) {
 	assert.Len(t, s.account.Writes(), changes)
 	assert.LessOrEqual(t, nodes-len(s.Off()), fewest+1)
 	assert.Equal(t, pods, s.runningOf("app"))
-	assert.Empty(t, s.switched(knowledge.DoPowerOn))
+	assert.Empty(t, s.woken())
 	assert.Equal(t, s.Off(), s.Held())
 	assert.LessOrEqual(t, s.evictions(), 2*pods)
 	t.Logf("%d nodes stay on, after %d evictions of %d pods", nodes-len(s.Off()), s.evictions(), pods)
@@ -172,10 +172,10 @@ func TestPackingKeepsToAntiAffinityAndSpreadAndAPodBoundToASleeperWakesIt(t *tes
 	time.Sleep(quiet)
 	require.Len(t, s.Off(), 3, "each of three replicas needs a node of its own")
 	assert.Empty(t, s.Actions(knowledge.DoEvict, knowledge.Failed), "the scheduler found a node for every pod that was evicted")
-	assert.Empty(t, s.switched(knowledge.DoPowerOn))
+	assert.Empty(t, s.woken())
 
 	sleeper := s.Off()[0]
 	s.Apply(deployment("tied", 1, "200m", "nodeName: "+sleeper))
 	rig.Await(t, "it runs", func() bool { return s.runningOf("tied") == 1 })
-	assert.Equal(t, []string{sleeper}, s.switched(knowledge.DoPowerOn))
+	assert.Equal(t, []string{sleeper}, s.woken())
 }

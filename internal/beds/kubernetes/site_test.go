@@ -97,9 +97,10 @@ func (s *site) runningOf(workload string) (count int) {
 	return count
 }
 
-func (s *site) switched(action string) (nodes []string) {
+// woken also checks that no node was switched off with pods on it.
+func (s *site) woken() (nodes []string) {
 	for _, call := range s.Switches() {
-		if assert.Empty(s.t, call.Lost, "pods were on %s", call.Node); call.Action == action {
+		if assert.Empty(s.t, call.Lost, "pods were on %s", call.Node); call.Action == knowledge.DoPowerOn {
 			nodes = append(nodes, call.Node)
 		}
 	}
