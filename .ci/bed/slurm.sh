@@ -71,7 +71,7 @@ export SLURM_CONF=$home/slurm.conf PATH=/usr/sbin:/usr/bin:/bin
 for node in \$(scontrol show hostnames "\$2"); do
   echo "\$1 \$node" >>$home/log/power
   if [ "\$1" = on ]; then
-    [ -e $home/run/\$node.pid ] || slurmd -b -N \$node </dev/null >/dev/null 2>&1
+    [ -e $home/run/\$node.pid ] || slurmd \$3 -N \$node </dev/null >/dev/null 2>&1
   elif [ -e $home/run/\$node.pid ]; then
     kill -KILL "\$(cat $home/run/\$node.pid)"
     rm $home/run/\$node.pid
@@ -80,7 +80,8 @@ done
 SCRIPT
   printf '#!/bin/sh\nexec %s/power off "$1"\n' "$home" >"$home/suspend"
   # Slurm waits for ever for a node that seems, in whole seconds, to have booted before it was asked to.
-  printf '#!/bin/sh\nsleep 2\nexec %s/power on "$1"\n' "$home" >"$home/resume"
+  # Only here does slurmd claim a boot (-b). One that ends within a second can, by rounding, pass for two.
+  printf '#!/bin/sh\nsleep 2\nexec %s/power on "$1" -b\n' "$home" >"$home/resume"
   chmod +x "$home"/{power,suspend,resume}
 
   SLURM_CONF=$home/slurm.conf slurmctld </dev/null >/dev/null
