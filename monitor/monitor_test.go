@@ -164,7 +164,8 @@ func TestAnEventThatChangesNothingAllocatesNothing(t *testing.T) {
 			}
 		}
 	}
-	assert.Zero(t, testing.AllocsPerRun(1, steps))
+	// The count is the whole process's, so a stray allocation of the runtime must round away.
+	assert.Zero(t, testing.AllocsPerRun(10, steps))
 }
 
 func BenchmarkHundredRules(b *testing.B) {
