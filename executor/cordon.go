@@ -21,11 +21,8 @@ func (e *Executor) checkCordon(s *step) error {
 		return nil
 	}
 	held := e.view.Occupancy(s.Subject)
-	if held.Cores > 0 {
-		return fmt.Errorf("%s is not empty: jobs hold %d of its cores", s.Subject, held.Cores)
-	}
-	if held.Tasks == 0 {
-		return nil
+	if err := checkNoJobs(e.view, s.Subject); err != nil || held.Tasks == 0 {
+		return err
 	}
 	leaving := map[string]bool{}
 	for other := range e.steps(s.run) {

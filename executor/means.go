@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/mapek-project/mapek/knowledge"
@@ -21,10 +22,7 @@ func checkMeans(view *knowledge.View, step *knowledge.Step, byStrategy bool) err
 		if tasks := view.Occupancy(step.Subject).Tasks; tasks > 0 {
 			return fmt.Errorf("%s is not empty: it holds %d of the cluster's tasks", step.Subject, tasks)
 		}
-		if cores := view.Occupancy(step.Subject).Cores; cores > 0 {
-			return fmt.Errorf("%s is not empty: jobs hold %d of its cores", step.Subject, cores)
-		}
-		return checkHost(view, step.Subject, knowledge.HostOn)
+		return cmp.Or(checkNoJobs(view, step.Subject), checkHost(view, step.Subject, knowledge.HostOn))
 	case knowledge.DoInstall, knowledge.DoStart, knowledge.DoStop, knowledge.DoDelete, knowledge.DoMigrate:
 		if task := view.Task(step.Subject); task != nil {
 			return checkTask(view, task, step)
@@ -32,6 +30,13 @@ func checkMeans(view *knowledge.View, step *knowledge.Step, byStrategy bool) err
 		if byStrategy {
 			return fmt.Errorf("%s has finished", step.Subject)
 		}
+	}
+	return nil
+}
+
+func checkNoJobs(view *knowledge.View, host string) error {
+	if cores := view.Occupancy(host).Cores; cores > 0 {
+		return fmt.Errorf("%s is not empty: jobs hold %d of its cores", host, cores)
 	}
 	return nil
 }
