@@ -7,6 +7,7 @@ package connector
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/mapek-project/mapek/knowledge"
@@ -42,6 +43,17 @@ func Refuse(format string, args ...any) error { return refusal{fmt.Errorf(format
 type refusal struct{ error }
 
 func (refusal) Is(target error) bool { return target == loop.ErrPermanent }
+
+// ErrStillOn matches a failure of power_off after which the host is known not to be going off.
+var ErrStillOn = errors.New("the host stays on")
+
+// StillOn makes a failure match [ErrStillOn], and keeps its words.
+func StillOn(err error) error { return stillOnError{err} }
+
+type stillOnError struct{ error }
+
+func (stillOnError) Is(target error) bool { return target == ErrStillOn }
+func (e stillOnError) Unwrap() error      { return e.error }
 
 // Unknown refuses an action that a connector does not have.
 func Unknown(action *knowledge.Action) error {

@@ -29,15 +29,29 @@ type watched struct {
 func (w watched) Dispatch(ctx context.Context, action *knowledge.Action) error {
 	defer w.site.lookAgain(action.Subject)
 	send := func(ctx context.Context) error { return w.next.Dispatch(ctx, action) }
+	switch action.Name {
+	case knowledge.DoPowerOff:
+		return w.site.switchOff(ctx, action.Subject, send)
+	case knowledge.DoPowerOn:
+		w.site.cuts.forget(action.Subject)
+	case knowledge.DoUncordon:
+		if err := w.site.cuts.check(action.Subject); err != nil {
+			return err
+		}
+	}
+	return send(ctx)
+}
+
+func (s *Site) switchOff(ctx context.Context, host string, send func(context.Context) error) error {
 	switch {
-	case action.Name != knowledge.DoPowerOff:
+	case s.unserved(knowledge.DoPowerOn, host):
+		return connector.Refuse("no connector that lists power_on serves the host %.200q, so it could not be woken", host)
+	case s.scheduler == nil:
 		return send(ctx)
-	case w.site.unserved(knowledge.DoPowerOn, action.Subject):
-		return connector.Refuse("no connector that lists power_on serves the host %.200q, so it could not be woken", action.Subject)
-	case w.site.scheduler != nil:
-		return w.site.scheduler.SwitchOff(ctx, action.Subject, send)
+	case s.performer(knowledge.DoPowerOff, host) == s.lead: // it knows of a shutdown that it has begun itself
+		return s.scheduler.SwitchOff(ctx, host, send)
 	default:
-		return send(ctx)
+		return s.scheduler.SwitchOff(ctx, host, func(ctx context.Context) error { return s.cuts.try(ctx, host, send) })
 	}
 }
 

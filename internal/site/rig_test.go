@@ -35,6 +35,8 @@ type room struct {
 	power map[string]knowledge.HostState
 	tasks []connector.Task
 	away  bool
+	// cutFails is what the BMCs answer to a power_off, which then changes nothing.
+	cutFails error
 	// onCall sees each action, with the room locked, before it takes effect.
 	onCall func(call string)
 	// onRead sees each reading of a BMC once it is taken, and may hold it back.
@@ -218,11 +220,15 @@ func (b bmc) Read(ctx context.Context, host string) (reading connector.Reading, 
 }
 
 func (b bmc) Dispatch(_ context.Context, action *knowledge.Action) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	state := knowledge.HostOff
-	if action.Name == knowledge.DoPowerOn {
+	if b.note(action); action.Name == knowledge.DoPowerOn {
 		state = knowledge.HostOn
+	} else if b.cutFails != nil {
+		return b.cutFails
 	}
-	b.with(func() { b.note(action); b.power[action.Subject], b.nodes[action.Subject].State = state, state })
+	b.power[action.Subject], b.nodes[action.Subject].State = state, state
 	return nil
 }
 

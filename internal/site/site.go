@@ -26,6 +26,7 @@ type Site struct {
 	// scheduler is nil if there is none, and otherwise that of the member called lead.
 	scheduler connector.Scheduler
 	lead      *member
+	cuts      cuts
 
 	// mu guards the picture, and is held until a report has been stored, so that reports stay in order.
 	mu      sync.Mutex

@@ -54,11 +54,15 @@ func (c *Connector) powerOn(ctx context.Context, name string) error {
 // powerOff fails for good once it has waited, so that no retry starts the wait over.
 func (c *Connector) powerOff(ctx context.Context, name string) error {
 	var due time.Time
+	reached := false
 	state, err := c.look(ctx, name, func(ctx context.Context, h *host, session Session, found connector.Reading) (err error) {
+		reached = true
 		due, err = h.shutDown(ctx, session, found.Power, c.settings.ShutdownLimit)
 		return err
 	})
-	if err != nil || state == knowledge.HostOff {
+	if err != nil && !reached {
+		return connector.StillOn(err)
+	} else if err != nil || state == knowledge.HostOff {
 		return err
 	}
 	switch state, err = c.await(ctx, name, knowledge.HostOff, due); {
@@ -69,7 +73,7 @@ func (c *Connector) powerOff(ctx context.Context, name string) error {
 	case state == knowledge.HostOff:
 		return nil
 	case !c.settings.HardOff:
-		return connector.Refuse("the host is still on %v after it was asked to shut down, and hard_off is not allowed", c.settings.ShutdownLimit)
+		return connector.StillOn(connector.Refuse("the host is still on %v after it was asked to shut down, and hard_off is not allowed", c.settings.ShutdownLimit))
 	}
 	if err := c.hardOff(ctx, name); err != nil {
 		return connector.Refuse("the host did not shut down within %v, and the hard off failed: %w", c.settings.ShutdownLimit, err)
