@@ -34,12 +34,11 @@ func askScheduler(ctx context.Context, outside *site.Site, hosts list, report *R
 	}
 	for _, node := range nodes {
 		_, drained := node.Labels[knowledge.LabelDrained]
-		_, listed := hosts[node.Name]
 		switch ours := node.Labels[knowledge.LabelCordoned] != ""; {
 		case drained:
 			delete(hosts, node.Name)
 		case ours:
-			if cordoned = append(cordoned, node.Name); !listed && node.State != knowledge.HostOn {
+			if cordoned = append(cordoned, node.Name); !hosts.has(node.Name) && node.State != knowledge.HostOn {
 				hosts[node.Name] = sleeper{}
 			}
 		}
@@ -79,9 +78,7 @@ func (d insistent) Dispatch(ctx context.Context, action *knowledge.Action) error
 		if err == nil || errors.Is(err, loop.ErrPermanent) {
 			return err
 		}
-		select {
-		case <-time.After(uncordonPause):
-		case <-ctx.Done():
+		if pause(ctx, uncordonPause) != nil {
 			return err
 		}
 	}

@@ -16,6 +16,9 @@ import (
 	"github.com/mapek-project/mapek/loop"
 )
 
+// longestShutdown is assumed of a host whose power_off has not been answered, or has failed.
+const longestShutdown = 2 * time.Minute
+
 // Keeper is the loop's side: it keeps the list, and obeys an order that was left for it.
 type Keeper struct {
 	dataDir string
@@ -50,19 +53,47 @@ func (g guarded) Dispatch(ctx context.Context, action *knowledge.Action) error {
 	switch action.Name {
 	case knowledge.DoPowerOn, knowledge.DoUncordon:
 	case knowledge.DoPowerOff:
-		if err := g.keeper.edit(func(hosts list) { hosts[action.Subject] = sleeper{Sequence: action.Sequence} }); err != nil {
-			return fmt.Errorf("not sent, since the list of sleeping hosts cannot be written: %w", err)
-		}
-		// In this order, because the file goes only once the log has the order.
-		if g.keeper.orderWaits() || g.keeper.orderLogged() {
-			return fmt.Errorf("%w: %w", errOrdered, loop.ErrPermanent)
-		}
+		return g.switchOff(ctx, action)
 	default:
 		if g.keeper.orderWaits() {
 			return errOrdered // its next attempt meets the pause
 		}
 	}
 	return g.next.Dispatch(ctx, action)
+}
+
+func (g guarded) switchOff(ctx context.Context, action *knowledge.Action) error {
+	enter := func(shutdown time.Duration) error {
+		return g.keeper.edit(func(hosts list) {
+			entry := hosts[action.Subject]
+			entry.Sequence, entry.StopsBy = action.Sequence, time.Now().Add(shutdown).UTC()
+			hosts[action.Subject] = entry
+		})
+	}
+	if err := enter(longestShutdown); err != nil {
+		return fmt.Errorf("not sent, since the list of sleeping hosts cannot be written: %w", err)
+	}
+	// In this order, because the file goes only once the log has the order.
+	if g.keeper.orderWaits() || g.keeper.orderLogged() {
+		return fmt.Errorf("%w: %w", errOrdered, loop.ErrPermanent)
+	}
+	if err := g.next.Dispatch(ctx, action); err != nil {
+		return err
+	}
+	_ = enter(g.keeper.stopTime(action.Subject)) // failing that, a rescue only waits longer
+	return nil
+}
+
+// stopTime is how long a host runs on after an effector has accepted its power_off.
+func (k *Keeper) stopTime(name string) (stop time.Duration) {
+	if live := k.live.Load(); live != nil {
+		live.Inspect(func(view *knowledge.View) {
+			if host := view.Host(name); host != nil && host.Hardware != nil {
+				stop = host.Hardware.Stop.Duration.Duration()
+			}
+		})
+	}
+	return stop
 }
 
 func (k *Keeper) orderWaits() bool {
@@ -102,6 +133,9 @@ func (k *Keeper) Update() error {
 				entry := hosts[host.Name]
 				if host.Hardware != nil {
 					entry.Boot = host.Hardware.Boot.Duration
+				}
+				if host.State == knowledge.HostOff {
+					entry.StopsBy = time.Time{}
 				}
 				hosts[host.Name] = entry
 			}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"time"
 
 	"github.com/mapek-project/mapek/internal/statefile"
 	"github.com/mapek-project/mapek/knowledge"
@@ -19,10 +20,31 @@ type sleeper struct {
 	// Sequence is that of the action which switched it off, if this process sent it.
 	Sequence uint64            `json:"sequence,omitempty"`
 	Boot     knowledge.Seconds `json:"boot_s,omitempty"`
+	// StopsBy is when its shutdown should have ended, until it has been seen off. Before then it
+	// may take a power_on for needless, and go off afterwards.
+	StopsBy time.Time `json:"stops_by,omitzero"`
 }
 
 // list is by host.
 type list map[string]sleeper
+
+func (l list) has(host string) bool {
+	_, listed := l[host]
+	return listed
+}
+
+// stopping returns the hosts that may still be shutting down, and when the last should have done.
+func (l list) stopping(now time.Time) (hosts list, until time.Time) {
+	hosts = list{}
+	for name, entry := range l {
+		if entry.StopsBy.After(now) {
+			if hosts[name] = entry; entry.StopsBy.After(until) {
+				until = entry.StopsBy
+			}
+		}
+	}
+	return hosts, until
+}
 
 func listFile(dataDir string) string  { return filepath.Join(dataDir, "asleep.json") }
 func orderFile(dataDir string) string { return filepath.Join(dataDir, "wake-all.json") }

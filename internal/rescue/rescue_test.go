@@ -4,16 +4,19 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/statefile"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 )
@@ -41,7 +44,9 @@ func TestAHostIsListedBeforeItIsSwitchedOff(t *testing.T) {
 		return err
 	})
 	require.NoError(t, dispatcher.Dispatch(t.Context(), action(knowledge.DoPowerOff, "h1")))
-	assert.Equal(t, list{"h1": {Sequence: 7}}, listed)
+	assert.EqualValues(t, 7, listed["h1"].Sequence)
+	stopping, _ := listed.stopping(time.Now())
+	assert.Equal(t, listed, stopping, "a loop that dies now leaves a shutdown under way")
 
 	listed = nil
 	require.NoError(t, os.RemoveAll(folder))
@@ -118,4 +123,23 @@ connectors: [{name: cluster, actions: [cordon, uncordon], slurm: {}}]`, hook.URL
 	require.NoError(t, err)
 	assert.Equal(t, []Wake{{Host: "h1"}}, report.Wakes)
 	assert.Contains(t, report.NotAsked, `connector "cluster"`)
+}
+
+func TestAHostThatMayStillBeShuttingDownIsWokenAgain(t *testing.T) {
+	folder, stopsBy := t.TempDir(), time.Now().Add(2*time.Second)
+	var on sync.Map
+	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var body struct{ Subject string }
+		assert.NoError(t, json.NewDecoder(r.Body).Decode(&body))
+		on.Store(body.Subject, body.Subject != "late" || !time.Now().Before(stopsBy))
+	}))
+	defer hook.Close()
+	require.NoError(t, statefile.Write(listFile(folder), list{"early": {}, "late": {StopsBy: stopsBy}}))
+	waker := Waker{DataDir: folder, Config: filepath.Join(folder, "site.yaml"), Progress: func([]string) {}}
+	require.NoError(t, os.WriteFile(waker.Config, fmt.Appendf(nil, "{mode: act, effectors: [{name: bmc, actions: [power_on], webhook: {url: %q}}]}", hook.URL), 0o600))
+
+	report, err := waker.WakeAll(t.Context(), knowledge.Command{})
+	require.NoError(t, err)
+	assert.Equal(t, []Wake{{Host: "early"}, {Host: "late"}}, report.Wakes)
+	assert.Equal(t, map[any]any{"early": true, "late": true}, maps.Collect(on.Range))
 }

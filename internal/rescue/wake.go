@@ -62,15 +62,47 @@ func (w Waker) WakeAll(ctx context.Context, order knowledge.Command) (*Report, e
 		return nil, fmt.Errorf("no host was woken, of %d asleep: %w", len(hosts), err)
 	}
 	defer outside.Close()
-	cordoned := askScheduler(ctx, outside, hosts, report)
-	if err := w.wake(ctx, outside, hosts, settings.Safety, report); err != nil {
+	if err := w.restore(ctx, outside, hosts, settings.Safety, report); err != nil {
 		return nil, err
+	}
+	return report, ctx.Err()
+}
+
+// restore wakes the hosts and gives them back to their scheduler. One that may still be shutting
+// down is woken a second time, which holds up none of the others.
+func (w Waker) restore(ctx context.Context, outside *site.Site, hosts list, safety knowledge.Safety, report *Report) error {
+	cordoned := askScheduler(ctx, outside, hosts, report)
+	stopping, stopped := hosts.stopping(time.Now())
+	if err := w.wake(ctx, outside, hosts, safety, report); err != nil {
+		return err
 	}
 	if _, listed := outside.Performer(knowledge.DoUncordon); !listed && len(cordoned) > 0 {
 		cordoned = askScheduler(ctx, outside, hosts, report) // a scheduler that wakes a node itself drops the mark
 	}
-	report.Uncordons = uncordon(ctx, outside, cordoned, hosts, settings.Safety)
-	return report, ctx.Err()
+	report.Uncordons = uncordon(ctx, outside, slices.DeleteFunc(slices.Clone(cordoned), stopping.has), hosts, safety)
+	if len(stopping) == 0 {
+		return nil
+	}
+	w.Logger.Warn().Strs("hosts", slices.Sorted(maps.Keys(stopping))).Time("at", stopped).Msg("these may still be shutting down, and will be woken again")
+	if err := pause(ctx, time.Until(stopped)); err != nil {
+		return err
+	}
+	report.Wakes = slices.DeleteFunc(report.Wakes, func(first Wake) bool { return stopping.has(first.Host) })
+	if err := w.wake(ctx, outside, stopping, safety, report); err != nil {
+		return err
+	}
+	cordoned = slices.DeleteFunc(cordoned, func(node string) bool { return !stopping.has(node) })
+	report.Uncordons = append(report.Uncordons, uncordon(ctx, outside, cordoned, hosts, safety)...)
+	return nil
+}
+
+func pause(ctx context.Context, length time.Duration) error {
+	select {
+	case <-time.After(length):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func schedules(c config.Connector) bool { return c.Schedules() }
@@ -110,10 +142,8 @@ func (w Waker) wake(ctx context.Context, outside *site.Site, hosts list, safety 
 	}
 	var gap time.Duration
 	for batch := range slices.Chunk(slices.Sorted(maps.Keys(hosts)), batchSize(safety, len(hosts))) {
-		select {
-		case <-time.After(gap):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := pause(ctx, gap); err != nil {
+			return err
 		}
 		w.Progress(batch)
 		results := make([]Wake, len(batch))
