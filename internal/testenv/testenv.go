@@ -7,14 +7,20 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
-// Root returns the top of the checkout.
+// start is the folder of the package under test, before any test has changed it.
+var start, _ = os.Getwd()
+
+// Root returns the top of the checkout. A source file's path would not do, since -trimpath removes it.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+	for folder := start; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "internal", "testenv")); err == nil {
+			return folder
+		}
+	}
+	panic("the tests must run inside the checkout, and not in " + start)
 }
 
 // Shared returns the path of a file or folder in ../shared.
