@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mapek-project/mapek/internal/bus"
+	"github.com/mapek-project/mapek/internal/operate"
 )
 
 func newBackupCommand() *cobra.Command {
@@ -29,7 +30,7 @@ func newBackupCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			err = bus.Backup(cmd.Context(), log, file)
+			err = bus.Backup(cmd.Context(), log, file, operate.Files()...)
 			size, seekErr := file.Seek(0, io.SeekCurrent)
 			if err = errors.Join(err, seekErr, file.Sync(), file.Close()); err != nil {
 				return errors.Join(err, os.Remove(args[0]))

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mapek-project/mapek/internal/bus"
+	"github.com/mapek-project/mapek/internal/operate"
 	"github.com/mapek-project/mapek/internal/timeline"
 )
 
@@ -31,7 +32,7 @@ func newRestoreCommand() *cobra.Command {
 				return err
 			}
 			defer file.Close() //nolint:errcheck // only read
-			messages, err := bus.Restore(cmd.Context(), log, file)
+			messages, err := bus.Restore(cmd.Context(), log, file, operate.Files()...)
 			if err != nil {
 				return fmt.Errorf("restore %s: %w", args[0], err)
 			}

@@ -85,7 +85,7 @@ func TestARestoreIsWholeOrUnusable(t *testing.T) {
 	log, large := openIn(t, ""), incompressible(2*partSize)
 	require.NoError(t, write(t.Context(), writer(t, log, "a"), "small", large))
 	var backup bytes.Buffer
-	require.NoError(t, log.Backup(t.Context(), &backup))
+	require.NoError(t, log.Backup(t.Context(), &backup, nil))
 	whole, to := backup.Bytes(), Options{Folder: t.TempDir()}
 	restore := func(backup []byte) error {
 		_, err := Restore(t.Context(), to, bytes.NewReader(backup))

@@ -16,6 +16,7 @@ import (
 	"github.com/mapek-project/mapek/internal/bus"
 	"github.com/mapek-project/mapek/internal/client"
 	"github.com/mapek-project/mapek/internal/follow"
+	"github.com/mapek-project/mapek/internal/operate"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -59,10 +60,13 @@ func record(t *testing.T) string {
 	}
 	require.NoError(t, client.Address{URL: storedAddress}.Leave(folder))
 	readLines(t, folder, "old\n")
+	require.NoError(t, r.console.KeepSavings())
 	crashed := t.TempDir()
 	require.NoError(t, os.CopyFS(crashed, os.DirFS(folder)))
 
-	save(t, out, backupFile, func(w io.Writer) error { return bus.Backup(t.Context(), bus.Options{Folder: crashed}, w) })
+	save(t, out, backupFile, func(w io.Writer) error {
+		return bus.Backup(t.Context(), bus.Options{Folder: crashed}, w, operate.Files()...)
+	})
 	save(t, out, recordingFile, packed(func(w io.Writer) error { return r.live.Export(t.Context(), w) }))
 	save(t, out, answersFile, packed(func(w io.Writer) error { return json.NewEncoder(w).Encode(r.answers()) }))
 	r.stop()

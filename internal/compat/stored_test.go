@@ -16,6 +16,7 @@ import (
 
 	"github.com/mapek-project/mapek/internal/bus"
 	"github.com/mapek-project/mapek/internal/client"
+	"github.com/mapek-project/mapek/internal/operate"
 	"github.com/mapek-project/mapek/internal/rescue"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -52,10 +53,12 @@ func testFolder(t *testing.T, s stored) {
 func TestBackupsRestore(t *testing.T) {
 	eachRelease(t, func(t *testing.T, s stored) {
 		folder := t.TempDir()
-		_, err := bus.Restore(t.Context(), bus.Options{Folder: folder}, s.read(t, backupFile))
+		_, err := bus.Restore(t.Context(), bus.Options{Folder: folder}, s.read(t, backupFile), operate.Files()...)
 		require.NoError(t, err)
 		r := start(t, folder, s.rules, clockAt(lastMinute))
-		r.assertLogKept(s)
+		present := r.assertLogKept(s)
+		assertKept(t, "savings", s.Savings, present.Savings)
+		assertKept(t, "power", s.Power, present.Power)
 		r.assertCarriesOn()
 	})
 }

@@ -39,6 +39,9 @@ const keptActions = 20
 // The console's files in the data folder.
 const savingsFile, powerFile = "savings.json", "power.json"
 
+// Files names what a console keeps in the data folder, which the log could not bring back.
+func Files() []string { return []string{savingsFile, powerFile} }
+
 // Console answers for one loop. It hears records from the loop's start on, and the methods that
 // ask the loop need [Console.Attach] first. It is safe for concurrent use.
 type Console struct {

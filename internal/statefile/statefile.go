@@ -37,18 +37,27 @@ func Read(path string, content any) error {
 	return nil
 }
 
-// Write replaces a file, all or nothing, and returns once that would survive a power cut.
+// Write stores content by [Replace].
 func Write(path string, content any) error {
 	text, err := json.Marshal(content)
 	if err != nil {
 		return err
 	}
+	if text, err = json.Marshal(envelope{Format, text}); err != nil {
+		return err
+	}
+	return Replace(path, append(text, '\n'))
+}
+
+// Replace replaces a file, all or nothing, and returns once that would survive a power cut.
+func Replace(path string, text []byte) error {
 	folder := filepath.Dir(path)
 	draft, err := os.CreateTemp(folder, "."+filepath.Base(path))
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(json.NewEncoder(draft).Encode(envelope{Format, text}), draft.Sync(), draft.Close()); err == nil {
+	_, err = draft.Write(text)
+	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
 		err = os.Rename(draft.Name(), path)
 	}
 	if err != nil {

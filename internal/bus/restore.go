@@ -1,0 +1,123 @@
+package bus
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/mapek-project/mapek/internal/statefile"
+)
+
+// Restore makes a log of a backup, where there is none. Until it has succeeded, nothing opens that log.
+// Of the backup's files, it puts the named ones into the log's folder, unless they are there.
+func Restore(ctx context.Context, options Options, r io.Reader, files ...string) (messages uint64, err error) {
+	lines, heading, err := openBackup(r)
+	if err != nil {
+		return 0, err
+	}
+	log, err := open(ctx, options, func(ctx context.Context, s *shelf) error { return s.vacate(ctx) })
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, log.Close()) }()
+	for _, s := range [...]*shelf{log.archive, log.entries} {
+		count, err := s.copyIn(ctx, lines)
+		if err != nil {
+			return 0, err
+		}
+		messages += count
+	}
+	if _, err := lines.Token(); !errors.Is(err, io.EOF) { // reading to the end checks the sum
+		return 0, damagedBackup(err)
+	}
+	if err := writeBeside(options.Folder, files, heading.Files); err != nil {
+		return 0, err
+	}
+	for _, s := range [...]*shelf{log.archive, log.entries} {
+		delete(s.config.Metadata, restoringKey)
+		if err := s.reconfigure(ctx, s.config); err != nil {
+			return 0, err
+		}
+	}
+	return messages, nil
+}
+
+func writeBeside(folder string, names []string, files map[string][]byte) error {
+	for _, name := range names {
+		path := filepath.Join(folder, name)
+		if _, err := os.Stat(path); folder == "" || files[name] == nil || err == nil {
+			continue
+		}
+		if err := statefile.Replace(path, files[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func openBackup(r io.Reader) (_ *json.Decoder, heading backupHeading, _ error) {
+	if unpacked, err := gzip.NewReader(r); err == nil {
+		if lines := json.NewDecoder(unpacked); lines.Decode(&heading) == nil && heading.Kind == backupKind {
+			return lines, heading, CheckFormat(heading.Format.String())
+		}
+	}
+	return nil, heading, errors.New("this is not a file from `mapek backup`")
+}
+
+// vacate removes what an interrupted restore has left, and nothing else.
+func (s *shelf) vacate(ctx context.Context) error {
+	info, err := s.info(ctx)
+	switch {
+	case errors.Is(err, jetstream.ErrStreamNotFound):
+		return nil
+	case err != nil:
+		return err
+	case info.Config.Metadata[restoringKey] == "":
+		return errors.New("there is a log already, and a restore never overwrites one: use an empty folder or another cell")
+	default:
+		return s.jetStream.DeleteStream(ctx, s.config.Name)
+	}
+}
+
+func (s *shelf) copyIn(ctx context.Context, lines *json.Decoder) (messages uint64, err error) {
+	var span span
+	if err := lines.Decode(&span); err != nil {
+		return 0, damagedBackup(err)
+	}
+	s.config.Metadata[restoringKey] = "yes"
+	if span.First > 1 {
+		s.config.FirstSeq = span.First
+	}
+	if err := s.create(ctx); err != nil {
+		return 0, err
+	}
+	for sequence := span.First; sequence <= span.Last; sequence++ {
+		var kept copied
+		if err := lines.Decode(&kept); err != nil {
+			return 0, damagedBackup(err)
+		}
+		message := &nats.Msg{Subject: s.prefix + kept.Topic, Header: kept.Header, Data: kept.Data}
+		stored, err := s.publish(ctx, message, jetstream.WithMsgID(fmt.Sprint("restored-", sequence)))
+		if err != nil {
+			return 0, err
+		}
+		if stored != sequence {
+			return 0, errors.New("something else is writing to the log")
+		}
+		messages++
+	}
+	return messages, nil
+}
+
+func damagedBackup(err error) error {
+	return fmt.Errorf("the backup is damaged or cut short: %w", cmp.Or(err, errors.New("more follows its end")))
+}
