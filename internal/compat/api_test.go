@@ -55,6 +55,7 @@ func TestTheRecordTellsBreaksFromAdditions(t *testing.T) {
 		type A = token.Position
 		func (S) Get(name string) error
 		func New(at A, more ...int) *S`
+	imports := compile(t, "go/token")
 	for change, breaks := range map[[2]string]bool{
 		{"name string", "key string"}:       false,
 		{"G bool", "G, H bool"}:             false,
@@ -73,6 +74,6 @@ func TestTheRecordTellsBreaksFromAdditions(t *testing.T) {
 	} {
 		after := strings.Replace(before, change[0], change[1], 1)
 		require.NotEqual(t, before, after)
-		assert.Equal(t, breaks, len(without(describeSource(t, before), describeSource(t, after))) > 0, "%s -> %s", change[0], change[1])
+		assert.Equal(t, breaks, len(without(describeSource(t, imports, before), describeSource(t, imports, after))) > 0, "%s -> %s", change[0], change[1])
 	}
 }

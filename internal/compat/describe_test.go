@@ -22,10 +22,12 @@ import (
 
 const module = "github.com/mapek-project/mapek"
 
-// publicAPI describes every package that another module can import. It reads the compiler's
-// export data with the compiler's own importer, so it keeps up with each Go release.
+// publicAPI describes every package that another module can import.
 func publicAPI(t *testing.T) (lines []string) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("compiles the public packages")
+	}
 	var public []string
 	for path, folder := range goList(t, `{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}} {{.Dir}}{{end}}`, "./...") {
 		if !slices.Contains(strings.Split(path, "/"), "internal") {
@@ -35,8 +37,7 @@ func publicAPI(t *testing.T) (lines []string) {
 		}
 	}
 	require.Contains(t, public, module+"/loop")
-	exports := goList(t, "{{.ImportPath}} {{.Export}}", append([]string{"-export"}, public...)...)
-	compiled := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
+	compiled := compile(t, public...)
 	slices.Sort(public)
 	for _, path := range public {
 		pkg, err := compiled.Import(path)
@@ -44,6 +45,13 @@ func publicAPI(t *testing.T) (lines []string) {
 		lines = append(lines, describe(pkg)...)
 	}
 	return lines
+}
+
+// compile reads the compiler's export data with the compiler's own importer, so it keeps up with each Go release.
+func compile(t *testing.T, packages ...string) types.Importer {
+	t.Helper()
+	exports := goList(t, "{{.ImportPath}} {{.Export}}", append([]string{"-export"}, packages...)...)
+	return importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
 }
 
 // goList returns the rest of each line by its first word.
@@ -61,12 +69,12 @@ func goList(t *testing.T, format string, args ...string) map[string]string {
 	return rest
 }
 
-func describeSource(t *testing.T, source string) []string {
+func describeSource(t *testing.T, imports types.Importer, source string) []string {
 	t.Helper()
 	files := token.NewFileSet()
 	file, err := parser.ParseFile(files, "p.go", source, 0)
 	require.NoError(t, err)
-	pkg, err := (&types.Config{Importer: importer.Default(), IgnoreFuncBodies: true}).Check("p", files, []*ast.File{file}, nil)
+	pkg, err := (&types.Config{Importer: imports, IgnoreFuncBodies: true}).Check("p", files, []*ast.File{file}, nil)
 	require.NoError(t, err)
 	return describe(pkg)
 }
