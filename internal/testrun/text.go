@@ -44,7 +44,11 @@ func (r *Report) WriteText(w io.Writer, show TextOptions) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	if len(r.Tests) > 0 {
+	switch {
+	case len(r.Tests) == 0:
+	case len(r.Coverage) == 0: // all its rules are built in
+		fmt.Fprintln(out, r.totals())
+	default:
 		fmt.Fprintf(out, "%s; %d of %s covered\n", r.totals(), covered, timeline.Count(uint64(len(r.Coverage)), "rule"))
 	}
 	return out.Flush()
