@@ -131,5 +131,23 @@ func TestWakeAllWaitsForAHostThatIsStillShuttingDown(t *testing.T) {
 	id := string(wake.Steps[0].ID)
 	assert.Equal(t, []string{id + " waiting: b is still shutting down"}, b.send(3, wake))
 	b.report(30, knowledge.HostOff, "b")
+	assert.Len(t, slices.Collect(b.view.Plans()), 1)
 	assert.Equal(t, []string{id + " started"}, b.tick(60))
+}
+
+func TestWakeAllAlsoWakesAHostThatAFailedPowerOffBringsDownLater(t *testing.T) {
+	for order, want := range map[knowledge.Order][]string{knowledge.OrderWakeAll: {"power_on b"}, knowledge.OrderPause: nil} {
+		b := newBench(t)
+		b.power(0, off, "b")
+		b.send(1, &knowledge.Result{Action: "b", Error: "the connection was closed", Permanent: true})
+		b.report(2, knowledge.HostOn, "b")
+		b.order(3, order, "")
+		b.report(40, knowledge.HostOff, "a", "b")
+		b.report(50, knowledge.HostOff, "b")
+		var planned []string
+		for step := range b.view.Unfinished() {
+			planned = append(planned, step.Do+" "+step.Subject)
+		}
+		assert.Equal(t, want, planned, "someone else switched off a")
+	}
 }

@@ -70,6 +70,7 @@ func (e *Executor) Step(in knowledge.Record, out *knowledge.Outbox) error {
 		e.confirm(body)
 		for _, host := range body.Hosts {
 			e.liftCordon(host.Name, "")
+			e.wakeStraggler(host.Name)
 		}
 	case *knowledge.Symptom:
 		if body.State == knowledge.Inactive && len(e.idle) > 0 {
