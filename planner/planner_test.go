@@ -157,3 +157,15 @@ func TestADrainedHostGetsNoWorkThoughItIsBeingUncordoned(t *testing.T) {
 	r.request()
 	assert.Contains(t, model.Host("A").Unusable, "someone else drained it")
 }
+
+func TestAHostWhoseUncordonHasFailedIsNotCountedOn(t *testing.T) {
+	for state, want := range map[knowledge.State]string{knowledge.Started: "", knowledge.Waiting: "its cordon cannot be lifted yet"} {
+		var model *simbridge.Model
+		r := newRig(t, byStrategy, func(round *planner.Round) error { model = round.Model(); return nil })
+		r.threeHosts()
+		r.step(&knowledge.Plan{Header: knowledge.Header{ID: "lift", State: knowledge.Planned}, Steps: []knowledge.Step{{ID: "s", Do: knowledge.DoUncordon, Subject: "A"}}})
+		r.step(&knowledge.Action{Attempt: 1, Header: knowledge.Header{ID: "s", Cause: "lift", Name: knowledge.DoUncordon, Subject: "A", State: state}})
+		r.request()
+		assert.Equal(t, want, model.Host("A").Unusable)
+	}
+}

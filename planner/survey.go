@@ -167,6 +167,9 @@ func (s *survey) bookPower(steps []*knowledge.Step) {
 		}
 		s.booked.power[host.Name] = step.ID
 		host.On, host.Unusable = step.Do != knowledge.DoPowerOff, s.view.Safety().LeftAlone(row)
+		if s.isStuckLift(step) {
+			host.Unusable = cmp.Or(host.Unusable, "its cordon cannot be lifted yet")
+		}
 		if step.Do == knowledge.DoPowerOn || host.On && row.State != knowledge.HostOn {
 			host.ReadyIn = host.Boot.Duration
 		}
@@ -174,4 +177,11 @@ func (s *survey) bookPower(steps []*knowledge.Step) {
 			host.ReadyIn = max(host.ReadyIn-knowledge.SecondsOf(s.now.Sub(row.Since)), 0)
 		}
 	}
+}
+
+// isStuckLift picks an uncordon that has had to be retried. After a boot that is usual, but
+// otherwise the host may be on its way down.
+func (s *survey) isStuckLift(step *knowledge.Step) bool {
+	action := s.view.Action(step.ID)
+	return step.Do == knowledge.DoUncordon && len(step.After) == 0 && action != nil && (action.Attempt > 1 || action.State == knowledge.Waiting)
 }
