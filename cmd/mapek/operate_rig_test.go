@@ -30,18 +30,23 @@ type room struct {
 
 	mu    sync.Mutex
 	calls []string
+	// failing is a call that the effector answers with an error.
+	failing string
 }
 
 // newRoom has the built-in energy rules, with limits that let a test's hosts go off at once.
 func newRoom(t *testing.T, mode string) *room {
 	t.Helper()
 	r := &room{t: t, folder: t.TempDir()}
-	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
+	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		var call struct{ Action, Subject string }
 		assert.NoError(t, json.NewDecoder(request.Body).Decode(&call))
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.calls = append(r.calls, call.Action+" "+call.Subject)
+		if call.Action+" "+call.Subject == r.failing {
+			w.WriteHeader(http.StatusForbidden)
+		}
 	}))
 	t.Cleanup(hook.Close)
 	r.write("heat.yaml", "version: 1\ninclude: [energy]\n")

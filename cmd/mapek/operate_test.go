@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -104,6 +105,24 @@ func TestWakeAllWorksWithTheLoopDownWhichComesBackPaused(t *testing.T) {
 	require.NoError(t, r.loop.stop(syscall.SIGTERM))
 	assert.Contains(t, r.mapek(0, "wake-all --data data"), "no host is listed as asleep")
 	assert.Equal(t, 2, strings.Count(strings.Join(r.sent(), " "), "power_off"))
+}
+
+func TestWakeAllWithoutTheLoopKnowsOfAFailedPowerOffThatMayYetWork(t *testing.T) {
+	t.Parallel()
+	r := newRoom(t, "act")
+	r.failing = "power_off n3"
+	r.start().sendIdleHosts()
+	r.await(func(s *operate.Status) bool {
+		return s.Hosts["off"] == 1 && slices.ContainsFunc(s.Latest, func(a knowledge.Decision) bool { return a.State == knowledge.Failed })
+	})
+	r.mapek(0, "pause --data data")
+	r.send(hostEvents("n3", 8, 100, 0, ""), hostEvents("n4", 8, 100, 0, protectedLabel))
+	r.await(func(s *operate.Status) bool { return s.Hosts["on"] == 3 })
+	require.NoError(t, r.loop.stop(syscall.SIGTERM))
+
+	assert.Contains(t, r.mapek(0, "wake-all --data data --gap 0s"), "may still be shutting down")
+	wakes := slices.DeleteFunc(r.sent(), func(call string) bool { return !strings.HasPrefix(call, "power_on") })
+	assert.Equal(t, []string{"power_on n2", "power_on n3", "power_on n3"}, wakes)
 }
 
 func TestALoopThatWasOnlyStuckObeysADirectWakeAll(t *testing.T) {

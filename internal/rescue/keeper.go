@@ -139,13 +139,14 @@ func (k *Keeper) Update() error {
 				}
 				hosts[host.Name] = entry
 			}
-			maps.DeleteFunc(hosts, func(name string, _ sleeper) bool {
+			maps.DeleteFunc(hosts, func(name string, entry sleeper) bool {
 				host := view.Host(name)
 				if host == nil {
 					return false
 				}
 				_, drained := host.Labels[knowledge.LabelDrained]
-				return drained || host.State == knowledge.HostOn && host.Sleep == ""
+				mayStop := !host.Doubted.IsZero() && entry.StopsBy.After(time.Now())
+				return drained || host.State == knowledge.HostOn && host.Sleep == "" && !mayStop
 			})
 		})
 	})

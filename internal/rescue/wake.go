@@ -83,17 +83,33 @@ func (w Waker) restore(ctx context.Context, outside *site.Site, hosts list, safe
 	if len(stopping) == 0 {
 		return nil
 	}
-	w.Logger.Warn().Strs("hosts", slices.Sorted(maps.Keys(stopping))).Time("at", stopped).Msg("these may still be shutting down, and will be woken again")
-	if err := pause(ctx, time.Until(stopped)); err != nil {
-		return err
-	}
-	report.Wakes = slices.DeleteFunc(report.Wakes, func(first Wake) bool { return stopping.has(first.Host) })
-	if err := w.wake(ctx, outside, stopping, safety, report); err != nil {
+	if err := w.wakeAgain(ctx, outside, stopping, stopped, safety, report); err != nil {
 		return err
 	}
 	cordoned = slices.DeleteFunc(cordoned, func(node string) bool { return !stopping.has(node) })
 	report.Uncordons = append(report.Uncordons, uncordon(ctx, outside, cordoned, hosts, safety)...)
 	return nil
+}
+
+func (w Waker) wakeAgain(ctx context.Context, outside *site.Site, hosts list, at time.Time, safety knowledge.Safety, report *Report) error {
+	wait := max(time.Until(at), 0)
+	if w.Gap != nil {
+		wait = *w.Gap
+	}
+	w.Logger.Warn().Strs("hosts", slices.Sorted(maps.Keys(hosts))).Stringer("in", wait.Round(time.Second)).Msg("these may still be shutting down, and will be woken again")
+	if err := pause(ctx, wait); err != nil {
+		return err
+	}
+	var again Report
+	err := w.wake(ctx, outside, hosts, safety, &again)
+	for _, second := range again.Wakes {
+		wake := &report.Wakes[slices.IndexFunc(report.Wakes, func(first Wake) bool { return first.Host == second.Host })]
+		if wake.Error == "" && second.Error != "" {
+			second.Error = "one was accepted while it may have been shutting down, but not a second: " + second.Error
+		}
+		*wake = second
+	}
+	return err
 }
 
 func pause(ctx context.Context, length time.Duration) error {
