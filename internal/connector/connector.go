@@ -44,16 +44,16 @@ type refusal struct{ error }
 
 func (refusal) Is(target error) bool { return target == loop.ErrPermanent }
 
-// ErrStillOn matches a failure of power_off after which the host is known not to be going off.
-var ErrStillOn = errors.New("the host stays on")
+// ErrUnsent matches a failure that came before anything was sent to the device.
+var ErrUnsent = errors.New("nothing was sent")
 
-// StillOn makes a failure match [ErrStillOn], and keeps its words.
-func StillOn(err error) error { return stillOnError{err} }
+// Unsent makes a failure match [ErrUnsent], and keeps its words.
+func Unsent(err error) error { return unsentError{err} }
 
-type stillOnError struct{ error }
+type unsentError struct{ error }
 
-func (stillOnError) Is(target error) bool { return target == ErrStillOn }
-func (e stillOnError) Unwrap() error      { return e.error }
+func (unsentError) Is(target error) bool { return target == ErrUnsent }
+func (e unsentError) Unwrap() error      { return e.error }
 
 // Unknown refuses an action that a connector does not have.
 func Unknown(action *knowledge.Action) error {

@@ -25,10 +25,10 @@ type cuts struct {
 func (c *cuts) try(ctx context.Context, host string, send func(context.Context) error) error {
 	earlier, doubted := c.unsureUntil.Swap(host, time.Now().Add(unnoticedFor))
 	err := send(ctx)
-	switch stillOn := errors.Is(err, connector.ErrStillOn); {
-	case stillOn && doubted:
+	switch unsent := errors.Is(err, connector.ErrUnsent); {
+	case unsent && doubted:
 		c.unsureUntil.Store(host, earlier)
-	case stillOn || err == nil:
+	case unsent || err == nil:
 		c.forget(host)
 	default:
 		c.unsureUntil.Store(host, time.Now().Add(unnoticedFor))

@@ -41,7 +41,7 @@ func TestANodeThatGoesDownAfterAFailedPowerOffGetsNoWorkAndIsWokenLater(t *testi
 }
 
 func TestHowLongACordonOutlastsAFailedPowerOff(t *testing.T) {
-	unsent := connector.StillOn(errHungUp)
+	unsent := connector.Unsent(errHungUp)
 	for name, c := range map[string]struct {
 		attempts []error
 		want     time.Duration

@@ -125,7 +125,7 @@ func TestAHostThatStaysOnFailsForGoodAtTheLimit(t *testing.T) {
 	with(t, m, func(t *testing.T, c *Connector) {
 		took, err := do(t.Context(), c, knowledge.DoPowerOff)
 		require.ErrorIs(t, err, loop.ErrPermanent)
-		require.ErrorIs(t, err, connector.ErrStillOn)
+		require.NotErrorIs(t, err, connector.ErrUnsent, "its shutdown may only be slow")
 		require.ErrorContains(t, err, "still on 2m0s after")
 		assert.Equal(t, limit, took)
 		assert.Equal(t, []Command{Shutdown}, m.sent)
@@ -224,11 +224,11 @@ func TestABMCThatGoesAwayDuringAShutdown(t *testing.T) {
 		_, err = do(t.Context(), c, knowledge.DoPowerOff)
 		require.ErrorIs(t, err, loop.ErrPermanent)
 		require.EqualError(t, err, "the host was asked to shut down, and whether it has is unknown: BMC h1-bmc: no answer to [2J[secret]")
-		require.NotErrorIs(t, err, connector.ErrStillOn)
+		require.NotErrorIs(t, err, connector.ErrUnsent)
 		assert.NotContains(t, m.sent, HardOff)
 
 		_, err = do(t.Context(), c, knowledge.DoPowerOff)
-		require.ErrorIs(t, err, connector.ErrStillOn, "this one was never sent")
+		require.ErrorIs(t, err, connector.ErrUnsent, "this one was never sent")
 
 		_, err = do(t.Context(), c, knowledge.DoPowerOn)
 		require.Error(t, err)

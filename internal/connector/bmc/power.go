@@ -61,7 +61,7 @@ func (c *Connector) powerOff(ctx context.Context, name string) error {
 		return err
 	})
 	if err != nil && !reached {
-		return connector.StillOn(err)
+		return connector.Unsent(err)
 	} else if err != nil || state == knowledge.HostOff {
 		return err
 	}
@@ -73,7 +73,7 @@ func (c *Connector) powerOff(ctx context.Context, name string) error {
 	case state == knowledge.HostOff:
 		return nil
 	case !c.settings.HardOff:
-		return connector.StillOn(connector.Refuse("the host is still on %v after it was asked to shut down, and hard_off is not allowed", c.settings.ShutdownLimit))
+		return connector.Refuse("the host is still on %v after it was asked to shut down, and hard_off is not allowed", c.settings.ShutdownLimit)
 	}
 	if err := c.hardOff(ctx, name); err != nil {
 		return connector.Refuse("the host did not shut down within %v, and the hard off failed: %w", c.settings.ShutdownLimit, err)
