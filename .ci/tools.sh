@@ -2,7 +2,7 @@
 
 # Most of a run goes to the compiler. With the release's settings, all steps share one compilation
 # of each package, and with more memory it is faster. Tests are not vetted twice.
-export CGO_ENABLED=0 GOGC=400 GOFLAGS="$(go env GOFLAGS) -trimpath -vet=off"
+export CGO_ENABLED=0 GOGC=400 GOFLAGS="$(go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false -vet=off"
 
 tools="${XDG_CACHE_HOME:-$HOME/.cache}/mapek-ci"
 mkdir -p "$tools"

@@ -24,11 +24,14 @@ const host = platform(runtime.GOOS + "/" + runtime.GOARCH)
 func (p platform) os() string   { return path.Dir(string(p)) }
 func (p platform) arch() string { return path.Base(string(p)) }
 
+// goFlags spares the compiler the debugging data that the linker would strip. .ci/tools.sh has the same.
+const goFlags = "-trimpath -gcflags=all=-dwarf=false"
+
 // environment also overrides what a developer may have set, and would make the bytes differ.
 func (p platform) environment() []string {
 	return []string{
 		"GOOS=" + p.os(), "GOARCH=" + p.arch(), "GOAMD64=v1", "GOARM64=v8.0",
-		"CGO_ENABLED=0", "GOFLAGS=-trimpath", "GOWORK=off",
+		"CGO_ENABLED=0", "GOFLAGS=" + goFlags, "GOWORK=off",
 	}
 }
 

@@ -30,7 +30,7 @@ func TestGoInstallOfAVersion(t *testing.T) {
 	origin, bin := clone(t), t.TempDir()
 	place{dir: origin}.run(t, "git", "tag", tag)
 	building(t.TempDir(), "GOBIN="+bin,
-		"GOMODCACHE="+t.TempDir(), "GOFLAGS=-trimpath -modcacherw", "GOSUMDB=off", "GOPRIVATE="+module,
+		"GOMODCACHE="+t.TempDir(), "GOFLAGS=-modcacherw "+goFlags, "GOSUMDB=off", "GOPRIVATE="+module,
 		"GOPROXY=file://"+here.run(t, "go", "env", "GOMODCACHE")+"/cache/download",
 		"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1",
 		"GIT_CONFIG_KEY_0=url.file://"+origin+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module,
