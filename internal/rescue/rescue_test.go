@@ -44,7 +44,7 @@ func TestAHostIsListedBeforeItIsSwitchedOff(t *testing.T) {
 		return err
 	})
 	require.NoError(t, dispatcher.Dispatch(t.Context(), action(knowledge.DoPowerOff, "h1")))
-	assert.EqualValues(t, 7, listed["h1"].Sequence)
+	assert.Equal(t, list{"h1": {Sequence: 7, StopsBy: listed["h1"].StopsBy}}, listed)
 	stopping, _ := listed.stopping(time.Now())
 	assert.Equal(t, listed, stopping, "a loop that dies now leaves a shutdown under way")
 
