@@ -86,14 +86,19 @@ func (g guarded) switchOff(ctx context.Context, action *knowledge.Action) error 
 
 // stopTime is how long a host runs on after an effector has accepted its power_off.
 func (k *Keeper) stopTime(name string) (stop time.Duration) {
-	if live := k.live.Load(); live != nil {
-		live.Inspect(func(view *knowledge.View) {
-			if host := view.Host(name); host != nil && host.Hardware != nil {
-				stop = host.Hardware.Stop.Duration.Duration()
-			}
-		})
-	}
+	k.inspect(func(view *knowledge.View) {
+		if host := view.Host(name); host != nil && host.Hardware != nil {
+			stop = host.Hardware.Stop.Duration.Duration()
+		}
+	})
 	return stop
+}
+
+// inspect does nothing while the loop starts.
+func (k *Keeper) inspect(look func(*knowledge.View)) {
+	if live := k.live.Load(); live != nil {
+		live.Inspect(look)
+	}
 }
 
 func (k *Keeper) orderWaits() bool {
@@ -102,11 +107,9 @@ func (k *Keeper) orderWaits() bool {
 }
 
 func (k *Keeper) orderLogged() (logged bool) {
-	if live := k.live.Load(); live != nil {
-		live.Inspect(func(view *knowledge.View) {
-			logged = view.Paused() != nil && view.Paused().Order == knowledge.OrderWakeAll
-		})
-	}
+	k.inspect(func(view *knowledge.View) {
+		logged = view.Paused() != nil && view.Paused().Order == knowledge.OrderWakeAll
+	})
 	return logged
 }
 
@@ -165,10 +168,8 @@ func (k *Keeper) Obey(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	for !k.orderLogged() {
-		select {
-		case <-ctx.Done():
-			return false, ctx.Err()
-		case <-time.After(10 * time.Millisecond):
+		if err := pause(ctx, 10*time.Millisecond); err != nil {
+			return false, err
 		}
 	}
 	return true, os.Remove(orderFile(k.dataDir))
