@@ -27,11 +27,12 @@ func (e *Executor) wakeAll(command *knowledge.Command) {
 // wakeStraggler completes a wake-all for a host that was still on then, and that an earlier
 // power_off has brought down only now.
 func (e *Executor) wakeStraggler(name string) {
-	order, host := e.view.Paused(), e.view.Host(name)
-	if order == nil || order.Order != knowledge.OrderWakeAll || host == nil {
+	order := e.view.Paused()
+	if order == nil || order.Order != knowledge.OrderWakeAll {
 		return
 	}
-	if host.State != knowledge.HostOff || !host.Since.Equal(e.now) || host.Sleep != knowledge.SleepInDoubt || host.SetAside != "" {
+	host := e.view.Host(name)
+	if host == nil || host.State != knowledge.HostOff || !host.Since.Equal(e.now) || host.Sleep != knowledge.SleepInDoubt || host.SetAside != "" {
 		return
 	}
 	for _, s := range e.unfinished {

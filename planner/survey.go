@@ -182,6 +182,9 @@ func (s *survey) bookPower(steps []*knowledge.Step) {
 // isStuckLift picks an uncordon that has had to be retried. After a boot that is usual, but
 // otherwise the host may be on its way down.
 func (s *survey) isStuckLift(step *knowledge.Step) bool {
+	if step.Do != knowledge.DoUncordon || len(step.After) > 0 {
+		return false
+	}
 	action := s.view.Action(step.ID)
-	return step.Do == knowledge.DoUncordon && len(step.After) == 0 && action != nil && (action.Attempt > 1 || action.State == knowledge.Waiting)
+	return action != nil && (action.Attempt > 1 || action.State == knowledge.Waiting)
 }

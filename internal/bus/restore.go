@@ -52,9 +52,12 @@ func Restore(ctx context.Context, options Options, r io.Reader, files ...string)
 }
 
 func writeBeside(folder string, names []string, files map[string][]byte) error {
+	if folder == "" {
+		return nil
+	}
 	for _, name := range names {
 		path := filepath.Join(folder, name)
-		if _, err := os.Stat(path); folder == "" || files[name] == nil || err == nil {
+		if _, err := os.Stat(path); files[name] == nil || err == nil {
 			continue
 		}
 		if err := statefile.Replace(path, files[name]); err != nil {
