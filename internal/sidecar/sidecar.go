@@ -85,7 +85,7 @@ func (s *Sidecar) runLoop(ctx context.Context, desk *desk) error {
 	}
 	mode, effectors := s.effectors(outside, desk.keeper)
 	started := newAwaitedLoop()
-	collectors, err := s.collectors(desk.server, outside.Followers(started.inspect))
+	collectors, err := s.collectors(desk.server, outside.Join(started.inspect))
 	if err != nil {
 		return err
 	}

@@ -32,10 +32,14 @@ func (w watched) Dispatch(ctx context.Context, action *knowledge.Action) error {
 	switch action.Name {
 	case knowledge.DoPowerOff:
 		return w.site.switchOff(ctx, action.Subject, send)
+	case knowledge.DoCordon:
+		if w.site.checkNotStopping(ctx, action.Subject) == nil {
+			w.site.undoubted.Store(action.Subject, true)
+		}
 	case knowledge.DoPowerOn:
-		w.site.cuts.forget(action.Subject)
+		w.site.undoubted.Store(action.Subject, true)
 	case knowledge.DoUncordon:
-		if err := w.site.cuts.check(action.Subject); err != nil {
+		if err := w.site.checkNotStopping(ctx, action.Subject); err != nil {
 			return err
 		}
 	}
@@ -48,10 +52,8 @@ func (s *Site) switchOff(ctx context.Context, host string, send func(context.Con
 		return connector.Refuse("no connector that lists power_on serves the host %.200q, so it could not be woken", host)
 	case s.scheduler == nil:
 		return send(ctx)
-	case s.performer(knowledge.DoPowerOff, host) == s.lead: // it knows of a shutdown that it has begun itself
-		return s.scheduler.SwitchOff(ctx, host, send)
 	default:
-		return s.scheduler.SwitchOff(ctx, host, func(ctx context.Context) error { return s.cuts.try(ctx, host, send) })
+		return s.cut(ctx, host, send)
 	}
 }
 

@@ -4,45 +4,50 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/connector"
 	"github.com/mapek-project/mapek/internal/duration"
+	"github.com/mapek-project/mapek/knowledge"
 )
 
 // unnoticedFor is how long a scheduler may go on showing a node as up after it was told to shut down.
 const unnoticedFor = 5 * time.Minute
 
-// cuts remembers the power cuts that failed but may have worked, as when a shutdown ends the
-// connection that asked for it. Were such a node uncordoned, it could go down with new work on it.
-type cuts struct {
-	// unsureUntil holds a [time.Time] by host.
-	unsureUntil sync.Map
+// cutsUnseen reports whether a node is switched off behind its scheduler's back. One that does it
+// itself knows of the shutdown.
+func (s *Site) cutsUnseen(host string) bool {
+	return s.scheduler != nil && s.performer(knowledge.DoPowerOff, host) != s.lead
 }
 
-// try sends a power_off. The doubt begins first, since the executor may give up before the answer.
-func (c *cuts) try(ctx context.Context, host string, send func(context.Context) error) error {
-	earlier, doubted := c.unsureUntil.Swap(host, time.Now().Add(unnoticedFor))
-	err := send(ctx)
-	switch unsent := errors.Is(err, connector.ErrUnsent); {
-	case unsent && doubted:
-		c.unsureUntil.Store(host, earlier)
-	case unsent || err == nil:
-		c.forget(host)
-	default:
-		c.unsureUntil.Store(host, time.Now().Add(unnoticedFor))
+// cut has the scheduler agree to a power_off, sends it, and notes whether its effect is in doubt.
+func (s *Site) cut(ctx context.Context, host string, send func(context.Context) error) error {
+	return s.scheduler.SwitchOff(ctx, host, func(ctx context.Context) error {
+		// The doubt begins first, since the executor may give up before the answer.
+		_, was := s.undoubted.LoadAndDelete(host)
+		err := send(ctx)
+		if err == nil || was && errors.Is(err, connector.ErrUnsent) {
+			s.undoubted.Store(host, true)
+		}
+		return err
+	})
+}
+
+// checkNotStopping returns why a node must keep its cordon for now. A power_off that failed may have
+// worked, as when a shutdown ends the connection that asked for it, and the node could go down with
+// new work on it. The knowledge base has the time of that failure, so the wait outlasts a restart.
+func (s *Site) checkNotStopping(ctx context.Context, host string) error {
+	if _, undoubted := s.undoubted.Load(host); undoubted || s.inspect == nil || !s.cutsUnseen(host) {
+		return nil
 	}
-	return err
-}
-
-func (c *cuts) forget(host string) { c.unsureUntil.Delete(host) }
-
-// check returns why a node must keep its cordon for now, or nil.
-func (c *cuts) check(host string) error {
-	if until, doubted := c.unsureUntil.Load(host); doubted && time.Now().Before(until.(time.Time)) {
+	var failed time.Time
+	err := s.inspect(ctx, func(view *knowledge.View) {
+		if known := view.Host(host); known != nil {
+			failed = known.Doubted
+		}
+	})
+	if err == nil && time.Since(failed) < unnoticedFor {
 		return fmt.Errorf("%s may be shutting down though its power_off failed, so it stays cordoned for %s after that", host, duration.Format(unnoticedFor))
 	}
-	c.forget(host)
-	return nil
+	return err
 }

@@ -1,6 +1,7 @@
 package site
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -44,23 +45,37 @@ func TestHowLongACordonOutlastsAFailedPowerOff(t *testing.T) {
 	unsent := connector.Unsent(errHungUp)
 	for name, c := range map[string]struct {
 		attempts []error
+		restarts bool
 		want     time.Duration
 	}{
-		"its effect is unknown":         {[]error{errHungUp}, unnoticedFor},
-		"it was never sent":             {[]error{unsent}, 0},
-		"only the retry was never sent": {[]error{errHungUp, unsent}, unnoticedFor},
-		"the retry worked":              {[]error{errHungUp, nil}, 0},
+		"its effect is unknown":         {attempts: []error{errHungUp}, want: unnoticedFor},
+		"the loop has restarted since":  {attempts: []error{errHungUp}, restarts: true, want: unnoticedFor},
+		"it was never sent":             {attempts: []error{unsent, unsent}},
+		"only the retry was never sent": {attempts: []error{errHungUp, unsent}, want: unnoticedFor},
+		"the retry worked":              {attempts: []error{errHungUp, nil}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRoom(t, "n1")
-			s := r.site()
+			r, view := newRoom(t, "n1"), knowledge.NewView()
+			open := func() *Site {
+				s := r.site()
+				s.Join(func(_ context.Context, look func(*knowledge.View)) error { look(view); return nil })
+				return s
+			}
+			s := open()
+			do := func(name string) error {
+				effector, _ := s.Performer(name)
+				return effector.Dispatcher.Dispatch(t.Context(), &knowledge.Action{Header: knowledge.Header{Name: name, Subject: "n1"}})
+			}
 			synctest.Test(t, func(t *testing.T) {
-				do := func(name string) error {
-					effector, _ := s.Performer(name)
-					return effector.Dispatcher.Dispatch(t.Context(), &knowledge.Action{Header: knowledge.Header{Name: name, Subject: "n1"}})
-				}
+				view.Apply(knowledge.Record{Time: time.Now(), Body: &knowledge.Facts{Hosts: []knowledge.HostFact{{Name: "n1", State: knowledge.HostOn}}}})
+				require.NoError(t, do(knowledge.DoCordon))
 				for _, r.cutFails = range c.attempts {
 					require.ErrorIs(t, do(knowledge.DoPowerOff), r.cutFails)
+				}
+				failed := knowledge.Header{Name: knowledge.DoPowerOff, Subject: "n1", State: knowledge.Failed}
+				view.Apply(knowledge.Record{Time: time.Now(), Body: &knowledge.Action{Header: failed, Attempt: len(c.attempts)}})
+				if c.restarts {
+					s = open()
 				}
 				began := time.Now()
 				for do(knowledge.DoUncordon) != nil {

@@ -19,16 +19,17 @@ type Inspect func(ctx context.Context, look func(*knowledge.View)) error
 
 type submit = func([]knowledge.Event) error
 
-// Followers returns the sensors through which the connectors report.
-func (s *Site) Followers(inspect Inspect) (followers []collect.Follower) {
+// Join ties the site to a loop that has yet to start, and returns the sensors through which the connectors report.
+func (s *Site) Join(inspect Inspect) (followers []collect.Follower) {
+	s.inspect = inspect
 	for _, m := range s.members {
 		f := collect.Follower{Name: m.Name, Every: m.Every, Nudges: m.nudges, Rest: s.forget}
 		switch link := m.link.(type) {
 		case connector.Scheduler:
-			f.Turn = func(ctx context.Context, submit submit) error { return s.followScheduler(ctx, inspect, submit) }
+			f.Turn = s.followScheduler
 			f.Rest = func() { link.Close(); s.forget() }
 		case connector.Meter:
-			f.Turn = (&round{site: s, member: m, meter: link, inspect: inspect}).turn
+			f.Turn = (&round{site: s, member: m, meter: link}).turn
 		default:
 			continue
 		}
@@ -42,6 +43,7 @@ func (s *Site) forget() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.picture = newPicture()
+	s.undoubted.Clear()
 }
 
 var errNoNodes = errors.New("the scheduler lists no nodes, which is taken for a failure and not for an empty cluster")
@@ -56,7 +58,7 @@ func (s *Site) survey(ctx context.Context) (*connector.Survey, error) {
 	return survey, err
 }
 
-func (s *Site) followScheduler(ctx context.Context, inspect Inspect, submit submit) error {
+func (s *Site) followScheduler(ctx context.Context, submit submit) error {
 	rested := time.After(min(leastGap, s.lead.Every))
 	defer func() {
 		select {
@@ -71,7 +73,7 @@ func (s *Site) followScheduler(ctx context.Context, inspect Inspect, submit subm
 		s.picture.nodes = nil // a meter's reading must not bring an old state back
 		return err
 	}
-	if err := inspect(ctx, s.picture.compare); err != nil {
+	if err := s.inspect(ctx, s.picture.compare); err != nil {
 		return err
 	}
 	return s.tell(submit, s.reportSurvey(survey, time.Now()))

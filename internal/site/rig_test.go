@@ -83,7 +83,7 @@ func (r *room) site() *Site {
 
 func (r *room) start(set *rules.Set) {
 	s, started := r.site(), make(chan struct{})
-	sensors, err := collect.New(nil, collect.Options{Followers: s.Followers(func(_ context.Context, look func(*knowledge.View)) error {
+	sensors, err := collect.New(nil, collect.Options{Followers: s.Join(func(_ context.Context, look func(*knowledge.View)) error {
 		<-started
 		r.live.Inspect(look)
 		return nil

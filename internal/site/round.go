@@ -18,10 +18,9 @@ const maxReads = 64
 
 // round reads one kind of device.
 type round struct {
-	site    *Site
-	member  *member
-	meter   connector.Meter
-	inspect Inspect
+	site   *Site
+	member *member
+	meter  connector.Meter
 	// began is when all hosts were last read, and failure what came of that.
 	began   time.Time
 	failure error
@@ -119,7 +118,7 @@ func (r *round) hosts(ctx context.Context) ([]string, error) {
 	r.site.mu.Lock()
 	defer r.site.mu.Unlock()
 	hosts := slices.AppendSeq(r.member.named(), maps.Keys(r.site.picture.nodes))
-	err := r.inspect(ctx, func(view *knowledge.View) {
+	err := r.site.inspect(ctx, func(view *knowledge.View) {
 		r.site.picture.compare(view)
 		for host := range view.Hosts() {
 			hosts = append(hosts, host.Name)

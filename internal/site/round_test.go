@@ -42,7 +42,7 @@ func TestAReadingThatAnActionHasOvertakenIsTakenAgain(t *testing.T) {
 		}
 	}
 	var told []knowledge.Event
-	meter := s.Followers(func(context.Context, func(*knowledge.View)) error { return nil })[0]
+	meter := s.Join(func(context.Context, func(*knowledge.View)) error { return nil })[0]
 	for range 2 {
 		require.NoError(t, meter.Turn(t.Context(), func(events []knowledge.Event) error { told = append(told, events...); return nil }))
 	}

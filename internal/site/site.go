@@ -26,7 +26,10 @@ type Site struct {
 	// scheduler is nil if there is none, and otherwise that of the member called lead.
 	scheduler connector.Scheduler
 	lead      *member
-	cuts      cuts
+	// inspect is nil if there is no loop.
+	inspect Inspect
+	// undoubted holds the hosts that this process has cordoned or woken, and that no failed power_off may have reached since.
+	undoubted sync.Map
 
 	// mu guards the picture, and is held until a report has been stored, so that reports stay in order.
 	mu      sync.Mutex

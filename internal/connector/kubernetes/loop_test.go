@@ -54,7 +54,7 @@ effectors: [{name: power, actions: [power_on, power_off], webhook: {url: %q}}]
 	cluster, err := site.New(settings, zerolog.Nop())
 	require.NoError(t, err)
 	started := make(chan struct{})
-	sensors, err := collect.New(nil, collect.Options{Followers: cluster.Followers(func(_ context.Context, look func(*knowledge.View)) error {
+	sensors, err := collect.New(nil, collect.Options{Followers: cluster.Join(func(_ context.Context, look func(*knowledge.View)) error {
 		<-started
 		m.live.Inspect(look)
 		return nil
