@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/bus"
+	"github.com/mapek-project/mapek/internal/sleep"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -150,9 +151,7 @@ func (in *intake) insist(ctx context.Context, write func() error) error {
 		if ctx.Err() == nil && !in.stalled.Swap(true) {
 			in.live.options.Logger.Warn().Err(err).Msg("waiting to write to the log")
 		}
-		select {
-		case <-time.After(insistEvery):
-		case <-ctx.Done():
+		if sleep.For(ctx, insistEvery) != nil {
 			return err
 		}
 	}

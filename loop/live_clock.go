@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/bus"
+	"github.com/mapek-project/mapek/internal/sleep"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -47,9 +48,7 @@ func (in *intake) keepPulse(ctx context.Context) error {
 		if err := in.insist(ctx, func() error { return in.beat(ctx) }); err != nil {
 			return err
 		}
-		select {
-		case <-time.After(pulseEvery):
-		case <-ctx.Done():
+		if sleep.For(ctx, pulseEvery) != nil {
 			return nil
 		}
 	}

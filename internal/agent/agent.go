@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/rs/zerolog"
 
+	"github.com/mapek-project/mapek/internal/sleep"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -68,12 +69,10 @@ func ReadOnce(ctx context.Context, options Options) (Reading, error) {
 		return Reading{}, err
 	}
 	a.noteSpeed()
-	select {
-	case <-ctx.Done():
-		return Reading{}, ctx.Err()
-	case <-time.After(shortestSpan):
-		return a.read()
+	if err := sleep.For(ctx, shortestSpan); err != nil {
+		return Reading{}, err
 	}
+	return a.read()
 }
 
 // Open takes charge of a machine, and first restores what an agent that was killed left changed.

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/mapek-project/mapek/internal/sleep"
 )
 
 // The holder of the lease keeps rewriting one key, each time on condition that nobody else has.
@@ -71,10 +73,8 @@ func (e *Lease) acquire(ctx context.Context) error {
 				return err
 			}
 		}
-		select {
-		case <-time.After(watchEvery):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := sleep.For(ctx, watchEvery); err != nil {
+			return err
 		}
 	}
 }
@@ -85,10 +85,7 @@ func (e *Lease) hold(ctx context.Context, serve func(context.Context, *Lease) er
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
 		for e.Confirm(term) == nil {
-			select {
-			case <-time.After(renewEvery):
-			case <-term.Done():
-			}
+			_ = sleep.For(term, renewEvery) // the loop looks at the context
 		}
 	})
 	err := serve(term, e)

@@ -13,6 +13,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
+
+	"github.com/mapek-project/mapek/internal/sleep"
 )
 
 const (
@@ -110,9 +112,7 @@ func ask[T any](ctx context.Context, k *link, request func(context.Context) (T, 
 		if !k.passing(err) {
 			return answer, err
 		}
-		select {
-		case <-time.After(retryPause):
-		case <-ctx.Done():
+		if sleep.For(ctx, retryPause) != nil {
 			if errors.Is(ctx.Err(), context.Canceled) {
 				return answer, ctx.Err()
 			}

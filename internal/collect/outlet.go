@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/events"
+	"github.com/mapek-project/mapek/internal/sleep"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 )
@@ -75,9 +76,7 @@ func (o *outlet) patient() *outlet {
 			if !errors.Is(err, loop.ErrBusy) && !errors.Is(err, loop.ErrFull) {
 				return err
 			}
-			select {
-			case <-time.After(roomPause):
-			case <-ctx.Done():
+			if sleep.For(ctx, roomPause) != nil {
 				return err
 			}
 		}

@@ -40,6 +40,7 @@ type Finding struct {
 // Refuse returns a failure that another attempt would meet again.
 func Refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
 
+// refusal hides its cause, lest a later look that was never sent pass for the action itself.
 type refusal struct{ error }
 
 func (refusal) Is(target error) bool { return target == loop.ErrPermanent }

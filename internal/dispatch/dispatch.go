@@ -11,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mapek-project/mapek/internal/config"
+	"github.com/mapek-project/mapek/internal/sleep"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 )
@@ -81,10 +82,7 @@ func (d *dispatcher) Dispatch(ctx context.Context, action *knowledge.Action) err
 			return err
 		}
 		d.logger.Warn().Err(err).Str("id", string(action.ID)).Stringer("again_in", pause).Msg("no answer from the effector")
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		_ = sleep.For(ctx, pause) // the loop looks at the context
 	}
 	return ctx.Err()
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mapek-project/mapek/internal/site"
+	"github.com/mapek-project/mapek/internal/sleep"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 )
@@ -78,7 +79,7 @@ func (d insistent) Dispatch(ctx context.Context, action *knowledge.Action) error
 		if err == nil || errors.Is(err, loop.ErrPermanent) {
 			return err
 		}
-		if pause(ctx, uncordonPause) != nil {
+		if sleep.For(ctx, uncordonPause) != nil {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/sleep"
 	"github.com/mapek-project/mapek/internal/statefile"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -168,7 +169,7 @@ func (k *Keeper) Obey(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	for !k.orderLogged() {
-		if err := pause(ctx, 10*time.Millisecond); err != nil {
+		if err := sleep.For(ctx, 10*time.Millisecond); err != nil {
 			return false, err
 		}
 	}

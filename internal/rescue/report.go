@@ -18,6 +18,8 @@ type Report struct {
 	NotAsked  string `json:"scheduler_error,omitempty"`
 	// NotPaused says why the order could not be left for the loop. It is empty if it was.
 	NotPaused string `json:"not_paused,omitempty"`
+	// Interrupted says that it was stopped early, so hosts may be missing from it.
+	Interrupted bool `json:"interrupted,omitempty"`
 }
 
 // Wake is what came of one host's power_on, or of its uncordon.
@@ -29,13 +31,13 @@ type Wake struct {
 
 // Complete reports whether everything worked.
 func (r *Report) Complete() bool {
-	return r.NotPaused == "" && r.NotAsked == "" && !slices.ContainsFunc(slices.Concat(r.Wakes, r.Uncordons), func(w Wake) bool { return w.Error != "" })
+	return !r.Interrupted && r.NotPaused == "" && r.NotAsked == "" && !slices.ContainsFunc(slices.Concat(r.Wakes, r.Uncordons), func(w Wake) bool { return w.Error != "" })
 }
 
 // WriteText writes a line for each host.
 func (r *Report) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	if len(r.Wakes) == 0 {
+	if len(r.Wakes) == 0 && !r.Interrupted {
 		fmt.Fprintln(out, "no host is listed as asleep")
 	}
 	for _, wake := range r.Wakes {
@@ -54,6 +56,9 @@ func (r *Report) WriteText(w io.Writer) error {
 	}
 	if r.NotAsked != "" {
 		fmt.Fprintln(out, timeline.Printable("nodes may still be cordoned, so run this again once the scheduler answers: "+r.NotAsked))
+	}
+	if r.Interrupted {
+		fmt.Fprintln(out, "interrupted: hosts may still be asleep or cordoned, so run this again")
 	}
 	if r.NotPaused == "" {
 		fmt.Fprintln(out, "the loop will come back paused, until `mapek resume`")

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -142,4 +143,23 @@ func TestAHostThatMayStillBeShuttingDownIsWokenAgain(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []Wake{{Host: "early"}, {Host: "late"}}, report.Wakes)
 	assert.Equal(t, map[any]any{"early": true, "late": true}, maps.Collect(on.Range))
+}
+
+func TestAnInterruptedRescueSaysHowFarItGot(t *testing.T) {
+	folder := t.TempDir()
+	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer hook.Close()
+	require.NoError(t, statefile.Write(listFile(folder), list{"h1": {Boot: 3600}, "h2": {}}))
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	waker := Waker{DataDir: folder, Config: filepath.Join(folder, "site.yaml"), Progress: func([]string) { interrupt() }}
+	require.NoError(t, os.WriteFile(waker.Config, fmt.Appendf(nil,
+		"{mode: act, safety: {budget: {wake_at_once: 1}}, effectors: [{name: bmc, actions: [power_on], webhook: {url: %q}}]}", hook.URL), 0o600))
+
+	report, err := waker.WakeAll(ctx, knowledge.Command{})
+	require.NoError(t, err)
+	assert.False(t, report.Complete())
+	var text strings.Builder
+	require.NoError(t, report.WriteText(&text))
+	assert.Regexp(t, `^h1: power_on .*\ninterrupted: `, text.String())
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mapek-project/mapek/internal/config"
 	"github.com/mapek-project/mapek/internal/site"
+	"github.com/mapek-project/mapek/internal/sleep"
 	"github.com/mapek-project/mapek/internal/statefile"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -62,10 +63,11 @@ func (w Waker) WakeAll(ctx context.Context, order knowledge.Command) (*Report, e
 		return nil, fmt.Errorf("no host was woken, of %d asleep: %w", len(hosts), err)
 	}
 	defer outside.Close()
-	if err := w.restore(ctx, outside, hosts, settings.Safety, report); err != nil {
+	err = w.restore(ctx, outside, hosts, settings.Safety, report)
+	if report.Interrupted = ctx.Err() != nil; err != nil && !report.Interrupted {
 		return nil, err
 	}
-	return report, ctx.Err()
+	return report, nil
 }
 
 // restore wakes the hosts and gives them back to their scheduler. One that may still be shutting
@@ -97,7 +99,7 @@ func (w Waker) wakeAgain(ctx context.Context, outside *site.Site, hosts list, at
 		wait = *w.Gap
 	}
 	w.Logger.Warn().Strs("hosts", slices.Sorted(maps.Keys(hosts))).Stringer("in", wait.Round(time.Second)).Msg("these may still be shutting down, and will be woken again")
-	if err := pause(ctx, wait); err != nil {
+	if err := sleep.For(ctx, wait); err != nil {
 		return err
 	}
 	var again Report
@@ -110,15 +112,6 @@ func (w Waker) wakeAgain(ctx context.Context, outside *site.Site, hosts list, at
 		*wake = second
 	}
 	return err
-}
-
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 func schedules(c config.Connector) bool { return c.Schedules() }
@@ -158,7 +151,7 @@ func (w Waker) wake(ctx context.Context, outside *site.Site, hosts list, safety 
 	}
 	var gap time.Duration
 	for batch := range slices.Chunk(slices.Sorted(maps.Keys(hosts)), batchSize(safety, len(hosts))) {
-		if err := pause(ctx, gap); err != nil {
+		if err := sleep.For(ctx, gap); err != nil {
 			return err
 		}
 		w.Progress(batch)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/connector"
+	"github.com/mapek-project/mapek/internal/sleep"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 )
@@ -139,10 +140,8 @@ func (c *Connector) look(ctx context.Context, name string, run errand) (state kn
 // last. A BMC that does not answer meanwhile is no failure, since some restart along with their host.
 func (c *Connector) await(ctx context.Context, name string, want knowledge.HostState, deadline time.Time) (knowledge.HostState, error) {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		select {
-		case <-time.After(min(pause, time.Until(deadline))):
-		case <-ctx.Done():
-			return "", ctx.Err()
+		if err := sleep.For(ctx, min(pause, time.Until(deadline))); err != nil {
+			return "", err
 		}
 		state, err := c.look(ctx, name, nil)
 		if state == want || errors.Is(err, loop.ErrPermanent) || !time.Now().Before(deadline) {

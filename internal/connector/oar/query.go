@@ -9,6 +9,7 @@ import (
 
 	"github.com/mapek-project/mapek/internal/connector"
 	"github.com/mapek-project/mapek/internal/endpoint"
+	"github.com/mapek-project/mapek/internal/sleep"
 )
 
 // These are conditions for the option --sql, which picks rows of the table of resources.
@@ -102,10 +103,8 @@ func (c *Cluster) await(ctx context.Context, what string, done func() (bool, err
 		if err := c.reachServer(ctx); err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if sleep.For(ctx, pause) != nil {
 			return fmt.Errorf("waiting on the OAR server for %s: %w", what, context.Cause(ctx))
-		case <-time.After(pause):
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/connector"
+	"github.com/mapek-project/mapek/internal/sleep"
 )
 
 // pollEvery is how often a node is read while an effect is awaited.
@@ -44,10 +45,8 @@ func (c *Cluster) await(ctx context.Context, name string, holds func(*node) bool
 		if err != nil || holds(n) {
 			return n, err
 		}
-		select {
-		case <-ctx.Done():
+		if sleep.For(ctx, pollEvery) != nil {
 			return nil, fmt.Errorf("%s is still %s: %w", name, &n.state, context.Cause(ctx))
-		case <-time.After(pollEvery):
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mapek-project/mapek/internal/config"
 	"github.com/mapek-project/mapek/internal/connector"
+	"github.com/mapek-project/mapek/internal/sleep"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -59,10 +60,8 @@ func (c *Connector) Dispatch(ctx context.Context, action *knowledge.Action) erro
 		return connector.Refuse("no MAC address is known for %.60q", action.Subject)
 	}
 	for round := range repeats {
-		select {
-		case <-time.After(time.Duration(min(round, 1)) * pause):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := sleep.For(ctx, time.Duration(min(round, 1))*pause); err != nil {
+			return err
 		}
 		for _, mac := range macs {
 			if err := c.send(ctx, mac); err != nil {
