@@ -20,6 +20,9 @@ func (c *Cluster) RoomFor(name string) []string {
 // SetWatchLife shortens the watches of pods. Call it before the first survey.
 func (c *Cluster) SetWatchLife(life time.Duration) { c.pods.life = life }
 
+// SetUsageWait shortens a survey's wait for usage.
+func (c *Cluster) SetUsageWait(wait time.Duration) { c.gauge.wait = wait }
+
 // RestsAt reports whether a workload's pods would still be left in peace at a time.
 func (c *Cluster) RestsAt(workload types.UID, at time.Time) bool {
 	return c.setbacks.reason(attempt{workload: workload}, at) != ""

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+	"golang.org/x/sync/singleflight"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
@@ -17,8 +18,12 @@ import (
 	"github.com/mapek-project/mapek/internal/endpoint"
 )
 
-// usageEvery spares the source, whose own samples are seldom closer together.
-const usageEvery = 30 * time.Second
+const (
+	// usageEvery spares the source, whose own samples are seldom closer together.
+	usageEvery = 30 * time.Second
+	// usageWait is how long a survey waits for the source. A slower answer serves a later one.
+	usageWait = 5 * time.Second
+)
 
 type consumption struct{ millicores, bytes int64 }
 
@@ -43,6 +48,8 @@ type gauge struct {
 	prometheus *endpoint.Client
 	queries    config.PodQueries
 	logger     zerolog.Logger
+	wait       time.Duration
+	asking     singleflight.Group
 
 	mu   sync.Mutex
 	last usage
@@ -50,7 +57,7 @@ type gauge struct {
 }
 
 func newGauge(settings config.Kubernetes, api *api, logger zerolog.Logger) (g *gauge, err error) {
-	g = &gauge{source: settings.Usage, api: api, queries: settings.Prometheus, logger: logger}
+	g = &gauge{source: settings.Usage, api: api, queries: settings.Prometheus, logger: logger, wait: usageWait}
 	if g.source == config.UsagePrometheus {
 		if g.prometheus, err = g.queries.Client(); err != nil {
 			return nil, fmt.Errorf("prometheus: %w", err)
@@ -59,14 +66,35 @@ func newGauge(settings config.Kubernetes, api *api, logger zerolog.Logger) (g *g
 	return g, nil
 }
 
-// read makes usage unknown while its source fails. That stops all shrinking, but not the waking.
+// read makes usage unknown while its source fails or hangs. That stops all shrinking, but not the waking.
 func (g *gauge) read(ctx context.Context) usage {
+	if last, age := g.latest(); age < usageEvery && last.measured {
+		return last
+	}
+	answered := g.asking.DoChan("", func() (any, error) { return g.refresh(context.WithoutCancel(ctx)), nil })
+	select {
+	case answer := <-answered:
+		return answer.Val.(usage)
+	case <-time.After(g.wait):
+	case <-ctx.Done():
+	}
+	if last, age := g.latest(); age < usageEvery+callTimeout {
+		return last
+	}
+	return usage{measured: true, failed: true}
+}
+
+// latest returns the last answer, and the time since the last good one.
+func (g *gauge) latest() (usage, time.Duration) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if time.Since(g.at) < usageEvery && g.last.measured {
-		return g.last
-	}
+	return g.last, time.Since(g.at)
+}
+
+func (g *gauge) refresh(ctx context.Context) usage {
 	fresh, err := g.ask(ctx)
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	if err != nil && !g.last.failed {
 		g.logger.Warn().Err(err).Msg("the usage of pods is unknown, and no node is emptied without recent samples")
 	}

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -56,6 +58,27 @@ func TestAFailingSourceIsNotTakenForNone(t *testing.T) {
 	nodes, tasks := c.survey()
 	assert.True(t, nodes["n1"].Unsampled && nodes["empty"].Unsampled && tasks["web-1"].Unsampled)
 	assert.Equal(t, knowledge.TaskWaiting, tasks["web-2"].State)
+}
+
+func TestASlowSourceHoldsUpNoSurvey(t *testing.T) {
+	c, release := newCluster(t, node("n1"), pod("web-1", "n1"), pod("web-2", "")), make(chan struct{})
+	c.SetUsageWait(time.Millisecond)
+	var asked atomic.Int32
+	c.hook(http.MethodGet, podMetrics, func(w http.ResponseWriter, _ *http.Request) bool {
+		asked.Add(1)
+		<-release
+		fmt.Fprint(w, `{"apiVersion": "metrics.k8s.io/v1beta1", "kind": "PodMetricsList", "items": [
+{"metadata": {"namespace": "shop", "name": "web-1"}, "containers": [{"usage": {"cpu": "2"}}]}]}`)
+		return true
+	})
+	for range 2 {
+		nodes, tasks := c.survey()
+		assert.True(t, nodes["n1"].Unsampled)
+		assert.Equal(t, knowledge.TaskWaiting, tasks["web-2"].State)
+	}
+	close(release)
+	require.Eventually(t, func() bool { _, tasks := c.survey(); return tasks["web-1"].Usage == 2000 }, eventually, often)
+	assert.EqualValues(t, 1, asked.Load())
 }
 
 func TestExaminingSaysWhichRuleToAdd(t *testing.T) {
