@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/mapek-project/mapek/internal/connector"
+	"github.com/mapek-project/mapek/internal/sleep"
 )
 
 // evictAgain spaces the attempts at an eviction that has to wait.
@@ -46,10 +48,7 @@ func (c *Cluster) evict(ctx context.Context, name, from, to string) error {
 		case ctx.Err() == nil:
 			return final(err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pauses.Step()):
-		}
+		_ = sleep.For(ctx, pauses.Step()) // the loop looks at the context
 	}
 	if hindered == nil {
 		return ctx.Err()
@@ -91,7 +90,7 @@ func (c *Cluster) tryEviction(ctx context.Context, p *pod, to string) (*move, er
 	// The library's own retries would skip the checks.
 	err = c.api.core.Post().Namespace(p.namespace).Resource("pods").Name(bare).SubResource("eviction").
 		Body(eviction).MaxRetries(0).Timeout(callTimeout).Do(ctx).Error()
-	if err == nil || apierrors.IsNotFound(err) {
+	if err == nil || apierrors.IsNotFound(err) || c.leavesDespite(ctx, p, err) {
 		return m, nil
 	}
 	c.moves.end(m)
@@ -105,6 +104,15 @@ func (c *Cluster) tryEviction(ctx context.Context, p *pod, to string) (*move, er
 	default:
 		return nil, err
 	}
+}
+
+// leavesDespite asks after a pod whose eviction failed, since only the answer may have been lost.
+func (c *Cluster) leavesDespite(ctx context.Context, p *pod, failure error) bool {
+	if status, answered := errors.AsType[*apierrors.StatusError](failure); answered && status.Status().Code < http.StatusInternalServerError {
+		return false
+	}
+	live, err := c.livePod(ctx, p.name)
+	return err == nil && (live == nil || live.uid != p.uid || live.terminating)
 }
 
 // book checks that a pod may move and that there is room for it, and holds that room.

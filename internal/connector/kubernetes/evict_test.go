@@ -3,13 +3,16 @@ package kubernetes_test
 import (
 	"context"
 	"net/http"
+	"net/http/httptest"
 	"os"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/mapek-project/mapek/internal/config"
 	"github.com/mapek-project/mapek/internal/testenv"
@@ -61,6 +64,20 @@ func TestEvictionsInFlightHoldTheirRoom(t *testing.T) {
 	assert.Equal(t, 1, c.count(http.MethodPost))
 	c.put(pod("a-1-new", "n2"))
 	assert.NoError(t, <-first)
+}
+
+func TestAnEvictionWhoseAnswerIsLostIsFollowedAllTheSame(t *testing.T) {
+	c := newCluster(t, node("n1"), node("n2"), pod("web-1", "n1", next("n1")), pod("db-1", "n1"))
+	c.hook(http.MethodPost, "/eviction", func(w http.ResponseWriter, r *http.Request) bool {
+		if strings.Contains(r.URL.Path, "web-1") {
+			c.evict(httptest.NewRecorder(), r, "web-1")
+		}
+		return fail(w, http.StatusGatewayTimeout, metav1.StatusReasonTimeout)
+	})
+	require.ErrorContains(t, c.evictFrom("n1", "web-1"), "came back on n1")
+	err := c.evictFrom("n1", "db-1")
+	require.ErrorContains(t, err, "Timeout")
+	assert.NotErrorIs(t, err, loop.ErrPermanent, "that one has not left, and is tried again")
 }
 
 func TestAnEvictionWaitsForItsBudgetAndChecksAgain(t *testing.T) {
