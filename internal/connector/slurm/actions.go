@@ -118,7 +118,7 @@ func (c *Cluster) drainIfSilent(ctx context.Context, name string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), redrainWithin)
 	defer cancel()
 	n, err := c.readNode(ctx, name)
-	if err != nil || !n.has("not_responding") || n.has("drain") || n.working() || n.takenOver() != "" && n.reason != "Not responding" {
+	if err != nil || !n.has("not_responding") || n.has("drain") || n.working() || n.takenOver() != "" && n.reason != reasonSilent {
 		return err
 	}
 	return errors.Join(fmt.Errorf("%s does not answer, so it stays drained", name), c.update(ctx, name, "State=DRAIN", "Reason="+ourReason))

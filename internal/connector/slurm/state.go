@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,13 @@ import (
 
 // ourReason is the loop's mark on a node. Whoever drains the node anew replaces it, and so takes the node over.
 const ourReason = "mapek: saving power"
+
+// These are reasons that the controller gives by itself.
+const reasonSilent, reasonRebooted = "Not responding", "Node unexpectedly rebooted"
+
+// ourMark allows for what Slurm appends, from 23.02, when it misses a node whose power the loop has
+// cut. Early releases do so each time. Any other addition tells of a failed boot, or of someone's reboot.
+var ourMark = regexp.MustCompile("^" + regexp.QuoteMeta(ourReason) + "( : " + reasonSilent + ")*$")
 
 // The base states and flags that the connector understands. A node with any other is left alone.
 var (
@@ -34,6 +42,8 @@ func parseState(text, reason string, registered bool) state {
 	parts := strings.Split(strings.ToLower(text), "+")
 	if reason == "none" {
 		reason = ""
+	} else if ourMark.MatchString(reason) {
+		reason = ourReason
 	}
 	return state{parts[0], parts[1:], reason, registered}
 }

@@ -17,6 +17,9 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
+// missed is the loop's mark after SlurmdTimeout, from release 23.02.
+const missed = ourReason + " : Not responding"
+
 func TestStates(t *testing.T) {
 	const on, off, booting, stopping, failed = knowledge.HostOn, knowledge.HostOff, knowledge.HostBooting, knowledge.HostStopping, knowledge.HostFailed
 	for _, c := range []struct {
@@ -38,6 +41,13 @@ func TestStates(t *testing.T) {
 		{"idle+drain+not_responding", ourReason, off, true, ""},
 		{"unknown+drain", ourReason, off, true, ""},
 		{"down+drain", ourReason, on, true, ""},
+		{"down+drain+not_responding", missed, off, true, ""},
+		{"down+drain+not_responding", missed + " : Not responding", off, true, ""},
+		{"down+drain", missed, on, true, ""},
+		{"down+drain", missed + " : reboot issued", failed, false, missed + " : reboot issued"},
+		{"down+drain+not_responding", ourReason + " : reboot timed out : Not responding", failed, false, ourReason + " : reboot timed out : Not responding"},
+		{"down+drain+not_responding", "new fans : Not responding", failed, false, "new fans : Not responding"},
+		{"down+powered_down", ourReason + " : ResumeTimeout reached", off, false, ourReason + " : ResumeTimeout reached"},
 		{"idle+not_responding", "none", failed, false, ""},
 		{"idle+drain", "a|b\nc", on, false, "a|b\nc"},
 		{"idle+drain", ourReason + ", and a bad disk", on, false, ourReason + ", and a bad disk"},
@@ -53,6 +63,14 @@ func TestStates(t *testing.T) {
 		assert.Equal(t, c.cordoned, n.Labels[knowledge.LabelCordoned] == "true", c.state)
 		assert.Equal(t, c.drained, n.Labels[knowledge.LabelDrained], c.state)
 	}
+}
+
+func TestANodeThatSlurmHasMissedIsWokenAndResumed(t *testing.T) {
+	assert.Equal(t, "n1", toWake(survey(t, &standIn{nodes: []fields{asleep("n1", "Reason", missed)}, jobs: []fields{pending("1", 1)}})))
+
+	s := changing(nodeIn("n1", "down+drain", "Reason", missed), nodeIn("n1", "idle"))
+	require.NoError(t, dispatch(t, s.cluster(), knowledge.DoUncordon, "n1"))
+	assert.Equal(t, []string{"NodeName=n1 State=RESUME"}, s.updates)
 }
 
 func TestASleepingNodeStaysOffWhenTheControllerRestarts(t *testing.T) {
