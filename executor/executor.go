@@ -78,7 +78,7 @@ func (e *Executor) Step(in knowledge.Record, out *knowledge.Outbox) error {
 		}
 	case *knowledge.Command:
 		e.obey(body)
-	case *knowledge.Effectors:
+	case *knowledge.Effectors, *knowledge.RuleSet: // other limits, or other labels for them to select by
 		e.stirred = true
 		for host := range e.view.Hosts() {
 			e.liftCordon(host.Name, "")

@@ -46,6 +46,8 @@ type RuleFile struct {
 // RuleSet replaces the rules. The log holds their text, so it can be reproduced without the files.
 type RuleSet struct {
 	Files []RuleFile `json:"files"`
+	// Labels are those of the files' topology, by subject, for the components that read no rules.
+	Labels map[string]map[string]string `json:"labels,omitempty"`
 }
 
 // Kind implements [Body].

@@ -13,9 +13,11 @@ func (v *View) Apply(record Record) {
 		for _, file := range body.Files {
 			v.rules.put(file.Name, &file)
 		}
+		v.declared = body.Labels
+		v.setSafety(v.safety)
 	case *Effectors:
 		v.setEffectors(body.List)
-		v.safety = body.Safety
+		v.setSafety(body.Safety)
 	case *Facts:
 		v.applyFacts(body, record.Time)
 	case *Symptom:

@@ -35,20 +35,24 @@ type Safety struct {
 	// BreakerFailures in a row pause a kind of action for BreakerPause.
 	BreakerFailures int     `json:"breaker_failures,omitempty"`
 	BreakerPause    Seconds `json:"breaker_pause_s,omitempty"`
+
+	declared declared
 }
 
 // Selector picks hosts or tasks. The zero Selector picks all.
 type Selector struct {
 	// Names are patterns as in path.Match, of which one must fit.
 	Names []string `json:"names,omitempty"`
-	// Labels must all be there.
+	// Labels must all be there. In the limits of a [View], those that rule files declare count too.
 	Labels map[string]string `json:"labels,omitempty"`
+
+	declared declared
 }
 
 // Picks reports whether a host or task is among those selected.
 func (s Selector) Picks(name string, labels map[string]string) bool {
 	for key, value := range s.Labels {
-		if labels[key] != value {
+		if s.declared.label(name, labels, key) != value {
 			return false
 		}
 	}
@@ -106,7 +110,7 @@ func (v *View) Safety() *Safety { return &v.safety }
 
 // Protects reports whether a host or task is protected, by its label or by the limits.
 func (s *Safety) Protects(name string, labels map[string]string) bool {
-	return labels[LabelProtected] == "true" || anyPicks(s.Protected, name, labels)
+	return s.declared.label(name, labels, LabelProtected) == "true" || anyPicks(s.Protected, name, labels)
 }
 
 // LeftAlone returns why the loop must neither switch a host nor give it work, or "".

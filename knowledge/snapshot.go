@@ -22,6 +22,7 @@ type savedView struct {
 	Occupancy map[string]Occupancy `json:"occupancy,omitempty"`
 	Launched  map[string]string    `json:"launched,omitempty"`
 	Tariff    Tariff               `json:"tariff,omitempty"`
+	Declared  declared             `json:"declared,omitempty"`
 	Safety    Safety               `json:"safety,omitzero"`
 	Control   control              `json:"control,omitzero"`
 	HostsSeen int                  `json:"hosts_seen"`
@@ -35,7 +36,7 @@ func (v *View) Snapshot() ([]byte, error) {
 		Effectors: v.listedEffectors, Rules: slices.Collect(v.rules.all()), Symptoms: slices.Collect(v.symptoms.all()),
 		Requests: v.latestRequests, Plans: slices.Collect(v.plans.all()), Actions: slices.Collect(v.actions.all()),
 		Loads: v.loads, Power: v.power, Occupancy: v.occupancy, Launched: v.launched, Tariff: v.tariff, Safety: v.safety, Control: v.control,
-		HostsSeen: v.hostsSeen, TasksSeen: v.tasksSeen,
+		Declared: v.declared, HostsSeen: v.hostsSeen, TasksSeen: v.tasksSeen,
 	})
 }
 
@@ -63,7 +64,8 @@ func (v *View) Restore(snapshot []byte) error {
 	maps.Copy(v.power, saved.Power)
 	maps.Copy(v.occupancy, saved.Occupancy)
 	v.tariff, v.hostsSeen, v.tasksSeen = saved.Tariff, saved.HostsSeen, saved.TasksSeen
-	v.safety, v.control = saved.Safety, saved.Control
+	v.declared, v.control = saved.Declared, saved.Control
+	v.setSafety(saved.Safety)
 	return nil
 }
 

@@ -24,8 +24,9 @@ type View struct {
 	// launched gives the host of each FPGA task that runs.
 	launched map[string]string
 
-	safety  Safety
-	control control
+	declared declared
+	safety   Safety
+	control  control
 
 	// listedEffectors is that table as of its last change, since every step looks through it.
 	listedEffectors []*Effector

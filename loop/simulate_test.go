@@ -60,6 +60,15 @@ func TestAThresholdChangesTheRun(t *testing.T) {
 	assert.Greater(t, reluctant.EnergyKWh, 1.1*usual.EnergyKWh)
 }
 
+func TestALabelFromARuleFileProtectsAHost(t *testing.T) {
+	spec := simtest.Cluster(t, smallCluster("live"))
+	slept := simtest.Simulate(t, rules.Energy(), spec, officeDay()).Find(knowledge.KindAction, knowledge.Done)
+	host := slept[slices.IndexFunc(slept, func(d knowledge.Decision) bool { return d.Name == knowledge.DoPowerOff })].Subject
+	set, err := rules.Parse(knowledge.RuleFile{Name: "site.yaml", Text: fmt.Sprintf("include: [energy]\ntopology: {%s: {mapek/protected: true}}", host)})
+	require.NoError(t, err)
+	assert.NotContains(t, simtest.Simulate(t, set, spec, officeDay()).Did(host), knowledge.DoPowerOff)
+}
+
 func TestNothingSeesTheFuture(t *testing.T) {
 	const noon = 12 * time.Hour
 	spec, altered := simtest.Cluster(t, smallCluster("live")), officeDay()

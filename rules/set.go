@@ -4,6 +4,7 @@ package rules
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/mapek-project/mapek/internal/program"
@@ -82,7 +83,16 @@ func checkSize(sources []source) error {
 }
 
 // Record returns the set as the log holds it.
-func (s *Set) Record() *knowledge.RuleSet { return &knowledge.RuleSet{Files: slices.Clone(s.files)} }
+func (s *Set) Record() *knowledge.RuleSet {
+	record := &knowledge.RuleSet{Files: slices.Clone(s.files)}
+	if declared := program.Of(s).Topology.Labels; len(declared) > 0 {
+		record.Labels = make(map[string]map[string]string, len(declared))
+		for subject, labels := range declared {
+			record.Labels[subject] = maps.Clone(labels)
+		}
+	}
+	return record
+}
 
 // Update returns the set that a record holds, which is s itself if the files are the same.
 func (s *Set) Update(record *knowledge.RuleSet) (*Set, error) {

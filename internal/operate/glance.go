@@ -26,7 +26,8 @@ type HostGlance struct {
 	// Percent is its load, or nil if that is not known.
 	Percent *float64
 	Draw    meter.Sum
-	Holds   knowledge.Occupancy
+	// Labels add those of the rule files to what sensors report.
+	Labels map[string]string
 }
 
 type glances struct {
@@ -56,7 +57,7 @@ func (c *Console) takeGlance() *Glance {
 	glance := &Glance{Status: c.Status()}
 	c.live.Inspect(func(view *knowledge.View) {
 		for host := range view.Hosts() {
-			seen := HostGlance{Host: host, Draw: meter.HostDraw(view, host, glance.Status.Time), Holds: view.Occupancy(host.Name)}
+			seen := HostGlance{Host: host, Draw: meter.HostDraw(view, host, glance.Status.Time), Labels: view.LabelsOf(host)}
 			if percent, known := meter.HostLoad(view, host, glance.Status.Time); known {
 				seen.Percent = &percent
 			}

@@ -27,6 +27,7 @@ symptoms:
   - {name: hot, on: heat, when: data.value > 80, for: 5m, stale_after: 1m}
 requests: [{name: up, on: up}, {name: down, on: down}]
 plans: [{name: up, on: up, steps: [{do: power_on}]}, {name: down, on: down, steps: [{do: power_off}]}]
+topology: {racked: {rack: r1, row: "1"}}
 `
 
 type dispatchFunc func(*knowledge.Action) error
@@ -112,6 +113,12 @@ func TestStatusShowsTrouble(t *testing.T) {
 		assert.Contains(t, page, line)
 	}
 	assert.NotContains(t, page, "no\npower")
+}
+
+func TestAGlanceHasTheLabelsOfSensorsAndOfRules(t *testing.T) {
+	r := start(t, knowledge.ModeObserve, nil, loop.LiveOptions{})
+	r.send(knowledge.HostFact{Name: "racked", State: knowledge.HostOn, Labels: map[string]string{"row": "2"}}.Event(time.Time{}))
+	assert.Equal(t, map[string]string{"rack": "r1", "row": "2"}, r.Glance().Hosts[0].Labels)
 }
 
 func TestAPrefixMustFitOnePlan(t *testing.T) {

@@ -71,7 +71,6 @@ type hostDetail struct {
 	Tile   tile                `json:"tile"`
 	Answer *operate.HostAnswer `json:"answer"`
 	Draw   figure              `json:"draw"`
-	Holds  knowledge.Occupancy `json:"holds"`
 	Labels map[string]string   `json:"labels,omitempty"`
 	Latest *operate.Listing    `json:"latest"`
 }
@@ -83,7 +82,7 @@ func describeHost(ctx context.Context, console *operate.Console, all []operate.H
 		return nil, nil
 	}
 	host := all[at]
-	detail = &hostDetail{Tile: tileOf(host), Draw: figureOf(host.Draw), Holds: host.Holds, Labels: host.Labels}
+	detail = &hostDetail{Tile: tileOf(host), Draw: figureOf(host.Draw), Labels: host.Labels}
 	if detail.Answer, err = console.Host(ctx, name); err != nil {
 		return nil, err
 	}

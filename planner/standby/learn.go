@@ -45,7 +45,7 @@ func (s *strategy) Learn(record knowledge.Record, view *knowledge.View) {
 		if body.State == knowledge.Rejected {
 			s.learnRejection(body.ID, record.Time)
 		}
-	case *knowledge.Effectors, *knowledge.Command: // other limits, or nodes that are no longer set aside
+	case *knowledge.Effectors, *knowledge.RuleSet, *knowledge.Command: // other limits or labels, or nodes that are no longer set aside
 		for _, n := range s.nodes {
 			n.describe(view)
 		}

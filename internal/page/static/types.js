@@ -34,7 +34,7 @@
  * @typedef {{name: string, state: string, load?: number, speed?: number}} Tile
  * @typedef {{groups: {name: string, hosts: Tile[]}[], labels: string[]}} Hosts
  * @typedef {{power: Power, savings: Saving[], would_save?: Estimate, trouble: Some<string>, hosts: Hosts}} Now
- * @typedef {{tile: Tile, answer: {since: string, reasons: string[]}, draw: Figure, holds: {tasks?: number, cores?: number},
+ * @typedef {{tile: Tile, answer: {since: string, reasons: string[]}, draw: Figure,
  *   labels?: Record<string, string>, latest: Listing}} HostDetail
  *
  * @typedef {{kind: string, name: string, place: string, description?: string, on: string, when?: string, fired: number, last?: string,
