@@ -7,12 +7,13 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mapek-project/mapek/internal/config"
+	"github.com/mapek-project/mapek/internal/connector"
 	"github.com/mapek-project/mapek/internal/site"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// examineConnectors returns the nodes that the scheduler, if there is one, reports to be on.
-func examineConnectors(ctx context.Context, settings *config.Config, report *Report) (running []string) {
+// examineConnectors returns the nodes of the scheduler, if there is one.
+func examineConnectors(ctx context.Context, settings *config.Config, report *Report) (nodes []connector.Node) {
 	usable := config.Config{PowerModels: settings.PowerModels}
 	var scheduler config.Connector
 	for _, c := range settings.Connectors {
@@ -41,22 +42,21 @@ func examineConnectors(ctx context.Context, settings *config.Config, report *Rep
 			continue
 		}
 		if examination.Connector == scheduler.Name && !slices.ContainsFunc(findings, mustFix) {
-			running = runningNodes(ctx, whole)
+			nodes, _ = whole.Nodes(ctx) // a survey has just worked
 			if !scheduler.Mode.Acts() && len(scheduler.Actions) > 0 {
 				findings = append(findings, futureRights(ctx, scheduler, findings)...)
 			}
 		}
 		report.add("connector "+examination.Connector, findings...)
 	}
-	return running
+	return nodes
 }
 
 func siteOf(c config.Connector) (*site.Site, error) {
 	return site.New(&config.Config{Connectors: []config.Connector{c}}, zerolog.Nop())
 }
 
-func runningNodes(ctx context.Context, whole *site.Site) (names []string) {
-	nodes, _ := whole.Nodes(ctx) // a survey has just worked
+func running(nodes []connector.Node) (names []string) {
 	for _, node := range nodes {
 		if node.State == knowledge.HostOn {
 			names = append(names, node.Name)

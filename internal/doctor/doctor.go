@@ -25,15 +25,16 @@ type finding = connector.Finding
 // Examine goes on past every failure, so that one run finds all there is to fix.
 // Its only error is that of a context which has ended.
 func Examine(ctx context.Context, setup Setup) (*Report, error) {
-	report := &Report{Mode: setup.Config.Mode}
-	running := examineConnectors(ctx, setup.Config, report)
+	report := &Report{Mode: setup.Config.Mode, RulesTested: setup.Rules != nil}
+	nodes := examineConnectors(ctx, setup.Config, report)
 	for _, sensor := range setup.Config.Sensors {
 		report.add("sensor "+sensor.Name, examineSensor(ctx, sensor, setup.Rules))
 	}
 	for _, effector := range setup.Config.Effectors {
-		report.add("effector "+effector.Name, examineEffector(ctx, effector, running))
+		report.add("effector "+effector.Name, examineEffector(ctx, effector, running(nodes)))
 	}
 	report.add(wholeSetup, examineRights(setup.Config, setup.Rules)...)
+	report.add(wholeSetup, examineProtection(setup, nodes)...)
 	if setup.DataDir != "" {
 		report.add(wholeSetup, examineDataFolder(setup.DataDir))
 	}

@@ -24,6 +24,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/mapek-project/mapek/internal/config"
+	"github.com/mapek-project/mapek/internal/connector"
 	"github.com/mapek-project/mapek/internal/testenv"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -223,4 +224,20 @@ func TestTheDataFolderIsTriedAndLeftAsItWas(t *testing.T) {
 	require.NoError(t, err)
 	assert.Empty(t, left)
 	assert.True(t, mustFix(examineDataFolder(filepath.Join(write(t, "file", ""), "state"))))
+}
+
+func TestASelectorThatProtectsNoNodeIsNamed(t *testing.T) {
+	set, err := rules.Load(write(t, "rules.yaml", "include: [energy]\ntopology: {n2: {tier: storage}}"))
+	require.NoError(t, err)
+	settings := load(t, `safety: {protected: [{labels: {tier: storage}}, {names: ["logni*"]}, {labels: {gpu: "true"}}]}`)
+	nodes := []connector.Node{{Name: "login1", Labels: map[string]string{"gpu": "true"}}, {Name: "n2"}}
+	findings := examineProtection(Setup{Config: settings, Rules: set}, nodes)
+	require.Len(t, findings, 1)
+	assert.Equal(t, "selector 2 of safety.protected picks none of the 2 nodes", findings[0].Detail)
+}
+
+func TestAConfigThatReachesNothingIsNotReady(t *testing.T) {
+	report := examine(t, Setup{Config: load(t, "mode: act"), DataDir: t.TempDir()})
+	assert.Contains(t, report, "no rules were tested: give --rules")
+	assert.Contains(t, report, "nothing to test")
 }

@@ -17,6 +17,8 @@ const wholeSetup = "the setup as a whole"
 // Report is all that an examination has found.
 type Report struct {
 	Mode knowledge.Mode `json:"mode"`
+	// RulesTested is false if none were given, so that some of their plans may yet be refused.
+	RulesTested bool `json:"rules_tested"`
 	// These count the findings: Warnings the minor ones.
 	Passed   int `json:"passed"`
 	Warnings int `json:"warnings"`
@@ -74,6 +76,9 @@ func (r *Report) Print(w io.Writer) error {
 			fmt.Fprintf(out, "        fix: %s\n", timeline.Printable(f.Fix))
 		}
 	}
+	if !r.RulesTested {
+		fmt.Fprintln(out, "no rules were tested: give --rules to learn whether the config can carry out their plans")
+	}
 	fmt.Fprintln(out, r.verdict())
 	return out.Flush()
 }
@@ -81,10 +86,10 @@ func (r *Report) Print(w io.Writer) error {
 func (r *Report) verdict() string {
 	counts := fmt.Sprintf("%d passed, %s", r.Passed, timeline.Count(uint64(r.Warnings), "warning"))
 	switch {
-	case len(r.Findings) == 0:
-		return "nothing to test: the config has no connector, sensor or effector"
 	case r.Failed > 0:
 		return fmt.Sprintf("%s, %d to fix", counts, r.Failed)
+	case !slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Part != wholeSetup }):
+		return "nothing to test: the config has no connector, sensor or effector"
 	default:
 		return fmt.Sprintf("%s: ready to %s", counts, map[knowledge.Mode]string{
 			knowledge.ModeObserve: "observe", knowledge.ModeApprove: "act on approval", knowledge.ModeAct: "act",
