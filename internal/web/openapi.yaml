@@ -191,9 +191,12 @@ paths:
     get:
       operationId: getDescription
       summary: This description
-      security: []
+      x-right: read
       responses:
         "200": {description: OpenAPI 3.0., content: {application/json: {schema: {type: object, additionalProperties: true}}}}
+        "401": {$ref: "#/components/responses/UnknownToken"}
+        "403": {$ref: "#/components/responses/NoRight"}
+        "503": {$ref: "#/components/responses/Unavailable"}
   /healthz:
     get:
       operationId: getHealth

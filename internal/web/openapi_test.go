@@ -124,6 +124,7 @@ func TestEveryRouteIsDescribedAndAsksForItsRight(t *testing.T) {
 			listed = append(listed, line)
 			right, _ := operation.Extensions["x-right"].(string)
 			if right == "" {
+				assert.NotContains(t, path, "/v1/", "all of /v1 needs a token")
 				status := http.StatusOK
 				if strings.Contains(path, "{file}") {
 					status = http.StatusNotFound
