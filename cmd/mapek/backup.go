@@ -11,6 +11,8 @@ import (
 	"github.com/mapek-project/mapek/internal/operate"
 )
 
+const ownerHelp = "Run it as the data folder's owner: root is refused another user's folder."
+
 func newBackupCommand() *cobra.Command {
 	var data string
 	var nats natsFlags
@@ -18,8 +20,8 @@ func newBackupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "backup FILE {--data DIR | --nats URL}",
 		Short:   "Copy a loop's log, snapshots and decisions to a new file",
-		Long:    "Copy all that a loop has stored to a new file, for `mapek restore`.\nThe loop of a data folder must be stopped. One on a NATS cluster may go on running.",
-		Example: "  mapek backup monday.backup --data /var/lib/mapek\n  mapek backup monday.backup --nats tls://nats1:4222",
+		Long:    "Copy all that a loop has stored to a new file, for `mapek restore`.\nThe loop of a data folder must be stopped. One on a NATS cluster may go on running.\n" + ownerHelp,
+		Example: "  runuser -u mapek -- mapek backup /var/tmp/monday.backup --data /var/lib/mapek\n  mapek backup monday.backup --nats tls://nats1:4222",
 		Args:    oneArg("name the file to write"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			log, err := nats.log(data)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mapek-project/mapek/internal/bus"
 	"github.com/mapek-project/mapek/internal/sidecar"
+	"github.com/mapek-project/mapek/internal/statefile"
 	"github.com/mapek-project/mapek/loop"
 )
 
@@ -47,6 +48,9 @@ func (f *natsFlags) cluster() (loop.NATS, error) {
 func (f *natsFlags) log(folder string) (bus.Options, error) {
 	if (folder == "") == (f.url == "") {
 		return bus.Options{}, errors.New("say where the log is, with either --data or --nats")
+	}
+	if err := statefile.CheckOwner(folder); err != nil { // before a backup's file is made
+		return bus.Options{}, err
 	}
 	cluster, err := f.cluster()
 	return bus.Options{Folder: folder, Cluster: bus.Cluster(cluster)}, err

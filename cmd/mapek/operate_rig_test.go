@@ -27,6 +27,8 @@ type room struct {
 	loop   *sidecarProcess
 	// token is MAPEK_TOKEN for the operator's commands.
 	token string
+	// prepare may change the loop's process before it starts.
+	prepare func(*exec.Cmd)
 
 	mu    sync.Mutex
 	calls []string
@@ -37,7 +39,7 @@ type room struct {
 // newRoom has the built-in energy rules, with limits that let a test's hosts go off at once.
 func newRoom(t *testing.T, mode string) *room {
 	t.Helper()
-	r := &room{t: t, folder: t.TempDir()}
+	r := &room{t: t, folder: t.TempDir(), prepare: func(*exec.Cmd) {}}
 	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		var call struct{ Action, Subject string }
 		assert.NoError(t, json.NewDecoder(request.Body).Decode(&call))
@@ -66,7 +68,7 @@ func (r *room) read(name string) string {
 }
 
 func (r *room) start(flags ...string) *room {
-	r.loop = startSidecar(r.t, r.folder, "", append(flags, "--config", "site.yaml")...)
+	r.loop = startPrepared(r.t, r.prepare, r.folder, "", append(flags, "--config", "site.yaml")...)
 	require.Eventually(r.t, func() bool { return strings.Contains(r.loop.log(), `"ready"`) }, sidecarPatience, 10*time.Millisecond)
 	return r
 }

@@ -19,8 +19,8 @@ func newRestoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "restore FILE {--data DIR | --nats URL}",
 		Short:   "Make a log from a backup, in a new data folder or cell",
-		Long:    "Make a log from a file that `mapek backup` wrote. It never overwrites a log.\nA backup of a data folder can go to a NATS cluster, and the other way round.",
-		Example: "  mapek restore monday.backup --data /var/lib/mapek\n  mapek restore monday.backup --nats tls://nats1:4222",
+		Long:    "Make a log from a file that `mapek backup` wrote. It never overwrites a log.\nA backup of a data folder can go to a NATS cluster, and the other way round.\n" + ownerHelp,
+		Example: "  runuser -u mapek -- mapek restore /var/tmp/monday.backup --data /var/lib/mapek\n  mapek restore monday.backup --nats tls://nats1:4222",
 		Args:    oneArg("name a file from `mapek backup`"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			log, err := nats.log(data)

@@ -26,7 +26,7 @@ func newRunCommand() *cobra.Command {
 			"The operator's page is at /, and what the rules decide is at GET /v1/decisions.\n" +
 			"All of /v1 needs a bearer token: MAPEK_TOKEN, or else the one generated into DIR/token.\n" +
 			"Actions are only observed until a config says `mode: act` and gives them an effector.",
-		Example: "  mapek run --rules cpu.yaml --data state\n  mapek run --rules rules/ --config mapek.yaml --data /var/lib/mapek",
+		Example: "  mapek run --rules cpu.yaml --data state\n  runuser -u mapek -- mapek run --rules rules/ --config mapek.yaml --data /var/lib/mapek",
 		Args:    cobra.MatchAll(noArgs, needsFlag("data", "a folder to keep its log in"), flags.check),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			service, err := flags.sidecar(cmd.ErrOrStderr())

@@ -71,11 +71,17 @@ func withFlags(flags []string) []string {
 
 func startSidecar(t *testing.T, folder, token string, flags ...string) *sidecarProcess {
 	t.Helper()
+	return startPrepared(t, func(*exec.Cmd) {}, folder, token, flags...)
+}
+
+func startPrepared(t *testing.T, prepare func(*exec.Cmd), folder, token string, flags ...string) *sidecarProcess {
+	t.Helper()
 	logFile, err := os.CreateTemp(folder, "log")
 	require.NoError(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), sidecarPatience)
 	cmd := exec.CommandContext(ctx, "mapek", withFlags(flags)...)
 	cmd.Dir, cmd.Stderr, cmd.Env = folder, logFile, append(os.Environ(), "MAPEK_TOKEN="+token)
+	prepare(cmd)
 	require.NoError(t, cmd.Start())
 	t.Cleanup(func() {
 		cancel()

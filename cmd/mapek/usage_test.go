@@ -20,6 +20,7 @@ func TestEveryCommandHasExamplesThatItAccepts(t *testing.T) {
 	for _, owner := range append(root.Commands(), root) {
 		require.NotEmpty(t, owner.Example, owner.Name())
 		for example := range strings.SplitSeq(strings.ReplaceAll(owner.Example, " | ", "\n"), "\n") {
+			example = strings.Replace(example, "runuser -u mapek -- ", "", 1)
 			words := shellWord.FindAllString(redirection.ReplaceAllString(example, ""), -1)
 			for i := range words {
 				words[i] = strings.Trim(words[i], `"'`)

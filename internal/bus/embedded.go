@@ -9,6 +9,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/rs/zerolog"
+
+	"github.com/mapek-project/mapek/internal/statefile"
 )
 
 // ErrLocked says that another loop has the data folder open.
@@ -38,6 +40,9 @@ func embed(folder string, logger zerolog.Logger) (*embedded, error) {
 func (e *embedded) claimFolder() (err error) {
 	if e.temporary {
 		e.folder, err = os.MkdirTemp("", "mapek-")
+		return err
+	}
+	if err := statefile.CheckOwner(e.folder); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(e.folder, 0o700); err != nil {

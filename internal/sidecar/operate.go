@@ -12,6 +12,7 @@ import (
 	"github.com/mapek-project/mapek/internal/operate"
 	"github.com/mapek-project/mapek/internal/rescue"
 	"github.com/mapek-project/mapek/internal/serve"
+	"github.com/mapek-project/mapek/internal/statefile"
 	"github.com/mapek-project/mapek/internal/token"
 	"github.com/mapek-project/mapek/internal/web"
 	"github.com/mapek-project/mapek/loop"
@@ -39,6 +40,9 @@ type desk struct {
 }
 
 func (s *Sidecar) openDesk(ctx context.Context) (d *desk, err error) {
+	if err := statefile.CheckOwner(s.DataDir); err != nil { // the tokens are written before the log is opened
+		return nil, err
+	}
 	tokens, err := token.Load(s.DataDir, s.Getenv)
 	if err != nil {
 		return nil, err

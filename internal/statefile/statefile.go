@@ -50,11 +50,15 @@ func Write(path string, content any) error {
 }
 
 // Replace replaces a file, all or nothing, and returns once that would survive a power cut.
+// Root gives the file to the folder's owner, whose loop must be able to read it.
 func Replace(path string, text []byte) error {
 	folder := filepath.Dir(path)
 	draft, err := os.CreateTemp(folder, "."+filepath.Base(path))
 	if err != nil {
 		return err
+	}
+	if uid, gid, foreign := foreignOwner(folder); foreign {
+		_ = draft.Chown(uid, gid) // an order to wake counts even if it cannot be read
 	}
 	_, err = draft.Write(text)
 	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {

@@ -1,9 +1,10 @@
 // Package testenv finds what some tests need beyond Go: the reference data beside the checkout,
-// and outside programs. A test that lacks one skips with the reason, except in the project's
+// outside programs and root. A test that lacks one skips with the reason, except in the project's
 // own CI run, where a skip would hide a hole.
 package testenv
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -38,6 +39,14 @@ func Program(tb testing.TB, name string) string {
 	path, err := exec.LookPath(name)
 	require(tb, err)
 	return path
+}
+
+// Superuser is for a test that needs root, as to act for another user.
+func Superuser(tb testing.TB) {
+	tb.Helper()
+	if os.Geteuid() != 0 {
+		require(tb, errors.New("the user is not root"))
+	}
 }
 
 func require(tb testing.TB, missing error) {
