@@ -2,9 +2,11 @@ package main
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mapek-project/mapek/internal/checkup"
 	"github.com/mapek-project/mapek/rules"
 )
 
@@ -34,5 +36,11 @@ func loadRules(path string) (*rules.Set, error) {
 	if path == "" {
 		return rules.Energy(), nil
 	}
-	return rules.Load(path)
+	set, err := rules.Load(path)
+	if err != nil {
+		for _, note := range checkup.ConfigsAmongRules(path) {
+			err = fmt.Errorf("%w\n%s", err, note)
+		}
+	}
+	return set, err
 }

@@ -33,7 +33,7 @@ func Run(paths, configs []string) (*Report, error) {
 	}
 	for _, path := range found.configs {
 		if folder := filepath.Dir(path); slices.ContainsFunc(found.sets, func(set *ruleSet) bool { return set.whole && set.folder == folder }) {
-			report.Notes = append(report.Notes, fmt.Sprintf("%s is a config, but --rules %s would read it as rules: name the rule file, or move one", path, folder))
+			report.Notes = append(report.Notes, misplaced(path))
 		}
 		if err := report.checkConfig(path); err != nil {
 			return nil, err

@@ -2,6 +2,8 @@ package checkup
 
 import (
 	"errors"
+	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/mapek-project/mapek/internal/config"
@@ -17,6 +19,21 @@ func isConfig(path string) bool {
 		return slices.ContainsFunc(roots[0].Entries, func(entry yamlfile.Entry[*yamlfile.Node]) bool { return slices.Contains(keys, entry.Key) })
 	}
 	return len(roots) > 0 && hasAny(config.Keys()) && !hasAny(ruleKeys())
+}
+
+// ConfigsAmongRules returns a note for each config that a folder of rules holds.
+func ConfigsAmongRules(folder string) (notes []string) {
+	paths, _ := yamlfile.In(folder) // what is no folder holds none
+	for _, path := range paths {
+		if !yamlfile.IsTest(path) && isConfig(path) {
+			notes = append(notes, misplaced(path))
+		}
+	}
+	return notes
+}
+
+func misplaced(path string) string {
+	return fmt.Sprintf("%s is a config, but --rules %s would read it as rules: name the rule file, or move one", path, filepath.Dir(path))
 }
 
 // checkConfig reads no secret and calls no effector, so it can run where those are not.

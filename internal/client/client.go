@@ -72,7 +72,7 @@ func (t Target) locate(transport *http.Transport) (server string, err error) {
 	switch transport.Proxy = nil; {
 	case err != nil:
 	case address.URL == "":
-		err = fmt.Errorf("%w: the one on %s has stopped", ErrDown, t.DataDir)
+		err = fmt.Errorf("%w: the one on %s has stopped, or is still starting", ErrDown, t.DataDir)
 	case address.Certificate != "":
 		transport.TLSClientConfig, err = pinned(address.Certificate)
 	}

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"text/tabwriter"
 
 	"github.com/mapek-project/mapek/internal/testfile"
@@ -69,6 +70,8 @@ func (s Starter) Write(folder string) error {
 		path := filepath.Join(folder, file.path)
 		if _, err := os.Lstat(path); err == nil {
 			return fmt.Errorf("%s is there already, so nothing was written: name another folder", path)
+		} else if errors.Is(err, syscall.ENOTDIR) {
+			return fmt.Errorf("%s is not a folder, so nothing was written: name another folder", obstacle(path))
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("%s: %w", filepath.Dir(path), errors.Unwrap(err))
 		}
@@ -79,6 +82,14 @@ func (s Starter) Write(folder string) error {
 		}
 	}
 	return nil
+}
+
+// obstacle returns the file that stands where a path needs a folder.
+func obstacle(path string) string {
+	if _, err := os.Lstat(path); errors.Is(err, syscall.ENOTDIR) {
+		return obstacle(filepath.Dir(path))
+	}
+	return path
 }
 
 func create(path string, text []byte) error {
