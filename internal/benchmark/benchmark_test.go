@@ -32,9 +32,9 @@ func TestOnlyTheNamedSectionChanges(t *testing.T) {
 }
 
 func TestAGoBenchmarkBecomesATable(t *testing.T) {
-	got, err := benchmarkTable("cpu: some chip @ 2 GHz\nBenchmarkRound/full-2  \t 3\t 25000000 ns/op\t 1200 plans\nPASS\n", "Round", "Case")
+	got, err := benchmarkTable("cpu: some chip @ 2 GHz\nBenchmarkRound/all-full-2  \t 3\t 25000000 ns/op\t 1200 plans\nPASS\n", "Round", "Case")
 	require.NoError(t, err)
-	assert.Equal(t, &table{header: []string{"Case", "Time, ms", "plans"}, rows: [][]string{{"full", "25.0", "1,200"}}, timed: true}, got)
+	assert.Equal(t, &table{header: []string{"Case", "Time, ms", "plans"}, rows: [][]string{{"all-full", "25.0", "1,200"}}, timed: true}, got)
 	_, err = benchmarkTable("PASS\n", "Round", "Case")
 	assert.ErrorContains(t, err, "no results")
 }

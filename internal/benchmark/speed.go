@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,9 @@ import (
 
 // repeats is how many runs a time that is set beside another program's is the least of.
 const repeats = 3
+
+// coreCount is what `go test` adds to the name of a benchmark, which may have hyphens of its own.
+var coreCount = regexp.MustCompile(`-\d+$`)
 
 func (b *bench) tool(name string) string { return filepath.Join(b.data, "..", "tools", name) }
 
@@ -97,7 +101,7 @@ func benchmarkTable(output, name, heading string) (t *table, err error) {
 			t = newTable(heading, metrics)
 			t.timed = true
 		}
-		subtest, _, _ := strings.Cut(strings.TrimPrefix(words[0], "Benchmark"+name+"/"), "-")
+		subtest := coreCount.ReplaceAllString(strings.TrimPrefix(words[0], "Benchmark"+name+"/"), "")
 		t.add(subtest, figures, metrics)
 	}
 	if t == nil {

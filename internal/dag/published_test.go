@@ -63,7 +63,7 @@ func BenchmarkSchedule(b *testing.B) {
 	require.NoError(b, err)
 	p := &timetable.Problem{Graph: g, Nodes: dagtest.PaperNodes(4, 4, 4, 4), LinkWatts: 33.6}
 	for _, name := range []string{"heft", "eetds", "tds", Default} {
-		b.Run(strings.ReplaceAll(name, "-", "_"), func(b *testing.B) {
+		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				_, err := Schedule(name, p, Options{})
 				require.NoError(b, err)
