@@ -51,7 +51,7 @@ func TestRootLeavesTheServicesLoopAbleToStartAndToObeyWakeAll(t *testing.T) {
 		assert.Regexp(t, "^mapek: data folder .* belongs to .*: use `.* mapek ...`\n$", r.mapek(2, args))
 	}
 	assert.NoFileExists(t, filepath.Join(r.folder, "copy"))
-	assert.NoError(t, os.Remove(filepath.Join(r.folder, "empty")))
+	require.NoError(t, os.Remove(filepath.Join(r.folder, "empty")), "nothing is written")
 
 	r.mapek(0, "wake-all --data data --by ops --reason fire")
 	assert.Equal(t, []string{"power_off n2", "power_off n3", "power_on n2", "power_on n3"}, r.sent())
