@@ -7,6 +7,7 @@ package oar
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,19 +21,18 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mapek-project/mapek/internal/config"
+	"github.com/mapek-project/mapek/internal/connector"
 	"github.com/mapek-project/mapek/internal/endpoint"
 	"github.com/mapek-project/mapek/internal/secret"
 )
 
 const (
-	// maxAnswer holds some 500,000 cores.
-	maxAnswer = 512 << 20
+	// maxAnswerMiB holds some 500,000 cores.
+	maxAnswerMiB = 512
 	// A machine that is off may say nothing, so many are tried at once.
 	dialTimeout = 3 * time.Second
 	dialsAtOnce = 512
 )
-
-var errTooLong = fmt.Errorf("the answer is longer than %d MiB", maxAnswer>>20)
 
 // Cluster implements [connector.Scheduler].
 type Cluster struct {
@@ -72,28 +72,12 @@ func (*Cluster) Close() {}
 
 // run returns what a command prints. OAR reads dates in the zone of the caller, which is set to UTC.
 func run(ctx context.Context, program endpoint.Program, args ...string) ([]byte, error) {
-	var out answer
+	out := connector.Answer{LimitMiB: maxAnswerMiB}
 	err := program.Run(ctx, new(secret.Keeper), endpoint.Run{Args: args, Env: []string{"TZ=UTC"}, Stdout: &out})
-	if out.tooLong {
-		err = errTooLong
-	}
-	if err != nil {
+	if err = cmp.Or(out.Err, err); err != nil {
 		return nil, fmt.Errorf("%s: %w", filepath.Base(program.Path), err)
 	}
-	return bytes.TrimSpace(out.text), nil
-}
-
-type answer struct {
-	text    []byte
-	tooLong bool
-}
-
-func (a *answer) Write(p []byte) (int, error) {
-	if a.tooLong = len(a.text)+len(p) > maxAnswer; a.tooLong {
-		return 0, errTooLong
-	}
-	a.text = append(a.text, p...)
-	return len(p), nil
+	return bytes.TrimSpace(out.Text), nil
 }
 
 func dial(ctx context.Context, address string) error {

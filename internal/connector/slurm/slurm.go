@@ -5,23 +5,24 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/config"
+	"github.com/mapek-project/mapek/internal/connector"
 	"github.com/mapek-project/mapek/internal/endpoint"
 	"github.com/mapek-project/mapek/internal/secret"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// maxAnswer bounds what one command may print. A million jobs take about half of it.
-const maxAnswer = 256 << 20
+// maxAnswerMiB bounds what one command may print. A million jobs take about half of it.
+const maxAnswerMiB = 256
 
 // Cluster implements [connector.Scheduler].
 type Cluster struct {
@@ -52,16 +53,13 @@ func New(settings config.Slurm, actions []string) (*Cluster, error) {
 	}
 	env := environment(settings.Conf)
 	run := func(ctx context.Context, name string, args ...string) (string, error) {
-		var out answer
+		out := connector.Answer{LimitMiB: maxAnswerMiB}
 		program := endpoint.Program{Path: filepath.Join(settings.Programs, name)}
-		switch err := program.Run(ctx, new(secret.Keeper), endpoint.Run{Args: args, Env: env, Stdout: &out}); {
-		case out.tooLong:
-			return "", fmt.Errorf("%s printed more than %d MiB", name, maxAnswer>>20)
-		case err != nil:
-			return out.text.String(), fmt.Errorf("%s: %w", name, err)
-		default:
-			return out.text.String(), nil
+		err := program.Run(ctx, new(secret.Keeper), endpoint.Run{Args: args, Env: env, Stdout: &out})
+		if err = cmp.Or(out.Err, err); err != nil {
+			err = fmt.Errorf("%s: %w", name, err)
 		}
+		return string(out.Text), err
 	}
 	return &Cluster{run: run, reservationLead: settings.ReservationLead, switches: slices.Contains(actions, knowledge.DoPowerOff)}, nil
 }
@@ -83,15 +81,3 @@ func environment(conf string) []string {
 
 // Close implements [connector.Scheduler]. No command outlives its survey.
 func (*Cluster) Close() {}
-
-type answer struct {
-	text    strings.Builder
-	tooLong bool
-}
-
-func (a *answer) Write(p []byte) (int, error) {
-	if a.tooLong = a.text.Len()+len(p) > maxAnswer; a.tooLong {
-		return 0, os.ErrClosed
-	}
-	return a.text.Write(p)
-}
