@@ -103,25 +103,47 @@ func (c *Cluster) uncordon(ctx context.Context, n *node) error {
 	}
 	c.resuming.Store(n.name, n.state)
 	defer c.resuming.Delete(n.name)
-	brief, cancel := context.WithTimeout(ctx, answerWithin)
+	if err := c.resume(ctx, n); err != nil {
+		return cmp.Or(c.drainAgain(ctx, n.name), err)
+	}
+	return nil
+}
+
+// resume sends a second request if the node boots during the first. That happens when Slurm had yet
+// to miss it, and unless ReturnToService is 2 the node would stay down.
+func (c *Cluster) resume(ctx context.Context, n *node) error {
+	ctx, cancel := context.WithTimeout(ctx, answerWithin)
 	defer cancel()
-	err := c.change(brief, n, func(n *node) bool { return !n.ourDrain() && !n.has("not_responding") }, "State=RESUME")
+	back := func(n *node) bool { return !n.ourDrain() && !n.has("not_responding") && n.base != "down" }
+	err := c.change(ctx, n, back, "State=RESUME")
 	if err == nil {
 		return nil
 	}
-	return cmp.Or(c.drainIfSilent(ctx, n.name), err)
+	if n, unread := c.readNode(ctx, n.name); unread == nil && n.rebooted() {
+		return c.change(ctx, n, back, "State=RESUME")
+	}
+	return err
 }
 
-// drainIfSilent takes back a resume. Slurm needs minutes to notice that a node has gone off, and
-// without the loop's drain nothing would wake it.
-func (c *Cluster) drainIfSilent(ctx context.Context, name string) error {
+// drainAgain takes back a resume that has left a node silent, or down for its boot. Slurm needs
+// minutes to notice that a node has gone off, and without the loop's drain nothing would wake it.
+func (c *Cluster) drainAgain(ctx context.Context, name string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), redrainWithin)
 	defer cancel()
 	n, err := c.readNode(ctx, name)
-	if err != nil || !n.has("not_responding") || n.has("drain") || n.working() || n.takenOver() != "" && n.reason != reasonSilent {
+	if err != nil {
 		return err
 	}
-	return errors.Join(fmt.Errorf("%s does not answer, so it stays drained", name), c.update(ctx, name, "State=DRAIN", "Reason="+ourReason))
+	var why string
+	switch {
+	case n.rebooted():
+		why = "has only just booted"
+	case n.has("not_responding") && !n.has("drain") && !n.working() && (n.takenOver() == "" || n.reason == reasonSilent):
+		why = "does not answer"
+	default:
+		return nil
+	}
+	return errors.Join(fmt.Errorf("%s %s, so it stays drained", name, why), c.update(ctx, name, "State=DRAIN", "Reason="+ourReason))
 }
 
 func (c *Cluster) powerDown(ctx context.Context, n *node) error {

@@ -90,18 +90,42 @@ func TestANodeThatIsOffKeepsItsDrain(t *testing.T) {
 	})
 }
 
+func TestANodeThatBootsWhileItIsResumedIsNotLeftDown(t *testing.T) {
+	const resume = "NodeName=n1 State=RESUME"
+	rebooted := nodeIn("n1", "down", "Reason", "Node unexpectedly rebooted")
+	s := changing(ours("idle+drain"), rebooted, nodeIn("n1", "idle"))
+	require.NoError(t, dispatch(t, s.cluster(), knowledge.DoUncordon, "n1"))
+	assert.Equal(t, []string{resume, resume}, s.updates)
+
+	s = changing(ours("idle+drain"), rebooted) // it boots over and over
+	err := dispatch(t, s.cluster(), knowledge.DoUncordon, "n1")
+	require.ErrorContains(t, err, "stays drained")
+	require.NotErrorIs(t, err, loop.ErrPermanent)
+	assert.Equal(t, []string{resume, resume, drain}, s.updates)
+
+	s = changing(ours("idle+drain"), nodeIn("n1", "down", "Reason", "bad DIMM"))
+	require.ErrorContains(t, dispatch(t, s.cluster(), knowledge.DoUncordon, "n1"), "bad DIMM")
+	assert.Equal(t, []string{resume}, s.updates)
+
+	s = changing(rebooted) // with no drain of the loop's, the boot was not its doing
+	require.NoError(t, dispatch(t, s.cluster(), knowledge.DoUncordon, "n1"))
+	assert.Empty(t, s.updates)
+}
+
 func TestAResumedNodeDoesNotSeemToHaveFailed(t *testing.T) {
-	s := changing(ours("idle+drain"))
-	c := s.cluster()
-	s.react = func(string) error {
-		s.nodes[0] = nodeIn("n1", "idle+not_responding")
-		got, err := c.Survey(t.Context())
-		assert.Equal(t, knowledge.HostOn, got.Nodes[0].State)
-		s.nodes[0] = nodeIn("n1", "idle")
-		return err
+	for _, meanwhile := range []fields{nodeIn("n1", "idle+not_responding"), nodeIn("n1", "down", "Reason", "Node unexpectedly rebooted")} {
+		s := changing(ours("idle+drain"))
+		c := s.cluster()
+		s.react = func(string) error {
+			s.nodes[0] = meanwhile
+			got, err := c.Survey(t.Context())
+			assert.Equal(t, knowledge.HostOn, got.Nodes[0].State)
+			s.nodes[0] = nodeIn("n1", "idle")
+			return err
+		}
+		require.NoError(t, dispatch(t, c, knowledge.DoUncordon, "n1"))
+		assert.Len(t, s.updates, 1)
 	}
-	require.NoError(t, dispatch(t, c, knowledge.DoUncordon, "n1"))
-	assert.Len(t, s.updates, 1)
 }
 
 func TestAStoppingNodeIsNotAskedToPowerUp(t *testing.T) {

@@ -57,6 +57,11 @@ func (s *state) has(flags ...string) bool {
 
 func (s *state) ourDrain() bool { return s.has("drain") && s.reason == ourReason }
 
+// rebooted reports whether Slurm has set it down for a boot that it did not ask for.
+func (s *state) rebooted() bool {
+	return s.base == "down" && !s.has("drain") && s.reason == reasonRebooted
+}
+
 // saving reports whether Slurm's power saving has the node off, or on its way there or back.
 func (s *state) saving() bool {
 	return s.has("powering_down", "powered_down", "powering_up") || s.has("power_down") && !s.working()

@@ -55,7 +55,7 @@ func (c *Cluster) look(ctx context.Context) (*picture, error) {
 	for _, n := range p.nodes {
 		p.byName[n.name], n.queue = n, n.home().name
 		n.protected = n.has("reserved", "maintenance", "planned")
-		if before, resuming := c.resuming.Load(n.name); resuming && n.takenOver() == "" && n.has("not_responding") {
+		if before, resuming := c.resuming.Load(n.name); resuming && (n.rebooted() || n.takenOver() == "" && n.has("not_responding")) {
 			n.state = before.(state) // Slurm doubts a resumed node until it has answered again
 		}
 	}
