@@ -3,12 +3,14 @@
 package slurm_test
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/beds/rig"
 	"github.com/mapek-project/mapek/internal/config"
 	"github.com/mapek-project/mapek/internal/connector/slurm"
 	"github.com/mapek-project/mapek/knowledge"
@@ -52,6 +54,45 @@ func TestANodeThatHasJustGoneOffKeepsItsDrain(t *testing.T) {
 	require.Error(t, c.connect().Dispatch(t.Context(), &knowledge.Action{Header: knowledge.Header{Name: knowledge.DoUncordon, Subject: "n1"}}))
 	assert.Contains(t, c.show("n1", "StateComplete"), "drain")
 	assert.Equal(t, ourReason, c.show("n1", "Reason"))
+}
+
+func TestANodeThatBootsWhileItIsResumedComesBack(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, "ReturnToService=0")
+	c.drain("n1", ourReason)
+	c.power("off", "n1")
+	link, result := c.connect(), make(chan error, 1)
+	go func() {
+		result <- link.Dispatch(t.Context(), &knowledge.Action{Header: knowledge.Header{Name: knowledge.DoUncordon, Subject: "n1"}})
+	}()
+	rig.Await(t, "n1 is resumed", func() bool { return !strings.Contains(c.show("n1", "StateComplete"), "drain") })
+	c.run(filepath.Join(c.home, "resume"), "n1")
+
+	require.NoError(t, <-result)
+	assert.Contains(t, c.read("log/controller.log"), "n1 unexpectedly rebooted")
+	assert.Equal(t, "idle", c.show("n1", "StateComplete"))
+}
+
+func TestAJobTooSmallForItsPartitionWakesNothing(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t)
+	c.run("scontrol", "update", "PartitionName=main", "MinNodes=2")
+	c.drain("n[1-4]", ourReason)
+	taken := func() (nodes int) {
+		survey, err := c.connect().Survey(t.Context())
+		require.NoError(t, err)
+		for _, n := range survey.Nodes {
+			nodes += min(n.Taken, 1)
+		}
+		return nodes
+	}
+	small := c.submit("--nodes=1")
+	rig.Await(t, "the scheduler has looked at it", func() bool {
+		return c.run("squeue", "--noheader", "--format=%r", "--jobs="+small) == "PartitionNodeLimit"
+	})
+	assert.Zero(t, taken())
+	c.submit("--ntasks=2")
+	assert.Equal(t, 2, taken(), "Slurm gives a job that names no count the least of its partition")
 }
 
 func TestExamineFindsWhatWouldBlockTheLoop(t *testing.T) {

@@ -80,7 +80,7 @@ func (d *demand) suits(n *node, now time.Time) bool {
 func (d *demand) partitionOn(n *node) *partition {
 	for name := range strings.SplitSeq(d.partitions, ",") {
 		for _, p := range n.partitions {
-			if p.name == name && (d.nodes <= p.maxNodes || p.maxNodes == 0) {
+			if p.name == name && d.nodes >= p.minNodes && (d.nodes <= p.maxNodes || p.maxNodes == 0) {
 				return p
 			}
 		}

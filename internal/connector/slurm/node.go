@@ -40,9 +40,9 @@ type partition struct {
 	name      string
 	isDefault bool
 	nodes     []*node
-	// maxNodes is the most that a job may have, or 0 for any number.
-	maxNodes   int
-	wholeNodes bool
+	// minNodes and maxNodes bound what a job may ask for. A bound of 0 is none.
+	minNodes, maxNodes int
+	wholeNodes         bool
 }
 
 // readNodes returns the nodes in the order in which Slurm prefers them, which is by weight.
@@ -100,7 +100,10 @@ func parseCores(text string) (coreCounts, error) {
 func parsePartition(r *row) *partition {
 	p := &partition{wholeNodes: r.text("OverSubscribe") == "EXCLUSIVE"}
 	p.name, p.isDefault = strings.CutSuffix(r.text("Partition"), "*")
-	_, p.maxNodes, _ = parseRange(r.text("Size")) // "1-infinite" is no range
+	size, unbounded := strings.CutSuffix(r.text("Size"), "-infinite")
+	if p.minNodes, p.maxNodes, _ = parseRange(size); unbounded {
+		p.maxNodes = 0
+	}
 	return p
 }
 

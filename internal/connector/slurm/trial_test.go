@@ -70,6 +70,20 @@ func TestWhichNodesAJobWakes(t *testing.T) {
 	}
 }
 
+func TestAJobWakesNodesOnlyIfItsPartitionAllowsItsSize(t *testing.T) {
+	for size, wakes := range map[string]string{
+		"1-infinite": "n1 n2", "2-infinite": "n1 n2", "2": "n1 n2", "2-3": "n1 n2", "n/a": "n1 n2",
+		"3-infinite": "", "3-4": "", "3": "", "1": "",
+	} {
+		got := survey(t, &standIn{
+			nodes: []fields{asleep("n1", "Size", size), asleep("n2", "Size", size), asleep("n3", "Size", size)},
+			jobs:  []fields{pending("1", 2, "tres-alloc", "cpu=2,node=2", "Reason", "PartitionNodeLimit")},
+		})
+		assert.Equal(t, wakes, toWake(got), size)
+		assert.Equal(t, wakes == "", len(got.Jobs) == 0, size)
+	}
+}
+
 func TestFromRelease2605AnotherFieldTellsOfWholeNodes(t *testing.T) {
 	for exclusive, wakes := range map[string]string{"NO": "", "NODE": "n2"} {
 		assert.Equal(t, wakes, toWake(survey(t, &standIn{
