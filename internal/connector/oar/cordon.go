@@ -103,7 +103,7 @@ func (c *Cluster) uncordon(ctx context.Context, name string) error {
 	if n.some(absent) {
 		read = c.settle
 	}
-	if n, err = read(ctx, name); err == nil && n.mark != unmarked && !n.all(dead) {
+	if n, err = read(ctx, name); err == nil && n.mark != unmarked {
 		return fmt.Errorf("OAR has not taken %s back", name)
 	}
 	return err

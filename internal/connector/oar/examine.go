@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -32,7 +33,7 @@ func (c *Cluster) Examine(ctx context.Context, _, actions []string) []connector.
 	if !slices.Contains(actions, knowledge.DoCordon) {
 		return findings
 	}
-	return slices.Concat(findings, []connector.Finding{c.examineRight(ctx), c.examineDrain(ctx)}, c.examineHooks(nodes), c.examineNodes(ctx, nodes))
+	return slices.Concat(findings, []connector.Finding{c.examineRight(ctx), c.examineDrain(ctx)}, c.examineConf(nodes), c.examineNodes(ctx, nodes))
 }
 
 func outcome(check, seen string, err error, fix string) connector.Finding {
@@ -70,8 +71,8 @@ func (c *Cluster) examineDrain(ctx context.Context) connector.Finding {
 
 var confLine = regexp.MustCompile(`(?m)^\s*(\w+)\s*=\s*["']?([^"'#\r\n]*)`)
 
-// examineHooks looks at OAR's own energy saving. Only with a wake hook does OAR plan jobs on nodes in standby.
-func (c *Cluster) examineHooks(nodes []*node) []connector.Finding {
+// examineConf looks at how oar.conf treats sleeping nodes. Only with a wake hook does OAR plan jobs on nodes in standby.
+func (c *Cluster) examineConf(nodes []*node) []connector.Finding {
 	text, err := os.ReadFile(c.settings.Conf)
 	if err != nil {
 		return []connector.Finding{{Check: "read oar.conf", Detail: err.Error(), Fix: "run mapek as the user oar, or set `conf`", Minor: true}}
@@ -89,9 +90,19 @@ func (c *Cluster) examineHooks(nodes []*node) []connector.Finding {
 		wake.Fix = `set SCHEDULER_NODE_MANAGER_WAKE_UP_CMD="/bin/true" in ` + c.settings.Conf
 	}
 	halts := hooked("SLEEP_CMD") && conf["SCHEDULER_NODE_MANAGER_IDLE_TIME"] != "" && conf["SCHEDULER_NODE_MANAGER_SLEEP_TIME"] != ""
-	return []connector.Finding{wake, exceptions("leave switching off to the loop", "OAR's own sleep hook also halts",
+	return []connector.Finding{wake, c.examineDeadSwitch(conf["DEAD_SWITCH_TIME"]), exceptions("leave switching off to the loop", "OAR's own sleep hook also halts",
 		"set their available_upto to 2147483647, or take the SLEEP_CMD out of "+c.settings.Conf,
 		nodes, func(n *node) bool { return halts && n.haltable() })}
+}
+
+// examineDeadSwitch looks at the time after which OAR declares a resource Dead. It makes no exception for standby.
+func (c *Cluster) examineDeadSwitch(setting string) connector.Finding {
+	finding := connector.Finding{Check: "keep sleeping nodes from turning Dead"}
+	if seconds, _ := strconv.ParseFloat(setting, 64); seconds > 0 {
+		finding.Detail = fmt.Sprintf("OAR makes a node Dead after %s seconds of standby, and the loop wakes no Dead node", setting)
+		finding.Fix = `set DEAD_SWITCH_TIME="0" in ` + c.settings.Conf
+	}
+	return finding
 }
 
 func (c *Cluster) examineNodes(ctx context.Context, nodes []*node) []connector.Finding {

@@ -2,9 +2,11 @@ package oar
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/rs/zerolog"
@@ -12,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/config"
+	"github.com/mapek-project/mapek/internal/connector"
 	"github.com/mapek-project/mapek/internal/testenv"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -97,6 +100,40 @@ func TestACordonIsReadBack(t *testing.T) {
 	assert.ErrorContains(t, standIn(t, answers{nodes: oneNode}).cordon(t.Context(), "127.0.0.1"), "has not drained")
 }
 
+// marked is oneNode in some state, with a mark of the loop's.
+func marked(state, drain string, m mark) string {
+	return strings.NewReplacer("Alive", state, `"NO"`, fmt.Sprintf(`%q,"last_available_upto":%d`, drain, m)).Replace(oneNode)
+}
+
+func TestAnUncordonIsReadBack(t *testing.T) {
+	for _, state := range []string{"Alive", "Dead"} {
+		c := standIn(t, answers{nodes: marked(state, "YES", closed)})
+		assert.ErrorContains(t, c.uncordon(t.Context(), "127.0.0.1"), "has not taken 127.0.0.1 back", state)
+	}
+}
+
+func TestOnlyADrainThatStaysIsWarnedOf(t *testing.T) {
+	for status, warns := range map[int]bool{nothingPicked: false, 1: true} {
+		var log strings.Builder
+		c := standIn(t, answers{nodes: marked("Absent", "YES", stopping)})
+		c.logger = zerolog.New(&log)
+		require.NoError(t, c.SwitchOff(t.Context(), "127.0.0.1", func(context.Context) error {
+			return os.WriteFile(c.oarnodesetting.Path, fmt.Append(nil, "#!/bin/sh\nexit ", status), 0o700)
+		}))
+		assert.Equal(t, warns, strings.Contains(log.String(), "stays drained"), status)
+	}
+}
+
+func TestAnAnswerOverItsLimitStaysCut(t *testing.T) {
+	answer := connector.Answer{LimitMiB: 1}
+	for _, size := range []int{1<<20 - 1, 2, 1} {
+		_, err := answer.Write(make([]byte, size))
+		assert.Equal(t, answer.Err, err)
+	}
+	require.ErrorContains(t, answer.Err, "longer than 1 MiB")
+	assert.Len(t, answer.Text, 1<<20-1)
+}
+
 func TestAnUncordonedNodeIsNotSwitchedOff(t *testing.T) {
 	err := standIn(t, answers{nodes: oneNode}).SwitchOff(t.Context(), "127.0.0.1", func(context.Context) error {
 		t.Error("the power was cut")
@@ -121,6 +158,11 @@ func TestExamineSaysWhatToFix(t *testing.T) {
 	require.NoError(t, os.Remove(bare.oarnodesetting.Path))
 	assert.Empty(t, fixes(bare), "observing needs neither")
 	assert.Equal(t, []string{"change nodes", "plan jobs on nodes in standby"}, fixes(bare, knowledge.DoCordon))
+
+	for seconds, want := range map[string][]string{`"600"`: {"keep sleeping nodes from turning Dead"}, "0": nil} {
+		conf := "SCHEDULER_NODE_MANAGER_WAKE_UP_CMD=/bin/true\n#DEAD_SWITCH_TIME=60\nDEAD_SWITCH_TIME=" + seconds
+		assert.Equal(t, want, fixes(standIn(t, answers{chart: oneChart, nodes: oneNode, conf: conf}), knowledge.DoCordon), seconds)
+	}
 
 	assert.Equal(t, []string{"list the nodes"}, fixes(standIn(t, answers{}), knowledge.DoCordon))
 }

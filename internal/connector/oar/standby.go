@@ -30,7 +30,8 @@ func (c *Cluster) SwitchOff(ctx context.Context, name string, cut func(context.C
 	if err := cut(ctx); err != nil {
 		return err
 	}
-	if err := c.change(ctx, n, "", "--drain=off", asleep.setting()); err != nil {
+	// If the mark has changed, the drain is no longer this call's: a hard off within cut has lifted it, say.
+	if err := c.change(ctx, n, "", "--drain=off", asleep.setting()); err != nil && !errors.Is(err, errUnmet) {
 		c.logger.Warn().Err(err).Str("node", name).Msg("the node stays drained until it is woken")
 	}
 	return nil
