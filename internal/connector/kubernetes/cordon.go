@@ -3,19 +3,19 @@ package kubernetes
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/mapek-project/mapek/internal/connector"
+	"github.com/mapek-project/mapek/internal/sleep"
 )
 
 // echoTimeout bounds the wait for the mirror to show a change that the API server has accepted.
@@ -126,46 +126,40 @@ func (c *Cluster) uncordon(ctx context.Context, name string) error {
 
 // SwitchOff implements [connector.Scheduler].
 func (c *Cluster) SwitchOff(ctx context.Context, name string, cut func(context.Context) error) error {
-	var wasUp bool
-	err := c.amend(ctx, name, func(live *corev1.Node, n *node) (*amendment, error) {
+	wasUp, err := c.putToBed(ctx, name)
+	var delay delayedError
+	for began, pauses := time.Now(), askAgain; errors.As(err, &delay) && time.Since(began) < c.settings.Patience && sleep.For(ctx, pauses.Step()) == nil; {
+		wasUp, err = c.putToBed(ctx, name)
+	}
+	if err != nil {
+		return final(err)
+	}
+	if err = cut(ctx); err != nil && wasUp {
+		// Should this fail too, the node's next heartbeats disprove the mark.
+		_ = c.amend(context.WithoutCancel(ctx), name, func(live *corev1.Node, n *node) (*amendment, error) {
+			if !n.ready {
+				return nil, nil // it has gone down all the same
+			}
+			return markAsleep(live, nil), nil
+		})
+	}
+	return err
+}
+
+// putToBed marks a node as asleep, if nothing speaks against it.
+func (c *Cluster) putToBed(ctx context.Context, name string) (wasUp bool, err error) {
+	err = c.amend(ctx, name, func(live *corev1.Node, n *node) (*amendment, error) {
 		if err := n.offLimits(); err != nil {
 			return nil, err
 		}
 		if !n.cordoned {
 			return nil, connector.Refuse("%s is not cordoned, so it could be given a pod at any moment", name)
 		}
-		if err := c.checkEmpty(ctx, name); err != nil {
+		wasUp = n.up()
+		if err := c.checkReleased(ctx, live, wasUp); err != nil || n.marked && !wasUp {
 			return nil, err
-		}
-		if wasUp = n.up(); n.marked && !wasUp {
-			return nil, nil
 		}
 		return markAsleep(live, new(bedtimeOf(live, time.Now()))), nil
 	})
-	if err != nil {
-		return final(err)
-	}
-	if err = cut(ctx); err != nil && wasUp {
-		// Should this fail too, the node's next heartbeats disprove the mark.
-		_ = c.amend(context.WithoutCancel(ctx), name, func(live *corev1.Node, _ *node) (*amendment, error) { return markAsleep(live, nil), nil })
-	}
-	return err
-}
-
-func (c *Cluster) checkEmpty(ctx context.Context, name string) error {
-	var list corev1.PodList
-	options := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", name).String() + "," + unfinished}
-	if err := c.api.core.Get().Resource("pods").VersionedParams(&options, parameters).Timeout(callTimeout).Do(ctx).Into(&list); err != nil {
-		return err
-	}
-	for i := range list.Items {
-		switch p := &list.Items[i]; {
-		case isFixture(p):
-		case p.DeletionTimestamp != nil:
-			return fmt.Errorf("%s/%s is still terminating on %s", p.Namespace, p.Name, name)
-		default:
-			return connector.Refuse("%s/%s is on %s", p.Namespace, p.Name, name)
-		}
-	}
-	return nil
+	return wasUp, err
 }

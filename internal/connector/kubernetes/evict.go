@@ -18,10 +18,10 @@ import (
 	"github.com/mapek-project/mapek/internal/sleep"
 )
 
-// evictAgain spaces the attempts at an eviction that has to wait.
-var evictAgain = wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 10, Cap: 5 * time.Second}
+// askAgain spaces the attempts at something that has to wait.
+var askAgain = wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: 10, Cap: 5 * time.Second}
 
-// delayedError is a reason to try an eviction again shortly.
+// delayedError is a reason to try again shortly.
 type delayedError string
 
 func (e delayedError) Error() string { return string(e) }
@@ -30,7 +30,7 @@ func (e delayedError) Error() string { return string(e) }
 func (c *Cluster) evict(ctx context.Context, name, from, to string) error {
 	var hindered *pod
 	var delay delayedError
-	for pauses := evictAgain; ctx.Err() == nil; {
+	for pauses := askAgain; ctx.Err() == nil; {
 		p, err := c.livePod(ctx, name)
 		if err == nil && (p == nil || p.node != from) {
 			return nil // it has left already
@@ -64,7 +64,7 @@ func (c *Cluster) livePod(ctx context.Context, name string) (*pod, error) {
 	}
 	var live corev1.Pod
 	switch err := c.api.core.Get().Namespace(namespace).Resource("pods").Name(bare).Timeout(callTimeout).Do(ctx).Into(&live); {
-	case apierrors.IsNotFound(err), live.Status.Phase == corev1.PodSucceeded, live.Status.Phase == corev1.PodFailed:
+	case apierrors.IsNotFound(err), hasEnded(&live):
 		return nil, nil
 	case err != nil:
 		return nil, err
@@ -131,14 +131,37 @@ func (c *Cluster) book(p *pod, to string) (*move, error) {
 	if pin != "" {
 		return nil, connector.Refuse("%s stays, as %s", p.name, pin)
 	}
+	siblings := c.pods.group(string(p.workload))
+	if s.isLastToServe(p, siblings) {
+		return nil, delayedError("it is the last ready pod of its workload, whose others are on the move")
+	}
 	switch found, obstacles := s.findRoom(p, to); {
 	case found != "":
-		return c.moves.begin(p, found, c.pods.group(string(p.workload))), nil
+		return c.moves.begin(p, found, siblings), nil
+	case s.isWarmingUp(to, p):
+		return nil, delayedError(to + " has just come up, and cannot take it yet (" + obstacles + ")")
 	case len(bound) > 0:
 		return nil, delayedError("no other node can take it beside the pods on the move (" + obstacles + ")")
 	default:
 		return nil, c.failMove(p, "no other node can take it (%s)", obstacles)
 	}
+}
+
+// isLastToServe reports whether evicting a pod now would interrupt a service that a short wait keeps up.
+// Few workloads have a disruption budget that says so, and a cluster's DNS often has none.
+func (s *snapshot) isLastToServe(p *pod, siblings []*pod) bool {
+	leaving := s.moves.leaving(p.workload)
+	coming := len(leaving) > 0
+	for _, other := range siblings {
+		switch {
+		case other.uid == p.uid || other.terminating || leaving[other.uid]:
+		case other.ready:
+			return false
+		case s.now.Sub(other.landed) < s.settings.Settle:
+			coming = true
+		}
+	}
+	return p.ready && coming
 }
 
 // failMove leaves the pod's workload in peace for a while, and returns the failure.

@@ -2,6 +2,7 @@ package kubernetes_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -111,4 +112,37 @@ func TestPlaceOnlyWaitsAndGivesUpOnAPodThatTheSchedulerRefuses(t *testing.T) {
 	require.ErrorIs(t, c.do(knowledge.DoPlace, "shop/odd-1"), loop.ErrPermanent)
 	assert.Equal(t, "the scheduler refused it though n1 had room: no room", c.pin("odd-1"))
 	assert.Zero(t, c.count(http.MethodPost)+c.count(http.MethodPatch))
+}
+
+func TestTheLastReadyPodOfAWorkloadWaitsForItsRelief(t *testing.T) {
+	starting := fmt.Sprintf(`{metadata: {creationTimestamp: %q}, status: {conditions: [{type: Ready, status: "False"}]}}`, time.Now().Format(time.RFC3339))
+	c := newCluster(t, node("n1"), node("n2"), pod("dns-1", "n1", next("n2")), pod("dns-2", "n2", starting))
+	var asked atomic.Int32
+	c.hook(http.MethodGet, "/pods/dns-1", func(http.ResponseWriter, *http.Request) bool {
+		if asked.Add(1) == 2 {
+			assert.Zero(t, c.count(http.MethodPost))
+			c.put(pod("dns-2", "n2"))
+		}
+		return false
+	})
+	require.NoError(t, c.evictFrom("n1", "dns-1"))
+	assert.Greater(t, asked.Load(), int32(1))
+}
+
+func TestAPodWaitsForTheNodeThatWasWokenForIt(t *testing.T) {
+	justUp := fmt.Sprintf("status: {conditions: [{lastTransitionTime: %q}]}", time.Now().Format(time.RFC3339))
+	const noNetwork = "spec: {taints: [{key: node.cilium.io/agent-not-ready, effect: NoSchedule}]}"
+	c := newCluster(t, node("fresh", justUp, noNetwork), pod("web-1", ""))
+	require.ErrorContains(t, c.do(knowledge.DoPlace, "shop/web-1"), "no node can take", "with no node in mind, it gives up")
+
+	var looks atomic.Int32
+	c.hook(http.MethodGet, "/v1/nodes", func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Query().Get("limit") == "1" && looks.Add(1) == 2 {
+			c.put(node("fresh", justUp), pod("web-1", "fresh"))
+		}
+		return false
+	})
+	onFresh := action(knowledge.DoPlace, "shop/web-1", "")
+	onFresh.With = knowledge.Data{{Name: "host", Value: knowledge.String("fresh")}}
+	assert.NoError(t, c.Dispatch(t.Context(), onFresh))
 }

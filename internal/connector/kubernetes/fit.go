@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
@@ -70,6 +71,23 @@ func (s *snapshot) findRoom(p *pod, preferred string) (found, obstacles string) 
 		parts = append(parts, fmt.Sprintf("%d %s", counts[obstacle], obstacle))
 	}
 	return "", cmp.Or(strings.Join(parts, ", "), "there is none")
+}
+
+// warmUp is how long a node that is Ready may still wait for its network and device plugins.
+const warmUp = 5 * time.Minute
+
+// isWarmingUp reports whether a node has just come up, and still has a taint or lacks a device that a pod needs.
+func (s *snapshot) isWarmingUp(name string, p *pod) bool {
+	h := s.byName[name]
+	if h == nil || !h.open() || s.now.Sub(h.readySince) > warmUp {
+		return false
+	}
+	for resource, amount := range p.requests {
+		if amount > 0 && h.offers(resource) == 0 {
+			return true
+		}
+	}
+	return p.untolerated(h.node) != nil
 }
 
 func (h *host) obstacle(p *pod, conditions []*condition) string {

@@ -77,7 +77,8 @@ func (c *Cluster) Dispatch(ctx context.Context, action *knowledge.Action) error 
 		to, _ := action.With.Get("host").Text()
 		return c.evict(ctx, action.Subject, from, to)
 	case knowledge.DoPlace:
-		return c.place(ctx, action.Subject)
+		expected, _ := action.With.Get("host").Text()
+		return c.place(ctx, action.Subject, expected)
 	default:
 		return connector.Unknown(action)
 	}

@@ -59,6 +59,19 @@ func (ms *moves) bound() map[types.UID]*pod {
 	return pods
 }
 
+// leaving returns the pods of a workload that are on the move.
+func (ms *moves) leaving(workload types.UID) map[types.UID]bool {
+	ms.mu.Lock()
+	defer ms.mu.Unlock()
+	pods := map[types.UID]bool{}
+	for _, m := range ms.list {
+		if m.pod.workload == workload {
+			pods[m.pod.uid] = true
+		}
+	}
+	return pods
+}
+
 // trace looks among a workload's pods for a move's replacement, or else for one that has no node yet.
 func (ms *moves) trace(m *move, siblings []*pod) (landed, pending *pod) {
 	ms.mu.Lock()

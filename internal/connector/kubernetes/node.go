@@ -27,6 +27,12 @@ const (
 	longestShutdown = 2 * time.Minute
 )
 
+// controlRoles are the labels by which kubeadm, K3s, RKE and MicroK8s mark the control plane and its store.
+var controlRoles = []string{
+	"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master", "node-role.kubernetes.io/controlplane",
+	"node-role.kubernetes.io/etcd", "node.kubernetes.io/microk8s-controlplane",
+}
+
 // node is what matters of a Node.
 type node struct {
 	name, version string
@@ -37,7 +43,8 @@ type node struct {
 	cores       int
 
 	// ready is the API server's word, which stands for about a minute after a node has died.
-	ready bool
+	ready      bool
+	readySince time.Time
 	// dying says that it has been switched off, and has shown no sign of life since.
 	dying bool
 	// cordoned says that it has the loop's taint, marked that it has been switched off under it.
@@ -77,7 +84,7 @@ func nodeOf(n *corev1.Node) *node {
 		name: n.Name, version: n.ResourceVersion, labelled: &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.Labels}},
 		allocatable: amountsOf(n.Status.Allocatable), cores: int(cmp.Or(n.Status.Capacity.Cpu().Value(), n.Status.Allocatable.Cpu().Value())),
 		ready: readiness(n).Status == corev1.ConditionTrue, drained: n.Spec.Unschedulable, protected: protectionOf(n),
-		cordoned: slices.ContainsFunc(n.Spec.Taints, isCordon),
+		cordoned: slices.ContainsFunc(n.Spec.Taints, isCordon), readySince: readiness(n).LastTransitionTime.Time,
 	}
 	for _, taint := range n.Spec.Taints {
 		if taint.Effect != corev1.TaintEffectPreferNoSchedule {
@@ -89,13 +96,28 @@ func nodeOf(n *corev1.Node) *node {
 		var b bedtime
 		digest.dying = digest.ready && json.Unmarshal([]byte(mark), &b) == nil && !b.outlived(n)
 	}
+	if digest.resting() {
+		digest.allocatable = amountsOf(withDevices(&n.Status))
+	}
 	return digest
+}
+
+// withDevices returns what a node will offer once awake. A shutdown stops the device plugins first,
+// so the kubelet's last word may be that none of their devices can be had.
+func withDevices(status *corev1.NodeStatus) corev1.ResourceList {
+	offered := corev1.ResourceList{}
+	for name, amount := range status.Allocatable {
+		if offered[name] = amount; amount.IsZero() && strings.Contains(string(name), "/") {
+			offered[name] = status.Capacity[name]
+		}
+	}
+	return offered
 }
 
 func isCordon(taint corev1.Taint) bool { return taint.Key == cordonTaint }
 
 func protectionOf(n *corev1.Node) string {
-	for _, role := range []string{"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"} {
+	for _, role := range controlRoles {
 		if _, ok := n.Labels[role]; ok {
 			return "it is part of the control plane"
 		}
@@ -115,6 +137,9 @@ func (n *node) label(key string) (value string, ok bool) {
 func (n *node) held() bool { return n.cordoned || n.marked }
 
 func (n *node) up() bool { return n.ready && !n.dying }
+
+// resting reports whether the loop has switched it off, if only by an attempt that seemed to fail.
+func (n *node) resting() bool { return n.marked || n.cordoned && !n.ready }
 
 // open reports whether it can be given pods now.
 func (n *node) open() bool { return n.up() && !n.drained && !n.cordoned }
@@ -139,9 +164,9 @@ func (n *node) lastingTaints() []corev1.Taint {
 		case cordonTaint, corev1.TaintNodeUnschedulable, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable:
 			return true
 		case corev1.TaintNodeNetworkUnavailable, "node.cloudprovider.kubernetes.io/shutdown":
-			return n.marked
-		default:
-			return n.marked && strings.HasSuffix(taint.Key, "/agent-not-ready") // of network and storage plugins
+			return n.resting()
+		default: // those of network and storage plugins
+			return n.resting() && (strings.HasSuffix(taint.Key, "/agent-not-ready") || strings.HasSuffix(taint.Key, "/network-not-ready"))
 		}
 	})
 }

@@ -39,6 +39,10 @@ func firstSet(object *metav1.ObjectMeta, marks ...string) string {
 	return ""
 }
 
+func guardsNode(p *corev1.Pod) bool {
+	return isFixture(p) && firstSet(&p.ObjectMeta, doNotDisturb, karpenterDoNotDisrupt) != ""
+}
+
 // attachmentOf returns what, in a pod's own manifest, forbids evicting it.
 func attachmentOf(p *corev1.Pod) string {
 	owner, mark := metav1.GetControllerOfNoCopy(p), firstSet(&p.ObjectMeta, doNotDisturb, karpenterDoNotDisrupt, knowledge.LabelProtected)

@@ -12,8 +12,8 @@ import (
 
 // place waits for the scheduler to bind a pod, to whichever node. If it will not, though one has had
 // room for a while, it knows something that the connector does not, and no further node would help.
-func (c *Cluster) place(ctx context.Context, name string) error {
-	for hadRoom := false; ; hadRoom = true {
+func (c *Cluster) place(ctx context.Context, name, expected string) error {
+	for hadRoom := false; ; {
 		p, err := c.awaitBinding(ctx, name)
 		if p == nil || err != nil {
 			return err
@@ -22,7 +22,9 @@ func (c *Cluster) place(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		switch found, obstacles := s.findRoom(p, ""); {
+		found, obstacles := s.findRoom(p, "")
+		switch {
+		case found == "" && s.isWarmingUp(expected, p): // giving up would wake a further node for it
 		case found == "":
 			return connector.Refuse("no node can take %s (%s)", name, obstacles)
 		case hadRoom:
@@ -30,6 +32,7 @@ func (c *Cluster) place(ctx context.Context, name string) error {
 			c.setbacks.add(placing(p), why, time.Now())
 			return connector.Refuse("%s: %s", name, why)
 		}
+		hadRoom = found != ""
 	}
 }
 

@@ -23,22 +23,25 @@ type pod struct {
 	// landed is when it was bound, or else created.
 	landed time.Time
 	// unschedulable says that the scheduler has tried it and found no node, for the reason in verdict.
-	unschedulable bool
-	verdict       string
-	terminating   bool
-	claims        []string
+	unschedulable      bool
+	verdict            string
+	ready, terminating bool
+	claims             []string
 }
 
 func (s *shapes) podOf(p *corev1.Pod) *pod {
 	digest := &pod{
 		shape: s.of(p), name: p.Namespace + "/" + p.Name, uid: p.UID, workload: p.UID, node: p.Spec.NodeName,
 		nominated: p.Status.NominatedNodeName, landed: p.CreationTimestamp.Time, terminating: p.DeletionTimestamp != nil,
+		ready: p.Status.Phase == corev1.PodRunning,
 	}
 	if owner := metav1.GetControllerOfNoCopy(p); owner != nil {
 		digest.workload = owner.UID
 	}
 	for _, c := range p.Status.Conditions {
 		switch {
+		case c.Type == corev1.PodReady:
+			digest.ready = c.Status == corev1.ConditionTrue
 		case c.Type != corev1.PodScheduled:
 		case c.Status == corev1.ConditionTrue && c.LastTransitionTime.After(digest.landed):
 			digest.landed = c.LastTransitionTime.Time

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"runtime"
+	"strconv"
 	"sync"
 	"weak"
 
@@ -20,7 +21,8 @@ type shape struct {
 	labels    labels.Set
 	requests  amounts
 	// fixture says that it belongs to its node, as the pod of a DaemonSet or a static one does.
-	fixture bool
+	// A guard is a fixture that is marked to keep that node on.
+	fixture, guard bool
 	// attachment says why it may not be evicted, and mystery why there is no telling where it fits.
 	attachment, mystery string
 
@@ -37,7 +39,7 @@ type shape struct {
 type shapes struct{ known sync.Map }
 
 func (s *shapes) of(p *corev1.Pod) *shape {
-	fixture, attachment, mystery := isFixture(p), attachmentOf(p), mysteryOf(p)
+	fixture, guard, attachment, mystery := isFixture(p), guardsNode(p), attachmentOf(p), mysteryOf(p)
 	essence := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Labels: p.Labels},
 		Spec: corev1.PodSpec{
@@ -51,14 +53,14 @@ func (s *shapes) of(p *corev1.Pod) *shape {
 			essence.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: affinity.PodAntiAffinity}
 		}
 	}
-	key := sha256.Sum256(append(bytesOf(essence), attachment+"\n"+mystery...))
+	key := sha256.Sum256(append(bytesOf(essence), attachment+"\n"+mystery+strconv.FormatBool(guard)...))
 	if known, ok := s.known.Load(key); ok {
 		if alike := known.(weak.Pointer[shape]).Value(); alike != nil {
 			return alike
 		}
 	}
 	fresh := newShape(essence)
-	fresh.fixture, fresh.attachment = fixture, attachment
+	fresh.fixture, fresh.guard, fresh.attachment = fixture, guard, attachment
 	if mystery != "" {
 		fresh.mystery = mystery
 	}

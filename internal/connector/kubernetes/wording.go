@@ -3,6 +3,7 @@ package kubernetes
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -136,7 +137,7 @@ func (w *wording) hostLabels(h *host) map[string]string {
 	if h.drained {
 		labels[knowledge.LabelDrained] = "cordoned in Kubernetes"
 	}
-	if h.protected != "" {
+	if h.protected != "" || slices.ContainsFunc(h.pods, func(p *pod) bool { return p.guard }) {
 		labels[knowledge.LabelProtected] = "true"
 	}
 	return labels
