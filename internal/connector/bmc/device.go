@@ -44,11 +44,15 @@ const (
 var ErrLogin = Fault(errors.New("the user or the password was refused"), "correct user and password, and check that the account is enabled and not locked")
 
 // Fault returns a failure that will last until a person applies the fix.
-func Fault(err error, fix string) error { return &faultError{err, fix} }
+func Fault(err error, fix string) error { return &faultError{err, fix, true} }
+
+// Advise returns a failure that is worth another attempt, with the fix in case it lasts.
+func Advise(err error, fix string) error { return &faultError{err, fix, false} }
 
 type faultError struct {
 	error
-	fix string
+	fix   string
+	lasts bool
 }
 
-func (*faultError) Is(target error) bool { return target == loop.ErrPermanent }
+func (f *faultError) Is(target error) bool { return f.lasts && target == loop.ErrPermanent }

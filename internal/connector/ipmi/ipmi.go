@@ -26,7 +26,10 @@ const logoutLimit = 2 * time.Second
 func New(settings config.IPMI, timeout time.Duration, logger zerolog.Logger) (*bmc.Connector, error) {
 	return bmc.New(settings.BMC, timeout, func(address string) (bmc.Device, error) {
 		endpoint, err := config.WithPort(address, config.IPMIPort)
-		return &device{endpoint: endpoint, user: settings.User, privilege: privileges[settings.Privilege], suites: settings.CipherSuites}, err
+		return &device{
+			endpoint: endpoint, user: settings.User, privilege: privileges[settings.Privilege],
+			suites: settings.CipherSuites, dial: new(net.Dialer).DialContext,
+		}, err
 	}, logger)
 }
 
