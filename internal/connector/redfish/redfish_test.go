@@ -3,6 +3,7 @@ package redfish
 import (
 	"archive/tar"
 	"compress/gzip"
+	"crypto/tls"
 	"errors"
 	"io"
 	"os"
@@ -216,4 +217,14 @@ func TestEachWayToFailHasItsOwnFix(t *testing.T) {
 	assert.Contains(t, fix(func(r *config.Redfish) { r.Table = nil }), "give the host an address")
 	server.Close()
 	assert.Contains(t, fix(func(*config.Redfish) {}), "that the BMC is up")
+}
+
+// Go 1.27 is to drop that setting, and then the advice must change.
+func TestTheAdviceForABMCWithOnlyRSAKeyExchangeWorks(t *testing.T) {
+	server := smallWith(t)
+	server.TLS.MaxVersion, server.TLS.CipherSuites = tls.VersionTLS12, []uint16{tls.TLS_RSA_WITH_AES_128_GCM_SHA256}
+	c := connect(t, server)
+	assert.Contains(t, c.Examine(t.Context(), []string{"h1"}, nil)[0].Fix, "GODEBUG=tlsrsakex=1")
+	t.Setenv("GODEBUG", "tlsrsakex=1")
+	assert.Equal(t, knowledge.HostOn, read(t, c).Power)
 }
