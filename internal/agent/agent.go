@@ -16,6 +16,11 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
+// measureLimit is the longest that a measurement can hold up an order or a restore.
+const measureLimit = 5 * time.Second
+
+var errStuck = errors.New("a file of /sys or /proc does not answer")
+
 // Options say where an agent finds its machine.
 type Options struct {
 	Sysfs, Procfs string
@@ -33,9 +38,13 @@ type Agent struct {
 	driver  driver
 	now     func() time.Time
 
-	mu      sync.Mutex
-	machine *machine
-	state   *state
+	// measuring guards the machine's meters. A measurement that is stuck keeps it.
+	measuring sync.Mutex
+	machine   *machine
+	patience  time.Duration
+
+	mu    sync.Mutex
+	state *state
 	// heard is when the loop last called. Restoring is set until a restore is complete, or an order overtakes it.
 	heard             time.Time
 	restoring, closed bool
@@ -49,12 +58,38 @@ type stamp struct {
 }
 
 func look(options Options, now func() time.Time) (a *Agent, err error) {
-	a = &Agent{options: options, driver: driver{writeExisting, settleWait}, now: now, latest: map[string]stamp{}}
+	a = &Agent{options: options, driver: driver{writeExisting, settleWait}, now: now, patience: measureLimit, latest: map[string]stamp{}}
 	if a.machine, err = openMachine(options.Sysfs, options.Procfs); err != nil {
 		return nil, err
 	}
-	return a, a.machine.sample(now())
+	if _, err = a.measure(sampleOnly); errors.Is(err, errStuck) {
+		err = nil // there may be something to restore, and each reading reports it
+	}
+	return a, err
 }
+
+// measure leaves a measurement behind if it gets stuck, and starts no other until that one has ended.
+func (a *Agent) measure(take func(*machine, time.Time) (Reading, error)) (Reading, error) {
+	if !a.measuring.TryLock() {
+		return Reading{}, errStuck
+	}
+	var reading Reading
+	now, done := a.now(), make(chan error, 1)
+	go func() {
+		var err error
+		reading, err = take(a.machine, now)
+		a.measuring.Unlock()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return reading, err
+	case <-time.After(a.patience):
+		return Reading{}, errStuck
+	}
+}
+
+func sampleOnly(m *machine, now time.Time) (Reading, error) { return Reading{}, m.sample(now) }
 
 // ReadOnce measures for a second, and changes nothing, so it may run beside an agent.
 func ReadOnce(ctx context.Context, options Options) (Reading, error) {
@@ -114,8 +149,12 @@ func (a *Agent) Close() error {
 func (a *Agent) read() (Reading, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.heard = a.now()
-	return a.machine.read(a.heard, a.state.Found)
+	found := a.state.Found
+	reading, err := a.measure(func(m *machine, now time.Time) (Reading, error) { return m.read(now, found) })
+	if !errors.Is(err, errStuck) { // a loop that cannot see the load must not keep the machine slow
+		a.heard = a.now()
+	}
+	return reading, err
 }
 
 func (a *Agent) abilities() Abilities {
@@ -137,7 +176,7 @@ func (a *Agent) abilities() Abilities {
 func (a *Agent) tick() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	_ = a.machine.sample(a.now()) // the next reading reports it
+	_, _ = a.measure(sampleOnly) // the next reading reports it
 	if a.restoring || a.now().Sub(a.heard) >= a.options.RestoreAfter {
 		a.restoreBecause("the loop has stopped polling")
 	}
@@ -145,7 +184,11 @@ func (a *Agent) tick() {
 
 // noteSpeed ends a span of load at the old speed, and starts one at the present.
 func (a *Agent) noteSpeed() {
-	_ = a.machine.sample(a.now())
-	policies, _ := readPolicies(a.machine.sys)
-	a.machine.speed = speedOf(policies, a.state.Found)
+	found := a.state.Found
+	_, _ = a.measure(func(m *machine, now time.Time) (Reading, error) {
+		err := m.sample(now)
+		policies, _ := readPolicies(m.sys)
+		m.speed = speedOf(policies, found)
+		return Reading{}, err
+	})
 }

@@ -78,7 +78,7 @@ func (m *machine) read(now time.Time, found settings) (Reading, error) {
 	m.speed = speedOf(policies, found)
 	r := Reading{
 		Cores: m.cores, Memory: knowledge.Megabytes(*memory.MemTotal >> 10),
-		Percent: m.percent, PartWatts: m.watts, Speed: m.speed, KHz: m.sys.meanKHz(),
+		Percent: m.percent, PartWatts: m.watts, Speed: m.speed, KHz: meanKHz(policies),
 	}
 	for _, p := range policies {
 		if !slices.Contains(r.Governors, p.Governor) {

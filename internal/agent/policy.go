@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
 )
 
 // The files of a policy that the agent writes.
@@ -106,9 +108,21 @@ func (p *policy) readSteps() (steps []uint64) {
 	return steps
 }
 
+// words makes the system calls itself, since package os polls for ever on a file that answers EAGAIN.
+// Sysfs gives all of a file in one read.
 func (p *policy) words(file string) ([]string, error) {
-	text, err := os.ReadFile(filepath.Join(p.folder, file))
-	return strings.Fields(string(text)), err
+	path := filepath.Join(p.folder, file)
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	defer syscall.Close(fd) //nolint:errcheck // only read
+	var page [4096]byte
+	n, err := syscall.Read(fd, page[:])
+	if err != nil {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: err}
+	}
+	return strings.Fields(string(page[:n])), nil
 }
 
 func (p *policy) number(file string) (uint64, error) {
@@ -139,4 +153,22 @@ func speedOf(policies []policy, found settings) float64 {
 		cpus += float64(p.cpus)
 	}
 	return sum / max(cpus, 1)
+}
+
+// meanKHz is over the CPUs, and 0 if no frequency can be read. It asks all policies at once, as a
+// driver may take a while to measure each. The library's SystemCpufreq would also read
+// cpuinfo_avg_freq, and poll on it for an idle arm64 CPU.
+func meanKHz(policies []policy) uint64 {
+	var sum, cpus atomic.Uint64
+	var reading sync.WaitGroup
+	for _, p := range policies {
+		reading.Go(func() {
+			if khz, err := p.number("scaling_cur_freq"); err == nil {
+				sum.Add(khz * uint64(p.cpus))
+				cpus.Add(uint64(p.cpus))
+			}
+		})
+	}
+	reading.Wait()
+	return sum.Load() / max(cpus.Load(), 1)
 }

@@ -1,14 +1,17 @@
 package agent
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/agent/agenttest"
 	"github.com/mapek-project/mapek/internal/testenv"
 )
 
@@ -101,6 +104,38 @@ func TestLoadIsAShareOfFullSpeed(t *testing.T) {
 
 	r.spend(900, 900)
 	assert.Nil(t, r.readAfter(10*time.Second).Percent, "the sums fell")
+}
+
+// jam turns a file into one that answers EAGAIN until the test ends.
+func (r *rig) jam(name string) {
+	path := filepath.Join(r.Sysfs, name)
+	require.NoError(r.t, os.RemoveAll(path))
+	require.NoError(r.t, syscall.Mkfifo(path, 0o600))
+	writer, err := os.OpenFile(path, os.O_RDWR, 0)
+	require.NoError(r.t, err)
+	r.t.Cleanup(func() { _ = writer.Close() })
+}
+
+func TestAFrequencyThatIsNotReadyIsLeftOut(t *testing.T) {
+	r := newRig(t).start()
+	r.jam(agenttest.Policies + "policy0/cpuinfo_avg_freq")
+	r.jam(agenttest.Policies + "policy2/scaling_cur_freq")
+	assert.EqualValues(t, 2_000_000, r.readAfter(time.Second).KHz)
+}
+
+func TestAStuckReadingHoldsUpNoRestore(t *testing.T) {
+	r := newRig(t)
+	r.zone("intel-rapl:0", "package-0", 1e9)
+	r.start().change().jam("class/powercap/intel-rapl:0/energy_uj")
+	r.patience = time.Millisecond
+	r.pass(r.options.RestoreAfter)
+	_, err := r.read()
+	require.ErrorIs(t, err, errStuck)
+	r.tick()
+	assert.Equal(t, []setting{stock, stock}, r.now())
+
+	require.NoError(t, r.change().Close())
+	assert.Equal(t, []setting{stock, stock}, r.now())
 }
 
 // That tree has no cpuinfo files, no policy folders, empty files, and CPUs of two kinds.

@@ -26,18 +26,6 @@ func (s sysFS) onlineCPUs() (folders []string, err error) {
 	return folders, err
 }
 
-// meanKHz is 0 if no frequency can be read.
-func (s sysFS) meanKHz() uint64 {
-	cpus, _ := s.fs.SystemCpufreq()
-	var sum, count uint64
-	for _, cpu := range cpus {
-		if khz := cpu.ScalingCurrentFrequency; khz != nil {
-			sum, count = sum+*khz, count+1
-		}
-	}
-	return sum / max(count, 1)
-}
-
 // energyCounters returns the RAPL zones that do not overlap: packages and memory. Cores and uncore
 // are inside a package, psys is around it, and intel-rapl-mmio is the same package read another way.
 func (s sysFS) energyCounters() (map[string]counter, error) {

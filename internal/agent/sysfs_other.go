@@ -10,5 +10,4 @@ type sysFS struct{}
 
 func openSysFS(string) (sysFS, error)                     { return sysFS{}, errNeedsLinux }
 func (sysFS) onlineCPUs() ([]string, error)               { return nil, errNeedsLinux }
-func (sysFS) meanKHz() uint64                             { return 0 }
 func (sysFS) energyCounters() (map[string]counter, error) { return nil, errNeedsLinux }
