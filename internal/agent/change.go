@@ -26,15 +26,31 @@ func (a *Agent) obey(o order) error {
 	if err != nil {
 		return err
 	}
-	if err := a.state.remember(policies); err != nil {
+	a.warnOfLowLimit(policies, targets)
+	if err := a.state.remember(policies, targets); err != nil {
 		return err
 	}
 	defer a.noteSpeed()
 	if err := firstOf(policies, a.driver.apply(policies, targets)); err != nil {
-		return a.takeBack(policies, err)
+		return a.takeBack(policies, targets, err)
 	}
 	a.restoring = false
 	return nil
+}
+
+// warnOfLowLimit speaks up as a limit is saved that may be a passing clamp. Nothing tells one from an
+// administrator's limit, and it is safer to keep a clamp than to lift such a limit.
+func (a *Agent) warnOfLowLimit(policies []policy, targets settings) {
+	for _, p := range policies {
+		if targets[p.name].Max == 0 || a.state.Found[p.name].Max > 0 {
+			continue
+		}
+		if highest := p.highest(); p.Max < highest {
+			a.options.Logger.Warn().Str("policy", p.name).Uint64("khz", p.Max).Uint64("hardware_khz", highest).
+				Msg("the limit to restore is below the hardware's: if nobody set it, raise scaling_max_freq once the agent has stopped")
+			return
+		}
+	}
 }
 
 // admit refuses an order that a later one has overtaken. It forgets that one in time, since a loop
@@ -53,10 +69,10 @@ func (a *Agent) admit(o order) error {
 }
 
 // takeBack returns the policies to what they were before an order that failed.
-func (a *Agent) takeBack(policies []policy, failure error) error {
+func (a *Agent) takeBack(policies []policy, targets settings, failure error) error {
 	before := settings{}
 	for _, p := range policies {
-		before[p.name] = p.setting
+		before[p.name] = p.lostTo(targets[p.name])
 	}
 	if err := firstOf(policies, a.driver.apply(policies, before)); err != nil {
 		a.restoring = true

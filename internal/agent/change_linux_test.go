@@ -5,9 +5,11 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
+	"github.com/rs/zerolog"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -130,6 +132,85 @@ func TestTheFrequencyOfTheUserspaceGovernorIsRestored(t *testing.T) {
 	r.start().change().setPolicies(fileSetSpeed, "<unsupported>")
 	require.NoError(t, r.Close())
 	assert.Equal(t, "2000000 2000000", r.Both(fileSetSpeed))
+}
+
+func TestOnlyWhatAnOrderChangesIsWrittenAndRestored(t *testing.T) {
+	for o, want := range map[order]string{
+		GovernorOrder{Governor: "performance"}: fileGovernor,
+		FrequencyOrder{Speed: 0.5}:             fileMax,
+		FrequencyOrder{Speed: 1}:               "",
+	} {
+		r := newRig(t).start()
+		r.driver.write = func(path, text string) error {
+			assert.Equal(t, want, filepath.Base(path), o)
+			return strictWrite(path, text)
+		}
+		require.NoError(t, r.obey(o))
+		require.NoError(t, r.Close())
+		assert.Equal(t, []setting{stock, stock}, r.now())
+	}
+}
+
+func TestAClampDuringAGovernorOrderIsNotTakenForTheLimit(t *testing.T) {
+	r := newRig(t).start()
+	r.setPolicies(fileMax, "1000000")
+	require.NoError(t, r.obey(GovernorOrder{Governor: "performance"}))
+	r.setPolicies(fileMax, "3000000")
+	r.change().crash()
+	assert.Equal(t, []setting{stock, stock}, r.start().now())
+}
+
+func TestALowerLimitIsRestoredAsItWasWithOneWarning(t *testing.T) {
+	for limit, warnings := range map[string]int{"3000000": 0, "2000000": 1} {
+		r, log := newRig(t).start(), new(strings.Builder)
+		r.options.Logger = zerolog.New(log)
+		r.setPolicies(fileMax, limit)
+		require.NoError(t, r.obey(FrequencyOrder{Speed: 0.5}))
+		require.NoError(t, r.obey(FrequencyOrder{Speed: 0.6}))
+		require.NoError(t, r.Close())
+		assert.Equal(t, limit+" "+limit, r.Both(fileMax))
+		assert.Equal(t, warnings, strings.Count(log.String(), "below the hardware's"))
+	}
+}
+
+// amdWrite loses the preference to the performance governor, and takes none under it, as amd-pstate does.
+func amdWrite(path, text string) error {
+	p := policy{folder: filepath.Dir(path)}
+	if now, _ := p.readSetting(); now.Governor == "performance" && strings.HasSuffix(path, filePreference) {
+		return syscall.EBUSY
+	}
+	if text == "performance" {
+		if err := writeExisting(filepath.Join(p.folder, filePreference), text); err != nil {
+			return err
+		}
+	}
+	return strictWrite(path, text)
+}
+
+func TestTheEnergyPreferenceComesBackWithItsGovernor(t *testing.T) {
+	for name, back := range map[string]func(*rig){
+		"on exit":       func(r *rig) { require.NoError(t, r.Close()) },
+		"after a crash": func(r *rig) { r.crash(); r.start() },
+		"by an order":   func(r *rig) { require.NoError(t, r.obey(GovernorOrder{Governor: "powersave"})) },
+	} {
+		r := newRig(t).start()
+		r.driver.write = amdWrite
+		r.setPolicies(filePreference, "balance_power")
+		back(r.change())
+		assert.Equal(t, "balance_power balance_power", r.Both(filePreference), name)
+	}
+}
+
+func TestThePreferenceOfThePerformanceGovernorIsNeverWritten(t *testing.T) {
+	r := newRig(t).start()
+	r.driver.write = amdWrite
+	r.setPolicies(fileGovernor, "performance")
+	r.setPolicies(filePreference, "performance")
+	require.NoError(t, r.obey(GovernorOrder{Governor: "powersave"}))
+	r.setPolicies(filePreference, "balance_performance") // as intel_pstate does
+	require.NoError(t, r.obey(GovernorOrder{Governor: "powersave"}))
+	assert.Equal(t, "balance_performance balance_performance", r.Both(filePreference))
+	require.NoError(t, r.Close())
 }
 
 func TestPollsKeepAChangeAlive(t *testing.T) {

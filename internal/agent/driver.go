@@ -58,25 +58,35 @@ func (d driver) apply(policies []policy, targets settings) (missed map[string]er
 	return missed
 }
 
-// set writes the limits even if they read right, since what is read may be a passing clamp.
+// set writes the target's limits even if they read right, since what is read may be a passing clamp.
 func (d driver) set(p *policy, target setting) error {
 	now, err := p.readSetting()
 	if err != nil {
 		return err
 	}
 	write := func(file string, khz uint64) error {
+		if khz == 0 {
+			return nil
+		}
 		return d.write(filepath.Join(p.folder, file), strconv.FormatUint(khz, 10))
 	}
-	if now.Governor != target.Governor {
-		err = d.write(filepath.Join(p.folder, fileGovernor), target.Governor)
+	want := target.over(now)
+	if now.Governor != want.Governor {
+		err = d.write(filepath.Join(p.folder, fileGovernor), want.Governor)
+	}
+	if target.Preference != "" {
+		// The governor may have changed it, and intel_pstate brings it back by itself.
+		if after, _ := p.readSetting(); after.Preference != target.Preference {
+			err = errors.Join(err, d.write(filepath.Join(p.folder, filePreference), target.Preference))
+		}
 	}
 	// Older kernels refuse a minimum above the maximum, even between two writes.
-	if target.Max < now.Min {
+	if want.Max < now.Min {
 		err = errors.Join(err, write(fileMin, target.Min), write(fileMax, target.Max))
 	} else {
 		err = errors.Join(err, write(fileMax, target.Max), write(fileMin, target.Min))
 	}
-	if target.Fixed > 0 && target.Governor == "userspace" {
+	if want.Governor == "userspace" {
 		err = errors.Join(err, write(fileSetSpeed, target.Fixed))
 	}
 	return err
@@ -87,10 +97,12 @@ func (p *policy) shows(target setting) error {
 	if err != nil {
 		return err
 	}
+	target = target.over(now)
 	near := func(got, want uint64) bool {
 		return math.Abs(float64(got)-float64(want)) <= tolerance*float64(target.Max)
 	}
-	if now.Governor != target.Governor || !near(now.Max, target.Max) || !near(now.Min, target.Min) {
+	if now.Governor != target.Governor || !near(now.Max, target.Max) || !near(now.Min, target.Min) ||
+		target.Preference != "" && now.Preference != target.Preference {
 		return fmt.Errorf("the driver holds %s at %v, not %v", p.name, now, target)
 	}
 	return nil

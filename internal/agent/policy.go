@@ -15,29 +15,14 @@ import (
 
 // The files of a policy that the agent writes.
 const (
-	fileGovernor = "scaling_governor"
-	fileMin      = "scaling_min_freq"
-	fileMax      = "scaling_max_freq"
-	fileSetSpeed = "scaling_setspeed"
+	fileGovernor   = "scaling_governor"
+	fileMin        = "scaling_min_freq"
+	fileMax        = "scaling_max_freq"
+	fileSetSpeed   = "scaling_setspeed"
+	filePreference = "energy_performance_preference"
 )
 
 var errNoCpufreq = errors.New("this machine has no cpufreq driver")
-
-// setting is all that the agent changes in a policy. Frequencies are in kHz.
-type setting struct {
-	Governor string `json:"governor"`
-	Min      uint64 `json:"min_khz"`
-	Max      uint64 `json:"max_khz"`
-	// Fixed is the frequency that the userspace governor holds, and 0 under any other.
-	Fixed uint64 `json:"fixed_khz,omitempty"`
-}
-
-func (s setting) String() string {
-	return fmt.Sprintf("%d to %d kHz under %s", s.Min, s.Max, s.Governor)
-}
-
-// settings are by the name of their policy.
-type settings map[string]setting
 
 // policy is a group of CPUs that share a frequency.
 type policy struct {
@@ -94,6 +79,10 @@ func (p *policy) readSetting() (s setting, err error) {
 	if s.Governor == "userspace" {
 		s.Fixed, _ = p.number(fileSetSpeed)
 	}
+	if s.Governor != "performance" {
+		preference, _ := p.words(filePreference) // only some drivers have one
+		s.Preference = strings.Join(preference, " ")
+	}
 	return s, errors.Join(noGovernor, noMin, noMax)
 }
 
@@ -106,6 +95,15 @@ func (p *policy) readSteps() (steps []uint64) {
 	}
 	slices.Sort(steps)
 	return steps
+}
+
+// highest is the limit that a policy shows when nothing holds it down, or 0 if unknown.
+func (p *policy) highest() uint64 {
+	if len(p.steps) > 0 {
+		return slices.Max(p.steps)
+	}
+	khz, _ := p.number("cpuinfo_max_freq")
+	return khz
 }
 
 // words makes the system calls itself, since package os polls for ever on a file that answers EAGAIN.
@@ -139,10 +137,7 @@ func (p *policy) number(file string) (uint64, error) {
 
 // original returns the policy as it was before the agent changed it.
 func (p *policy) original(found settings) setting {
-	if s, changed := found[p.name]; changed {
-		return s
-	}
-	return p.setting
+	return found[p.name].over(p.setting)
 }
 
 // speedOf returns the mean over the CPUs of their upper limit, against the original one.

@@ -29,13 +29,16 @@ func loadState(path, boot string) (*state, error) {
 	return s, nil
 }
 
-// remember puts on disk each policy that is about to be changed for the first time.
-func (s *state) remember(policies []policy) error {
+// remember puts on disk what the targets are about to change for the first time.
+func (s *state) remember(policies []policy, targets settings) error {
 	found := settings{}
+	maps.Copy(found, s.Found)
 	for _, p := range policies {
-		found[p.name] = p.setting
+		if owed := p.original(s.Found).lostTo(targets[p.name].over(s.Found[p.name])); owed != (setting{}) {
+			found[p.name] = owed
+		}
 	}
-	if maps.Copy(found, s.Found); len(found) == len(s.Found) {
+	if maps.Equal(found, s.Found) {
 		return nil
 	}
 	return s.keep(found)

@@ -17,7 +17,7 @@ type refusal struct{ error }
 
 func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
 
-// order says what each policy is to become.
+// order says what is to change in each policy.
 type order interface {
 	targets(policies []policy, found settings) (settings, error)
 	// place returns what it changes, and its number among the orders that change the same.
@@ -34,12 +34,18 @@ func (o FrequencyOrder) targets(policies []policy, found settings) (settings, er
 	}
 	targets, fastest := settings{}, uint64(0)
 	for _, p := range policies {
-		original, target := p.original(found), p.setting
+		original, owed := p.original(found), found[p.name]
 		limit, err := p.nearest(min(cmp.Or(o.KHz, o.Speed*float64(original.Max)), float64(original.Max)), original.Max)
 		if err != nil {
 			return nil, err
 		}
-		target.Min, target.Max, target.Fixed = min(original.Min, limit), limit, min(original.Fixed, limit)
+		var target setting
+		if limit < original.Max || owed.Max > 0 {
+			target.Max, target.Fixed = limit, min(original.Fixed, limit)
+		}
+		if limit < original.Min || owed.Min > 0 {
+			target.Min = min(original.Min, limit)
+		}
 		targets[p.name], fastest = target, max(fastest, original.Max)
 	}
 	if o.KHz > float64(fastest)*(1+tolerance) {
@@ -66,14 +72,16 @@ func (p *policy) nearest(khz float64, full uint64) (uint64, error) {
 	}
 }
 
-func (o GovernorOrder) targets(policies []policy, _ settings) (settings, error) {
+func (o GovernorOrder) targets(policies []policy, found settings) (settings, error) {
 	targets := settings{}
 	for _, p := range policies {
 		if !slices.Contains(p.governors, o.Governor) {
 			return nil, refuse("%s has no governor %.40q, only %s", p.name, o.Governor, strings.Join(p.governors, ", "))
 		}
-		target := p.setting
-		target.Governor = o.Governor
+		target := setting{Governor: o.Governor}
+		if o.Governor != "performance" { // under which the driver refuses any other
+			target.Preference = p.original(found).Preference
+		}
 		targets[p.name] = target
 	}
 	return targets, nil
