@@ -5,7 +5,6 @@ import (
 
 	"github.com/mapek-project/mapek/internal/config"
 	"github.com/mapek-project/mapek/internal/doctor"
-	"github.com/mapek-project/mapek/rules"
 )
 
 type doctorFlags struct {
@@ -37,7 +36,7 @@ func (f *doctorFlags) run(cmd *cobra.Command, _ []string) (err error) {
 		return err
 	}
 	if f.rules != "" {
-		if setup.Rules, err = rules.Load(f.rules); err != nil {
+		if setup.Rules, err = loadRules(f.rules); err != nil {
 			return err
 		}
 	}

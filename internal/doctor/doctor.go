@@ -10,6 +10,7 @@ import (
 
 	"github.com/mapek-project/mapek/internal/config"
 	"github.com/mapek-project/mapek/internal/connector"
+	"github.com/mapek-project/mapek/internal/statefile"
 	"github.com/mapek-project/mapek/rules"
 )
 
@@ -61,6 +62,10 @@ func unprepared(err error) finding {
 // examineDataFolder makes a file and removes it, since modes alone do not show a read-only mount.
 // A folder that the loop would create is judged by the nearest one above it.
 func examineDataFolder(folder string) finding {
+	const check = "write to the data folder"
+	if err := statefile.CheckOwner(folder); err != nil {
+		return outcome(check, "", err, "run doctor, and the loop, as that user")
+	}
 	detail := folder
 	for {
 		if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) || folder == filepath.Dir(folder) {
@@ -75,5 +80,5 @@ func examineDataFolder(folder string) finding {
 	} else if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = &fs.PathError{Op: "write in", Path: folder, Err: failure.Err}
 	}
-	return outcome("write to the data folder", detail, err, "give this user that folder, or name another with --data")
+	return outcome(check, detail, err, "give this user that folder, or name another with --data")
 }

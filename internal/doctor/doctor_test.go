@@ -241,3 +241,10 @@ func TestAConfigThatReachesNothingIsNotReady(t *testing.T) {
 	assert.Contains(t, report, "no rules were tested: give --rules")
 	assert.Contains(t, report, "nothing to test")
 }
+
+func TestRootIsNotToldThatAnotherUsersFolderWillDo(t *testing.T) {
+	testenv.Superuser(t)
+	folder := t.TempDir()
+	require.NoError(t, os.Chown(folder, 1, 1))
+	assert.Contains(t, examine(t, Setup{Config: load(t, "mode: act"), DataDir: folder}), "FAIL  write to the data folder")
+}
