@@ -12,12 +12,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rs/zerolog"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/beds/rig"
+	"github.com/mapek-project/mapek/internal/config"
+	"github.com/mapek-project/mapek/internal/connector/bmc"
+	"github.com/mapek-project/mapek/internal/connector/ipmi"
 	"github.com/mapek-project/mapek/internal/connector/redfish/redfishtest"
 	"github.com/mapek-project/mapek/internal/meter"
+	"github.com/mapek-project/mapek/internal/secret"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -161,6 +166,19 @@ func TestTheDoctorTellsAWrongPasswordFromADeadBMC(t *testing.T) {
 	assert.Regexp(t, `n2: BMC \S+ no answer`, report)
 	assert.NotContains(t, report, "mistyped")
 	assert.Empty(t, alive.commands())
+}
+
+func TestAWrongPasswordIsNotTriedAgain(t *testing.T) {
+	t.Parallel()
+	settings := config.IPMI{CipherSuites: []uint8{17, 3}, Privilege: "operator", BMC: config.BMC{
+		Table: map[string]string{"n1": fmt.Sprint("127.0.0.1:", newHost(t).port)}, User: "mapek", Password: secret.Value{Text: "mistyped"},
+	}}
+	hosts, err := ipmi.New(settings, rig.Patience, zerolog.Nop())
+	require.NoError(t, err)
+	_, err = hosts.Read(t.Context(), "n1")
+	require.ErrorIs(t, err, bmc.ErrLogin)
+	_, err = hosts.Read(t.Context(), "n1")
+	require.ErrorContains(t, err, "no other try for 30m")
 }
 
 func TestWattsFromRedfishMakeTheSavingAMeasuredOne(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/bougou/go-ipmi/pkg/types"
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/connector/bmc"
@@ -89,6 +88,6 @@ func TestASuiteThatHasNoRoleIsPassedOver(t *testing.T) {
 	require.NoError(t, without(types.AuthAlg_HMAC_SHA256))
 	err := without(types.AuthAlg_HMAC_SHA256, types.AuthAlg_HMAC_SHA1)
 	require.ErrorContains(t, err, "with cipher suite 3")
-	assert.ErrorContains(t, err, "Invalid role")
-	assert.NotErrorIs(t, err, loop.ErrPermanent, "the other suite may only have gone unanswered")
+	require.ErrorContains(t, err, "Invalid role")
+	require.NotErrorIs(t, err, loop.ErrPermanent, "the other suite may only have gone unanswered")
 }

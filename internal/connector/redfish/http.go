@@ -21,8 +21,8 @@ const (
 	maxRedirects = 3
 )
 
-// handshakeFailure is a server's answer when it shares no cipher suite. Over TCP only its text is public.
-const handshakeFailure = tls.AlertError(40)
+// errHandshake is a server's answer when it shares no cipher suite. Over TCP only its text is public.
+const errHandshake = tls.AlertError(40)
 
 const fixAddress = "give url the address at which the BMC itself answers"
 
@@ -77,7 +77,7 @@ func explain(err error) error {
 	if _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); distrusted {
 		return bmc.Fault(err, "give tls.ca the authority that signed the BMC's certificate for this name, or set tls.insecure: true")
 	}
-	if alert, ok := errors.AsType[*net.OpError](err); ok && alert.Err.Error() == handshakeFailure.Error() {
+	if alert, ok := errors.AsType[*net.OpError](err); ok && alert.Err.Error() == errHandshake.Error() {
 		return bmc.Advise(err, "the BMC may have only RSA key exchange: enable ECDHE on it or update its firmware, or else run mapek with GODEBUG=tlsrsakex=1")
 	}
 	answer, ok := errors.AsType[*common.Error](err)
