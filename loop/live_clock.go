@@ -48,8 +48,8 @@ func (in *intake) keepPulse(ctx context.Context) error {
 		if err := in.insist(ctx, func() error { return in.beat(ctx) }); err != nil {
 			return err
 		}
-		if sleep.For(ctx, pulseEvery) != nil {
-			return nil
+		if err := sleep.For(ctx, pulseEvery); err != nil {
+			return err
 		}
 	}
 }
