@@ -7,7 +7,7 @@ version: 1
 
 params:
   idle_for: 5m          # how long a node has no pods, other than those of DaemonSets, before it sleeps
-  under_used: 60        # percent load below which a node is worth emptying; 0 evicts nothing to save energy
+  under_used: 80        # percent load below which a node is worth emptying; 0 evicts nothing to save energy
   under_used_for: 10m
   overloaded: 95        # percent of measured load above which pods are moved off a node
   overloaded_for: 10m

@@ -86,6 +86,19 @@ func TestLightNodesArePackedAndThenStayStill(t *testing.T) {
 	t.Logf("%d nodes stay on, after %d evictions of %d pods", nodes-len(s.Off()), s.evictions(), pods)
 }
 
+// The scheduler spreads pods evenly, so on the way down there may be no light node left to pick.
+func TestEvenlyFilledNodesArePackedToo(t *testing.T) {
+	const nodes, pods, fewest = 6, 24, 4 // each node starts 65 % full
+	s := newSite(t, stage.Alike(nodes, 4)...)
+	s.Apply(deployment("app", pods, "650m"))
+	s.AwaitRunning(pods)
+	s.run("act", 2)
+
+	s.awaitDone(knowledge.DoPowerOff, nodes-fewest-1)
+	s.AwaitRunning(pods)
+	assert.Empty(t, s.woken())
+}
+
 func TestLosingTheAPIServerInMidPlanStrandsNothing(t *testing.T) {
 	s := newSite(t, stage.Alike(2, 4)...)
 	s.Apply(deployment("big", 1, "2500m", "nodeSelector: {kubernetes.io/hostname: n2}") + deployment("web", 1, "200m", startingOn("n1")))
@@ -140,7 +153,7 @@ func TestADryRunSpendsRoomOnceAndWritesNothing(t *testing.T) {
 	s.Apply(deployment("solver", 5, "6"))
 	s.AwaitRunning(6)
 	s.Kubectl("uncordon", "n6")
-	s.underUsed = 101
+	s.params = ", under_used: 101"
 	s.run("observe", 5)
 
 	rig.Await(t, "a move is shown", func() bool { return len(s.Actions(knowledge.DoEvict, knowledge.Observed)) > 0 })

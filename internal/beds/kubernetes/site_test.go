@@ -25,12 +25,12 @@ type site struct {
 	*rig.Operator
 	account *stage.Account
 	t       *testing.T
-	// underUsed overrides the param of the rules.
-	underUsed int
+	// params are further ones of the rules, each after a comma.
+	params string
 }
 
 func newSite(t *testing.T, nodes ...stage.Node) *site {
-	s := &site{Stage: stage.New(t), t: t, underUsed: 60}
+	s := &site{Stage: stage.New(t), t: t}
 	s.AddNodes(nodes...)
 	s.account, s.Operator = s.Account(stage.Act), rig.New(t)
 	return s
@@ -40,8 +40,8 @@ func newSite(t *testing.T, nodes ...stage.Node) *site {
 func (s *site) run(mode string, atOnce int) {
 	s.Write("rules.yaml", fmt.Sprintf(`version: 1
 include: [kubernetes]
-policies: [{name: haste, limits: {idle_for: 1s, under_used_for: 1s, look_again: 1s, under_used: %d}}]
-`, s.underUsed))
+policies: [{name: haste, limits: {idle_for: 1s, under_used_for: 1s, look_again: 1s%s}}]
+`, s.params))
 	s.Write("mapek.yaml", fmt.Sprintf(`mode: %s
 safety:
   budget: {at_once: %d, per_hour: 100, least_on: 0s, least_off: 0s}
