@@ -29,7 +29,7 @@ func (c *Cluster) checkReleased(ctx context.Context, live *corev1.Node, up bool)
 		case guardsNode(p):
 			return connector.Refuse("%s/%s is marked to keep %s on", p.Namespace, p.Name, live.Name)
 		case isFixture(p):
-			mustUnmount = mustUnmount && !slices.ContainsFunc(p.Spec.Volumes, isClaimed)
+			mustUnmount = mustUnmount && !slices.ContainsFunc(p.Spec.Volumes, mayBeAttached)
 		case p.DeletionTimestamp != nil:
 			delay = delayedError(fmt.Sprintf("%s/%s is still terminating on %s", p.Namespace, p.Name, live.Name))
 		default:
@@ -52,4 +52,8 @@ func awaitsKubelet(p *corev1.Pod) bool {
 	return p.DeletionTimestamp != nil && p.DeletionGracePeriodSeconds != nil && *p.DeletionGracePeriodSeconds > 0
 }
 
-func isClaimed(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }
+// mayBeAttached picks the kinds of volume that a kubelet lists as in use. It does not say for which
+// pod, so a fixture with one would keep its node on for ever.
+func mayBeAttached(v corev1.Volume) bool {
+	return v.PersistentVolumeClaim != nil || v.Ephemeral != nil || v.ISCSI != nil || v.FC != nil
+}

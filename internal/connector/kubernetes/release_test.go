@@ -23,19 +23,25 @@ func deleted(grace string) string {
 
 func TestPowerStaysOnWhileTheKubeletClearsUp(t *testing.T) {
 	c := newCluster(t, node("ending", ourTaint), pod("db-1", "ending", deleted("30")), node("mounted", ourTaint, mounted),
-		node("cleared", ourTaint), pod("db-2", "cleared", deleted("0")),
-		node("logging", ourTaint, mounted), pod("logs-1", "logging", ownedBy("DaemonSet"), "spec: {volumes: [{persistentVolumeClaim: {claimName: logs}}]}"))
+		node("cleared", ourTaint), pod("db-2", "cleared", deleted("0")))
 	for name, why := range map[string]string{"ending": "shop/db-1 is still terminating", "mounted": "kubernetes.io/csi/disk in use"} {
 		err := c.SwitchOff(t.Context(), name, func(context.Context) error { t.Error(name, "was switched off"); return nil })
 		require.ErrorContains(t, err, why)
 		require.NotErrorIs(t, err, loop.ErrPermanent)
 	}
 	require.NoError(t, c.SwitchOff(t.Context(), "cleared", cut))
-	require.NoError(t, c.SwitchOff(t.Context(), "logging", cut))
 
 	unmount := sync.OnceFunc(func() { c.put(node("mounted", ourTaint)) })
 	c.hook(http.MethodGet, "/v1/pods", func(http.ResponseWriter, *http.Request) bool { unmount(); return false })
 	assert.NoError(t, c.connect(config.Kubernetes{Patience: time.Hour}).SwitchOff(t.Context(), "mounted", cut))
+}
+
+func TestTheVolumeOfADaemonSetIsNotWaitedFor(t *testing.T) {
+	for source, attached := range map[string]bool{"persistentVolumeClaim": true, "ephemeral": true, "iscsi": true, "fc": true, "hostPath": false} {
+		c := newCluster(t, node("n1", ourTaint, mounted), pod("logs-1", "n1", ownedBy("DaemonSet"), "spec: {volumes: [{"+source+": {}}]}"))
+		err := c.SwitchOff(t.Context(), "n1", cut)
+		assert.Equal(t, attached, err == nil, "%s: %v", source, err)
+	}
 }
 
 func TestWhatKeepsANodeWithoutTasksOn(t *testing.T) {
