@@ -126,11 +126,7 @@ func (c *Cluster) uncordon(ctx context.Context, name string) error {
 
 // SwitchOff implements [connector.Scheduler].
 func (c *Cluster) SwitchOff(ctx context.Context, name string, cut func(context.Context) error) error {
-	wasUp, err := c.putToBed(ctx, name)
-	var delay delayedError
-	for began, pauses := time.Now(), askAgain; errors.As(err, &delay) && time.Since(began) < c.settings.Patience && sleep.For(ctx, pauses.Step()) == nil; {
-		wasUp, err = c.putToBed(ctx, name)
-	}
+	wasUp, err := c.awaitBed(ctx, name)
 	if err != nil {
 		return final(err)
 	}
@@ -144,6 +140,18 @@ func (c *Cluster) SwitchOff(ctx context.Context, name string, cut func(context.C
 		})
 	}
 	return err
+}
+
+// awaitBed tries [Cluster.putToBed] while the kubelet is clearing up, until patience has run out.
+func (c *Cluster) awaitBed(ctx context.Context, name string) (wasUp bool, err error) {
+	began, pauses := time.Now(), askAgain
+	for {
+		wasUp, err = c.putToBed(ctx, name)
+		_, delayed := errors.AsType[delayedError](err)
+		if !delayed || time.Since(began) >= c.settings.Patience || sleep.For(ctx, pauses.Step()) != nil {
+			return wasUp, err
+		}
+	}
 }
 
 // putToBed marks a node as asleep, if nothing speaks against it.

@@ -33,7 +33,6 @@ func (s *shapes) podOf(p *corev1.Pod) *pod {
 	digest := &pod{
 		shape: s.of(p), name: p.Namespace + "/" + p.Name, uid: p.UID, workload: p.UID, node: p.Spec.NodeName,
 		nominated: p.Status.NominatedNodeName, landed: p.CreationTimestamp.Time, terminating: p.DeletionTimestamp != nil,
-		ready: p.Status.Phase == corev1.PodRunning,
 	}
 	if owner := metav1.GetControllerOfNoCopy(p); owner != nil {
 		digest.workload = owner.UID

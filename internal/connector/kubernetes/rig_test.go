@@ -72,9 +72,12 @@ spec: {containers: [{name: main, resources: {requests: {cpu: "1", memory: 1Gi}}}
 // on binds a pod, or has the scheduler find no node for it.
 func on(host string) func(*corev1.Pod) {
 	return func(p *corev1.Pod) {
-		if p.Spec.NodeName, p.Status = host, (corev1.PodStatus{Phase: corev1.PodRunning}); host == "" {
-			manifest(p, `status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: no room}]}`)
+		status := `{phase: Running, conditions: [{type: Ready, status: "True"}]}`
+		if host == "" {
+			status = `{phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: no room}]}`
 		}
+		p.Spec.NodeName, p.Status = host, corev1.PodStatus{}
+		manifest(p, "status: "+status)
 	}
 }
 
