@@ -112,6 +112,18 @@ func TestOnlyWhatTheLoopChangedIsRestored(t *testing.T) {
 	assert.Equal(t, "Suspected NO 2147483647 0", c.node("n3"))
 }
 
+func TestADeadNodeKeepsItsMarkUntilItIsBack(t *testing.T) {
+	c := fresh(t)
+	l := c.link()
+	require.NoError(t, l.do(knowledge.DoCordon, "n1"))
+	c.sql("UPDATE resources SET state = 'Dead' WHERE network_address = 'n1'")
+	require.ErrorContains(t, l.do(knowledge.DoUncordon, "n1"), "n1 is Dead")
+
+	c.run("oarnodesetting", "-h", "n1", "-s", "Alive")
+	require.NoError(t, l.do(knowledge.DoUncordon, "n1"))
+	assert.Equal(t, inService, c.node("n1"))
+}
+
 func TestJobsAndReservationsAreSurveyed(t *testing.T) {
 	c := fresh(t)
 	l := c.link()

@@ -83,6 +83,9 @@ func (c *Cluster) uncordon(ctx context.Context, name string) error {
 	if err != nil || n.mark == unmarked {
 		return err
 	}
+	if n.all(dead) { // no Dead core is ever changed
+		return fmt.Errorf("%s is Dead, so it keeps the loop's mark until it is set Alive", name)
+	}
 	condition, settings := "", []string{unmarked.setting()}
 	if n.mark.ownsDrain() {
 		settings = append(settings, "--drain=off")

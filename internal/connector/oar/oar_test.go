@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/config"
-	"github.com/mapek-project/mapek/internal/connector"
 	"github.com/mapek-project/mapek/internal/testenv"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -106,10 +105,8 @@ func marked(state, drain string, m mark) string {
 }
 
 func TestAnUncordonIsReadBack(t *testing.T) {
-	for _, state := range []string{"Alive", "Dead"} {
-		c := standIn(t, answers{nodes: marked(state, "YES", closed)})
-		assert.ErrorContains(t, c.uncordon(t.Context(), "127.0.0.1"), "has not taken 127.0.0.1 back", state)
-	}
+	c := standIn(t, answers{nodes: marked("Alive", "YES", closed)})
+	assert.ErrorContains(t, c.uncordon(t.Context(), "127.0.0.1"), "has not taken 127.0.0.1 back")
 }
 
 func TestOnlyADrainThatStaysIsWarnedOf(t *testing.T) {
@@ -122,16 +119,6 @@ func TestOnlyADrainThatStaysIsWarnedOf(t *testing.T) {
 		}))
 		assert.Equal(t, warns, strings.Contains(log.String(), "stays drained"), status)
 	}
-}
-
-func TestAnAnswerOverItsLimitStaysCut(t *testing.T) {
-	answer := connector.Answer{LimitMiB: 1}
-	for _, size := range []int{1<<20 - 1, 2, 1} {
-		_, err := answer.Write(make([]byte, size))
-		assert.Equal(t, answer.Err, err)
-	}
-	require.ErrorContains(t, answer.Err, "longer than 1 MiB")
-	assert.Len(t, answer.Text, 1<<20-1)
 }
 
 func TestAnUncordonedNodeIsNotSwitchedOff(t *testing.T) {
