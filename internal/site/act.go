@@ -32,7 +32,7 @@ func (w watched) Dispatch(ctx context.Context, action *knowledge.Action) error {
 	switch action.Name {
 	case knowledge.DoPowerOff:
 		return w.site.switchOff(ctx, action.Subject, send)
-	case knowledge.DoCordon:
+	case knowledge.DoCordon: // from here on this process sees each power_off, and so which failures are harmless
 		if w.site.checkNotStopping(ctx, action.Subject) == nil {
 			w.site.undoubted.Store(action.Subject, true)
 		}

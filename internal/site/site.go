@@ -28,7 +28,7 @@ type Site struct {
 	lead      *member
 	// inspect is nil if there is no loop.
 	inspect Inspect
-	// undoubted holds the hosts that this process has cordoned or woken, and that no failed power_off may have reached since.
+	// undoubted holds the hosts that this process has cordoned or switched, and that no failed power_off may have reached since.
 	undoubted sync.Map
 
 	// mu guards the picture, and is held until a report has been stored, so that reports stay in order.

@@ -31,7 +31,7 @@ type Cluster struct {
 	reservationLead time.Duration
 	// switches says that nodes go off through Slurm's own power saving.
 	switches bool
-	// resuming holds the names of the nodes that are being uncordoned.
+	// resuming holds, by name, the earlier [state] of each node that is being uncordoned.
 	resuming sync.Map
 
 	mu sync.Mutex
