@@ -28,8 +28,8 @@ func TestFilesComeWithAStrictPolicy(t *testing.T) {
 }
 
 func TestAWrongAddressIsNamed(t *testing.T) {
-	for name, says := range map[string]string{"view": "no view", "period": "no period", "show": "cannot show", "find": "at most 10 words"} {
-		_, err := page.ParseQuestion(url.Values{name: {strings.Repeat("x ", 11)}})
+	for name, says := range map[string]string{"view": "no view", "period": "no period", "show": "cannot show", "find": "at most 100 words"} {
+		_, err := page.ParseQuestion(url.Values{name: {strings.Repeat("x ", 101)}})
 		assert.ErrorContains(t, err, says)
 	}
 }

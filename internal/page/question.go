@@ -16,8 +16,8 @@ import (
 const (
 	// The chart's width is kept between these, in CSS pixels.
 	narrowest, widest = 260, 2000
-	// maxWords bounds a filter.
-	maxWords = 10
+	// maxWords bounds a filter. The search field holds no more, so a whole reason can be pasted into it.
+	maxWords = 100
 )
 
 // Question is what one open page shows. Its parameters are those of the page's own address.
