@@ -114,6 +114,7 @@ func TestOrdersExplanationsAndMarkup(t *testing.T) {
 
 	eval[bool](b, "history.back(), true")
 	b.sees("#panel", "Why it is asleep", "the loop switched it off")
+	assert.Regexp(t, `, \w{3} \d+, [\d:]{8}\)`, eval[string](b, `document.querySelector(".reasons").innerText`), "a time as the page writes it")
 	b.press(kb.Escape)
 	b.await(`document.querySelector("#panel").hidden`)
 
@@ -179,6 +180,23 @@ func TestAnObservingLoopShowsWhatItWouldSave(t *testing.T) {
 	b.sees(".timeline li", "observed")
 	b.sees("#chart + .legend", "Drawn, mean 220 W measured")
 	b.picture("observe")
+	b.click(".timeline a")
+	b.sees("#panel", "observed plan")
+}
+
+func TestANarrowListDatesWhatIsNotOfToday(t *testing.T) {
+	needsBrowser(t)
+	var days atomic.Int64
+	r := startRig(t, knowledge.ModeObserve, rules.Energy(), func() time.Time {
+		return time.Date(2027, time.March, 3+int(days.Load()), 12, 0, 0, 0, time.UTC)
+	})
+	r.send(slices.Concat(host("n1", "a", 1, 0), host("n2", "a", 1, 0))...)
+	require.NoError(t, r.live.Tick(t.Context()))
+	b := openTab(t, r.origin, "#view=decisions&show=symptoms&token="+readToken)
+	b.resize(360, 700)
+	b.await(`document.querySelector(".timeline time")?.innerText === "12:00:00"`)
+	days.Add(1)
+	b.sees(".timeline time", "Mar 3 12:00:00")
 }
 
 func TestFiveThousandHostsByKeyboard(t *testing.T) {

@@ -3,7 +3,7 @@
 /** @import { Account, Content, Link, Prediction, Price, Trial } from "./types.js" */
 import { inquiryButton } from "./deeper.js";
 import { h } from "./dom.js";
-import { change, clock, count, duration, moment, number, pairs } from "./format.js";
+import { change, clock, count, duration, moment, number, pairs, withMoments } from "./format.js";
 import { badge, basisName, chip, note, orderButton, steps } from "./parts.js";
 import { decisionLink, hostLink } from "./place.js";
 
@@ -19,8 +19,11 @@ export function decisionPanel(content, full) {
   const [target] = chain[0];
   const prediction = chain.flat().find((link) => link.prediction)?.prediction;
   const [who, trial, plan] = [sketch?.who ?? full?.who, sketch?.trial ?? full?.trial, sketch?.awaits];
+  // A plan that was only shown stays planned, and the lists call it by its steps' state.
+  const { state } = chain[0][chain[0].length - 1];
+  const observed = state === "planned" && sketch?.steps?.some((step) => step.state === "observed");
   const body = [
-    h("p", {}, chip(chain[0][chain[0].length - 1].state), " ", h("span.note", {}, `${target.kind} `, h("code", {}, target.id))),
+    h("p", {}, chip(observed ? "observed" : state), " ", h("span.note", {}, `${target.kind} `, h("code", {}, target.id))),
     target.state !== "declined" && who && note(`Who: ${who}`),
     plan && h("div.buttons", {}, orderButton("approve", "Approve", content, plan), orderButton("reject", "Reject", content, plan)),
     h("h3", {}, "Chain of causes"),
@@ -65,5 +68,5 @@ function outcome({ predicted_kwh: predicted, measured_kwh: measured, lacking, ho
   return h("dl.facts", {},
     h("dt", {}, "predicted"), h("dd", {}, h("b", {}, change(predicted)), ` in ${duration(horizon)}, against doing nothing`),
     h("dt", {}, basisName("measured", content)),
-    h("dd", {}, measured === undefined ? `nothing: ${lacking}` : [h("b", {}, change(measured)), `, against what ${hosts.join(", ")} drew before`]));
+    h("dd", {}, measured === undefined ? `nothing: ${withMoments(lacking)}` : [h("b", {}, change(measured)), `, against what ${hosts.join(", ")} drew before`]));
 }

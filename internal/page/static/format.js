@@ -28,6 +28,9 @@ export const day = (time) => new Date(time).toLocaleDateString("en", { timeZone:
 /** @param {string} time */
 export const moment = (time) => `${day(time)}, ${clock(time)}`;
 
+/** Rewrites the times in a sentence of the server's. @param {string} text */
+export const withMoments = (text = "") => text.replace(/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z/g, moment);
+
 /** @param {import("./types.js").Data} data */
 export const pairs = (data = {}) =>
   Object.entries(data)

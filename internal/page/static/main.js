@@ -20,6 +20,7 @@ const [interval, hiddenInterval, patience] = [2000, 30_000, 15_000];
 let content;
 // The address that the content is for.
 let answered = "";
+let drawnView = "";
 let asking = new AbortController();
 let timer = 0;
 
@@ -63,6 +64,9 @@ function draw() {
   document.title = `${content.paused ? "Paused · " : ""}${content.awaiting.total ? `${content.awaiting.total} to approve · ` : ""}mapek`;
   patch(byId("bar"), bar(content));
   patch(byId("main"), ...view(content));
+  const { view: name = "now" } = place();
+  if (name !== drawnView) scrollTo(0, 0);
+  drawnView = name;
   drawPanel(content);
   settleStops();
   if (place().decision && !content.decision && !isReading() && !currentInquiry()) goDeeper();

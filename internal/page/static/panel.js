@@ -30,6 +30,9 @@ export function drawPanel(content) {
     h("div.heading", {}, h("h2", { id: "panel-title", tabindex: -1 }, title), h("a.close", { href: closeLink(), "aria-label": "Close" }, "×")), ...body));
   if (changes) {
     panel.scrollTop = 0;
-    byId("panel-title").focus({ preventScroll: true });
+    // A panel that opens makes the view narrower and longer, or takes its place in a narrow window.
+    const beside = byId("main").checkVisibility();
+    if (opens && beside) opener?.scrollIntoView({ block: "nearest" });
+    byId("panel-title").focus({ preventScroll: beside });
   }
 }

@@ -57,21 +57,22 @@ export const steps = (all = []) =>
     return h("li", {}, step.state ? [h("a", { href: decisionLink(step.id) }, call), " ", chip(step.state)] : call);
   }));
 
-/** @param {Listing} listing @param {string} empty what to say if it has no rows */
-export function timeline({ rows, more, reading }, empty, withMore = false) {
+/** @param {Listing} listing @param {Content} content @param {string} empty what to say if it has no rows */
+export function timeline({ rows, more, reading }, content, empty, withMore = false) {
+  const today = content.time.slice(0, 10);
   return [
     reading && note("Still reading the log. Newer decisions will follow."),
-    rows.length ? h("ol.timeline", { "data-roving": true }, rows.map(row)) : !reading && note(empty),
+    rows.length ? h("ol.timeline", { "data-roving": true }, rows.map((decision) => row(decision, today))) : !reading && note(empty),
     withMore && more > 0 && note(`${number(more)} older ones are left out. Narrow the filter to see them.`),
   ];
 }
 
-/** @param {Row} decision */
-function row(decision) {
+/** @param {Row} decision @param {string} today as YYYY-MM-DD */
+function row(decision, today) {
   const { id, time, kind, name, subject, state, reason, summary, predicted_kwh: predicted } = decision;
   const link = { href: decisionLink(id), "aria-current": String(id === place().decision), tabindex: -1 };
   return h("li", { "data-key": id }, h("a", link,
-    h("time", { datetime: time }, h("span", {}, `${day(time)} `), clock(time)),
+    h("time", { datetime: time }, h("span", { "data-today": time.startsWith(today) }, `${day(time)} `), clock(time)),
     h("span.kind", {}, kind),
     h("span.what", {}, h("b", {}, name), ` ${subject}`),
     h("span.why", {}, [summary, reason !== state && reason].filter(Boolean).join(" · ") || pairs(decision.with ?? decision.values)),

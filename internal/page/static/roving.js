@@ -46,10 +46,15 @@ export function rove(event) {
   keys[event.key]();
 }
 
-/** Leaves each list one stop: the item that has the focus, or else its first. */
+/** @type {WeakMap<Element, Element>} */
+const lastFocused = new WeakMap();
+
+/** Leaves each list one stop: the item that last had the focus, or else its first. */
 export function settleStops() {
   for (const group of document.querySelectorAll("[data-roving]")) {
-    const stop = group.querySelector(":focus") ?? group.querySelector(items);
+    const last = group.querySelector(":focus") ?? lastFocused.get(group);
+    if (last) lastFocused.set(group, last);
+    const stop = last?.isConnected ? last : group.querySelector(items);
     for (const other of group.querySelectorAll('[tabindex="0"]')) other.setAttribute("tabindex", "-1");
     stop?.setAttribute("tabindex", "0");
   }

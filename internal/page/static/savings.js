@@ -28,7 +28,8 @@ export function figures({ power: { actual, baseline }, savings, would_save: esti
   const [saving, other] = savings.toSorted((a, b) => b.host_hours - a.host_hours);
   const saved = amounts("saved", saving, content, "Nothing so far", (field, unit) => {
     const second = other?.[field];
-    return second === undefined ? `Against the baseline, since ${day(saving.since)}` : `Since ${day(saving.since)} · ${amount(second)} ${unit} ${basisName(other.basis, content)}`;
+    const about = field === "money" ? "In the tariff's currency" : "Against the baseline";
+    return second === undefined ? `${about}, since ${day(saving.since)}` : `Since ${day(saving.since)} · ${amount(second)} ${unit} ${basisName(other.basis, content)}`;
   });
   if (!estimate) return h("div.tiles", {}, present, saved);
   const would = amounts("it would save", estimate.lacking ? undefined : estimate, content, "No estimate yet", (field) =>

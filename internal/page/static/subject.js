@@ -3,7 +3,7 @@
 /** @import { Answer, Content, HostDetail, Inquiry } from "./types.js" */
 import { inquiryButton } from "./deeper.js";
 import { h } from "./dom.js";
-import { moment, pairs, power } from "./format.js";
+import { moment, pairs, power, withMoments } from "./format.js";
 import { hostState } from "./hosts.js";
 import { badge, chip, note, timeline } from "./parts.js";
 import { decisionLink } from "./place.js";
@@ -30,9 +30,9 @@ function host({ tile, answer, draw, labels = {}, latest }, content) {
   return [
     h("dl.facts", {}, facts.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)])),
     h("h3", {}, `Why it is ${tile.state}`),
-    answer.reasons.length ? h("ul.reasons", {}, answer.reasons.map((reason) => h("li", {}, reason))) : note("That is not the loop's doing."),
+    answer.reasons.length ? h("ul.reasons", {}, answer.reasons.map((reason) => h("li", {}, withMoments(reason)))) : note("That is not the loop's doing."),
     h("h3", {}, "Latest plans and actions"),
-    h("div.latest", {}, timeline(latest, "None.")),
+    h("div.latest", {}, timeline(latest, content, "None.")),
   ];
 }
 

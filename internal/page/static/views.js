@@ -4,7 +4,7 @@
 import { awaiting, pauseNotice } from "./bar.js";
 import { powerCard } from "./chart.js";
 import { h } from "./dom.js";
-import { count, list, moment, number } from "./format.js";
+import { count, list, moment, number, withMoments } from "./format.js";
 import { hostsCard } from "./hosts.js";
 import { card, choice, note, search, timeline } from "./parts.js";
 import { linkTo, linkWith, place } from "./place.js";
@@ -13,7 +13,7 @@ import { figures } from "./savings.js";
 /** @param {Content} content */
 export function view(content) {
   const { now, decisions, rulebook } = content;
-  const body = now && decisions ? nowView(now, decisions, content) : decisions ? decisionsView(decisions) : rulebook && rulesView(rulebook);
+  const body = now && decisions ? nowView(now, decisions, content) : decisions ? decisionsView(decisions, content) : rulebook && rulesView(rulebook);
   return [pauseNotice(content), awaiting(content), body];
 }
 
@@ -22,23 +22,23 @@ function nowView(now, plans, content) {
   const { first, total } = now.trouble;
   return [
     figures(now, content),
-    total > 0 && h("details.notice", {}, h("summary", {}, first[0], total > 1 && h("b", {}, ` and ${number(total - 1)} more`)),
-      h("ul", {}, first.slice(1).map((line) => h("li", {}, line))), note(h("code", {}, "mapek status --json"), " lists them all.")),
+    total > 0 && h("details.notice", {}, h("summary", {}, withMoments(first[0]), total > 1 && h("b", {}, ` and ${number(total - 1)} more`)),
+      h("ul", {}, first.slice(1).map((line) => h("li", {}, withMoments(line)))), note(h("code", {}, "mapek status --json"), " lists them all.")),
     h("div.pair", {}, powerCard(now.power, content),
-      card("Latest plans", h("a", { href: linkTo({ view: "decisions" }) }, "All decisions"), timeline(plans, "No plan has been made yet."))),
+      card("Latest plans", h("a", { href: linkTo({ view: "decisions" }) }, "All decisions"), timeline(plans, content, "No plan has been made yet."))),
     hostsCard(now.hosts),
   ];
 }
 
 const shelves = { plans: "Plans", actions: "Actions", declined: "Declined", requests: "Requests", symptoms: "Symptoms", all: "All" };
 
-/** @param {Listing} listing */
-function decisionsView(listing) {
+/** @param {Listing} listing @param {Content} content */
+function decisionsView(listing, content) {
   const { rule } = place();
   const tools = [choice("Show", "show", shelves), search("Subject, rule, state or reason", "find")];
   return card("Decisions", tools,
     rule && note("Only those of the rule ", h("b", {}, rule), ". ", h("a", { href: linkWith({ rule: "" }) }, "Show every rule's")),
-    timeline(listing, "None of the latest decisions is of this sort.", true));
+    timeline(listing, content, "None of the latest decisions is of this sort.", true));
 }
 
 /** @param {Rulebook} rulebook */
@@ -47,7 +47,7 @@ function rulesView({ rules, since, reading }) {
     const own = rules.filter((rule) => rule.kind === kind);
     const most = Math.max(1, ...own.map((rule) => rule.fired));
     return own.length > 0 && card(title, null, h("table.rules", {},
-      h("thead", {}, h("tr", {}, ["Rule", "Looks at", "Fired", "Otherwise"].map((name) => h("th", { scope: "col" }, name)))),
+      h("thead", {}, h("tr", {}, ["Rule", "Looks at", "Fired", "Other states"].map((name) => h("th", { scope: "col" }, name)))),
       h("tbody", {}, own.map((rule) => ruleRow(rule, most)))));
   });
   return [tables, note(since ? `Counted over the decisions that are kept, since ${moment(since)} UTC.` : "Nothing has been decided yet.", reading && " Still reading the log.")];
