@@ -23,7 +23,7 @@ type Goal struct {
 	revisit  timers.Timer[*Goal]
 }
 
-// origin is the request and the rule that a goal came from. A goal outlives a change of the rules.
+// origin is the request, or the failed plan, and the rule that a goal came from. A goal outlives a change of the rules.
 type origin struct {
 	Request  knowledge.ID      `json:"request"`
 	Name     string            `json:"rule"`

@@ -25,6 +25,8 @@ type Planner struct {
 	// gathered are the goals of the next round, the first of which came at since.
 	gathered []*Goal
 	since    time.Time
+	// wakeFailed says that a host has failed to wake since the last round.
+	wakeFailed bool
 	parking
 	learners []Learner
 	wakers   []namedWaker
@@ -91,9 +93,16 @@ func (p *Planner) Step(in knowledge.Record, out *knowledge.Outbox) error {
 		p.forecasts.learn(body, in.Time, p.view)
 	case *knowledge.Request:
 		if body.State == knowledge.Raised {
-			p.answer(body, in.Time, out)
+			for _, rule := range program.Of(p.set).PlansOn[body.Name] {
+				p.answer(rule, body.ID, body.Subject, body.Data, in.Time, out)
+			}
 		}
+	case *knowledge.Action:
+		p.wakeFailed = p.wakeFailed || body.Name == knowledge.DoPowerOn && body.State == knowledge.Failed
+	case *knowledge.Outcome:
+		p.replan(body, in.Time, out)
 	case *knowledge.Tick:
+		p.wakeFailed = false
 		return p.planRound(in.Time, out)
 	}
 	return nil
@@ -107,27 +116,25 @@ func (p *Planner) Due() (time.Time, bool) {
 	return p.revisits.Next()
 }
 
-func (p *Planner) answer(request *knowledge.Request, now time.Time, out *knowledge.Outbox) {
-	for _, rule := range program.Of(p.set).PlansOn[request.Name] {
-		goal := &Goal{Kind: rule.Goal, Subject: request.Subject, Settings: rule.Settings, Data: request.Data}
-		goal.origin = origin{request.ID, rule.Name, rule.Place, rule.Strategy, knowledge.Trigger{}}
-		if rule.On.By == nil && !rule.On.On.OneOff {
-			goal.origin.Trigger = knowledge.Trigger{Symptom: rule.On.On.Name, Subject: request.Subject}
+func (p *Planner) answer(rule *program.Plan, cause knowledge.ID, subject string, data knowledge.Data, now time.Time, out *knowledge.Outbox) {
+	goal := &Goal{Kind: rule.Goal, Subject: subject, Settings: rule.Settings, Data: data}
+	goal.origin = origin{cause, rule.Name, rule.Place, rule.Strategy, knowledge.Trigger{}}
+	if rule.On.By == nil && !rule.On.On.OneOff {
+		goal.origin.Trigger = knowledge.Trigger{Symptom: rule.On.On.Name, Subject: subject}
+	}
+	applies, steps, err := p.evaluate(rule, goal, now, out)
+	switch {
+	case err != nil:
+		out.Emit(now, goal.declined(now, err.Error()))
+	case !applies:
+	case rule.Strategy == "":
+		out.Emit(now, goal.planned(now, withCordons(p.view, steps), nil))
+	default:
+		if len(p.gathered) == 0 {
+			p.since = now
 		}
-		applies, steps, err := p.evaluate(rule, goal, now, out)
-		switch {
-		case err != nil:
-			out.Emit(now, goal.declined(now, err.Error()))
-		case !applies:
-		case rule.Strategy == "":
-			out.Emit(now, goal.planned(now, withCordons(p.view, steps), nil))
-		default:
-			if len(p.gathered) == 0 {
-				p.since = now
-			}
-			p.forget(goal)
-			p.gathered = append(p.gathered, goal)
-		}
+		p.forget(goal)
+		p.gathered = append(p.gathered, goal)
 	}
 }
 

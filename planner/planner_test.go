@@ -169,3 +169,26 @@ func TestAHostWhoseUncordonHasFailedIsNotCountedOn(t *testing.T) {
 		assert.Equal(t, want, model.Host("A").Unusable)
 	}
 }
+
+func TestOnlyAFailedWakeHasAPlanMadeAgain(t *testing.T) {
+	r := newRig(t, byStrategy, func(*planner.Round) error { return nil })
+	after := func(records ...knowledge.Body) []*knowledge.Plan {
+		for _, record := range records {
+			r.step(record)
+		}
+		return r.step(&knowledge.Tick{})
+	}
+	symptom := func(state knowledge.State) knowledge.Body {
+		return &knowledge.Symptom{Header: knowledge.Header{Name: "s", Subject: "n1", State: state}}
+	}
+	failed := func(do string) knowledge.Body {
+		return &knowledge.Action{Header: knowledge.Header{Name: do, Subject: "A", State: knowledge.Failed}}
+	}
+	end := &knowledge.Outcome{Header: knowledge.Header{Name: "p", Subject: "n1", State: knowledge.Failed, ID: "first"}}
+
+	again := after(symptom(knowledge.Firing), failed(knowledge.DoPowerOn), end)
+	require.Len(t, again, 1)
+	assert.EqualValues(t, "first", again[0].Cause)
+	assert.Empty(t, after(failed(knowledge.DoInstall), end), "the same plan would fail again")
+	assert.Empty(t, after(symptom(knowledge.Stale), failed(knowledge.DoPowerOn), end))
+}

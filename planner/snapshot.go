@@ -16,6 +16,7 @@ type saved struct {
 	Rules      *knowledge.RuleSet         `json:"rules"`
 	Forecasts  *forecasts                 `json:"forecasts"`
 	Since      time.Time                  `json:"since,omitzero"`
+	WakeFailed bool                       `json:"wake_failed,omitzero"`
 	Goals      []savedGoal                `json:"goals,omitempty"`
 	Strategies map[string]json.RawMessage `json:"strategies,omitempty"`
 }
@@ -30,7 +31,7 @@ type savedGoal struct {
 
 // Snapshot returns all that the planner and its strategies know beside the view, as JSON.
 func (p *Planner) Snapshot() (_ []byte, err error) {
-	s := saved{Rules: p.set.Record(), Forecasts: &p.forecasts, Since: p.since, Strategies: map[string]json.RawMessage{}}
+	s := saved{Rules: p.set.Record(), Forecasts: &p.forecasts, Since: p.since, WakeFailed: p.wakeFailed, Strategies: map[string]json.RawMessage{}}
 	for _, goal := range slices.AppendSeq(slices.Clone(p.gathered), maps.Values(p.parked)) {
 		s.Goals = append(s.Goals, savedGoal{goal, goal.origin, goal.answers, goal.revisit.Save()})
 	}
@@ -53,7 +54,7 @@ func (p *Planner) Restore(snapshot []byte) (err error) {
 	if p.set, err = p.set.Update(s.Rules); err != nil {
 		return fmt.Errorf("the saved rules: %w", err)
 	}
-	p.since = s.Since
+	p.since, p.wakeFailed = s.Since, s.WakeFailed
 	for _, kept := range s.Goals {
 		goal := kept.Goal
 		goal.origin, goal.answers = kept.Origin, kept.Answers

@@ -97,8 +97,8 @@ func TestAHostThatWakesLateIsSetAsideAndThenUsedAgain(t *testing.T) {
 		}
 		return 0
 	}
-	actions, _ := world.story(t, knowledge.Safety{Timeouts: map[string]knowledge.Seconds{knowledge.DoPowerOn: 300}})
+	actions, _ := world.story(t, knowledge.Safety{Timeouts: map[string]knowledge.Seconds{knowledge.DoPowerOn: 200}})
 	assert.Subset(t, actions, []string{
-		"3600 power_on h0 started", "3900 power_on h0 failed", "3900 power_on h1 started", "3900 start t0 done", "7200 start t1 done",
-	})
+		"3600 power_on h0 started", "3800 power_on h0 failed", "3800 power_on h1 started", "3800 start t0 done", "7200 start t1 done",
+	}, "another is woken before the request repeats")
 }
