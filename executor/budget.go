@@ -88,11 +88,13 @@ func (e *Executor) limitOnShrinking(s *step, host *knowledge.Host) limit {
 		return window
 	}
 	c, holder := e.takeCensus(), e.Shrinking[host.Name]
-	switch {
+	switch destination := e.blindDestination(s.run, c); {
 	case holder != "" && holder != s.run.plan.ID:
 		return limit{reason: "another plan is switching off " + host.Name}
-	case e.isBlind(host, c):
+	case e.lacksSample(host, c):
 		return limit{host.Name + " has no recent load sample", e.nextLook()}
+	case destination != "":
+		return limit{destination + ", which is to take its tasks, has no recent load sample", e.nextLook()}
 	case safety.MaxBlind > 0 && float64(c.blind) > safety.MaxBlind*float64(c.running):
 		return limit{"too many hosts have no recent load sample, so none is switched off", e.nextLook()}
 	}

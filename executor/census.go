@@ -25,9 +25,31 @@ type group struct {
 	shrunk []time.Time
 }
 
-func (e *Executor) isBlind(host *knowledge.Host, c *census) bool {
+func (e *Executor) lacksSample(host *knowledge.Host, c *census) bool {
 	load, _ := e.view.Load(host.Name)
-	return c.sampled && e.now.Sub(load.Time) > knowledge.SampleLife && e.now.Sub(host.Since) > knowledge.SampleLife
+	return c.sampled && e.now.Sub(load.Time) > knowledge.SampleLife
+}
+
+// isBlind leaves a host that has just come on the time to send its first sample.
+func (e *Executor) isBlind(host *knowledge.Host, c *census) bool {
+	return e.lacksSample(host, c) && e.now.Sub(host.Since) > knowledge.SampleLife
+}
+
+// blindDestination returns a running host without data to which the rest of a plan moves a task, or "".
+func (e *Executor) blindDestination(r *run, c *census) string {
+	for s := range e.steps(r) {
+		name, _ := s.With.Get("host").Text()
+		arrives := s.Do == knowledge.DoMigrate || s.Do == knowledge.DoInstall || s.Do == knowledge.DoEvict
+		host := e.hostOf(name)
+		if !arrives || host == nil || host.State != knowledge.HostOn {
+			continue
+		}
+		// Only of a host that the loop has woken is it known, before its first sample, that it has room.
+		if e.isBlind(host, c) || e.lacksSample(host, c) && len(host.Boots) == 0 {
+			return name
+		}
+	}
+	return ""
 }
 
 func (e *Executor) takeCensus() *census {

@@ -87,6 +87,7 @@ func TestHostsAndCapacityAreKept(t *testing.T) {
 	b = budgeted(t, knowledge.Budget{Spare: 0.3, Hosts: knowledge.Selector{Names: []string{"n?"}}})
 	b.report(0, knowledge.HostOn, "n1", "n2")
 	b.load(0, 75, "n1")
+	b.load(0, 0, "n2", "b")
 	assert.Equal(t, []string{`n2 waiting: budget "all" keeps 30 % of capacity spare`}, b.power(0, off, "n2"))
 	assert.Equal(t, []string{"b started"}, b.power(0, off, "b"), "it is in no group")
 	b.load(30, 70, "n1")
@@ -196,6 +197,37 @@ func TestMissingDataStopsShrinking(t *testing.T) {
 	assert.Equal(t, []string{"c started"}, b.power(1000, on, "c"))
 	b.load(1010, 0, "a", "n1")
 	assert.Equal(t, []string{"n1 started", "b started"}, b.tick(1020))
+}
+
+func TestAHostThatHasJustComeOnIsNotSwitchedOffUnsampled(t *testing.T) {
+	b := guarded(t, knowledge.ModeAct, knowledge.Safety{MaxBlind: 0.2})
+	b.load(0, 0, "a")
+	assert.Equal(t, []string{"b waiting: b has no recent load sample"}, b.power(1, off, "b"))
+	b.load(10, 0, "b")
+	assert.Equal(t, []string{"b started"}, b.tick(60))
+}
+
+func TestAHostIsNotEmptiedIntoOneThatFellSilentWhileThePlanWaited(t *testing.T) {
+	b := guarded(t, knowledge.ModeApprove, knowledge.Safety{MaxBlind: 1})
+	b.load(0, 0, "a", "b")
+	b.send(0, plan("p", move("move", "x", "b"), step("off", off, "a", "move")))
+	b.load(1000, 0, "a")
+	assert.Equal(t, []string{"p approved", "move waiting: b, which is to take its tasks, has no recent load sample"},
+		b.order(1000, knowledge.OrderApprove, "p"))
+	b.load(1010, 0, "b")
+	assert.Equal(t, []string{"move started"}, b.tick(1020))
+}
+
+func TestOnlyAHostThatTheLoopWokeTakesTasksBeforeItsFirstSample(t *testing.T) {
+	b := budgeted(t, knowledge.Budget{})
+	b.load(0, 0, "a")
+	assert.Equal(t, []string{"move waiting: b, which is to take its tasks, has no recent load sample"},
+		b.send(0, plan("p", move("move", "x", "b"), step("off", off, "a", "move"))))
+
+	b = budgeted(t, knowledge.Budget{})
+	b.load(0, 0, "a")
+	b.send(0, plan("p", step("wake", on, "c"), move("move", "x", "c", "wake"), step("off", off, "a", "move")))
+	assert.Equal(t, []string{"wake done", "move started"}, b.done(1, "wake"))
 }
 
 func TestRetriesBackOffAndThenTripTheBreaker(t *testing.T) {

@@ -70,7 +70,7 @@ func DefaultSafety() knowledge.Safety {
 		Budgets: []knowledge.Budget{{
 			Name: "cluster", AtOnce: 2, PerHour: 10, WakeAtOnce: 10, KeepOn: 1, Spare: 0.1, LeastOn: 900, LeastOff: 300, BootsPerDay: 10,
 		}},
-		OwnWorkOnly: true, MaxBlind: 0.2, Expiry: 3600, Retries: 3, Backoff: 1, Confirm: true, BreakerFailures: 5, BreakerPause: 900,
+		OwnWorkOnly: true, MaxBlind: 0.25, Expiry: 3600, Retries: 3, Backoff: 1, Confirm: true, BreakerFailures: 5, BreakerPause: 900,
 	}
 }
 

@@ -28,6 +28,10 @@ func TestTheSafetyPageShowsTheDefaultsAndAWorkingExample(t *testing.T) {
 	assert.True(t, site.Safety.Protects("login2", nil))
 }
 
+func TestByDefaultOneSilentHostInFourDoesNotStopAllShrinking(t *testing.T) {
+	assert.GreaterOrEqual(t, 4*DefaultSafety().MaxBlind, 1.0)
+}
+
 func TestSafetyMistakes(t *testing.T) {
 	for entry, want := range map[string]string{
 		"budget: {at_once: 0}":                               "at least 1",
