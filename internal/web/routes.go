@@ -55,7 +55,15 @@ func (s *Server) handler() http.Handler {
 			mux.Handle(route.pattern, s.metrics.countRequests(s.authorize(route.needs, s.withLoop(route.handle))))
 		}
 	}
-	return mux
+	unrouted := s.authorize(token.Send|token.Read|token.Operate, mux)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Under /v1, it takes a token even to be told that a path or a method is wrong.
+		if _, pattern := mux.Handler(r); pattern == "" && strings.HasPrefix(r.URL.Path+"/", "/v1/") {
+			unrouted.ServeHTTP(w, r)
+		} else {
+			mux.ServeHTTP(w, r)
+		}
+	})
 }
 
 func (s *Server) authorize(needs token.Right, next http.Handler) http.Handler {

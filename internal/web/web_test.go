@@ -129,6 +129,15 @@ func TestARefusedRequestStoresNothing(t *testing.T) {
 	assert.Empty(t, decided(t, server, "/v1/decisions").Body.String())
 }
 
+func TestAWrongPathOrMethodUnderV1AsksForATokenFirst(t *testing.T) {
+	server := starting(t)
+	for line, status := range map[string]int{"GET /v1": 404, "GET /v1/nothing": 404, "DELETE /v1/events": 405} {
+		assert.Equal(t, 401, ask(t, server, line, "", "Authorization: ").Code, line)
+		assert.Equal(t, status, ask(t, server, line, "", "Authorization: Bearer send").Code, line)
+	}
+	assert.Equal(t, 404, ask(t, server, "GET /v1x", "", "Authorization: ").Code)
+}
+
 func TestASenderIsToldToComeBackWhenThereIsNoRoom(t *testing.T) {
 	server := started(t)
 	require.True(t, server.bodies.TryAcquire(maxBodies*maxBody))
