@@ -42,7 +42,11 @@ func (f *framer) next() (text []byte, line int) {
 		case f.inArray && text[0] == ']':
 			f.inArray, f.rest = false, f.rest[1:]
 		default:
-			return f.scan(), line
+			piece := f.scan()
+			if wholeLine && !f.inArray && f.line == line && len(trimEnd(f.rest)) > 0 {
+				piece, f.rest = text, nil // what follows the object spoils its line, and none of that may be used
+			}
+			return piece, line
 		}
 	}
 	return nil, f.line

@@ -58,15 +58,16 @@ func TestEveryFormGivesTheSameEvents(t *testing.T) {
 
 func TestABadLineSpoilsOnlyItself(t *testing.T) {
 	for bad, why := range map[string]string{
-		`{"type":"cpu","subject":"h`:            "not valid JSON",
-		`{"type":"cpu","data":{"value":1}`:      "not valid JSON",
-		`{`:                                     "not valid JSON",
-		`[INFO] started`:                        "not valid JSON",
-		`{"type":"cpu","subject":"x"}`:          `"time" is missing`,
-		`"text"`:                                "must be a JSON object",
-		`{"a":"` + strings.Repeat("x", 3<<20):   "larger than the limit",
-		`{"a":` + strings.Repeat("[", 1<<19):    "not valid JSON",
-		`{"type":"cpu","time":"2020-01-01","x"`: "not valid JSON",
+		`{"type":"cpu","subject":"h`:             "not valid JSON",
+		`{"type":"cpu","data":{"value":1}`:       "not valid JSON",
+		`{`:                                      "not valid JSON",
+		`[INFO] started`:                         "not valid JSON",
+		`{"type":"cpu","subject":"x"}`:           `"time" is missing`,
+		`"text"`:                                 "must be a JSON object",
+		`{"a":"` + strings.Repeat("x", 3<<20):    "larger than the limit",
+		`{"a":` + strings.Repeat("[", 1<<19):     "not valid JSON",
+		`{"type":"cpu","time":"2020-01-01","x"`:  "not valid JSON",
+		strings.TrimSpace(cpuLine("x", 0)) + "]": "not valid JSON",
 	} {
 		got := read(t, cpuLine("h1", 0)+bad+"\n"+cpuLine("h2", 1))
 		require.NoError(t, got.err)
