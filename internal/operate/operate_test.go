@@ -115,6 +115,18 @@ func TestStatusShowsTrouble(t *testing.T) {
 	assert.NotContains(t, page, "no\npower")
 }
 
+func TestAHostThatHasJustComeBackIsNotYetSilent(t *testing.T) {
+	var ahead atomic.Int64
+	r := start(t, knowledge.ModeAct, nil, loop.LiveOptions{Clock: func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }})
+	r.send(host("h1", knowledge.HostOn), knowledge.LoadFact{Host: "h1"}.Event(time.Time{}), host("h1", knowledge.HostOff))
+	ahead.Add(int64(time.Hour))
+	r.send(host("h1", knowledge.HostOn))
+	assert.Empty(t, r.await(func(s *Status) bool { return s.Hosts[knowledge.HostOn] == 1 }).Silent)
+
+	ahead.Add(int64(time.Hour))
+	r.await(func(s *Status) bool { return len(s.Silent) == 1 })
+}
+
 func TestAGlanceHasTheLabelsOfSensorsAndOfRules(t *testing.T) {
 	r := start(t, knowledge.ModeObserve, nil, loop.LiveOptions{})
 	r.send(knowledge.HostFact{Name: "racked", State: knowledge.HostOn, Labels: map[string]string{"row": "2"}}.Event(time.Time{}))

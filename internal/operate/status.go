@@ -117,11 +117,13 @@ func asleep(view *knowledge.View) []string {
 }
 
 // silent is empty for a cluster that manages without load samples, as a batch cluster may.
+// A host that has just been woken has time to send its first.
 func silent(view *knowledge.View, now time.Time) []string {
 	names, anySampled := []string{}, false
 	for host := range view.Hosts() {
 		load, sampled := view.Load(host.Name)
-		if anySampled = anySampled || sampled; host.State == knowledge.HostOn && now.Sub(load.Time) > knowledge.SampleLife {
+		justBack := (sampled || len(host.Boots) > 0) && now.Sub(host.Since) <= knowledge.SampleLife
+		if anySampled = anySampled || sampled; host.State == knowledge.HostOn && !justBack && now.Sub(load.Time) > knowledge.SampleLife {
 			names = append(names, host.Name)
 		}
 	}
