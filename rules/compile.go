@@ -162,6 +162,9 @@ func (n *namespace[T]) hint(unknown string) string {
 	if n.misses++; n.misses > maxHints {
 		return ""
 	}
+	if builtIn := "mapek." + unknown; n.items[builtIn] != nil {
+		return fmt.Sprintf(" (try %q)", builtIn)
+	}
 	return hint.For(unknown, n.names)
 }
 

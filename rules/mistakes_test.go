@@ -25,6 +25,7 @@ func TestOneSlipIsOneMistake(t *testing.T) {
 		{"unused: 1", "unused: null", "2:", `param "unused" needs a value`},
 		{"value: number", "value: float", "4:22", `no field type "float"`},
 		{"events:", "events:\n  mapek.load: {a: number}", "4:3", "are built in"},
+		{"on: cpu_usage", "on: load", "7:9", `symptom "low_cpu": no event type "load" is declared (try "mapek.load")`},
 		{"on: cpu_usage", "on: cpu_usgae", "7:9", `symptom "low_cpu": no event type "cpu_usgae" is declared (try "cpu_usage")`},
 		{when, "when: data.vaule < 10", "8:", `"vaule"`},
 		{when, "when: laod < 10", "8:11", "laod"},

@@ -35,7 +35,7 @@ func (x index) find(prefix string) (knowledge.ID, error) {
 	}
 	switch len(found) {
 	case 0:
-		return "", fmt.Errorf("no decision has an id that starts with %.40q; ids come from a replay of the same rules and events, or from the log that a loop still keeps", prefix)
+		return "", fmt.Errorf("no decision has an id that starts with %.40q; ids come from a replay of the same rules and events, or from the log that a loop still keeps (for a host or task, give --subject)", prefix)
 	case 1:
 		return found[0], nil
 	}

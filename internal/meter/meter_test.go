@@ -101,11 +101,11 @@ func TestATrialMeasuresOverTheHorizonOrSaysWhyNot(t *testing.T) {
 	type log map[int]knowledge.Body // by minute
 	begun := powerOff(knowledge.Started)
 	for lacking, records := range map[string]log{
-		"":                                    {0: load(0, 130), 1: plan, 2: begun, 12: load(0, 10), 22: load(0, 70)},
-		"no step has been carried out":        {0: load(0, 130), 1: plan, 2: powerOff(knowledge.Observed), 22: load(0, 130)},
-		"h1 reported no watts before it":      {0: load(0, 0), 1: plan, 2: begun},
-		"h1 stopped reporting its watts":      {0: load(0, 130), 1: plan, 2: begun, 50: load(0, 130)},
-		"not every host has reported its wat": {0: load(0, 130), 1: plan, 2: begun, 12: load(0, 10)},
+		"":                               {0: load(0, 130), 1: plan, 2: begun, 12: load(0, 10), 22: load(0, 70)},
+		"no step has been carried out":   {0: load(0, 130), 1: plan, 2: powerOff(knowledge.Observed), 22: load(0, 130)},
+		"h1 reported no watts before it": {0: load(0, 0), 1: plan, 2: begun},
+		"h1 stopped reporting its watts": {0: load(0, 130), 1: plan, 2: begun, 50: load(0, 130)},
+		"it waits for each host's watts": {0: load(0, 130), 1: plan, 2: begun, 12: load(0, 10)},
 	} {
 		var last Trial
 		trials := NewTrials(func(trial Trial) { last = trial })

@@ -113,7 +113,7 @@ func (t *Trials) start(trial *Trial, now time.Time) {
 	for _, host := range trial.Hosts {
 		t.running[host] = append(t.running[host], trial)
 	}
-	t.lacks(trial, "not every host has reported its watts up to "+trial.end.Format(time.RFC3339))
+	t.lacks(trial, "it waits for each host's watts up to "+trial.end.Format(time.RFC3339))
 }
 
 // read counts a sample, which is the mean since the one before.

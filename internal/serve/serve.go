@@ -10,6 +10,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"syscall"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -37,6 +38,9 @@ func Listen(ctx context.Context, address string, files TLS, logger zerolog.Logge
 		}
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("%w: stop the program that has it, which may be another mapek, or give another address", err)
+	}
 	if err != nil {
 		return nil, err
 	}
