@@ -170,6 +170,9 @@ func (s *survey) bookPower(steps []*knowledge.Step) {
 		if s.isStuckLift(step) {
 			host.Unusable = cmp.Or(host.Unusable, "its cordon cannot be lifted yet")
 		}
+		if !host.On && s.awaitsEmptying(row) {
+			host.Unusable = cmp.Or(host.Unusable, "a plan is waiting to empty it")
+		}
 		if step.Do == knowledge.DoPowerOn || host.On && row.State != knowledge.HostOn {
 			host.ReadyIn = host.Boot.Duration
 		}
@@ -177,6 +180,12 @@ func (s *survey) bookPower(steps []*knowledge.Step) {
 			host.ReadyIn = max(host.ReadyIn-knowledge.SecondsOf(s.now.Sub(row.Since)), 0)
 		}
 	}
+}
+
+// awaitsEmptying picks a host whose evictions have not begun. Calling them off would add no room,
+// since its scheduler still has all of it.
+func (s *survey) awaitsEmptying(row *knowledge.Host) bool {
+	return len(s.booked.departures[row.Name]) > 0 && !row.Cordoned() && s.view.Names(knowledge.DoEvict)
 }
 
 // isStuckLift picks an uncordon that has had to be retried. After a boot that is usual, but

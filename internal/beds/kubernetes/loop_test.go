@@ -99,6 +99,21 @@ func TestEvenlyFilledNodesArePackedToo(t *testing.T) {
 	assert.Empty(t, s.woken())
 }
 
+func TestAPendingPodWakesASleeperThoughAPlanWaitsToEmptyAnotherNode(t *testing.T) {
+	s := newSite(t, stage.Alike(3, 4)...)
+	// One node could hold both, but not with the spare capacity that the budget keeps.
+	s.Apply(deployment("web", 1, "1850m", startingOn("n1")) + deployment("db", 1, "1850m", startingOn("n2")))
+	s.AwaitRunning(2)
+	s.run("act", 2)
+	s.awaitDone(knowledge.DoPowerOff, 1)
+	rig.Await(t, "a plan is held back", func() bool { return len(s.Actions(knowledge.DoCordon, knowledge.Waiting)) > 0 })
+
+	s.Apply(deployment("big", 1, "3"))
+	s.AwaitRunning(3)
+	assert.Equal(t, []string{"n3"}, s.woken())
+	assert.Empty(t, s.Actions(knowledge.DoPlace, knowledge.Failed))
+}
+
 func TestLosingTheAPIServerInMidPlanStrandsNothing(t *testing.T) {
 	s := newSite(t, stage.Alike(2, 4)...)
 	s.Apply(deployment("big", 1, "2500m", "nodeSelector: {kubernetes.io/hostname: n2}") + deployment("web", 1, "200m", startingOn("n1")))
