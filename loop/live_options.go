@@ -43,7 +43,7 @@ type NATS struct {
 	URL string
 	// Cell keeps this loop apart from others on the same cluster. It is "main" by default.
 	Cell string
-	// Replicas is the number of copies that a new log gets, 3 by default.
+	// Replicas is the number of copies that a new log gets: by default 3, or 1 on a single server.
 	Replicas int
 	// Options carry credentials and TLS.
 	Options []nats.Option

@@ -16,6 +16,7 @@ import (
 type natsFlags struct {
 	url, cell string
 	replicas  int
+	given     func(flag string) bool
 }
 
 const defaultCell, defaultReplicas = "main", 3
@@ -23,12 +24,12 @@ const defaultCell, defaultReplicas = "main", 3
 func (f *natsFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.url, "nats", "", "the `URLs` of a NATS cluster that holds the log, separated by commas; its credentials are in MAPEK_NATS_*")
 	cmd.Flags().StringVar(&f.cell, "cell", defaultCell, "with --nats: the `name` that keeps this loop apart from others")
-	f.replicas = defaultReplicas
+	f.replicas, f.given = defaultReplicas, cmd.Flags().Changed
 }
 
 // addReplicas is for the commands that may create a log.
 func (f *natsFlags) addReplicas(cmd *cobra.Command) {
-	cmd.Flags().IntVar(&f.replicas, "replicas", defaultReplicas, "with --nats: the `number` of copies that a new log gets")
+	cmd.Flags().IntVar(&f.replicas, "replicas", defaultReplicas, "with --nats: the `number` of copies that a new log gets; a single server gets 1")
 }
 
 func (f *natsFlags) cluster() (loop.NATS, error) {
@@ -41,7 +42,11 @@ func (f *natsFlags) cluster() (loop.NATS, error) {
 		return loop.NATS{}, fmt.Errorf("--replicas %d: NATS keeps 1 to 5", f.replicas)
 	}
 	options, err := sidecar.NATSOptions()
-	return loop.NATS{URL: f.url, Cell: f.cell, Replicas: f.replicas, Options: options}, err
+	cluster := loop.NATS{URL: f.url, Cell: f.cell, Options: options}
+	if f.given("replicas") { // otherwise the log settles it, by what it finds at the address
+		cluster.Replicas = f.replicas
+	}
+	return cluster, err
 }
 
 // log returns the log that is in either a data folder or the cluster.

@@ -18,7 +18,7 @@ func onServer(t *testing.T) *Log {
 	node.Start()
 	t.Cleanup(func() { node.Shutdown(); node.WaitForShutdown() })
 	require.True(t, node.ReadyForConnections(time.Minute))
-	log, err := Open(t.Context(), Options{Cluster: Cluster{URL: node.ClientURL(), Replicas: 1}})
+	log, err := Open(t.Context(), Options{Cluster: Cluster{URL: node.ClientURL()}})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, log.Close()) })
 	return log

@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
@@ -87,6 +88,13 @@ func open(ctx context.Context, options Options, prepare func(context.Context, *s
 			return link.jetStream.CreateOrUpdateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: "mapek_" + cell, Replicas: replicas})
 		})
 	}
+	// A member of a cluster that has only just started gives this error too, but it has the cluster's name.
+	if options.Cluster.Replicas == 0 && hasCode(err, server.JSStreamReplicasNotSupportedErr) && link.conn.ConnectedClusterName() == "" {
+		link.logger.Warn().Msg("this server is in no cluster, so the log has one copy")
+		link.conn.Close()
+		options.Cluster.Replicas = 1
+		return open(ctx, options, prepare)
+	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the log %s: %w", link.place, err), link.Close())
 	}
@@ -114,7 +122,7 @@ type Cluster struct {
 	URL string
 	// Cell keeps this log apart from others on the same cluster. It is "main" by default.
 	Cell string
-	// Replicas is the number of copies that a new log gets, 3 by default.
+	// Replicas is the number of copies that a new log gets: by default 3, or 1 on a single server.
 	Replicas int
 	// Options carry credentials and TLS.
 	Options []nats.Option
