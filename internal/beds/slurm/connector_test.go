@@ -62,14 +62,16 @@ func TestANodeThatBootsWhileItIsResumedComesBack(t *testing.T) {
 	c.drain("n1", ourReason)
 	c.power("off", "n1")
 	link, result := c.connect(), make(chan error, 1)
-	go func() {
-		result <- link.Dispatch(t.Context(), &knowledge.Action{Header: knowledge.Header{Name: knowledge.DoUncordon, Subject: "n1"}})
-	}()
+	uncordon := func() error {
+		return link.Dispatch(t.Context(), &knowledge.Action{Header: knowledge.Header{Name: knowledge.DoUncordon, Subject: "n1"}})
+	}
+	go func() { result <- uncordon() }()
 	rig.Await(t, "n1 is resumed", func() bool { return !strings.Contains(c.show("n1", "StateComplete"), "drain") })
 	c.run(filepath.Join(c.home, "resume"), "n1")
 
-	require.NoError(t, <-result)
-	assert.Contains(t, c.read("log/controller.log"), "n1 unexpectedly rebooted")
+	require.ErrorContains(t, <-result, "has only just booted")
+	// With an uptime of under a second, the one boot can by rounding pass for two.
+	rig.Await(t, "a retry succeeds", func() bool { return uncordon() == nil })
 	assert.Equal(t, "idle", c.show("n1", "StateComplete"))
 }
 

@@ -103,30 +103,18 @@ func (c *Cluster) uncordon(ctx context.Context, n *node) error {
 	}
 	c.resuming.Store(n.name, n.state)
 	defer c.resuming.Delete(n.name)
-	if err := c.resume(ctx, n); err != nil {
+	brief, cancel := context.WithTimeout(ctx, answerWithin)
+	defer cancel()
+	back := func(n *node) bool { return !n.ourDrain() && !n.has("not_responding") && n.base != "down" }
+	if err := c.change(brief, n, back, "State=RESUME"); err != nil {
 		return cmp.Or(c.drainAgain(ctx, n.name), err)
 	}
 	return nil
 }
 
-// resume sends a second request if the node boots during the first. That happens when Slurm had yet
-// to miss it, and unless ReturnToService is 2 the node would stay down.
-func (c *Cluster) resume(ctx context.Context, n *node) error {
-	ctx, cancel := context.WithTimeout(ctx, answerWithin)
-	defer cancel()
-	back := func(n *node) bool { return !n.ourDrain() && !n.has("not_responding") && n.base != "down" }
-	err := c.change(ctx, n, back, "State=RESUME")
-	if err == nil {
-		return nil
-	}
-	if n, unread := c.readNode(ctx, n.name); unread == nil && n.rebooted() {
-		return c.change(ctx, n, back, "State=RESUME")
-	}
-	return err
-}
-
-// drainAgain takes back a resume that has left a node silent, or down for its boot. Slurm needs
-// minutes to notice that a node has gone off, and without the loop's drain nothing would wake it.
+// drainAgain takes back a resume, since only the loop's drain has a node woken or resumed again.
+// Slurm needs minutes to notice that a node has gone off. One that boots before it was missed is
+// set down, unless ReturnToService is 2.
 func (c *Cluster) drainAgain(ctx context.Context, name string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), redrainWithin)
 	defer cancel()

@@ -93,15 +93,12 @@ func TestANodeThatIsOffKeepsItsDrain(t *testing.T) {
 func TestANodeThatBootsWhileItIsResumedIsNotLeftDown(t *testing.T) {
 	const resume = "NodeName=n1 State=RESUME"
 	rebooted := nodeIn("n1", "down", "Reason", "Node unexpectedly rebooted")
-	s := changing(ours("idle+drain"), rebooted, nodeIn("n1", "idle"))
-	require.NoError(t, dispatch(t, s.cluster(), knowledge.DoUncordon, "n1"))
-	assert.Equal(t, []string{resume, resume}, s.updates)
-
-	s = changing(ours("idle+drain"), rebooted) // it boots over and over
+	s := changing(ours("idle+drain"), rebooted, ours("down+drain"), nodeIn("n1", "idle"))
 	err := dispatch(t, s.cluster(), knowledge.DoUncordon, "n1")
 	require.ErrorContains(t, err, "stays drained")
 	require.NotErrorIs(t, err, loop.ErrPermanent)
-	assert.Equal(t, []string{resume, resume, drain}, s.updates)
+	require.NoError(t, dispatch(t, s.cluster(), knowledge.DoUncordon, "n1"))
+	assert.Equal(t, []string{resume, drain, resume}, s.updates)
 
 	s = changing(ours("idle+drain"), nodeIn("n1", "down", "Reason", "bad DIMM"))
 	require.ErrorContains(t, dispatch(t, s.cluster(), knowledge.DoUncordon, "n1"), "bad DIMM")
