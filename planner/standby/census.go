@@ -1,6 +1,7 @@
 package standby
 
 import (
+	"slices"
 	"time"
 
 	"github.com/mapek-project/mapek/knowledge"
@@ -15,6 +16,8 @@ type census struct {
 	free int
 	// held are busy nodes to wake. awake and asleep are the spare ones.
 	held, awake, asleep []*node
+	// lingering counts those at the head of asleep, which are still on and so need no boot.
+	lingering int
 	// wanted is how many spare nodes the waiting jobs could use now. It is 0 with a scheduler
 	// that gives jobs sleeping nodes by itself.
 	wanted int
@@ -77,10 +80,13 @@ func (c *census) add(n *node) {
 		}
 	case up:
 		c.awake = append(c.awake, n)
-	case n.canWake() && n.UnwakeableUntil.IsZero():
-		c.asleep = append(c.asleep, n)
-	default:
+	case !n.canWake():
 		return
+	case !n.UnwakeableUntil.IsZero(): // a job that needs it too keeps its other nodes meanwhile
+	case n.lingers():
+		c.asleep, c.lingering = slices.Insert(c.asleep, c.lingering, n), c.lingering+1
+	default:
+		c.asleep = append(c.asleep, n)
 	}
 	c.free += free
 }

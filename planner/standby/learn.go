@@ -24,7 +24,7 @@ func (s *strategy) Learn(record knowledge.Record, view *knowledge.View) {
 	case *knowledge.Facts:
 		for _, fact := range body.Hosts {
 			if n := s.nodes[fact.Name]; n != nil {
-				n.describe(view)
+				n.describe(view, record.Time)
 			}
 		}
 		for _, fact := range body.Nodes {
@@ -37,9 +37,11 @@ func (s *strategy) Learn(record knowledge.Record, view *knowledge.View) {
 			s.closeReport(fact, record.Time)
 		}
 	case *knowledge.Action:
-		if n := s.nodes[body.Subject]; n != nil && body.State != knowledge.Waiting && body.State != knowledge.Started {
-			n.endStep(body, record.Time)
-			n.describe(view)
+		if n := s.nodes[body.Subject]; n != nil && body.State != knowledge.Waiting {
+			if body.State != knowledge.Started {
+				n.endStep(body, record.Time)
+			}
+			n.describe(view, record.Time)
 		}
 	case *knowledge.Outcome:
 		if body.State == knowledge.Rejected {
@@ -47,7 +49,7 @@ func (s *strategy) Learn(record knowledge.Record, view *knowledge.View) {
 		}
 	case *knowledge.Effectors, *knowledge.RuleSet, *knowledge.Command: // other limits or labels, or nodes that are no longer set aside
 		for _, n := range s.nodes {
-			n.describe(view)
+			n.describe(view, record.Time)
 		}
 	}
 }
@@ -94,7 +96,7 @@ func (s *strategy) learnNode(fact knowledge.NodeFact, view *knowledge.View, now 
 			n.pool.recount()
 		}
 		n.pool, p.Nodes = p, append(p.Nodes, n)
-		n.describe(view)
+		n.describe(view, now)
 	}
 	n.take(fact.Taken, now)
 }

@@ -10,6 +10,10 @@ import (
 
 func named(names ...string) knowledge.Selector { return knowledge.Selector{Names: names} }
 
+func waitingFor(cores int) fact {
+	return knowledge.JobFact{Name: "j", Queue: "q", State: knowledge.JobWaiting, Cores: cores}
+}
+
 func TestAWaitingJobGetsANodeThatMayBeWoken(t *testing.T) {
 	drained := knowledge.HostFact{Name: "n1", Labels: map[string]string{knowledge.LabelDrained: "bad DIMM"}}
 	s := &script{safety: knowledge.Safety{
@@ -41,4 +45,28 @@ func TestNoJobWaitsForTheApprovalOfSwitchingOff(t *testing.T) {
 	s := &script{safety: knowledge.Safety{Modes: []knowledge.ModeLimit{{Mode: knowledge.ModeApprove, Actions: []string{knowledge.DoPowerOff}}}}}
 	s.then(1, append(pool(off, on), taken("n1", 2), job(knowledge.JobStarting), queue)...).run(t, builtin(t, "idle-timeout", "15m", "0s"))
 	assert.Equal(t, []string{"0s power_on n1"}, s.performed)
+}
+
+func TestANodeThatHasYetToGoOffIsKeptBeforeAnotherIsBooted(t *testing.T) {
+	for name, safety := range map[string]knowledge.Safety{
+		"budget":   {Budgets: []knowledge.Budget{{KeepOn: 1}}},
+		"approval": {Modes: []knowledge.ModeLimit{{Mode: knowledge.ModeApprove, Actions: []string{knowledge.DoPowerOff}}}},
+	} {
+		s := (&script{safety: safety}).then(1, append(pool(off, off, on), queue)...).then(3, queue).
+			then(2, waitingFor(8), queue).run(t, builtin(t, "idle-timeout", "15m", "1m"))
+		assert.Equal(t, []string{"2m0s power_on n1"}, s.performed, name)
+		assert.Contains(t, s.reasons, "a later plan needs n3", name)
+	}
+}
+
+func TestAWaitingJobDoesNotGetANodeThatIsAboutToRest(t *testing.T) {
+	s := &script{safety: knowledge.Safety{Budgets: []knowledge.Budget{{LeastOff: 100}}}}
+	s.then(1, append(pool(on, off), queue)...).then(4, queue).then(1, waitingFor(4), queue).run(t, builtin(t, "idle-timeout", "15m", "2m"))
+	assert.Equal(t, []string{"2m0s power_off n1", "2m30s power_on n2"}, s.performed)
+}
+
+func TestAJobThatWaitsForANodeToRestKeepsItsOtherNodes(t *testing.T) {
+	s := &script{safety: knowledge.Safety{Budgets: []knowledge.Budget{{LeastOff: 120}}}}
+	s.then(1, append(pool(on, off), waitingFor(8), queue)...).then(5, waitingFor(8), queue).run(t, builtin(t, "idle-timeout", "15m", "1m"))
+	assert.Equal(t, []string{"2m0s power_on n2"}, s.performed)
 }

@@ -32,7 +32,7 @@ type node struct {
 	UnwakeableUntil time.Time `json:"unwakeable_until,omitzero"`
 }
 
-func (n *node) describe(view *knowledge.View) {
+func (n *node) describe(view *knowledge.View, now time.Time) {
 	host, safety := view.Host(n.Name), view.Safety()
 	n.pool.recount()
 	if host == nil || host.Hardware == nil || host.State == "" || host.State == knowledge.HostFailed || safety.LeftAlone(host) != "" {
@@ -41,6 +41,11 @@ func (n *node) describe(view *knowledge.View) {
 	}
 	n.Host, n.On, n.Protected = host, host.State == knowledge.HostOn, safety.Protects(host.Name, host.Labels)
 	n.Up = n.On || host.State == knowledge.HostBooting
+	if host.Sleep == knowledge.SleepAsked && (n.On || host.State == knowledge.HostStopping) { // its rest is still to come
+		stopped := *host
+		stopped.State, stopped.Since = knowledge.HostOff, now
+		host = &stopped
+	}
 	n.UnwakeableUntil, _ = safety.Resting(host)
 	if until := n.Missed.Add(setAsideFor); host.SetAside != "" && until.After(n.UnwakeableUntil) {
 		n.UnwakeableUntil = until
@@ -78,6 +83,9 @@ func (n *node) willBeUp() bool {
 	}
 	return n.Up
 }
+
+// lingers picks a node that is to go off, while a limit or an approval holds that back.
+func (n *node) lingers() bool { return n.On && !n.willBeUp() && n.Host.Sleep == "" }
 
 func (n *node) canSleep() bool {
 	return n.On && n.Step == "" && !n.Protected && n.RestUntil.IsZero() && n.UnwakeableUntil.IsZero()
