@@ -46,7 +46,7 @@ func hostShows(host *knowledge.Host, step *knowledge.Step) bool {
 	case knowledge.DoPowerOn:
 		return host.State == knowledge.HostOn
 	case knowledge.DoPowerOff:
-		return host.State == knowledge.HostOff
+		return host.State == knowledge.HostOff || host.State == knowledge.HostBooting // a scheduler may wake it at once
 	case knowledge.DoCordon, knowledge.DoUncordon:
 		return host.Cordoned() == (step.Do == knowledge.DoCordon)
 	default:

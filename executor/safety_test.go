@@ -266,6 +266,15 @@ func TestAnEffectCountsOnceASensorShowsIt(t *testing.T) {
 	assert.Equal(t, knowledge.HostOn, b.view.Host("b").State)
 }
 
+// Slurm boots a node for a waiting job as soon as it has stopped, between two surveys.
+func TestAHostThatIsBootingAgainHasBeenSwitchedOff(t *testing.T) {
+	b := guarded(t, knowledge.ModeAct, knowledge.Safety{Confirm: true})
+	b.power(0, off, "b")
+	b.done(1, "b")
+	assert.Empty(t, b.report(10, knowledge.HostStopping, "b"))
+	assert.Equal(t, []string{"b done", "p0b done"}, b.report(20, knowledge.HostBooting, "b"))
+}
+
 func TestAFailedPlanIsUndoneInReverse(t *testing.T) {
 	undoable := func(id knowledge.ID, subject string, after ...knowledge.ID) knowledge.Step {
 		s := step(id, "do", subject, after...)
