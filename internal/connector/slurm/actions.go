@@ -56,6 +56,7 @@ func (c *Cluster) SwitchOff(ctx context.Context, name string, cut func(context.C
 			return err
 		}
 	}
+	c.cuts.Store(name, time.Now())
 	return cut(ctx)
 }
 

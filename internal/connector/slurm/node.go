@@ -30,6 +30,8 @@ type node struct {
 	// taken counts the cores that jobs hold, or need it awake for.
 	taken     int
 	protected bool
+	// cutAt is when the loop switched it off, or 0 if that is long ago.
+	cutAt time.Time
 	// reservations are those that close the whole node to other jobs.
 	reservations []period
 }

@@ -33,6 +33,8 @@ type Cluster struct {
 	switches bool
 	// resuming holds, by name, the earlier [state] of each node that is being uncordoned.
 	resuming sync.Map
+	// cuts holds, by name, the time of each recent power_off. A restart may lose it.
+	cuts sync.Map
 
 	mu sync.Mutex
 	// waits is only a refinement of the next survey, which a restart may lose.

@@ -30,9 +30,11 @@ func (c *Cluster) Survey(ctx context.Context) (*connector.Survey, error) {
 		return nil, err
 	}
 	survey := &connector.Survey{Jobs: p.activeJobs()}
+	c.recallCuts(p)
 	t := newTrial(p, c.waits)
 	survey.Jobs = append(survey.Jobs, t.placeAll()...)
 	c.waits = t.waits
+	c.forgetCuts(p)
 	for _, n := range p.nodes {
 		survey.Nodes = append(survey.Nodes, n.report())
 	}

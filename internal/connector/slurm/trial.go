@@ -20,6 +20,7 @@ const (
 type trial struct {
 	*picture
 	// nodes are those that are busy, then those that are awake, then those that sleep.
+	// Those that have just been switched off come last.
 	nodes         []*node
 	kinds         map[string]*kind
 	before, waits map[string]wait
@@ -37,7 +38,7 @@ func newTrial(p *picture, before map[string]wait) *trial {
 		}
 	}
 	nodes := slices.DeleteFunc(slices.Clone(p.nodes), func(n *node) bool { return n.takenOver() != "" || n.power() == knowledge.HostFailed })
-	slices.SortStableFunc(nodes, func(a, b *node) int { return cmp.Compare(rank(a), rank(b)) })
+	slices.SortStableFunc(nodes, func(a, b *node) int { return cmp.Or(a.cutAt.Compare(b.cutAt), cmp.Compare(rank(a), rank(b))) })
 	return &trial{picture: p, nodes: nodes, kinds: map[string]*kind{}, before: before, waits: map[string]wait{}}
 }
 

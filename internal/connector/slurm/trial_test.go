@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -149,6 +150,26 @@ func TestAJobWhoseNodeDoesNotWakeGetsAnother(t *testing.T) {
 		c := (&standIn{nodes: []fields{asleep("n1"), asleep("n2"), asleep("n3")}, jobs: []fields{pending("1", 1)}}).cluster()
 		assert.Equal(t, "n1", toWake(after(t, c, 0)))
 		assert.Equal(t, "n1 n2", toWake(after(t, c, wakeWithin)))
+	})
+}
+
+func TestAJobWakesLastANodeThatHasJustBeenSwitchedOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &standIn{nodes: []fields{ours("idle+drain"), asleep("n2")}}
+		c := s.cluster()
+		require.NoError(t, c.SwitchOff(t.Context(), "n1", func(context.Context) error { return nil }))
+		wakesAfter := func(wait time.Duration, jobs ...fields) string {
+			s.jobs = jobs
+			return toWake(after(t, c, wait))
+		}
+		assert.Equal(t, "n2", wakesAfter(0, pending("1", 1)), "Slurm has yet to miss n1")
+		s.nodes[0] = asleep("n1")
+		assert.Empty(t, wakesAfter(time.Minute))
+		assert.Equal(t, "n1 n2", wakesAfter(0, pending("2", 32)))
+		assert.Equal(t, "n2", wakesAfter(time.Minute, pending("3", 1)))
+		assert.Equal(t, "n2", wakesAfter(restsFor-time.Minute, pending("3", 1)), "it keeps the node that is booting for it")
+		assert.Empty(t, wakesAfter(0))
+		assert.Equal(t, "n1", wakesAfter(0, pending("4", 1)))
 	})
 }
 
