@@ -110,7 +110,7 @@ func (e *Executor) limitOnShrinking(s *step, host *knowledge.Host) limit {
 }
 
 func (e *Executor) overBudget(budget *knowledge.Budget, g group, host *knowledge.Host, booked bool) limit {
-	if !booked && host.Sleep == "" {
+	if !booked && host.Sleep == "" && !host.Cordoned() {
 		g.staying, g.capacity = g.staying-1, g.capacity-size(host)
 	}
 	switch rested := host.Since.Add(budget.LeastOn.Duration()); {

@@ -91,8 +91,8 @@ func (e *Executor) tally(g *group, host *knowledge.Host, blind bool) {
 		used = max(used, float64(e.view.Occupancy(host.Name).Cores)/float64(host.Hardware.Cores))
 	}
 	g.demand += used * size(host)
-	// A host whose switching off is in doubt may go at any moment.
-	if !leaving && host.Sleep == "" && e.view.Safety().LeftAlone(host) == "" {
+	// A host whose switching off is in doubt may go at any moment, and a cordoned one takes no work.
+	if !leaving && host.Sleep == "" && !host.Cordoned() && e.view.Safety().LeftAlone(host) == "" {
 		g.staying, g.capacity = g.staying+1, g.capacity+size(host)
 	}
 }

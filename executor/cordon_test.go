@@ -151,3 +151,31 @@ func TestWakeAllAlsoWakesAHostThatAFailedPowerOffBringsDownLater(t *testing.T) {
 		assert.Equal(t, want, planned, "someone else switched off a")
 	}
 }
+
+func TestAnEmptiedHostThatIsKeptAsSpareIsGivenBack(t *testing.T) {
+	b := newBench(t).withScheduler(0, knowledge.Safety{Expiry: 3600, Budgets: []knowledge.Budget{{Name: "all", KeepOn: 1}}})
+	b.startEmptying()
+	b.report(1, knowledge.HostFailed, "b")
+	assert.Contains(t, b.done(2, "evict"), `sleep waiting: budget "all" keeps 1 on`)
+	assert.Empty(t, b.tick(60))
+	assert.Contains(t, b.tick(62), `sleep dropped: it has waited for 1m: budget "all" keeps 1 on`)
+	assert.Equal(t, []string{"a"}, b.lifted())
+}
+
+func TestAPauseKeepsAnEmptiedHostCordoned(t *testing.T) {
+	b := newBench(t).withScheduler(0, knowledge.Safety{Expiry: 3600})
+	b.startEmptying()
+	b.order(1, knowledge.OrderPause, "")
+	b.done(2, "evict")
+	assert.Empty(t, b.tick(7200))
+}
+
+func TestAHostThatHasWokenIsNoSpareUntilItIsOpen(t *testing.T) {
+	b := newBench(t).withScheduler(0, knowledge.Safety{Budgets: []knowledge.Budget{{Name: "all", KeepOn: 2}}})
+	b.send(0, &knowledge.Facts{Hosts: []knowledge.HostFact{{Name: "c", Labels: map[string]string{knowledge.LabelCordoned: "true"}}}})
+	b.send(0, plan("p", step("cordon", knowledge.DoCordon, "b"), step("sleep", off, "b", "cordon")))
+	b.send(1, plan("q", step("wake", on, "c"), step("open", knowledge.DoUncordon, "c", "wake")))
+	assert.Equal(t, []string{"wake done", "open started"}, b.done(2, "wake"), "the work that it woke for is not counted yet either")
+	b.done(3, "open")
+	assert.Equal(t, []string{"cordon started"}, b.tick(60))
+}

@@ -77,8 +77,25 @@ func (e *Executor) isOpen(window knowledge.Window) bool {
 	return opensOn(local) && window.From <= minute || opensOn(local.AddDate(0, 0, -1)) && minute < window.To
 }
 
-// hold makes a step wait, and says why whenever that changes. Switching off an empty host never
-// goes out of date, so only other steps expire.
+// cordonedWait is how long an empty host may stand cordoned while a limit keeps it on.
+const cordonedWait knowledge.Seconds = 60
+
+// patience returns how long a step may be held, or 0 for ever. Switching off an empty host never
+// goes out of date, but under its cordon the host is of no use to anyone.
+func (e *Executor) patience(s *step) knowledge.Seconds {
+	switch {
+	case s.Undoes || s.run.plan.Ordered:
+		return 0
+	case s.Do != knowledge.DoPowerOff:
+		return e.view.Safety().Expiry
+	case e.view.Host(s.Subject).Cordoned() && e.view.Paused() == nil:
+		return cordonedWait
+	default:
+		return 0
+	}
+}
+
+// hold makes a step wait, and says why whenever that changes.
 func (e *Executor) hold(s *step, why limit) {
 	if s.Phase != held {
 		if len(e.held) == cap(e.held) {
@@ -86,7 +103,7 @@ func (e *Executor) hold(s *step, why limit) {
 		}
 		s.Phase, s.HeldSince, e.held = held, e.now, append(e.held, s)
 	}
-	if patience := e.view.Safety().Expiry; patience > 0 && s.Do != knowledge.DoPowerOff && !s.Undoes && !s.run.plan.Ordered {
+	if patience := e.patience(s); patience > 0 {
 		expiry := s.HeldSince.Add(patience.Duration())
 		if !expiry.After(e.now) {
 			e.finish(s, knowledge.Dropped, fmt.Sprintf("it has waited for %s: %s", span(patience), why.reason))
