@@ -134,6 +134,22 @@ func (s *survey) bookRunningPlans() {
 		}
 	}
 	s.bookPower(power)
+	s.withholdUnapproved()
+}
+
+// withholdUnapproved keeps work from waiting for a host whose wake is part of a plan to switch
+// another off. Nobody is in a hurry to approve that.
+func (s *survey) withholdUnapproved() {
+	for plan := range s.view.Awaiting() {
+		if !slices.ContainsFunc(plan.Steps, func(step knowledge.Step) bool { return step.Do == knowledge.DoPowerOff }) {
+			continue
+		}
+		for _, step := range plan.Steps {
+			if host := s.hosts[step.Subject]; host != nil && step.Do == knowledge.DoPowerOn {
+				host.Unusable = cmp.Or(host.Unusable, "the plan that would wake it awaits approval")
+			}
+		}
+	}
 }
 
 func (s *survey) bookMove(step *knowledge.Step) {

@@ -26,7 +26,7 @@ func (p *packer) emptyAll() error {
 	for _, goal := range goals {
 		n, expected := goal.host, goal.host.leaving || len(goal.host.Tasks) == 0 || p.power.exceeded()
 		var err error
-		switch reason := mustStay(n); {
+		switch reason := p.mustStay(n); {
 		case !n.On:
 			p.Decline(goal.Goal, alreadyOff)
 		case reason != "":
@@ -46,9 +46,14 @@ func (p *packer) emptyAll() error {
 }
 
 // mustStay returns why a host cannot be emptied now, or "".
-func mustStay(n *node) string {
+func (p *packer) mustStay(n *node) string {
 	if n.Protected {
 		return "it is protected"
+	}
+	if row := p.View.Host(n.Name); row.State == knowledge.HostOn && !p.power.exceeded() {
+		if until, reason := p.View.Safety().Resting(row); until.After(p.Now) {
+			return "it could not be woken again, as " + reason
+		}
 	}
 	if i := slices.IndexFunc(n.Tasks, func(task *simbridge.Task) bool { return task.Pinned != "" }); i >= 0 {
 		return fmt.Sprintf("%s stays, as %s", n.Tasks[i].Name, n.Tasks[i].Pinned)
@@ -68,7 +73,7 @@ func (p *packer) markSurplus(goals []hostGoal) {
 	hosts := float64(len(staying))
 	for _, goal := range goals {
 		n := goal.host
-		if !n.used || n.leaving || mustStay(n) != "" {
+		if !n.used || n.leaving || p.mustStay(n) != "" || p.isDeadEnd(n, staying) {
 			continue
 		}
 		margins := knowledge.MIPS(p.margin * math.Sqrt((hosts-1)*all.Variance))
@@ -77,6 +82,14 @@ func (p *packer) markSurplus(goals []hostGoal) {
 		}
 		n.leaving, capacity, freeMemory, hosts = true, capacity-n.capacity, freeMemory-memoryOf(n), hosts-1
 	}
+}
+
+// isDeadEnd picks a host with a pod that none of the staying hosts admits. Sums do not see node
+// pools, and would mark all the hosts of one. The look is too slow for a large cluster.
+func (p *packer) isDeadEnd(n *node, staying []*node) bool {
+	return p.View.Names(knowledge.DoEvict) && len(staying) <= maxTargets && slices.ContainsFunc(n.Tasks, func(task *simbridge.Task) bool {
+		return !slices.ContainsFunc(staying, func(other *node) bool { return !other.leaving && other.Admits(task) == nil })
+	})
 }
 
 func memoryOf(n *node) float64 {
@@ -153,8 +166,9 @@ func (p *packer) vacate(n *node, leaving []*simbridge.Task, spare *node, targets
 }
 
 // economise looks for moves that pay although the host stays on, as where power curves differ.
+// A scheduler would put those tasks straight back, since only a host that is to go off is cordoned.
 func (p *packer) economise(n *node) []simbridge.Candidate {
-	if n.searched || n.leaving || p.searches >= maxSearches {
+	if n.searched || n.leaving || p.searches >= maxSearches || p.View.Names(knowledge.DoEvict) {
 		return nil
 	}
 	return p.spread(n)

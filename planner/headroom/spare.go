@@ -47,9 +47,20 @@ func (p *packer) spares(kinds int, labelsMatter bool, suits func(*node) bool) (f
 		if !labelsMatter {
 			kind = kind[:min(len(kind), maxTargets)]
 		}
-		if first := slices.IndexFunc(kind, func(n *node) bool { return !n.used && p.power.allows(n.Host) && suits(n) }); first >= 0 {
+		if first := slices.IndexFunc(kind, func(n *node) bool { return !n.used && p.power.allows(n.Host) && suits(n) && !p.willRest(n) }); first >= 0 {
 			found = append(found, kind[first])
 		}
 	}
 	return found
+}
+
+// willRest picks a host on its way down, which a budget is going to keep off for a while.
+func (p *packer) willRest(n *node) bool {
+	row := *p.View.Host(n.Name)
+	if row.Sleep != knowledge.SleepAsked || row.State == knowledge.HostOff {
+		return false
+	}
+	row.State, row.Since = knowledge.HostOff, p.Now
+	until, _ := p.View.Safety().Resting(&row)
+	return until.After(p.Now)
 }
