@@ -88,7 +88,7 @@ func (e *Executor) limitOnShrinking(s *step, host *knowledge.Host) limit {
 		return window
 	}
 	c, holder := e.takeCensus(), e.Shrinking[host.Name]
-	switch destination := e.blindDestination(s.run, c); {
+	switch destination := e.blindDestination(s.run, host, c); {
 	case holder != "" && holder != s.run.plan.ID:
 		return limit{reason: "another plan is switching off " + host.Name}
 	case e.lacksSample(host, c):

@@ -36,7 +36,10 @@ func (e *Executor) isBlind(host *knowledge.Host, c *census) bool {
 }
 
 // blindDestination returns a running host without data to which the rest of a plan moves a task, or "".
-func (e *Executor) blindDestination(r *run, c *census) string {
+func (e *Executor) blindDestination(r *run, from *knowledge.Host, c *census) string {
+	if e.view.Occupancy(from.Name).Tasks == 0 {
+		return "" // one plan may switch off a thousand empty hosts
+	}
 	for s := range e.steps(r) {
 		name, _ := s.With.Get("host").Text()
 		arrives := s.Do == knowledge.DoMigrate || s.Do == knowledge.DoInstall || s.Do == knowledge.DoEvict
