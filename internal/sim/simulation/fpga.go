@@ -105,7 +105,7 @@ func checkFPGAOnly(s *Scenario, settings Settings) error {
 	switch {
 	case s.Workload != syntheticFPGA && (settings.Arrivals != "" || settings.Gap != 0):
 		return errors.New("--arrivals and --arrival-gap are for the workload " + syntheticFPGA)
-	case s.Kind != fpgaTasks && len(s.Cluster.Hosts) == 0:
+	case s.Kind != fpgaTasks && s.Cluster != nil && len(s.Cluster.Hosts) == 0:
 		return fmt.Errorf("the cluster %s has only FPGA nodes, so its workload must be %s, "+
 			"or a CSV with the columns arrival, duration, and configuration or area; %s is neither",
 			s.Cluster.Name, syntheticFPGA, s.Workload)

@@ -40,5 +40,10 @@ func (k *Kind) Strategies() []string {
 }
 
 func kindOf(workload string, columns map[string]string) *Kind {
+	for _, kind := range kinds {
+		if kind.claims != nil && kind.claims(workload) {
+			return kind
+		}
+	}
 	return kinds[slices.IndexFunc(kinds, func(k *Kind) bool { return k.accepts(workload, columns) })]
 }

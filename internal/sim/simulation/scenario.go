@@ -5,15 +5,16 @@
 package simulation
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/csvtable"
 	"github.com/mapek-project/mapek/internal/energy/tariff"
 	"github.com/mapek-project/mapek/internal/sim/fleet"
+	"github.com/mapek-project/mapek/internal/sim/site"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/planner"
@@ -39,12 +40,27 @@ type Kind struct {
 	// accepts is given the headers that the user chose for some roles.
 	accepts func(path string, columns map[string]string) bool
 	load    func(source) (loaded, error)
+	// claims, if set, is asked before any kind's accepts. It is for files that another kind would
+	// take by their ending, such as JSON.
+	claims func(path string) bool
+	// joins says that load reads all of source.paths as one history.
+	joins bool
+	// listsHosts, if set, reports whether a file describes hosts and no work. readHosts reads such files.
+	listsHosts func(path string) bool
+	readHosts  func(paths []string) (site.Inventory, error)
 }
 
 // source is a workload to be read.
 type source struct {
 	Settings
-	path string
+	// paths are the files of the work, sorted, and path is the first. Only a kind that joins has several.
+	path  string
+	paths []string
+	// hostPaths are the files of hosts alone, and hosts what they describe.
+	hostPaths []string
+	hosts     []site.Host
+	// cluster is the one that the user described in a cluster file or chose by name, or else nil.
+	cluster *cluster.Spec
 	// columns has the headers that the user chose for the workload, by role.
 	columns map[string]string
 }
@@ -62,6 +78,12 @@ type loaded struct {
 	begin    starter
 	span     tariff.Span
 	warnings []string
+	// hosts are those that the workload describes, if any. They replace source.hosts, so a loader
+	// that gets both merges them.
+	hosts       []site.Host
+	assumptions []site.Assumption
+	// moment says that the files show one moment, which the workload holds for its whole span.
+	moment bool
 }
 
 // starter begins a fresh run of a loaded workload. Several may be called at once.
@@ -119,6 +141,13 @@ type Scenario struct {
 	Cluster  *cluster.Spec
 	// Warnings tell the user what was read but is left out.
 	Warnings []string
+	// Hosts are what the files say of the machines, if anything, even if the cluster was given.
+	Hosts []site.Host
+	// Low and High are the cluster under other guesses at its power. They are nil unless it was worked out.
+	Low, High   *cluster.Spec
+	Assumptions []site.Assumption
+	// Moment says that the files show one moment, and no stretch of time.
+	Moment bool
 
 	governor string
 	limits   Limits
@@ -129,36 +158,40 @@ type Scenario struct {
 
 // Load reads a workload of any kind, and the files that the settings name.
 func Load(path string, settings Settings) (*Scenario, error) {
-	if err := checkUnambiguous(path); err != nil {
-		return nil, err
-	}
-	columns, tariffColumns, err := csvtable.SplitColumns(settings.Columns, path, settings.Prices)
+	return LoadHistory([]string{path}, settings)
+}
+
+// LoadHistory reads one workload from several files, in any order. Some may describe hosts alone.
+func LoadHistory(paths []string, settings Settings) (*Scenario, error) {
+	from, err := sortFiles(paths, settings)
 	if err != nil {
 		return nil, err
 	}
-	kind := settings.Kind
-	if kind == nil {
-		kind = kindOf(path, columns)
-	}
-	s := &Scenario{Kind: kind, Workload: path, governor: settings.Governor, limits: settings.Limits}
-	if err := s.loadCluster(settings); err != nil {
-		return nil, err
-	}
-	kind = s.Kind
-	if settings.Governor != "" && kind != usageTraces {
-		return nil, fmt.Errorf("--governor is for usage traces, and does not apply to %s", kind.Name)
-	}
-	if settings.Jobs != 0 && kind != batchLogs {
-		return nil, fmt.Errorf("--jobs is for batch logs, and %s is not one", path)
-	}
-	if err := checkFPGAOnly(s, settings); err != nil {
-		return nil, err
-	}
-	workload, err := kind.load(source{settings, path, columns})
+	var tariffColumns map[string]string
+	from.columns, tariffColumns, err = csvtable.SplitColumns(settings.Columns, from.path, settings.Prices)
 	if err != nil {
+		return nil, err
+	}
+	s := &Scenario{Workload: strings.Join(from.paths, ", "), governor: settings.Governor, limits: settings.Limits}
+	s.Kind, err = from.kind()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.readCluster(&from); err != nil {
+		return nil, err
+	}
+	if err := s.checkSettings(settings); err != nil {
+		return nil, err
+	}
+	workload, err := s.Kind.load(from)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.settleCluster(from, workload); err != nil {
 		return nil, err
 	}
 	s.begin = workload.begin
+	s.Moment = workload.moment
 	s.common.start = fleet.DefaultStart()
 	s.dated.start = startOf(workload.span.Origin)
 	s.Warnings = slices.Clone(workload.warnings)
@@ -168,28 +201,13 @@ func Load(path string, settings Settings) (*Scenario, error) {
 	return s, nil
 }
 
-// loadCluster also checks that the cluster has a scheduler if the workload is pods, and only then.
-func (s *Scenario) loadCluster(settings Settings) (err error) {
-	const key = `"scheduler: ` + cluster.Kubernetes + `"`
-	name := cmp.Or(settings.Cluster, s.Kind.cluster)
-	if name == "" {
-		return fmt.Errorf("%s lists pods, which need --cluster FILE with %s", s.Workload, key)
+// checkSettings refuses those that are for another kind of workload.
+func (s *Scenario) checkSettings(settings Settings) error {
+	if settings.Governor != "" && s.Kind != usageTraces {
+		return fmt.Errorf("--governor is for usage traces, and does not apply to %s", s.Kind.Name)
 	}
-	s.Cluster, err = cluster.Load(name)
-	if err != nil {
-		return err
+	if settings.Jobs != 0 && s.Kind != batchLogs {
+		return fmt.Errorf("--jobs is for batch logs, and %s is not one", s.Workload)
 	}
-	runsPods := s.Cluster.Scheduler == cluster.Kubernetes
-	switch {
-	case runsPods == (s.Kind == pods):
-		return nil
-	case !runsPods:
-		return fmt.Errorf("%s lists pods, so the cluster %s must say %s", s.Workload, name, key)
-	case s.Kind == usageTraces && s.Workload != generated:
-		s.Kind = pods // it was only what was left, and the reader of pods can say what is missing
-		return nil
-	default:
-		return fmt.Errorf("the cluster %s says %s, so its workload must be a CSV of pods, not %s",
-			name, key, s.Kind.Name)
-	}
+	return checkFPGAOnly(s, settings)
 }
