@@ -1,9 +1,9 @@
-// Package promquery asks Prometheus, or a server with its API, for an instant vector.
+// Package promquery asks Prometheus, or a server with its API, for the present or for a period.
 package promquery
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,10 +15,14 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/mapek-project/mapek/internal/base/endpoint"
+	"github.com/mapek-project/mapek/internal/base/promjson"
 	"github.com/mapek-project/mapek/internal/base/secret"
 )
 
-const queryPath = "/api/v1/query"
+const (
+	queryPath = "/api/v1/query"
+	rangePath = "/api/v1/query_range"
+)
 
 // MaxAnswer bounds an answer, in bytes.
 const MaxAnswer = 32 << 20
@@ -34,74 +38,85 @@ type Sample struct {
 	At time.Time
 }
 
-type queryAnswer struct {
-	Status, Error string
-	Warnings      []string
-	Data          struct {
-		ResultType model.ValueType
-		Result     json.RawMessage
-	}
-}
-
-// Ask returns each series of an instant query.
+// Ask returns each series of an instant query. It leaves the stamps out, since they are only the
+// time of the query.
 func Ask(ctx context.Context, client *endpoint.Client, query string) ([]Sample, error) {
-	var secrets secret.Keeper
-	request, err := client.Request(ctx, &secrets, http.MethodPost, []byte(url.Values{"query": {query}}.Encode()))
+	var samples []Sample
+	got, err := call(ctx, client, queryPath, url.Values{"query": {query}}, func(series promjson.Series) error {
+		for _, point := range series.Points {
+			samples = append(samples, Sample{Labels: series.Labels, Value: point.Value})
+		}
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	request.URL.Path = strings.TrimSuffix(strings.TrimSuffix(request.URL.Path, "/"), queryPath) + queryPath
+	if got.resultType != model.ValVector.String() && got.resultType != model.ValScalar.String() {
+		return nil, fmt.Errorf("the query gives a %.20s, and must give one number for each series", got.resultType)
+	}
+	return samples, nil
+}
+
+// answer is a whole and successful answer.
+type answer struct {
+	text       []byte
+	resultType string
+}
+
+// refusal is an answer that has no result. Its words hold no secret.
+type refusal struct {
+	status int
+	// reason is empty unless the server gave one.
+	reason string
+}
+
+func (r refusal) Error() string {
+	if r.reason == "" {
+		return "the server answered " + endpoint.Status(r.status)
+	}
+	return "the query failed: " + r.reason
+}
+
+// call sends one query, and hands over the series of its answer. They count only if it succeeds.
+func call(
+	ctx context.Context, client *endpoint.Client, path string, form url.Values, each func(promjson.Series) error,
+) (answer, error) {
+	var secrets secret.Keeper
+	request, err := client.Request(ctx, &secrets, http.MethodPost, []byte(form.Encode()))
+	if err != nil {
+		return answer{}, err
+	}
+	request.URL.Path = basePath(request.URL.Path) + path
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	status, text, err := Fetch(client, request)
 	if err != nil {
-		return nil, err
+		return answer{}, err
 	}
-	var answer queryAnswer
-	err = json.Unmarshal(text, &answer)
+	summary, err := promjson.Read(bytes.NewReader(text), each)
+	failure, failed := errors.AsType[*promjson.QueryError](err)
 	switch {
-	case err == nil && answer.Status == "error":
-		return nil, errors.New("the query failed: " + secrets.Excerpt(answer.Error))
+	case failed:
+		return answer{}, refusal{status, secrets.Excerpt(failure.Message)}
 	case status != http.StatusOK:
-		return nil, errors.New("the server answered " + endpoint.Status(status))
-	case err != nil || answer.Status != "success":
-		return nil, errors.New("the answer is not that of Prometheus's API")
+		return answer{}, refusal{status: status}
+	case errors.Is(err, promjson.ErrNotAnswer), err == nil && summary.ResultType == "":
+		return answer{}, promjson.ErrNotAnswer // the details quote the text, which could repeat a secret
+	case err != nil:
+		return answer{}, err
 	}
-	for _, warning := range answer.Warnings {
+	for _, warning := range summary.Warnings {
 		// Remarks on the query itself begin so. Any other may say that a store was out of reach.
 		if !strings.HasPrefix(warning, "PromQL ") {
-			return nil, errors.New("the answer may be partial: " + secrets.Excerpt(warning))
+			return answer{}, errors.New("the answer may be partial: " + secrets.Excerpt(warning))
 		}
 	}
-	return answer.samples()
+	return answer{text, secrets.Excerpt(summary.ResultType)}, nil
 }
 
-// samples leaves the stamps out, since they are only the time of the query.
-func (a *queryAnswer) samples() ([]Sample, error) {
-	// A native histogram has no value, which must not pass for 0.
-	var vector []struct {
-		Metric model.Metric
-		Value  *model.SamplePair
-	}
-	switch a.Data.ResultType {
-	case model.ValScalar:
-		var scalar model.SamplePair
-		err := json.Unmarshal(a.Data.Result, &scalar)
-		return []Sample{{Value: float64(scalar.Value)}}, err
-	case model.ValVector:
-		if err := json.Unmarshal(a.Data.Result, &vector); err != nil {
-			return nil, err
-		}
-	default:
-		return nil, fmt.Errorf("the query gives a %v, and must give one number for each series", a.Data.ResultType)
-	}
-	var samples []Sample
-	for _, sample := range vector {
-		if sample.Value == nil {
-			return nil, errors.New("the query gives histograms, and must give one number for each series")
-		}
-		samples = append(samples, Sample{Labels: sample.Metric, Value: float64(sample.Value.Value)})
-	}
-	return samples, nil
+// basePath returns the path under which the API lies, from an address that may name a part of the API.
+func basePath(path string) string {
+	path = strings.TrimSuffix(path, "/")
+	return strings.TrimSuffix(strings.TrimSuffix(path, rangePath), queryPath)
 }
 
 // Fetch returns the status and the body of an answer.
