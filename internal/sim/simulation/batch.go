@@ -52,7 +52,7 @@ func loadBatch(from source) (loaded, error) {
 	if err != nil {
 		return loaded{}, err
 	}
-	read := loaded{span: tariff.Span{Origin: log.Origin}}
+	read := loaded{jobs: log, span: tariff.Span{Origin: log.Origin}}
 	for _, job := range log.Jobs {
 		read.span.To = max(read.span.To, job.Submit-log.Jobs[0].Submit+job.Runtime)
 	}

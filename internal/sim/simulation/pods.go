@@ -48,7 +48,8 @@ func loadPods(from source) (loaded, error) {
 		cluster, err := podsim.NewWorld(s.cluster, list.Pods, podsim.Options{Options: s.options, Actions: s.actions})
 		return podWorld{cluster}, err
 	}
-	return loaded{begin: begin, span: tariff.Span{Origin: list.Origin, To: list.Length}, warnings: list.Warnings}, nil
+	span := tariff.Span{Origin: list.Origin, To: list.Length}
+	return loaded{begin: begin, span: span, warnings: list.Warnings, pods: list.Pods}, nil
 }
 
 type podWorld struct{ *podsim.World }

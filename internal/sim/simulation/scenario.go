@@ -13,12 +13,15 @@ import (
 
 	"github.com/mapek-project/mapek/internal/base/csvtable"
 	"github.com/mapek-project/mapek/internal/energy/tariff"
+	"github.com/mapek-project/mapek/internal/sim/batchsim"
 	"github.com/mapek-project/mapek/internal/sim/fleet"
+	"github.com/mapek-project/mapek/internal/sim/podsim"
 	"github.com/mapek-project/mapek/internal/sim/site"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/planner"
 	"github.com/mapek-project/mapek/simbridge/cluster"
+	"github.com/mapek-project/mapek/simbridge/workload"
 )
 
 // kinds are asked in turn whether a workload is theirs. The last takes whatever is left.
@@ -84,6 +87,10 @@ type loaded struct {
 	assumptions []site.Assumption
 	// moment says that the files show one moment, which the workload holds for its whole span.
 	moment bool
+	// One of these is the work itself, by which a cluster is sized if nothing describes one.
+	jobs  *batchsim.Log
+	pods  []podsim.Pod
+	usage *workload.Workload
 }
 
 // starter begins a fresh run of a loaded workload. Several may be called at once.

@@ -60,7 +60,7 @@ func loadUsage(from source) (loaded, error) {
 		cluster, err := plant.New(s.cluster, load, options)
 		return &usageWorld{Plant: cluster}, err
 	}
-	return loaded{begin: begin, span: spanOfUsage(load), warnings: load.Warnings}, nil
+	return loaded{begin: begin, span: spanOfUsage(load), warnings: load.Warnings, usage: load}, nil
 }
 
 func readUsage(from source) (*workload.Workload, error) {
