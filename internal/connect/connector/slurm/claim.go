@@ -3,6 +3,7 @@ package slurm
 import (
 	"time"
 
+	"github.com/mapek-project/mapek/internal/base/slurmtext"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -60,9 +61,9 @@ func (w *wait) review(closed, size int, now time.Time) {
 	case w.since.IsZero() || closed != w.closed:
 		w.woke, w.closed, w.since = w.woke || closed > 0, closed, now
 	case closed > 0 && waited >= wakeWithin:
-		w.extra, w.since = min(w.extra+closed, maxHosts), now
+		w.extra, w.since = min(w.extra+closed, slurmtext.MaxHosts), now
 	case closed == 0 && waited >= startWithin:
-		*w = wait{since: now, extra: min(2*w.extra+size, maxHosts)}
+		*w = wait{since: now, extra: min(2*w.extra+size, slurmtext.MaxHosts)}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mapek-project/mapek/internal/base/slurmtext"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -20,7 +21,7 @@ func (c *Cluster) readSettings(ctx context.Context) (settings, error) {
 	s := settings{}
 	for line := range strings.Lines(text) {
 		if key, value, ok := strings.Cut(line, "="); ok {
-			s[strings.TrimSpace(key)] = unlessUnset(strings.TrimSpace(value))
+			s[strings.TrimSpace(key)] = slurmtext.UnlessUnset(strings.TrimSpace(value))
 		}
 	}
 	if _, whole := s["SuspendTimeout"]; !whole { // in their order, it follows all that are used
@@ -31,7 +32,7 @@ func (c *Cluster) readSettings(ctx context.Context) (settings, error) {
 
 // seconds reads a value such as "300 sec". NONE and INFINITE are 0.
 func (s settings) seconds(key string) int {
-	seconds, _ := parseCount(strings.TrimSuffix(s[key], " sec"))
+	seconds, _ := slurmtext.ParseCount(strings.TrimSuffix(s[key], " sec"))
 	return seconds
 }
 
@@ -56,22 +57,22 @@ func (s settings) jobColumns() []string {
 // protect marks the nodes that Slurm is told never to suspend. It returns the names there that
 // are no node's.
 func (s settings) protect(nodes map[string]*node) (unknown []string, err error) {
-	parts := splitList(s["SuspendExcParts"])
+	parts := slurmtext.SplitList(s["SuspendExcParts"])
 	// The loop leaves a node in one of these states alone, unless the state is its own doing.
-	states := slices.DeleteFunc(splitList(strings.ToLower(s["SuspendExcStates"])), func(state string) bool {
+	states := slices.DeleteFunc(slurmtext.SplitList(strings.ToLower(s["SuspendExcStates"])), func(state string) bool {
 		return state == "drain" || state == "not_responding"
 	})
 	for _, n := range nodes {
 		excepted := slices.ContainsFunc(n.partitions, func(p *partition) bool { return slices.Contains(parts, p.name) })
 		n.protected = n.protected || excepted || n.has(states...)
 	}
-	for _, item := range splitList(s["SuspendExcNodes"]) {
+	for _, item := range slurmtext.SplitList(s["SuspendExcNodes"]) {
 		list, count, counted := strings.Cut(item, ":")
-		names, err := expandHosts(list)
+		names, err := slurmtext.ExpandHosts(list)
 		if err != nil {
 			return nil, fmt.Errorf("SuspendExcNodes %.100q: %w", item, err)
 		}
-		keep, _ := parseCount(count)
+		keep, _ := slurmtext.ParseCount(count)
 		for _, name := range names {
 			switch n := nodes[name]; {
 			case n == nil:

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/mapek-project/mapek/internal/base/slurmtext"
 )
 
 // forever is how long a job with no limit is taken to run, as in Slurm.
@@ -37,35 +39,38 @@ func parseDemand(r *row) demand {
 		partitions:   r.text("Partition"),
 		reservations: r.text("Reservation"),
 		nodes:        1,
-		total:        resources{cores: field(r, "NumCPUs", parseLeast), generic: genericOfJob(r.text("tres-per-job"))},
-		least:        resources{generic: genericOfJob(r.text("tres-per-node"))},
-		wholeNodes:   exclusive == "NODE",
-		allMemory:    r.text("MinMemory") == "0" && r.text("mem-per-tres") == "",
-		ownNodes:     exclusive == "USER" || exclusive == "MCS" || exclusive == "TOPO",
-		constraint:   r.text("Feature"),
-		required:     r.text("ReqNodes"),
-		limit:        field(r, "TimeLimit", parseLimit),
+		total: resources{
+			cores:   field(r, "NumCPUs", parseLeast),
+			generic: slurmtext.GenericOfJob(r.text("tres-per-job")),
+		},
+		least:      resources{generic: slurmtext.GenericOfJob(r.text("tres-per-node"))},
+		wholeNodes: exclusive == "NODE",
+		allMemory:  r.text("MinMemory") == "0" && r.text("mem-per-tres") == "",
+		ownNodes:   exclusive == "USER" || exclusive == "MCS" || exclusive == "TOPO",
+		constraint: r.text("Feature"),
+		required:   r.text("ReqNodes"),
+		limit:      field(r, "TimeLimit", parseLimit),
 	}
 	// MinMemory may be for a core or a node, and NumNodes the least or the most. The totals are plain.
 	// One user's absurd request must not fail the survey, so what cannot be read asks for nothing.
-	d.least.megabytes, _ = parseMegabytes(r.text("MinMemory"))
-	for _, item := range splitList(r.text("tres-alloc")) {
+	d.least.megabytes, _ = slurmtext.ParseMegabytes(r.text("MinMemory"))
+	for _, item := range slurmtext.SplitList(r.text("tres-alloc")) {
 		switch name, amount, _ := strings.Cut(item, "="); {
 		case name == "mem" && (d.least.megabytes > 0 || r.text("mem-per-tres") != ""):
-			d.total.megabytes, _ = parseMegabytes(amount)
+			d.total.megabytes, _ = slurmtext.ParseMegabytes(amount)
 		case name == "node":
-			nodes, _ := parseAmount(amount)
+			nodes, _ := slurmtext.ParseAmount(amount)
 			d.nodes = max(nodes, 1)
 		}
 	}
-	leastCores, _ := parseCount(r.text("MinCpus"))
+	leastCores, _ := slurmtext.ParseCount(r.text("MinCpus"))
 	d.least.cores = max(leastCores, 1)
 	d.total.cores = max(d.total.cores, d.nodes)
 	for name := range d.total.generic {
 		d.least.raise(name, 1)
 	}
-	tasks, _ := parseCount(r.text("NumTasks"))
-	for name, count := range genericOfJob(r.text("tres-per-task")) {
+	tasks, _ := slurmtext.ParseCount(r.text("NumTasks"))
+	for name, count := range slurmtext.GenericOfJob(r.text("tres-per-task")) {
 		d.least.raise(name, count)
 		d.total.raise(name, count*tasks)
 	}
@@ -97,7 +102,7 @@ func (d *demand) suits(n *node, now time.Time) bool {
 
 // inReservation reports whether the job asks for it, alone or as one of several.
 func (d *demand) inReservation(r *reservation) bool {
-	return d.reservations != "" && slices.Contains(splitList(d.reservations), r.name)
+	return d.reservations != "" && slices.Contains(slurmtext.SplitList(d.reservations), r.name)
 }
 
 // partitionOn returns one through which the job may use a node, or nil.

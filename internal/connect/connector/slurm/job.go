@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/mapek-project/mapek/internal/base/slurmtext"
 )
 
 var jobColumns = []string{
@@ -39,7 +41,7 @@ func (c *Cluster) readJobs(ctx context.Context, columns []string, args ...string
 		j := &job{
 			id: r.text("JobID"), array: r.text("ArrayJobID"), tasks: r.text("ArrayTaskID"), group: r.text("HetJobID"),
 			state: r.text("State"), reason: r.text("Reason"), inSeveral: strings.Contains(r.text("Partition"), ","),
-			held: field(r, "NodeList", expandHosts), demand: parseDemand(r),
+			held: field(r, "NodeList", slurmtext.ExpandHosts), demand: parseDemand(r),
 		}
 		// Until the scheduler has looked at a new job, its reason tells only of the nodes.
 		if eligible, _ := strconv.ParseInt(r.text("EligibleTime"), 10, 64); eligible > time.Now().Unix() {
@@ -78,7 +80,7 @@ func (c *Cluster) readExclusions(ctx context.Context, jobs []*job) error {
 	lists := map[string]string{}
 	for line := range strings.Lines(text) {
 		id, list, _ := strings.Cut(strings.TrimSpace(line), " ")
-		lists[id] = unlessUnset(list)
+		lists[id] = slurmtext.UnlessUnset(list)
 	}
 	for _, j := range jobs {
 		j.excluded = lists[j.id]
@@ -107,16 +109,16 @@ func parseLimit(text string) (limit time.Duration, err error) {
 // expandTasks lists the first indices of "1,4-100:2%5" that may start beside those that are active.
 func expandTasks(tasks string, active, most int) (indices []string) {
 	tasks, throttle, _ := strings.Cut(tasks, "%")
-	if atOnce, _ := parseCount(throttle); atOnce > 0 {
+	if atOnce, _ := slurmtext.ParseCount(throttle); atOnce > 0 {
 		most = min(most, atOnce-active)
 	}
 	for item := range strings.SplitSeq(tasks, ",") {
 		item, stepText, _ := strings.Cut(item, ":")
-		first, last, err := parseRange(item)
+		first, last, err := slurmtext.ParseRange(item)
 		if err != nil { // the controller abridges a very long list
 			break
 		}
-		step, _ := parseCount(stepText)
+		step, _ := slurmtext.ParseCount(stepText)
 		for index := first; index <= last && len(indices) < most; index += cmp.Or(step, 1) {
 			indices = append(indices, strconv.Itoa(index))
 		}

@@ -3,6 +3,8 @@ package slurm
 import (
 	"slices"
 	"time"
+
+	"github.com/mapek-project/mapek/internal/base/slurmtext"
 )
 
 // kind is where the jobs that have one demand can go.
@@ -53,7 +55,7 @@ func newKind(d demand, nodes []*node, now time.Time) *kind {
 
 // hostSet is empty for a list that cannot be read, which then constrains nothing.
 func hostSet(list string) map[string]bool {
-	names, _ := expandHosts(list)
+	names, _ := slurmtext.ExpandHosts(list)
 	return setOf(names)
 }
 

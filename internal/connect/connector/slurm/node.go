@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/mapek-project/mapek/internal/base/slurmtext"
 )
 
 var nodeColumns = []string{
@@ -64,11 +66,19 @@ func parseNode(r *row) *node {
 	n := &node{
 		name:     r.text("NodeList"),
 		state:    parseState(r.text("StateComplete"), r.text("Reason"), r.text("Version") != ""),
-		features: splitList(r.text("Features")),
-		weight:   field(r, "Weight", parseCount),
-		capacity: resources{cores.total, field(r, "Memory", parseCount), genericOnNode(r.text("Gres"))},
-		used:     resources{cores.allocated, field(r, "AllocMem", parseCount), genericOnNode(r.text("GresUsed"))},
-		load:     -1,
+		features: slurmtext.SplitList(r.text("Features")),
+		weight:   field(r, "Weight", slurmtext.ParseCount),
+		capacity: resources{
+			cores.total,
+			field(r, "Memory", slurmtext.ParseCount),
+			slurmtext.GenericOnNode(r.text("Gres")),
+		},
+		used: resources{
+			cores.allocated,
+			field(r, "AllocMem", slurmtext.ParseCount),
+			slurmtext.GenericOnNode(r.text("GresUsed")),
+		},
+		load: -1,
 	}
 	if load, err := strconv.ParseFloat(r.text("CPUsLoad"), 64); err == nil {
 		n.load = load
@@ -85,8 +95,8 @@ type coreCounts struct{ allocated, total int }
 // parseCores reads "allocated/idle/other/total".
 func parseCores(text string) (coreCounts, error) {
 	parts := strings.Split(text, "/")
-	allocated, err := parseCount(parts[0])
-	total, _ := parseCount(parts[len(parts)-1])
+	allocated, err := slurmtext.ParseCount(parts[0])
+	total, _ := slurmtext.ParseCount(parts[len(parts)-1])
 	if len(parts) != 4 || err != nil || total == 0 {
 		return coreCounts{}, errors.New("it is not four counts of cores")
 	}
@@ -100,10 +110,10 @@ func (c *Cluster) deductSpecialised(ctx context.Context, nodes map[string]*node)
 	if err != nil {
 		return err
 	}
-	err = parseRecords(text, "NodeName", func(r record) error {
-		cores, errCores := parseCount(r.value("CPUEfctv"))
-		megabytes, errMemory := parseCount(r.value("MemSpecLimit"))
-		if n := nodes[r.value("NodeName")]; n != nil {
+	err = parseRecords(text, "NodeName", func(r slurmtext.Record) error {
+		cores, errCores := slurmtext.ParseCount(r.Value("CPUEfctv"))
+		megabytes, errMemory := slurmtext.ParseCount(r.Value("MemSpecLimit"))
+		if n := nodes[r.Value("NodeName")]; n != nil {
 			n.capacity.cores = cmp.Or(cores, n.capacity.cores)
 			n.capacity.megabytes = max(n.capacity.megabytes-megabytes, 0)
 		}

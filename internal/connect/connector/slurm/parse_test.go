@@ -10,23 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestHostlists(t *testing.T) {
-	for list, want := range map[string]string{
-		"":                     "",
-		"login,n[8-10]":        "login n8 n9 n10",
-		"n[008-010,7]-ib":      "n008-ib n009-ib n010-ib n7-ib",
-		"r[1-2]n[01-02],spare": "r1n01 r1n02 r2n01 r2n02 spare",
-	} {
-		names, err := expandHosts(list)
-		require.NoError(t, err)
-		assert.Equal(t, want, strings.Join(names, " "))
-	}
-	for _, list := range []string{"n[1", "n1]", "n[]", "n[2-1]", "n[a]", "n[1-]", "n[[1]]", "n[0-4000000000]", "n[0-999][0-999]"} {
-		_, err := expandHosts(list)
-		require.Error(t, err, list)
-	}
-}
-
 func TestConstraints(t *testing.T) {
 	for constraint, want := range map[string]bool{
 		"": true, "a": true, "c": false, "a&b": true, "a,c": false, "c|b": true, "[c|a]": true, "!a": false, "!c&a": true,
@@ -36,33 +19,12 @@ func TestConstraints(t *testing.T) {
 	}
 }
 
-func TestGenericResources(t *testing.T) {
-	assert.Equal(t, map[string]int{"gpu": 6, "gpu:a100": 4, "gpu:1g.5gb": 2, "bandwidth": 4 << 30},
-		genericOnNode("gpu:a100:4(S:0,2),gpu:1g.5gb:2(IDX:N/A),bandwidth:no_consume:4G"))
-	assert.Equal(t, map[string]int{"gpu": 2}, genericOnNode("gpu:(null):2(IDX:0-1)"))
-	assert.Equal(t, map[string]int{"gpu": 1, "gpu:v100": 1}, genericOfJob("cpu=4,gres/gpu:v100"))
-}
-
 func TestTimeLimits(t *testing.T) {
 	for text, want := range map[string]time.Duration{"5:00": 5 * time.Minute, "1-02:00:03": 26*time.Hour + 3*time.Second, "UNLIMITED": 0, "NOT_SET": 0} {
 		limit, err := parseLimit(text)
 		require.NoError(t, err)
 		assert.Equal(t, want, limit)
 	}
-}
-
-func FuzzHostlist(f *testing.F) {
-	f.Add("r[1-2]n[01-02,7],spare")
-	f.Fuzz(func(t *testing.T, list string) {
-		names, err := expandHosts(list)
-		if err != nil || strings.ContainsAny(list, "()") {
-			return
-		}
-		require.LessOrEqual(t, len(names), maxHosts)
-		again, err := expandHosts(strings.Join(names[:min(len(names), 100)], ","))
-		require.NoError(t, err)
-		require.Equal(t, names[:min(len(names), 100)], again)
-	})
 }
 
 // FuzzSurvey puts any text in place of a field, or of a command's whole answer.

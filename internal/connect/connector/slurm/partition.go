@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/mapek-project/mapek/internal/base/slurmtext"
 )
 
 type partition struct {
@@ -32,12 +34,12 @@ func parsePartition(r *row) *partition {
 		maxTime:     field(r, "Time", parseLimit),
 		wholeNodes:  r.text("OverSubscribe") == "EXCLUSIVE",
 		preemptable: parsePreemptable(r.text("PreemptMode")),
-		tier:        field(r, "PriorityTier", parseCount),
+		tier:        field(r, "PriorityTier", slurmtext.ParseCount),
 	}
 	p.name, p.isDefault = strings.CutSuffix(r.text("Partition"), "*")
-	p.maxCores, _ = parseCount(r.text("MaxCPUsPerNode")) // or UNLIMITED
+	p.maxCores, _ = slurmtext.ParseCount(r.text("MaxCPUsPerNode")) // or UNLIMITED
 	size, unbounded := strings.CutSuffix(r.text("Size"), "-infinite")
-	p.minNodes, p.maxNodes, _ = parseRange(size)
+	p.minNodes, p.maxNodes, _ = slurmtext.ParseRange(size)
 	if unbounded {
 		p.maxNodes = 0
 	}
@@ -63,9 +65,9 @@ func (c *Cluster) readWholeNodePartitions(ctx context.Context, p *picture) error
 	if err != nil {
 		return err
 	}
-	err = parseRecords(text, "PartitionName", func(r record) error {
-		if part := p.partitions[r.value("PartitionName")]; part != nil {
-			part.wholeNodes = r.value("Exclusive") == "NODE" || r.value("Exclusive") == "TOPO"
+	err = parseRecords(text, "PartitionName", func(r slurmtext.Record) error {
+		if part := p.partitions[r.Value("PartitionName")]; part != nil {
+			part.wholeNodes = r.Value("Exclusive") == "NODE" || r.Value("Exclusive") == "TOPO"
 		}
 		return nil
 	})
@@ -117,7 +119,7 @@ func (j *job) dropShortPartitions(partitions map[string]*partition) {
 	if !j.inSeveral {
 		return
 	}
-	longEnough := slices.DeleteFunc(splitList(j.partitions), func(name string) bool {
+	longEnough := slices.DeleteFunc(slurmtext.SplitList(j.partitions), func(name string) bool {
 		p := partitions[name]
 		return p != nil && p.maxTime > 0 && j.limit > p.maxTime
 	})

@@ -3,6 +3,8 @@ package slurm
 import (
 	"slices"
 	"strings"
+
+	"github.com/mapek-project/mapek/internal/base/slurmtext"
 )
 
 // preemptsAcrossDrains reports whether Slurm would preempt a job rather than wait for a sleeping node.
@@ -19,7 +21,7 @@ func (s settings) preempts(high, low *partition) bool {
 
 // parsePreemptable reads a partition's PreemptMode, such as "GANG,SUSPEND".
 func parsePreemptable(mode string) bool {
-	return slices.ContainsFunc(splitList(mode), func(word string) bool {
+	return slices.ContainsFunc(slurmtext.SplitList(mode), func(word string) bool {
 		return word == "CANCEL" || word == "REQUEUE" || word == "SUSPEND"
 	})
 }

@@ -3,14 +3,13 @@ package slurm
 import (
 	"fmt"
 	"strings"
-)
 
-// record is a line of `scontrol --oneliner show`, which is made of words such as "NodeCnt=3".
-type record string
+	"github.com/mapek-project/mapek/internal/base/slurmtext"
+)
 
 // parseRecords calls visit with each line that begins with a key, which names the record.
 // Other lines continue a comment or a reason.
-func parseRecords(text, key string, visit func(record) error) error {
+func parseRecords(text, key string, visit func(slurmtext.Record) error) error {
 	if !strings.HasPrefix(text, key+"=") || !strings.HasSuffix(text, "\n") {
 		return errCut
 	}
@@ -18,17 +17,10 @@ func parseRecords(text, key string, visit func(record) error) error {
 		if !strings.HasPrefix(line, key+"=") {
 			continue
 		}
-		r := record(" " + line)
+		r := slurmtext.Record(line)
 		if err := visit(r); err != nil {
-			return fmt.Errorf("%s=%.100s: %w", key, r.value(key), err)
+			return fmt.Errorf("%s=%.100s: %w", key, r.Value(key), err)
 		}
 	}
 	return nil
-}
-
-// value returns that of the first word with a key, since free text comes last. It is empty if not set.
-func (r record) value(key string) string {
-	_, rest, _ := strings.Cut(string(r), " "+key+"=")
-	value, _, _ := strings.Cut(rest, " ")
-	return unlessUnset(strings.TrimSpace(value))
 }

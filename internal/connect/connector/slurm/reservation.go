@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/mapek-project/mapek/internal/base/slurmtext"
 )
 
 type reservation struct {
@@ -45,20 +47,20 @@ func parseReservations(text string) (reservations []*reservation, err error) {
 	if strings.HasPrefix(text, "No reservations") {
 		return nil, nil
 	}
-	err = parseRecords(text, "ReservationName", func(r record) error {
-		start, errStart := strconv.ParseInt(r.value("StartTime"), 10, 64)
-		end, errEnd := strconv.ParseInt(r.value("EndTime"), 10, 64)
-		nodes, errNodes := expandHosts(r.value("Nodes"))
-		count, errCount := parseCount(r.value("NodeCnt"))
+	err = parseRecords(text, "ReservationName", func(r slurmtext.Record) error {
+		start, errStart := strconv.ParseInt(r.Value("StartTime"), 10, 64)
+		end, errEnd := strconv.ParseInt(r.Value("EndTime"), 10, 64)
+		nodes, errNodes := slurmtext.ExpandHosts(r.Value("Nodes"))
+		count, errCount := slurmtext.ParseCount(r.Value("NodeCnt"))
 		reservations = append(reservations, &reservation{
-			name:      r.value("ReservationName"),
+			name:      r.Value("ReservationName"),
 			period:    period{time.Unix(start, 0), time.Unix(end, 0)},
 			nodes:     nodes,
-			flags:     splitList(r.value("Flags")),
-			partial:   r.value("CoreIDs") != "",
+			flags:     slurmtext.SplitList(r.Value("Flags")),
+			partial:   r.Value("CoreIDs") != "",
 			count:     count,
-			partition: r.value("PartitionName"),
-			features:  r.value("Features"),
+			partition: r.Value("PartitionName"),
+			features:  r.Value("Features"),
 		})
 		return errors.Join(errStart, errEnd, errNodes, errCount)
 	})

@@ -59,7 +59,7 @@ func (s Settings) Open(options connector.Options) (connector.Connector, error) {
 			return nil, err
 		}
 	}
-	env := environment(s.Conf)
+	env := Environment(s.Conf)
 	run := func(ctx context.Context, name string, args ...string) (string, error) {
 		out := connector.Answer{LimitMiB: maxAnswerMiB}
 		program := endpoint.Program{Path: filepath.Join(s.Programs, name)}
@@ -79,9 +79,9 @@ func (s Settings) Open(options connector.Options) (connector.Connector, error) {
 	}, nil
 }
 
-// environment pins the formats. A program inherits none of the variables, such as SINFO_PARTITION
+// Environment pins the formats. A program inherits none of the variables, such as SINFO_PARTITION
 // or SQUEUE_USERS, that would hide a part of the cluster.
-func environment(conf string) []string {
+func Environment(conf string) []string {
 	env := []string{"LC_ALL=C", "SLURM_TIME_FORMAT=%s", "SLURM_BITSTR_LEN=0"}
 	for _, name := range []string{"SLURM_CONF", "SLURM_CONF_SERVER", "LD_LIBRARY_PATH"} {
 		if value, set := os.LookupEnv(name); set {

@@ -1,12 +1,12 @@
 package slurm
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
+
+	"github.com/mapek-project/mapek/internal/base/slurmtext"
 )
 
 // These are ASCII's separators of units and records, since a reason may hold bars and newlines.
@@ -65,16 +65,9 @@ func parseTable(text string, columns []string, visit func(*row)) error {
 // text is empty for a field that is not set.
 func (r *row) text(column string) string {
 	if i, asked := r.columns[column]; asked {
-		return unlessUnset(strings.TrimSpace(r.fields[i]))
+		return slurmtext.UnlessUnset(strings.TrimSpace(r.fields[i]))
 	}
 	return ""
-}
-
-func unlessUnset(value string) string {
-	if value == "(null)" || value == "N/A" || value == "n/a" {
-		return ""
-	}
-	return value
 }
 
 // field parses a column. A failure fails the table.
@@ -86,17 +79,8 @@ func field[T any](r *row, column string, parse func(string) (T, error)) T {
 	return value
 }
 
-// parseCount reads a number that is small enough for sums and products. None is 0.
-func parseCount(text string) (int, error) {
-	count, err := strconv.ParseUint(cmp.Or(text, "0"), 10, 32)
-	if err != nil {
-		return 0, errors.New("it is no count")
-	}
-	return int(count), nil
-}
-
 // parseLeast reads a count, or the lower end of a range of them.
 func parseLeast(text string) (int, error) {
 	least, _, _ := strings.Cut(text, "-")
-	return parseCount(least)
+	return slurmtext.ParseCount(least)
 }

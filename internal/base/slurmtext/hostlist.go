@@ -1,20 +1,21 @@
-package slurm
+package slurmtext
 
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 )
 
-// maxHosts bounds the names in one hostlist.
-const maxHosts = 1 << 18
+// MaxHosts bounds the names in one hostlist.
+const MaxHosts = 1 << 18
 
-var errTooManyHosts = fmt.Errorf("it names more than %d nodes", maxHosts)
+var errTooManyHosts = fmt.Errorf("it names more than %d nodes", MaxHosts)
 
-// expandHosts lists the names in a hostlist, such as "rack[1-2]n[01-03,09],login".
-func expandHosts(list string) (names []string, err error) {
-	for _, item := range splitList(list) {
-		more, err := expandItem(item, maxHosts-len(names))
+// ExpandHosts lists the names in a hostlist, such as "rack[1-2]n[01-03,09],login".
+func ExpandHosts(list string) (names []string, err error) {
+	for _, item := range SplitList(list) {
+		more, err := expandItem(item, MaxHosts-len(names))
 		if err != nil {
 			return nil, err
 		}
@@ -23,8 +24,8 @@ func expandHosts(list string) (names []string, err error) {
 	return names, nil
 }
 
-// splitList cuts at the commas that are outside brackets and parentheses, and drops empty items.
-func splitList(list string) []string {
+// SplitList cuts at the commas that are outside brackets and parentheses, and drops empty items.
+func SplitList(list string) []string {
 	var items []string
 	depth, start := 0, 0
 	for i, r := range list + "," {
@@ -80,30 +81,31 @@ func expandItem(item string, most int) ([]string, error) {
 // expandRanges pads each number to the width of its range's first.
 func expandRanges(ranges string) (numbers []string, err error) {
 	for text := range strings.SplitSeq(ranges, ",") {
-		first, last, err := parseRange(text)
+		first, last, err := ParseRange(text)
 		if err != nil {
 			return nil, err
 		}
-		if len(numbers)+last-first >= maxHosts {
+		if len(numbers)+last-first >= MaxHosts {
 			return nil, errTooManyHosts
 		}
 		digits, _, _ := strings.Cut(text, "-")
 		for number := first; number <= last; number++ {
-			numbers = append(numbers, fmt.Sprintf("%0*d", len(digits), number))
+			written := strconv.Itoa(number)
+			numbers = append(numbers, strings.Repeat("0", max(len(digits)-len(written), 0))+written)
 		}
 	}
 	return numbers, nil
 }
 
-// parseRange reads "3" or "3-5".
-func parseRange(text string) (first, last int, err error) {
+// ParseRange reads "3" or "3-5".
+func ParseRange(text string) (first, last int, err error) {
 	const maxDigits = 20
 	from, to, isRange := strings.Cut(text, "-")
 	if !isRange {
 		to = from
 	}
-	first, errFirst := parseCount(from)
-	last, errLast := parseCount(to)
+	first, errFirst := ParseCount(from)
+	last, errLast := ParseCount(to)
 	if from == "" || to == "" || len(from) > maxDigits || errFirst != nil || errLast != nil || last < first {
 		return 0, 0, fmt.Errorf("%.40q is no range of numbers", text)
 	}
