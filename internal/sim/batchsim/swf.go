@@ -25,8 +25,8 @@ const (
 	maxNumber  = 1e9 // cores, or seconds: about thirty years
 	maxSubmit  = 4e9 // seconds, which leaves room for Unix times
 	swfColumns = 18
-	// defaultLimit is the requested time of a job that gives none.
-	defaultLimit = 24 * time.Hour
+	// DefaultLimit is the requested time of a job that gives none.
+	DefaultLimit = 24 * time.Hour
 )
 
 // Log is the jobs that were submitted to a cluster.
@@ -39,6 +39,8 @@ type Log struct {
 	Cores int
 	// Origin is when the first job was submitted.
 	Origin csvtable.Origin
+	// Pools, if there are any, divide the hosts and the jobs. Otherwise any job may run on any host.
+	Pools []Pool
 }
 
 // Job is one line of a log. Limit is the time that was requested, and Runtime what it took.
@@ -173,7 +175,7 @@ func (r *reader) job(fields []string) (err error) {
 	}
 	job := Job{
 		Cores: int(math.Ceil(max(cores, 0))), Submit: seconds(max(submit, -1)), Runtime: seconds(max(runtime, 0)),
-		Limit: defaultLimit,
+		Limit: DefaultLimit,
 	}
 	if limit > 0 {
 		job.Limit = seconds(min(limit, maxNumber)) // schedulers write "unlimited" as a huge number
