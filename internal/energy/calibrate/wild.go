@@ -120,3 +120,16 @@ func median(numbers []float64) float64 {
 	slices.Sort(numbers)
 	return numbers[(len(numbers)-1)/2]
 }
+
+// Plausible returns the samples that a machine could have drawn, as [Read] keeps those of a file.
+// A load above 1, such as a load average can give, counts as full.
+func Plausible(samples []Sample) []Sample {
+	var possible []Sample
+	for _, s := range samples {
+		if s.Load >= 0 && s.Watts >= minWatts && !isSentinel(s.Watts) {
+			possible = append(possible, Sample{min(s.Load, 1), s.Watts})
+		}
+	}
+	kept, _ := withoutWild(possible)
+	return kept
+}

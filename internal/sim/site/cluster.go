@@ -2,9 +2,21 @@ package site
 
 import (
 	"fmt"
+	"math"
+	"strings"
 
+	"github.com/mapek-project/mapek/internal/base/humantext"
+	"github.com/mapek-project/mapek/internal/energy/calibrate"
+	"github.com/mapek-project/mapek/internal/energy/typical"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/simbridge/cluster"
+)
+
+const (
+	// coreMIPS makes a MIPS a millicore, as it is in workloads and for the connectors.
+	coreMIPS knowledge.MIPS = 1000
+	// maxGPUs is what a chassis holds. A host that offers more shares each among several tasks.
+	maxGPUs = 16
 )
 
 // Models are the same hosts, in the same order, under three guesses at their power.
@@ -14,30 +26,114 @@ type Models struct {
 	Assumptions       []Assumption
 }
 
+// hostType is what like hosts have in common.
+type hostType struct {
+	typical.Machine
+	// memoryClass is the nearest power of two, since like hosts report slightly different amounts.
+	memoryClass int
+}
+
+// group is the hosts of one type. They share their readings.
+type group struct {
+	typical.Machine
+	hosts   []string
+	samples []calibrate.Sample
+	power   power
+}
+
 // Cluster turns hosts into a cluster of that name. The caller sets its scheduler.
 func Cluster(name string, hosts []Host) (Models, error) {
 	if len(hosts) == 0 {
 		return Models{}, fmt.Errorf("%s describes no host", name)
 	}
-	return Models{
-		Middle: specOf(name, hosts, 1), Low: specOf(name, hosts, 0.6), High: specOf(name, hosts, 1.5),
-		Assumptions: []Assumption{"A host draws 60 W and 2 W a core when idle, and 5 W more for each busy core."},
-	}, nil
+	groups, groupOf := groupHosts(hosts)
+	for _, g := range groups {
+		g.power = powerOf(g.Machine, g.samples)
+	}
+	spec := func(hardware func(curves typical.Range[knowledge.Curve]) knowledge.Hardware) *cluster.Spec {
+		return specOf(name, hosts, groupOf, hardware)
+	}
+	models := Models{
+		Low: spec(func(curves typical.Range[knowledge.Curve]) knowledge.Hardware {
+			return typical.Hardware(curves.Low, typical.OffWatts.Low)
+		}),
+		Middle: spec(func(curves typical.Range[knowledge.Curve]) knowledge.Hardware {
+			return typical.Hardware(curves.Middle, typical.OffWatts.Middle)
+		}),
+		High: spec(func(curves typical.Range[knowledge.Curve]) knowledge.Hardware {
+			return typical.Hardware(curves.High, typical.OffWatts.High)
+		}),
+		Assumptions: assumptions(groups),
+	}
+	if err := models.Middle.Validate(); err != nil {
+		return Models{}, fmt.Errorf("%s: %w", humantext.Printable(name), err)
+	}
+	return models, nil
 }
 
-func specOf(name string, hosts []Host, scale float64) *cluster.Spec {
-	spec := &cluster.Spec{Name: name, LiveMigration: true}
+// groupHosts returns the groups in the order of their first hosts, and the group of each host.
+func groupHosts(hosts []Host) (groups, groupOf []*group) {
+	byType := make(map[hostType]*group)
 	for _, host := range hosts {
-		idle := knowledge.Watts(scale * float64(60+2*host.Cores))
-		full := idle + knowledge.Watts(5*host.Cores)
-		hardware := &knowledge.Hardware{
-			Cores: host.Cores, CoreMIPS: 2500, Memory: host.MemoryMB, OffWatts: 10,
-			Frequencies: []knowledge.Frequency{{Speed: 1, Curve: knowledge.Curve{idle, full}}},
-			Boot:        knowledge.Transition{Duration: 180, Watts: idle},
-			Stop:        knowledge.Transition{Duration: 30, Watts: idle},
+		key := typeOf(host)
+		g := byType[key]
+		if g == nil {
+			g = &group{Machine: key.Machine}
+			byType[key] = g
+			groups = append(groups, g)
+		}
+		g.hosts = append(g.hosts, host.Name)
+		for _, reading := range host.Readings {
+			g.samples = append(g.samples, calibrate.Sample{Load: reading.Load, Watts: float64(reading.Watts)})
+		}
+		groupOf = append(groupOf, g)
+	}
+	return groups, groupOf
+}
+
+func typeOf(host Host) hostType {
+	return hostType{
+		Machine: typical.Machine{
+			CPUs: host.Cores, ThreadsPerCore: host.ThreadsPerCore, Year: host.Year, GPUs: gpusIn(host.Resources),
+		},
+		memoryClass: int(math.Round(math.Log2(float64(max(host.MemoryMB, 1))))),
+	}
+}
+
+// gpusIn counts the resources named like "gpu", "nvidia.com/gpu" or "gres/gpu:a100". Slurm lists
+// the same cards both with and without their model.
+func gpusIn(resources knowledge.Amounts) int {
+	var plain, byModel knowledge.Quantity
+	for _, amount := range resources {
+		name := amount.Resource[strings.LastIndex(amount.Resource, "/")+1:]
+		switch {
+		case name == "gpu":
+			plain += amount.Quantity
+		case strings.HasPrefix(name, "gpu:"):
+			byModel += amount.Quantity
+		}
+	}
+	return int(min(max(plain, byModel)/knowledge.Unit, maxGPUs))
+}
+
+func specOf(
+	name string, hosts []Host, groupOf []*group, hardwareOf func(typical.Range[knowledge.Curve]) knowledge.Hardware,
+) *cluster.Spec {
+	type key struct {
+		group  *group
+		memory knowledge.Megabytes
+	}
+	shared := make(map[key]*knowledge.Hardware)
+	spec := &cluster.Spec{Name: name, LiveMigration: true}
+	for i, host := range hosts {
+		like := key{groupOf[i], host.MemoryMB}
+		if shared[like] == nil {
+			hardware := hardwareOf(like.group.power.curves)
+			hardware.Cores, hardware.CoreMIPS, hardware.Memory = host.Cores, coreMIPS, host.MemoryMB
+			shared[like] = &hardware
 		}
 		spec.Hosts = append(spec.Hosts,
-			cluster.Host{Name: host.Name, Hardware: hardware, Labels: host.Labels, Resources: host.Resources})
+			cluster.Host{Name: host.Name, Hardware: shared[like], Labels: host.Labels, Resources: host.Resources})
 	}
 	return spec
 }

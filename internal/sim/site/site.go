@@ -13,6 +13,8 @@ type Host struct {
 	Name string
 	// Cores are those that the scheduler hands out, which may be hardware threads.
 	Cores int
+	// ThreadsPerCore is how many of those make one physical core, or 0 if that is unknown.
+	ThreadsPerCore int
 	// MemoryMB is 0 if it is unknown.
 	MemoryMB knowledge.Megabytes
 	// Resources are what it offers beside cores and memory, such as GPUs.

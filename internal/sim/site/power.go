@@ -1,0 +1,106 @@
+package site
+
+import (
+	"math"
+
+	"github.com/mapek-project/mapek/internal/energy/calibrate"
+	"github.com/mapek-project/mapek/internal/energy/typical"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+const (
+	// meterError is the least share by which readings are doubted. BMCs promise about that.
+	meterError = 0.05
+	// nearIdle is the highest load at which a reading says what an idle host draws.
+	nearIdle = 0.1
+	// leastSpan is the range of load that readings must cover to give a curve's slope.
+	leastSpan = 0.3
+)
+
+// basis says where a type's watts come from.
+type basis uint8
+
+const (
+	modelled basis = iota // no readings
+	anchored              // the model, moved to pass through readings that give no curve
+	fitted                // a curve through the readings
+)
+
+// power is what the hosts of one type draw.
+type power struct {
+	curves typical.Range[knowledge.Curve]
+	basis  basis
+	// readings counts those that were used, and dropped those that cannot be real.
+	readings, dropped int
+	// lowestLoad and highestLoad bound the loads of the readings.
+	lowestLoad, highestLoad float64
+}
+
+func powerOf(machine typical.Machine, readings []calibrate.Sample) power {
+	samples := calibrate.Plausible(readings)
+	p := power{curves: typical.Curves(machine), readings: len(samples), dropped: len(readings) - len(samples)}
+	if len(samples) == 0 {
+		return p
+	}
+	p.lowestLoad = 1
+	for _, s := range samples {
+		p.lowestLoad = min(p.lowestLoad, s.Load)
+		p.highestLoad = max(p.highestLoad, s.Load)
+	}
+	moved := []knowledge.Curve{
+		anchor(p.curves.Middle, samples), anchor(p.curves.Low, samples), anchor(p.curves.High, samples),
+	}
+	report, err := calibrate.Calibrate([]calibrate.Host{{Samples: samples}})
+	if err != nil || p.highestLoad-p.lowestLoad < leastSpan {
+		p.basis = anchored
+		p.curves = around(moved[0], meterError, moved)
+		return p
+	}
+	fit := report.Hosts[0]
+	if p.lowestLoad <= nearIdle {
+		moved = nil // the readings say what matters most, and need no second opinion
+	}
+	p.basis = fitted
+	p.curves = around(fit.Watts, min(max(fit.Curve.MeanPercent/100, meterError), 0.5), moved)
+	return p
+}
+
+// anchor moves a curve to pass through the mean of some readings. Near idle it is shifted, since
+// idle watts say little of what work adds. Elsewhere it is scaled, which keeps idle above 0.
+func anchor(curve knowledge.Curve, samples []calibrate.Sample) knowledge.Curve {
+	var load, watts float64
+	for _, s := range samples {
+		load += s.Load / float64(len(samples))
+		watts += s.Watts / float64(len(samples))
+	}
+	read, expected := knowledge.Watts(watts), curve.At(load)
+	moved := make(knowledge.Curve, len(curve))
+	for i, point := range curve {
+		if shifted := point + read - expected; load <= nearIdle && curve[0]+read > expected {
+			moved[i] = tenths(shifted)
+		} else {
+			moved[i] = tenths(point * read / expected)
+		}
+	}
+	return moved
+}
+
+// around returns a range that holds a curve and some others, each give or take a share.
+func around(middle knowledge.Curve, share float64, others []knowledge.Curve) typical.Range[knowledge.Curve] {
+	curves := typical.Range[knowledge.Curve]{Middle: middle}
+	for i, point := range middle {
+		low, high := point, point
+		for _, other := range others {
+			watts := other.At(float64(i) / float64(len(middle)-1))
+			low = min(low, watts)
+			high = max(high, watts)
+		}
+		curves.Low = append(curves.Low, tenths(low*knowledge.Watts(1-share)))
+		curves.High = append(curves.High, tenths(high*knowledge.Watts(1+share)))
+	}
+	return curves
+}
+
+func tenths(watts knowledge.Watts) knowledge.Watts {
+	return knowledge.Watts(math.Round(10*float64(watts)) / 10)
+}
