@@ -112,11 +112,12 @@ func hostsFor(spec *cluster.Spec, log *Log) ([]cluster.Host, error) {
 func (w *World) addQueue(described Queue) error {
 	q := &queue{name: described.Name, killAtLimit: described.KillAtLimit}
 	w.queues = append(w.queues, q)
-	for _, host := range described.Hosts {
+	for i, host := range described.Hosts {
 		n := &node{Host: fleet.Host{Name: host.Name, Hardware: host.Hardware, Labels: host.Labels}, queue: q}
-		q.nodes = append(q.nodes, n)
+		n.order = i
 		w.Add(n)
 	}
+	q.future = make([]Job, 0, len(described.Jobs))
 	for i, j := range described.Jobs {
 		if j.Cores < 1 || j.Runtime < 0 || j.Limit < 0 || i > 0 && j.Submit < described.Jobs[i-1].Submit {
 			return fmt.Errorf("job %d has no cores or a negative time, or is out of order", i+1)

@@ -1,7 +1,6 @@
 package batchsim
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"time"
@@ -27,8 +26,6 @@ type job struct {
 	expectedEnd time.Duration
 	// end is nil unless it runs.
 	end *fleet.Timer
-	// slot is its place among the active jobs.
-	slot int
 }
 
 // share is the cores that a job holds on one node.
@@ -50,7 +47,10 @@ func (w *World) submit(q *queue) {
 	for len(q.future) > 0 && q.future[0].Submit <= now {
 		w.submitted++
 		name := "job" + strconv.Itoa(w.submitted)
-		w.enqueue(&job{Job: q.future[0], name: name, queue: q, number: w.submitted, queued: now})
+		j := &job{Job: q.future[0], name: name, queue: q, number: w.submitted, queued: now}
+		q.waiting.add(j)
+		q.changed = true
+		w.jobChanged(j, knowledge.JobWaiting)
 		q.future = q.future[1:]
 		if len(q.future) > 0 && q.future[0].Submit > now {
 			w.StopAt(q.future[0].Submit)
@@ -58,30 +58,22 @@ func (w *World) submit(q *queue) {
 	}
 }
 
-// enqueue has a job wait, in its place by submission.
-func (w *World) enqueue(j *job) {
-	q := j.queue
-	place, _ := slices.BinarySearchFunc(q.waiting, j, func(a, b *job) int { return cmp.Compare(a.number, b.number) })
-	q.waiting = slices.Insert(q.waiting, place, j)
-	q.changed = true
-	w.jobChanged(j, knowledge.JobWaiting)
-}
-
-// preference is the order in which jobs take nodes.
-var preference = [...]knowledge.HostState{
-	knowledge.HostOn, knowledge.HostBooting, knowledge.HostOff, knowledge.HostStopping,
-}
-
 // allocate gives a job its cores, of which enough are free, and starts it if their nodes are on.
 func (w *World) allocate(j *job) {
+	q := j.queue
 	j.allocated = w.Elapsed()
 	j.expectedEnd = w.Elapsed() + j.Limit
-	j.slot = len(j.queue.active)
-	j.queue.active = append(j.queue.active, j)
-	missing := j.Cores
-	for _, state := range preference {
-		if missing > 0 {
-			missing = w.takeFullest(j, state, missing)
+	q.active++
+	q.releases.add(j.expectedEnd, j.Cores)
+	for missing := j.Cores; missing > 0; {
+		n := q.open[0]
+		cores := min(missing, n.free)
+		w.take(n, cores)
+		missing -= cores
+		n.jobs = append(n.jobs, j)
+		j.shares = append(j.shares, share{n, cores})
+		if n.State != knowledge.HostOn {
+			j.sleepers++
 		}
 	}
 	if j.sleepers == 0 {
@@ -89,38 +81,6 @@ func (w *World) allocate(j *job) {
 	} else {
 		w.jobChanged(j, knowledge.JobStarting)
 	}
-}
-
-// takeFullest takes cores from the nodes in one state, and returns how many are still missing.
-func (w *World) takeFullest(j *job, state knowledge.HostState, missing int) int {
-	open := j.queue.open[:0]
-	empty := 0
-	for _, n := range j.queue.nodes {
-		switch {
-		case n.free == 0 || n.State != state:
-		case n.taken > 0:
-			open = append(open, n)
-		case empty < missing: // later empty nodes cannot be reached, and would only slow the sort
-			open = append(open, n)
-			empty += n.free
-		}
-	}
-	j.queue.open = open
-	slices.SortStableFunc(open, func(a, b *node) int { return cmp.Compare(b.taken, a.taken) })
-	for _, n := range open {
-		if missing == 0 {
-			break
-		}
-		cores := min(missing, n.free)
-		w.take(n, cores)
-		missing -= cores
-		n.jobs = append(n.jobs, j)
-		j.shares = append(j.shares, share{n, cores})
-		if state != knowledge.HostOn {
-			j.sleepers++
-		}
-	}
-	return missing
 }
 
 func (w *World) start(j *job) {
@@ -135,7 +95,11 @@ func (w *World) start(j *job) {
 	}
 	w.waited += (now - j.queued).Seconds()
 	w.waitedForBoots += (now - j.allocated).Seconds()
-	j.expectedEnd = now + j.Limit
+	if now > j.allocated {
+		j.queue.releases.add(j.expectedEnd, -j.Cores)
+		j.expectedEnd = now + j.Limit
+		j.queue.releases.add(j.expectedEnd, j.Cores)
+	}
 	j.end = w.SetTimer(now+j.queue.runtime(j.Job), func() { w.finish(j) })
 	w.jobChanged(j, knowledge.JobRunning)
 }
@@ -156,7 +120,8 @@ func (w *World) requeue(j *job) {
 	}
 	w.release(j)
 	w.requeued++
-	w.enqueue(j)
+	j.queue.waiting.putBack(j)
+	w.jobChanged(j, knowledge.JobWaiting)
 }
 
 // release stops a job, and frees its cores.
@@ -172,10 +137,8 @@ func (w *World) release(j *job) {
 	j.end, j.shares, j.sleepers = nil, nil, 0
 
 	q := j.queue
-	last := q.active[len(q.active)-1]
-	last.slot = j.slot
-	q.active[j.slot] = last
-	q.active = q.active[:len(q.active)-1]
+	q.active--
+	q.releases.add(j.expectedEnd, -j.Cores)
 	q.changed = true
 }
 
@@ -184,6 +147,7 @@ func (w *World) take(n *node, cores int) {
 	n.taken += cores
 	n.free -= cores
 	n.queue.free -= cores
+	n.queue.open.update(n)
 	w.meter(n)
 	w.MarkChanged(n)
 }

@@ -11,6 +11,7 @@ import (
 type node struct {
 	fleet.Host
 	queue *queue
+	openPlace
 	// jobs hold its cores, in the order in which they got them.
 	jobs []*job
 	// taken counts the cores that jobs hold, and running those whose job has started. While the node
@@ -34,6 +35,7 @@ func (n *node) holds() string {
 // nodeChanged follows each change of a node's state.
 func (w *World) nodeChanged(n *node) {
 	w.lastChange = w.Elapsed()
+	n.queue.open.update(n)
 	switch n.State {
 	case knowledge.HostFailed:
 		for len(n.jobs) > 0 {
@@ -58,6 +60,7 @@ func (n *node) setFree(cores int) {
 		n.queue.free += cores - n.free
 		n.queue.changed = true
 		n.free = cores
+		n.queue.open.update(n)
 	}
 }
 

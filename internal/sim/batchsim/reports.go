@@ -35,7 +35,7 @@ func (w *World) reportQueue(q *queue) {
 	for _, fact := range q.news {
 		w.Report(fact.Event(now))
 	}
-	w.Report(knowledge.QueueFact{Name: q.name, Waiting: len(q.waiting), Running: len(q.active)}.Event(now))
+	w.Report(knowledge.QueueFact{Name: q.name, Waiting: q.waiting.size, Running: q.active}.Event(now))
 	q.news = q.news[:0]
 	q.nextReport = w.Elapsed() + heartbeat
 }
