@@ -61,7 +61,9 @@ func (f NodeFact) Event(at time.Time) Event {
 
 // Event returns the event by which a sensor reports the fact.
 func (f JobFact) Event(at time.Time) Event {
-	data := Data{{"queue", String(f.Queue)}, {"state", String(string(f.State))}, {"cores", Number(float64(f.Cores))}}
+	data := make(Data, 0, 4)
+	data = append(data, Field{"queue", String(f.Queue)}, Field{"state", String(string(f.State))})
+	data = append(data, Field{"cores", Number(float64(f.Cores))})
 	data = appendIf(data, f.Limit != 0, "limit_s", Number(float64(f.Limit)))
 	return Event{Type: EventJob, Subject: f.Name, Time: at, Data: data}
 }

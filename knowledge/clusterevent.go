@@ -120,8 +120,16 @@ func (a *Action) Event(at time.Time) Event {
 
 // Add reads the fact in an event that describes a cluster, and reports whether it was one.
 // An event that cannot be true adds nothing.
-func (f *Facts) Add(event Event) (bool, error) {
-	fields := fieldReader{data: event.Data}
+func (f *Facts) Add(event Event) (bool, error) { return f.add(&event, fieldReader{data: event.Data}) }
+
+// CheckFact returns the error that [Facts.Add] would.
+func CheckFact(event *Event) error {
+	var none Facts
+	_, err := none.add(event, fieldReader{data: event.Data, onlyChecks: true})
+	return err
+}
+
+func (f *Facts) add(event *Event, fields fieldReader) (bool, error) {
 	switch event.Type {
 	case EventHost:
 		f.Hosts = appendValid(f.Hosts, fields.host(event.Subject), &fields)
@@ -177,7 +185,7 @@ func appendIf(data Data, wanted bool, name string, value Value) Data {
 }
 
 func appendValid[T any](facts []T, fact T, fields *fieldReader) []T {
-	if fields.err != nil {
+	if fields.err != nil || fields.onlyChecks {
 		return facts
 	}
 	return append(facts, fact)

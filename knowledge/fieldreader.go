@@ -18,6 +18,8 @@ const maxAmount = 1e12
 type fieldReader struct {
 	data Data
 	err  error
+	// onlyChecks says that nobody wants the fact.
+	onlyChecks bool
 }
 
 func (r *fieldReader) host(name string) HostFact {
@@ -26,9 +28,9 @@ func (r *fieldReader) host(name string) HostFact {
 	if fact.Speed > 1 {
 		r.fail("speed", errors.New("must be a fraction of full speed, at most 1"))
 	}
-	r.decode("labels", &fact.Labels)
-	r.decode("capacity", &fact.Capacity)
-	r.decode("hardware", &fact.Hardware)
+	fact.Labels = decoded[map[string]string](r, "labels")
+	fact.Capacity = decoded[Amounts](r, "capacity")
+	fact.Hardware = decoded[*Hardware](r, "hardware")
 	if fact.Hardware != nil {
 		r.fail("hardware", fact.Hardware.Validate())
 	}
@@ -50,8 +52,8 @@ func (r *fieldReader) task(name string) TaskFact {
 		Memory: Megabytes(math.Ceil(r.amount("memory_mb"))),
 	}
 	fact.StartWithin, fact.Runtime = r.seconds("start_within_s"), r.seconds("runtime_s")
-	r.decode("labels", &fact.Labels)
-	r.decode("uses", &fact.Uses)
+	fact.Labels = decoded[map[string]string](r, "labels")
+	fact.Uses = decoded[Amounts](r, "uses")
 	return fact
 }
 
@@ -91,10 +93,15 @@ const maxSeconds = 1e9
 
 func (r *fieldReader) seconds(name string) Seconds { return Seconds(min(r.amount(name), maxSeconds)) }
 
-func (r *fieldReader) decode(name string, into any) {
-	if value := r.typed(name, TypeJSON); value.Known() {
-		r.fail(name, loosejson.Decode([]byte(value.text), into, decodeStrictly))
+// decoded returns the value of a JSON field, or the zero value if there is none.
+func decoded[T any](r *fieldReader, name string) (none T) {
+	value := r.typed(name, TypeJSON)
+	if !value.Known() {
+		return none
 	}
+	var into T
+	r.fail(name, loosejson.Decode([]byte(value.text), &into, decodeStrictly))
+	return into
 }
 
 func decodeStrictly(text []byte, into any) error {

@@ -210,7 +210,13 @@ func (v *View) restoreQueue(queue *Queue) {
 	}
 }
 
+// without moves the items on the shorter side, since most jobs leave a long queue at its head.
 func without[T comparable](list []T, item T) []T {
 	i := slices.Index(list, item)
-	return slices.Delete(list, i, i+1)
+	if i >= len(list)/2 {
+		return slices.Delete(list, i, i+1)
+	}
+	copy(list[1:], list[:i])
+	clear(list[:1])
+	return list[1:]
 }

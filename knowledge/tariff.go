@@ -48,9 +48,9 @@ func (t Tariff) Event(at time.Time) Event {
 	return Event{Type: EventTariff, Subject: "grid", Time: at, Data: Data{{"periods", nested(t)}}}
 }
 
-func (r *fieldReader) tariff() (t Tariff) {
+func (r *fieldReader) tariff() Tariff {
 	r.require("periods")
-	r.decode("periods", &t)
+	t := decoded[Tariff](r, "periods")
 	if len(t) == 0 || !slices.IsSortedFunc(t, func(a, b Period) int { return a.From.Compare(b.From) }) {
 		r.fail("periods", errors.New("must list at least one period, by rising time"))
 	}

@@ -98,7 +98,7 @@ func (l Link) Event(at time.Time) Event {
 func (r *fieldReader) workflowTask(workflow string) WorkflowTaskFact {
 	r.require("id")
 	fact := WorkflowTaskFact{Workflow: workflow, ID: r.text("id"), Runtime: r.seconds("runtime_s")}
-	r.decode("on", &fact.On)
+	fact.On = decoded[map[string]Seconds](r, "on")
 	if len(fact.On) == 0 {
 		r.require("runtime_s")
 	}
@@ -107,7 +107,7 @@ func (r *fieldReader) workflowTask(workflow string) WorkflowTaskFact {
 			r.fail("on", fmt.Errorf("the time on %q is not between 0 and %v seconds", host, maxSeconds))
 		}
 	}
-	r.decode("after", &fact.After)
+	fact.After = decoded[[]Dependency](r, "after")
 	for _, parent := range fact.After {
 		if parent.Task == "" || parent.Bytes < 0 || parent.Transfer < 0 {
 			r.fail("after", errors.New("each entry needs a task, and neither bytes nor transfer_s can be negative"))

@@ -31,7 +31,5 @@ func check(declared *program.Event, event *knowledge.Event) error {
 	if !declared.DescribesCluster {
 		return nil
 	}
-	var scratch knowledge.Facts
-	_, err := scratch.Add(*event)
-	return err
+	return knowledge.CheckFact(event)
 }
