@@ -1,30 +1,34 @@
 package standby
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/base/timers"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/simbridge"
 )
 
-// census sorts a pool's usable nodes, with every unfinished step counted as done.
+// census sorts a pool's usable nodes, with every unfinished step counted as done. A round counts again
+// only the nodes that have changed, unless one has come, gone or got other hardware.
 type census struct {
+	// current is false if all nodes are to be counted afresh.
 	current bool
-	// validUntil is when a node next ends a rest or becomes overdue, or zero if none will.
-	validUntil time.Time
+	// marked are the nodes to count again, and deadlines says when others end a rest or become overdue.
+	marked    []*node
+	deadlines timers.Queue[*node]
 	// queue is the one that the present round is about.
 	queue *knowledge.Queue
 	// busy counts the nodes with cores taken, and gaps their cores that are not.
 	busy, gaps int
 	// free counts all cores that are not taken.
 	free int
-	// held are busy nodes to wake. awake and asleep are the spare ones.
+	// held are busy nodes to wake. awake and asleep are the spare ones. All are in the pool's order, but
+	// asleep begins with those that are still on, and so need no boot.
 	held, awake, asleep []*node
 	// stoppable are the awake nodes that may be switched off, those first that the scheduler would take last.
 	stoppable []*node
-	// lingering counts those at the head of asleep, which are still on and so need no boot.
-	lingering int
 	// resting counts the spare nodes that are in neither list, since they may not be woken yet or are overdue.
 	resting int
 	// awaited says that waiting jobs could start on spare nodes.
@@ -39,100 +43,156 @@ type census struct {
 	mixed bool
 }
 
-// recount says that a node has changed in a way that the census cannot follow by itself.
+// entry is how the census has counted a node.
+type entry struct {
+	// order is its place in the pool.
+	order int
+	role  role
+	free  int
+
+	marked   bool
+	deadline timers.Timer[*node]
+}
+
+// recount has the next census count all nodes afresh.
 func (c *census) recount() { c.current = false }
+
+// mark has the next census count a node again. It must follow each change to what [node.roleAt] reads.
+func (c *census) mark(n *node) {
+	if c.current && !n.counted.marked {
+		n.counted.marked = true
+		c.marked = append(c.marked, n)
+	}
+}
 
 // takeCensus reports whether the pool has a usable node.
 func (p *pool) takeCensus(view *knowledge.View, queue *knowledge.Queue, now time.Time) bool {
-	if !p.current || !p.validUntil.IsZero() && !now.Before(p.validUntil) {
-		p.census = census{
-			current: true, held: p.held[:0], awake: p.awake[:0], asleep: p.asleep[:0], stoppable: p.stoppable[:0],
-		}
-		for _, n := range p.Nodes {
-			if n.Stale {
-				n.update(view, now)
-			}
-			p.expire(&n.RestUntil, now)
-			p.expire(&n.UnwakeableUntil, now)
-			if n.host != nil {
-				p.add(n, now)
-			}
-		}
-		slices.Reverse(p.stoppable)
+	if p.current {
+		p.countChanged(view, now)
+	}
+	if !p.current { // one of the changes may have called for it
+		p.countAll(view, now)
 	}
 	p.queue = queue
+	p.countWanted()
+	return p.typical != nil
+}
+
+func (p *pool) countChanged(view *knowledge.View, now time.Time) {
+	for p.deadlines.Due(now, true) {
+		n, _ := p.deadlines.Take()
+		p.mark(n)
+	}
+	for _, n := range p.marked {
+		p.count(n, view, now)
+	}
+	p.marked = p.marked[:0]
+}
+
+func (p *pool) countAll(view *knowledge.View, now time.Time) {
+	p.census = census{}
+	for i, n := range p.Nodes {
+		n.counted = entry{order: i}
+		p.count(n, view, now)
+		if n.host == nil {
+			continue
+		}
+		if p.typical == nil {
+			p.typical = n.host.Hardware
+			p.costs = simbridge.NodeCostsOf(p.typical)
+		}
+		p.mixed = p.mixed || n.idleWatts != p.costs.Idle
+	}
+	p.current = true
+}
+
+// count brings a node's entry up to date.
+func (c *census) count(n *node, view *knowledge.View, now time.Time) {
+	if n.Stale {
+		n.update(view, now)
+	}
+	n.endRests(now)
+	role, until := n.roleAt(now)
+	c.sum(&n.counted, -1)
+	if role != n.counted.role {
+		c.list(n, false)
+		n.counted.role = role
+		c.list(n, true)
+	}
+	n.counted.free = n.freeCores()
+	c.sum(&n.counted, +1)
+	n.counted.marked = false
+
+	until = earliest(until, earliest(n.RestUntil, n.UnwakeableUntil))
+	if until.IsZero() {
+		c.deadlines.Cancel(&n.counted.deadline)
+	} else {
+		c.deadlines.Set(&n.counted.deadline, until, n)
+	}
+}
+
+// sum adds an entry to the sums, or takes it off.
+func (c *census) sum(e *entry, sign int) {
+	switch e.role {
+	case unusable:
+		return
+	case busy, held:
+		c.busy += sign
+		c.gaps += sign * e.free
+	case resting:
+		c.resting += sign
+	}
+	c.free += sign * e.free
+}
+
+// list puts a node in the lists of its counted role, or takes it out of them.
+func (c *census) list(n *node, in bool) {
+	switch n.counted.role {
+	case held:
+		c.held = listed(c.held, n, in, inOrder)
+	case awake:
+		c.awake = listed(c.awake, n, in, inOrder)
+	case stoppable:
+		c.awake = listed(c.awake, n, in, inOrder)
+		c.stoppable = listed(c.stoppable, n, in, lastFirst)
+	case lingering, asleep:
+		c.asleep = listed(c.asleep, n, in, lingeringFirst)
+	}
+}
+
+// listed returns a sorted list with a node, or without it.
+func listed(list []*node, n *node, in bool, compare func(a, b *node) int) []*node {
+	place, _ := slices.BinarySearchFunc(list, n, compare)
+	if in {
+		return slices.Insert(list, place, n)
+	}
+	return slices.Delete(list, place, place+1)
+}
+
+func inOrder(a, b *node) int   { return a.counted.order - b.counted.order }
+func lastFirst(a, b *node) int { return inOrder(b, a) }
+
+func lingeringFirst(a, b *node) int {
+	return cmp.Or(cmp.Compare(a.counted.role, b.counted.role), inOrder(a, b))
+}
+
+// countWanted works out what the waiting jobs could use now.
+func (c *census) countWanted() {
 	cores := 0
-	for _, j := range queue.Waiting {
-		if cores+j.Cores > p.free {
+	for _, j := range c.queue.Waiting {
+		if cores+j.Cores > c.free {
 			break
 		}
 		cores += j.Cores
 	}
-	p.awaited = cores > p.gaps
-	p.wanted = 0
-	for _, spares := range [...][]*node{p.awake, p.asleep} {
-		for i := 0; i < len(spares) && cores > p.gaps; i++ {
-			p.wanted++
+	c.awaited = cores > c.gaps
+	c.wanted = 0
+	for _, spares := range [...][]*node{c.awake, c.asleep} {
+		for i := 0; i < len(spares) && cores > c.gaps; i++ {
+			c.wanted++
 			cores -= spares[i].freeCores()
 		}
 	}
-	return p.typical != nil
-}
-
-// expire clears a time that has come. The census holds until one that has not.
-func (c *census) expire(until *time.Time, now time.Time) {
-	switch {
-	case until.IsZero():
-	case now.Before(*until):
-		c.validUntil = earliest(c.validUntil, *until)
-	default:
-		*until = time.Time{}
-	}
-}
-
-// overdue reports whether a node's boot has taken too long to count on it.
-func (c *census) overdue(n *node, now time.Time) bool {
-	due, booting := n.host.BootDue()
-	if booting && now.Before(due) {
-		c.validUntil = earliest(c.validUntil, due)
-		return false
-	}
-	return booting
-}
-
-func (c *census) add(n *node, now time.Time) {
-	if c.typical == nil {
-		c.typical = n.host.Hardware
-		c.costs = simbridge.NodeCostsOf(c.typical)
-	}
-	c.mixed = c.mixed || n.idleWatts != c.costs.Idle
-	free, up := n.freeCores(), n.willBeUp()
-	switch {
-	case n.taken > 0:
-		c.busy++
-		c.gaps += free
-		if !up && n.canWake() {
-			c.held = append(c.held, n)
-		}
-	case up && c.overdue(n, now):
-		c.resting++
-	case up:
-		c.awake = append(c.awake, n)
-		if n.canSleep() {
-			c.stoppable = append(c.stoppable, n)
-		}
-	case !n.canWake():
-		return
-	case !n.UnwakeableUntil.IsZero():
-		// It may not be woken yet. Its cores count as free, so that a job which needs it keeps its other nodes on.
-		c.resting++
-	case n.lingers():
-		c.asleep = slices.Insert(c.asleep, c.lingering, n)
-		c.lingering++
-	default:
-		c.asleep = append(c.asleep, n)
-	}
-	c.free += free
 }
 
 func (c *census) spares() int { return len(c.awake) + len(c.asleep) + c.resting }

@@ -153,8 +153,8 @@ func (r *review) record(c candidate, steps []knowledge.Step) {
 	for i, n := range nodes {
 		n.Step = steps[i].ID
 		n.Waking = steps[i].Do == knowledge.DoPowerOn
+		r.mark(n)
 	}
-	r.recount()
 	r.woken += len(c.held) + len(c.wake)
 	r.change += c.change()
 	r.switched += c.size()

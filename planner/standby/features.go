@@ -15,6 +15,8 @@ const (
 	featureValues = grades * grades
 	// The latest jobs and peaks each get a cut of their own.
 	recentJobs, recentPeaks = 8, 6
+	// usualSegments is room enough for a forecast's lists to need no memory of their own.
+	usualSegments = 64
 )
 
 // features are what is known of a segment when it is forecast. None has a meaning built in: what
@@ -40,7 +42,7 @@ func containing(segments []segment, rank int) int {
 // divide cuts the spare nodes where a job is likely to end, and otherwise ever more coarsely.
 // It reuses the memory of an old list.
 func (h *history) divide(p *pool, old []segment) []segment {
-	cuts := append(make([]int, 0, 64), len(p.awake), p.wanted, p.spares())
+	cuts := append(make([]int, 0, usualSegments), len(p.awake), p.wanted, p.spares())
 	for rank := 1; rank < p.spares(); rank += max(rank/2, 1) {
 		cuts = append(cuts, rank)
 	}
@@ -65,8 +67,9 @@ func (h *history) divide(p *pool, old []segment) []segment {
 // ones, and all that are remembered.
 type fit struct{ latest, recent, usual int }
 
-func (h *history) fits(p *pool, segments []segment) []fit {
-	fits := make([]fit, len(segments))
+// fits appends a fit for each segment to an empty list.
+func (h *history) fits(p *pool, segments []segment, room []fit) []fit {
+	fits := append(room, make([]fit, len(segments))...)
 	most := p.gaps + p.spares()*p.typical.Cores
 	var f *fit
 	lastSize := 0
@@ -121,7 +124,8 @@ func (h *history) gradePool(p *pool, now time.Time) poolGrades {
 // describe returns the segments of the spare nodes, with their features.
 func (h *history) describe(p *pool, now time.Time, old []segment) []segment {
 	segments := h.divide(p, old)
-	fits, m := h.fits(p, segments), h.gradePool(p, now)
+	fits := h.fits(p, segments, make([]fit, 0, usualSegments))
+	m := h.gradePool(p, now)
 	for i := range segments {
 		s, fit := &segments[i], fits[i]
 		// edge marks a segment that ends where the level once peaked, or with the last node.

@@ -74,7 +74,7 @@ func (s *strategy) learnPlan(plan *knowledge.Plan) {
 		if n := s.nodes[step.Subject]; n != nil && n.Step == "" && (wakes || step.Do == knowledge.DoPowerOff) {
 			n.Step = step.ID
 			n.Waking = wakes
-			n.pool.recount()
+			n.pool.mark(n)
 		}
 	}
 }
@@ -115,7 +115,7 @@ func (s *strategy) learnRejection(plan knowledge.ID, now time.Time) {
 	for _, n := range s.nodes {
 		if n.DroppedBy == plan {
 			n.RestUntil = now.Add(restAfterFailure)
-			n.pool.recount()
+			n.pool.mark(n)
 		}
 	}
 }
@@ -143,17 +143,19 @@ func (s *strategy) learnHost(fact knowledge.HostFact) {
 }
 
 func (s *strategy) learnNode(fact knowledge.NodeFact, now time.Time) {
-	n, p := s.nodes[fact.Host], s.pool(fact.Queue)
+	n := s.nodes[fact.Host]
 	if n == nil {
 		n = &node{Name: fact.Host, FreedAt: now}
 		s.nodes[fact.Host] = n
 	}
-	if n.pool != p {
+	if n.pool == nil || n.pool.name != fact.Queue {
+		p := s.pool(fact.Queue)
 		if n.pool != nil {
 			n.leavePool()
 		}
 		n.pool = p
 		p.Nodes = append(p.Nodes, n)
+		p.recount()
 		n.changed()
 	}
 	n.take(fact.Taken, now)

@@ -22,6 +22,7 @@ type node struct {
 	idleWatts knowledge.Watts
 	taken     int
 	FreedAt   time.Time `json:"freed_at,omitzero"`
+	counted   entry
 
 	// Step is the last unfinished one that switches it, and Waking says which way.
 	Step      knowledge.ID `json:"step,omitzero"`
@@ -59,13 +60,17 @@ func (n *node) link(view *knowledge.View, now time.Time) {
 // changed notes a change in the host or in the limits. A boot brings several, so the next census reads them as one.
 func (n *node) changed() {
 	n.Stale = true
-	n.pool.recount()
+	n.pool.mark(n)
 }
 
 // update reads the host and its limits again.
 func (n *node) update(view *knowledge.View, now time.Time) {
 	n.Stale = false
+	before := n.hardware()
 	n.link(view, now)
+	if n.hardware() != before {
+		n.pool.recount()
+	}
 	if n.host == nil {
 		return
 	}
@@ -75,20 +80,32 @@ func (n *node) update(view *knowledge.View, now time.Time) {
 	}
 }
 
+// hardware is nil while the node is not usable.
+func (n *node) hardware() *knowledge.Hardware {
+	if n.host == nil {
+		return nil
+	}
+	return n.host.Hardware
+}
+
 func (n *node) take(cores int, now time.Time) {
-	before := *n
-	n.taken = cores
-	switch p := n.pool; {
-	case before.taken == cores:
-	case cores == 0:
+	if cores == n.taken {
+		return
+	}
+	if cores == 0 {
 		n.FreedAt = now
-		p.recount()
-	case before.taken == 0 || n.host == nil:
-		p.recount()
-	default:
-		change := n.freeCores() - before.freeCores()
-		p.gaps += change
-		p.free += change
+	}
+	n.taken = cores
+	n.pool.mark(n)
+}
+
+// endRests clears the times that have come.
+func (n *node) endRests(now time.Time) {
+	if !now.Before(n.RestUntil) {
+		n.RestUntil = time.Time{}
+	}
+	if !now.Before(n.UnwakeableUntil) {
+		n.UnwakeableUntil = time.Time{}
 	}
 }
 

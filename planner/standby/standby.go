@@ -114,7 +114,8 @@ func (r *review) next(proposed proposal) time.Time {
 	now := r.round.Now
 	next := now.Add(min(cmp.Or(proposed.validFor, maxReview), maxReview))
 	if r.awaited { // a node may end its rest, or turn out to be overdue
-		next = earliest(next, earliest(r.validUntil, now.Add(minReview)))
+		deadline, _ := r.deadlines.Next()
+		next = earliest(next, earliest(deadline, now.Add(minReview)))
 	}
 	return earliest(next, r.gate.lifts)
 }
