@@ -47,15 +47,23 @@ type Spread struct {
 
 // summarize returns a pod that has no node, as the connector would read it from its manifest.
 func (w *World) summarize(p *Pod) *kubemodel.Pod {
-	summary := w.shapes.PodOf(p.manifest())
+	manifest := p.Manifest
+	if manifest == nil {
+		manifest = p.manifest()
+	}
+	summary := w.shapes.PodOf(manifest)
 	summary.Name = p.Name
+	summary.UID = types.UID("pod " + p.Name)
+	if metav1.GetControllerOfNoCopy(manifest) == nil {
+		summary.Workload = summary.UID
+	}
 	return summary
 }
 
 func (p *Pod) manifest() *corev1.Pod {
 	m := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
-		Namespace: metav1.NamespaceDefault, UID: types.UID("pod " + p.Name),
-		Labels: map[string]string{}, Annotations: map[string]string{safeToEvict: "true"},
+		Namespace: metav1.NamespaceDefault,
+		Labels:    map[string]string{}, Annotations: map[string]string{safeToEvict: "true"},
 	}}
 	// A Job's pod is replaced after an eviction, and is no replica of anything.
 	controller := metav1.OwnerReference{Kind: "Job", UID: types.UID("job " + p.Name), Controller: new(true)}

@@ -35,7 +35,9 @@ type node struct {
 	resources              knowledge.Amounts
 	cordoned, softCordoned bool
 	summary                *kubemodel.Node
-	pods                   []*pod
+	// real is nil unless it stands for a node of [Objects].
+	real *RealNode
+	pods []*pod
 	// rescue is when its pods leave, while it has failed.
 	rescue *fleet.Timer
 
@@ -93,6 +95,7 @@ func (n *node) manifest() *corev1.Node {
 	}
 	maps.Copy(m.Status.Allocatable, resourceList(n.resources))
 	maps.Copy(m.Status.Allocatable, resourceList(knowledge.CapacityIn(n.Labels)))
+	n.real.addTo(m)
 	ready := corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}
 	if n.State == knowledge.HostOn {
 		ready.Status = corev1.ConditionTrue
@@ -129,6 +132,9 @@ func (w *World) nodeChanged(n *node) {
 		w.log.Write(w.Elapsed(), knowledge.DoPowerOff, "", n.Name)
 	case knowledge.HostOff:
 		powered = 0
+	case knowledge.HostRemoved:
+		powered = 0
+		w.forgetNode(n)
 	case knowledge.HostFailed:
 		powered = 0
 		for _, p := range n.pods {
@@ -166,7 +172,12 @@ func (w *World) meter(n *node) {
 			used += p.usage.value
 		}
 	}
-	w.setGauge(&n.load, 100*used/capacity)
 	n.served.Set(w.Elapsed(), min(used, capacity))
+	used += n.daemonMillicores()
+	w.setGauge(&n.load, 100*used/capacity)
+	if n.isAbsent() {
+		w.SetWatts(n, 0)
+		return
+	}
 	w.SetWatts(n, n.Hardware.Draw(n.State, n.Hardware.Frequencies[0], min(used/capacity, 1)))
 }

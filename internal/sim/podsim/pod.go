@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/mapek-project/mapek/internal/sim/fleet"
 	"github.com/mapek-project/mapek/internal/sim/kubemodel"
 	"github.com/mapek-project/mapek/knowledge"
@@ -26,6 +28,9 @@ type Pod struct {
 	// [knowledge.LabelTolerates] and [knowledge.LabelApart]. The loop hears of all of them.
 	Labels map[string]string
 	Constraints
+	// Manifest is that of a real pod, with no name, node or conditions, so that replicas may share it.
+	// If it is set, it stands for Owner, Memory, Resources and Constraints.
+	Manifest *corev1.Pod
 	// ReadyAfter is how long it takes to be ready on a node.
 	ReadyAfter time.Duration
 

@@ -83,7 +83,10 @@ func (w *World) seenNode(p *pod) *node {
 		return nil
 	}
 	n, err := w.Find(p.SeenOn)
-	if err != nil || !w.acted {
+	if err != nil || n.isAbsent() {
+		return nil
+	}
+	if !w.acted {
 		return n
 	}
 	s := w.snapshot()

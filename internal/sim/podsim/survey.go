@@ -59,7 +59,8 @@ func (s *surveyor) countNeeds(p *Pod, change int) {
 	for _, amount := range p.Resources {
 		count(amount.Resource)
 	}
-	if len(p.Affinity)+len(p.AntiAffinity)+len(p.Spread) > 0 || p.Labels[knowledge.LabelApart] != "" {
+	constrained := len(p.Affinity)+len(p.AntiAffinity)+len(p.Spread) > 0 || p.Labels[knowledge.LabelApart] != ""
+	if constrained || p.Manifest != nil {
 		s.interdependent += change
 		s.surveyAll = true
 	}

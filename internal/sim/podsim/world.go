@@ -11,8 +11,6 @@ import (
 	"io"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/mapek-project/mapek/internal/sim/fleet"
 	"github.com/mapek-project/mapek/internal/sim/kubemodel"
 	"github.com/mapek-project/mapek/knowledge"
@@ -35,6 +33,8 @@ type Options struct {
 	SampleEvery time.Duration
 	// Actions, unless it is nil, gets the actions and bindings as CSV.
 	Actions io.Writer
+	// Objects are those of a real cluster, if the pods are.
+	Objects Objects
 }
 
 // World is one run of a Kubernetes cluster. It implements loop.World, and is not safe for concurrent use.
@@ -48,7 +48,7 @@ type World struct {
 	future        []Pod
 	live, waiting []*pod
 	pods          map[string]*pod
-	owners        map[types.UID]*owner
+	objects       Objects
 	// delayed are the evictions that have to wait.
 	delayed []*eviction
 
@@ -63,6 +63,7 @@ type World struct {
 	// acted says that the loop has changed the cluster.
 	acted bool
 
+	budgetIndex
 	surveyor
 	sampler
 	tally
@@ -76,8 +77,9 @@ func NewWorld(spec *cluster.Spec, pods []Pod, options Options) (*World, error) {
 	w := &World{
 		length: options.Length, settleTime: cmp.Or(spec.Connector.Settle, defaultSettle),
 		log: fleet.NewActionLog(options.Actions), future: pods,
-		pods: map[string]*pod{}, owners: map[types.UID]*owner{},
+		pods: map[string]*pod{}, objects: options.Objects,
 	}
+	w.indexBudgets()
 	w.setbacks.First = w.settleTime
 	w.surveyor = newSurveyor(cmp.Or(spec.Connector.Every, defaultSurveyEvery))
 	w.sampler = newSampler(cmp.Or(options.SampleEvery, surveysPerSample*w.surveyEvery))
@@ -86,7 +88,10 @@ func NewWorld(spec *cluster.Spec, pods []Pod, options Options) (*World, error) {
 		StateChanged: w.nodeChanged, Holds: (*node).holds,
 	}, options.Options)
 	for _, host := range spec.Hosts {
-		w.Add(newNode(host))
+		n := newNode(host)
+		n.real = w.objects.Nodes[host.Name]
+		w.Add(n)
+		w.scheduleAbsences(n)
 	}
 	for _, failure := range spec.Failures {
 		w.ScheduleFailure(fleet.Failure(failure))
@@ -151,10 +156,13 @@ func (w *World) snapshot() *kubemodel.Snapshot {
 func (w *World) snapshotOf(nodes []*node, pods []*pod) *kubemodel.Snapshot {
 	known := kubemodel.Cluster{
 		Now: w.Now(), Budgets: w.budgets, Settle: w.settleTime, Setbacks: &w.setbacks,
-		Nodes: make([]*kubemodel.Node, len(nodes)), Pods: make([]*kubemodel.Pod, len(pods)),
+		Claim: w.objects.claim, Volume: w.objects.volume,
+		Nodes: make([]*kubemodel.Node, 0, len(nodes)), Pods: make([]*kubemodel.Pod, len(pods)),
 	}
-	for i, n := range nodes {
-		known.Nodes[i] = n.summary
+	for _, n := range nodes {
+		if !n.isAbsent() {
+			known.Nodes = append(known.Nodes, n.summary)
+		}
 	}
 	for i, p := range pods {
 		known.Pods[i] = p.summary
