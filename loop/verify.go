@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -46,9 +45,9 @@ type Difference struct {
 // out only a component that has come to another decision, and not just to other words or prices.
 func Verify(ctx context.Context, options Options, r io.Reader) (found Verification, err error) {
 	lines := json.NewDecoder(r)
-	var heading recordingHeading
-	if lines.Decode(&heading) != nil || heading.Kind != recordingKind {
-		return found, errors.New("this is not a recording of a live loop's log")
+	heading, err := readHeading(lines)
+	if err != nil {
+		return found, err
 	}
 	witnesses, err := newWitnesses(options, heading)
 	if err != nil {
@@ -86,17 +85,10 @@ func Verify(ctx context.Context, options Options, r io.Reader) (found Verificati
 }
 
 func readRecorded(lines *json.Decoder, position uint64, witnesses []*witness) (line recordedLine, err error) {
-	switch err := lines.Decode(&line); {
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return line, errors.New("the recording is cut short")
-	case err != nil:
+	line, err = readLine(lines, position)
+	switch {
+	case err != nil || line.End:
 		return line, err
-	case line.End && lines.More():
-		return line, errors.New("more follows the end of the recording")
-	case line.End:
-		return line, nil
-	case line.Position != position || line.Record.Body == nil:
-		return line, fmt.Errorf("record %d should be here", position)
 	case line.Record.Input == 0 && line.Writer == bus.Intake,
 		line.Record.Input > 0 && slices.ContainsFunc(witnesses, func(w *witness) bool { return w.name == line.Writer }):
 		return line, nil
@@ -117,9 +109,6 @@ type witness struct {
 }
 
 func newWitnesses(options Options, heading recordingHeading) (witnesses []*witness, err error) {
-	if err := bus.CheckFormat(heading.Format.String()); err != nil {
-		return nil, err
-	}
 	if options.Rules == nil {
 		options.Rules = rules.Energy() // until the recording's own come by
 	}

@@ -3,6 +3,8 @@ package simulation
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,10 +25,40 @@ func describerOf(path string) *Kind {
 	return nil
 }
 
+// maxHistoryFiles is the most entries that a folder of history has. A folder of traces may have thousands.
+const maxHistoryFiles = 100
+
+// historyFilesAt returns the files of a folder that holds a cluster's records, as a fetch saves them.
+// Any other path stands for itself.
+func historyFilesAt(path string) (files []string) {
+	entries, err := os.ReadDir(path)
+	if err != nil || len(entries) > maxHistoryFiles {
+		return []string{path}
+	}
+	for _, entry := range entries {
+		file := filepath.Join(path, entry.Name())
+		if entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		if describerOf(file) != nil || claimantOf(file) != nil || batchLogs.accepts(file, nil) {
+			files = append(files, file)
+		}
+	}
+	if len(files) == 0 {
+		return []string{path}
+	}
+	return files
+}
+
 // sortFiles tells the files of work from those of hosts. A file of hosts given as the cluster replaces the others.
 func sortFiles(paths []string, settings Settings) (source, error) {
 	from := source{Settings: settings}
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+	var files []string
+	for _, path := range paths {
+		files = append(files, historyFilesAt(path)...)
+	}
+	slices.Sort(files)
+	for _, path := range slices.Compact(files) {
 		if err := checkUnambiguous(path); err != nil {
 			return source{}, err
 		}
@@ -129,6 +161,8 @@ func (s *Scenario) settleCluster(from source, workload loaded) (err error) {
 		return nil
 	case len(s.Hosts) > 0:
 		return s.workOutCluster(cmp.Or(strings.Join(from.hostPaths, ", "), s.Workload))
+	case from.SizeToWork && s.Kind.IsHistory():
+		return s.sizeCluster(from, workload)
 	case s.Kind.cluster == "":
 		return fmt.Errorf("%s lists pods, which need --cluster FILE with %s, or the output of "+
 			`"kubectl get nodes -o json"`, s.Workload, schedulerKey)

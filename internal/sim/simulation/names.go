@@ -40,10 +40,17 @@ func (k *Kind) Strategies() []string {
 }
 
 func kindOf(workload string, columns map[string]string) *Kind {
+	if kind := claimantOf(workload); kind != nil {
+		return kind
+	}
+	return kinds[slices.IndexFunc(kinds, func(k *Kind) bool { return k.accepts(workload, columns) })]
+}
+
+func claimantOf(path string) *Kind {
 	for _, kind := range kinds {
-		if kind.claims != nil && kind.claims(workload) {
+		if kind.claims != nil && kind.claims(path) {
 			return kind
 		}
 	}
-	return kinds[slices.IndexFunc(kinds, func(k *Kind) bool { return k.accepts(workload, columns) })]
+	return nil
 }

@@ -25,6 +25,8 @@ type Result struct {
 	Totals  any
 	Figures Figures
 	Limits  LimitsSource
+	// Length is how long it ran, on the simulated clock.
+	Length time.Duration
 	// History is empty unless the run was asked to keep it.
 	History []Span
 	// Warnings name the work that was given up.
@@ -108,6 +110,28 @@ func (s *Scenario) lacksSeriesFor(goal string) bool {
 	})
 }
 
+// StopAfter ends the run early, unless it is over by then.
+func (r *Run) StopAfter(length time.Duration) {
+	r.End = r.Start.Add(length)
+	r.world = cutShort{r.world, r.End}
+}
+
+// cutShort is a world whose run is over at a time.
+type cutShort struct {
+	world
+	end time.Time
+}
+
+func (c cutShort) End() time.Time { return c.end }
+
+func (c cutShort) Next() (time.Time, bool) {
+	next, running := c.world.Next()
+	if next.After(c.end) {
+		next = c.end
+	}
+	return next, running && c.Now().Before(c.end)
+}
+
 // KeepHistory has the result say how power and the number of hosts changed. It alters no decision.
 func (r *Run) KeepHistory() { r.world = newHistory(r.world) }
 
@@ -124,11 +148,25 @@ func (r *Run) Finish(ctx context.Context, onRecord func(knowledge.Record) error)
 		return onRecord(record)
 	}
 	stopped := loop.Simulate(ctx, r.options, r.world)
+	return r.score(stopped, declined)
+}
+
+// FinishUnattended runs the cluster to the end with no loop, so that every host stays on. It is for
+// work that the cluster places itself.
+func (r *Run) FinishUnattended(ctx context.Context) (*Result, error) {
+	for next, running := r.world.Next(); running && ctx.Err() == nil; next, running = r.world.Next() {
+		r.world.Advance(next)
+	}
+	return r.score(ctx.Err(), nil)
+}
+
+func (r *Run) score(stopped error, declined []string) (*Result, error) {
 	result, err := r.world.finish(declined)
 	if err := cmp.Or(stopped, err); err != nil { // a run that stopped is unfinished, which is no news
 		return nil, err
 	}
 	result.Limits = r.limits
+	result.Length = r.world.Now().Sub(r.Start)
 	result.Warnings = append(result.Warnings, r.prices.Overrun(r.world.Now())...)
 	if result.Figures == nil {
 		result.Figures, err = figuresOf(result.Totals)

@@ -127,6 +127,8 @@ type Settings struct {
 	Unit, PricePer string
 	// Columns choose the columns of a CSV, each as ROLE=HEADER.
 	Columns []string
+	// SizeToWork has a cluster that nothing describes sized to the work, in place of a built-in one.
+	SizeToWork bool
 	// Limits bound what the loop may do.
 	Limits Limits
 	// Governor replaces the governor of every host.
@@ -155,6 +157,8 @@ type Scenario struct {
 	Assumptions []site.Assumption
 	// Moment says that the files show one moment, and no stretch of time.
 	Moment bool
+	// Began is the real date of the start, or zero if the files have no dates.
+	Began time.Time
 
 	governor string
 	limits   Limits
@@ -192,13 +196,14 @@ func LoadHistory(paths []string, settings Settings) (*Scenario, error) {
 	}
 	workload, err := s.Kind.load(from)
 	if err != nil {
-		return nil, err
+		return nil, explainUnknown(err, from)
 	}
 	if err := s.settleCluster(from, workload); err != nil {
 		return nil, err
 	}
 	s.begin = workload.begin
 	s.Moment = workload.moment
+	s.Began = workload.span.Origin.Date
 	s.common.start = fleet.DefaultStart()
 	s.dated.start = startOf(workload.span.Origin)
 	s.Warnings = slices.Clone(workload.warnings)

@@ -72,7 +72,7 @@ func loadWorkflow(from source) (loaded, error) {
 	path := from.path
 	graph, warnings, err := ReadWorkflow(path, from.Seed)
 	if err != nil {
-		return loaded{}, cmp.Or(refuseOtherJSON(path), err)
+		return loaded{}, cmp.Or(refuseJobsInJSON(path), err)
 	}
 	begin := func(s setup) (world, error) {
 		cluster, err := workflowsim.NewWorld(s.cluster, graph, s.options)

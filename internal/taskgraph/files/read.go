@@ -19,6 +19,9 @@ import (
 // maxFileSize is some sixty times that of a published run of 2,000 tasks.
 const maxFileSize = 256 << 20
 
+// ErrNoWorkflow is the error for a file that holds something else, as against a workflow with a mistake.
+var ErrNoWorkflow = errors.New("not a workflow")
+
 // Read reads a file as [Parse] does.
 func Read(path string) (g *taskgraph.Graph, warnings []string, err error) {
 	text, err := textfile.Read(path, maxFileSize)
@@ -74,7 +77,7 @@ func parseJSON(file string, text []byte) (*taskgraph.Graph, []string, error) {
 	case top.Tasks != nil:
 		return parseYAML(file, text)
 	}
-	return nil, nil, errors.New(`this JSON is not a workflow: it has neither "workflow", as in WfFormat, nor "tasks"`)
+	return nil, nil, fmt.Errorf(`this JSON is %w: it has neither "workflow", as in WfFormat, nor "tasks"`, ErrNoWorkflow)
 }
 
 // explainJSON adds the line, and leaves out Go's types.
