@@ -57,7 +57,7 @@ func (c *compareCommand) run(cmd *cobra.Command, workloads []string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(c.tune(cmd, strategies), c.checkReport()); err != nil {
+	if err := errors.Join(c.tune(cmd, strategies), checkReport(c.report)); err != nil {
 		return err
 	}
 	done := 0

@@ -73,13 +73,14 @@ plans, by rules that you can test, replay and simulate before they may switch an
 Results go to standard output, progress and logs to standard error. The exit status is 0 when done,
 1 when a check, test or comparison has found something, and 2 for bad usage or unusable input.`,
 		Example: `  mapek demo               # watch it manage a simulated cluster
+  mapek estimate --slurm   # what it would save on yours; or --kubernetes, --prometheus URL, or files
   mapek init rules         # write your first rules
   mapek init --for slurm   # observe a real cluster: kubernetes, slurm or oar`,
 		SilenceUsage:     true,
 		SilenceErrors:    true,
 		PersistentPreRun: escapeOutput,
 	}
-	addGroup(root, "Start here", newDemoCommand(), newInitCommand())
+	addGroup(root, "Start here", newDemoCommand(), withLargerHeap(newEstimateCommand()), newInitCommand())
 	addGroup(root, "Write rules",
 		newCheckCommand(), newTestCommand(), newReplayCommand(), newDiffCommand(), newExplainCommand(), newRulesCommand(), newSchemaCommand())
 	addGroup(root, "Simulate",

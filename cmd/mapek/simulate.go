@@ -66,7 +66,7 @@ func (c *simulateCommand) run(cmd *cobra.Command) error {
 		return err
 	}
 	tuned := []simulation.Strategy{strategy}
-	if err := errors.Join(c.tune(cmd, tuned), c.checkReport()); err != nil {
+	if err := errors.Join(c.tune(cmd, tuned), checkReport(c.report)); err != nil {
 		return err
 	}
 	result, err := c.simulate(cmd, scenario, tuned[0])

@@ -91,11 +91,11 @@ func (f *simulationFlags) tune(cmd *cobra.Command, strategies []simulation.Strat
 
 // checkReport fails before a long run if its report could not be written after it. It leaves an
 // earlier report as it is.
-func (f *simulationFlags) checkReport() error {
-	if f.report == "" {
+func checkReport(path string) error {
+	if path == "" {
 		return nil
 	}
-	file, err := os.OpenFile(f.report, os.O_WRONLY|os.O_CREATE, 0o666)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}

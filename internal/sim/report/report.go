@@ -21,6 +21,9 @@ var (
 	style string
 )
 
+// Style returns the CSS of a report, with that of its charts.
+func Style() template.CSS { return chart.Style() + template.CSS(style) }
+
 type page struct {
 	Title, Caption  string
 	Style           template.CSS
@@ -49,7 +52,7 @@ type row struct {
 func Page(c *simulation.Comparison) ([]byte, error) {
 	p := page{
 		Title: fmt.Sprintf("%d strategies compared", len(c.Entries)), Caption: c.Caption(),
-		Style: chart.Style() + template.CSS(style), Metrics: c.Metrics(), Effort: c.Kind().Effort, Service: c.Kind().Service,
+		Style: Style(), Metrics: c.Metrics(), Effort: c.Kind().Effort, Service: c.Kind().Service,
 	}
 	p.Caption += fmt.Sprintf(" %s ran %s.", c.Entries[0].Strategy, c.Entries[0].Limits().Describe())
 	for i, entry := range c.Entries {

@@ -32,3 +32,6 @@ func startOf(origin csvtable.Origin) time.Time {
 	}
 	return origin.Date.UTC()
 }
+
+// Prices returns the tariff that runs are billed by, which may be empty.
+func (s *Scenario) Prices() tariff.Matched { return s.common.prices }

@@ -52,7 +52,7 @@ func Compare(
 				if err != nil {
 					return fmt.Errorf("%s on %s: %w", strategy.Name, scenario.Workload, err)
 				}
-				results[i].unmanaged = nil // it would keep the whole cluster in memory
+				results[i].Release()
 				reporting.Lock()
 				defer reporting.Unlock()
 				finished(strategy.Name, scenario.Workload)

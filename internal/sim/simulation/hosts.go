@@ -162,7 +162,7 @@ func (s *Scenario) settleCluster(from source, workload loaded) (err error) {
 	case len(s.Hosts) > 0:
 		return s.workOutCluster(cmp.Or(strings.Join(from.hostPaths, ", "), s.Workload))
 	case from.SizeToWork && s.Kind.IsHistory():
-		return s.sizeCluster(from, workload)
+		return s.sizeCluster(workload)
 	case s.Kind.cluster == "":
 		return fmt.Errorf("%s lists pods, which need --cluster FILE with %s, or the output of "+
 			`"kubectl get nodes -o json"`, s.Workload, schedulerKey)

@@ -67,3 +67,10 @@ func (l Limits) of(strategy Strategy) Limits {
 	}
 	return l
 }
+
+// WithoutLimits returns the same scenario with no safety limits.
+func (s *Scenario) WithoutLimits() *Scenario {
+	unlimited := *s
+	unlimited.limits = Limits{}
+	return &unlimited
+}

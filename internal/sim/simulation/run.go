@@ -56,6 +56,9 @@ func (r *Result) Unmanaged() (Figures, error) {
 	return figuresOf(r.unmanaged())
 }
 
+// Release lets go of the simulated cluster, which only [Result.Unmanaged] needs.
+func (r *Result) Release() { r.unmanaged = nil }
+
 // Run is a simulation that is ready to begin.
 type Run struct {
 	// End may be a guess.

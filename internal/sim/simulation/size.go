@@ -18,7 +18,7 @@ import (
 
 // A host that nothing describes is at least this large.
 const (
-	leastCores                           = 16
+	leastCores                             = 16
 	leastMemoryPerCore knowledge.Megabytes = 4096
 )
 
@@ -40,7 +40,7 @@ type claim struct {
 
 // sizeCluster makes the smallest cluster of equal hosts that could have run the work. A real one is
 // seldom smaller, so its saving is seldom less.
-func (s *Scenario) sizeCluster(from source, work loaded) error {
+func (s *Scenario) sizeCluster(work loaded) error {
 	model := site.Host{Cores: leastCores}
 	var count float64
 	var coreMIPS knowledge.MIPS
@@ -69,7 +69,7 @@ func (s *Scenario) sizeCluster(from source, work loaded) error {
 		"No file describes the hosts, so they are taken to be %s of %s, which %s. "+
 			"A larger cluster has more to save: give yours with --cluster.",
 		humantext.Count(uint64(len(s.Hosts)), "host"), humantext.Count(uint64(model.Cores), "core"), reason)))
-	if err := s.workOutCluster(from, "sized to the work"); err != nil {
+	if err := s.workOutCluster("sized to the work"); err != nil {
 		return err
 	}
 	if coreMIPS > 0 {
@@ -138,7 +138,9 @@ func hostsFor(claims []claim) (model site.Host, count float64) {
 		peak(claims, func(c claim) float64 { return float64(c.memory) / float64(model.MemoryMB) }),
 	)
 	for _, offered := range model.Resources {
-		share := func(c claim) float64 { return float64(c.resources.Of(offered.Resource)) / float64(max(offered.Quantity, 1)) }
+		share := func(c claim) float64 {
+			return float64(c.resources.Of(offered.Resource)) / float64(max(offered.Quantity, 1))
+		}
 		count = max(count, peak(claims, share))
 	}
 	return model, count / fullest

@@ -47,8 +47,13 @@ func (h *history) trim() {
 		slices.SortFunc(ends, time.Time.Compare)
 		starts = append(starts, ends[len(ends)-maxEnded-1])
 	}
-	h.from, h.trimmed = slices.MaxFunc(starts, time.Time.Compare), h.to
+	h.from = slices.MaxFunc(starts, time.Time.Compare)
+	h.forgetPast()
+}
 
+// forgetPast drops what lies before the period.
+func (h *history) forgetPast() {
+	h.trimmed = h.to
 	over := func(ended time.Time) bool { return !ended.IsZero() && !ended.After(h.from) }
 	h.jobs = slices.DeleteFunc(h.jobs, func(j *job) bool { return over(j.ended) })
 	h.tasks = slices.DeleteFunc(h.tasks, func(t *task) bool { return over(t.ended) })

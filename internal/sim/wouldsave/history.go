@@ -10,6 +10,8 @@ import (
 // history is what the log's facts have said of a cluster, from one time to another.
 type history struct {
 	from, to, trimmed time.Time
+	// onBreak, if set, is called before the period starts again. A period is then never shortened.
+	onBreak func()
 
 	// Each list is in the order of first report. The maps hold what has not ended.
 	hosts      []*host
@@ -79,14 +81,19 @@ func (h *history) hear(record knowledge.Record) {
 		}
 		h.learn(body, now)
 		h.to = now
-		if now.Sub(h.trimmed) > trimEvery {
+		if h.onBreak == nil && now.Sub(h.trimmed) > trimEvery {
 			h.trim()
 		}
 	}
 }
 
 // startAt leaves the sensors time to describe the whole cluster first.
-func (h *history) startAt(now time.Time) { h.from = now.Add(shortestPace) }
+func (h *history) startAt(now time.Time) {
+	if h.onBreak != nil {
+		h.onBreak()
+	}
+	h.from = now.Add(shortestPace)
+}
 
 func (h *history) learn(facts *knowledge.Facts, now time.Time) {
 	for _, fact := range facts.Hosts {
@@ -177,6 +184,14 @@ func (h *history) adopt(view *knowledge.View) {
 			Name: known.Name, State: known.State, Hardware: known.Hardware,
 			Labels: known.Labels, Capacity: known.Capacity,
 		}, h.to)
+	}
+	for queue := range view.Queues() {
+		for _, name := range queue.Hosts {
+			h.host(name).queue = queue.Name
+		}
+		for _, active := range queue.Active {
+			h.learnJob(active.JobFact, h.to)
+		}
 	}
 	for known := range view.Tasks() {
 		h.learnTask(knowledge.TaskFact{

@@ -97,3 +97,6 @@ func (c *podCluster) score() score {
 		unservedPercent: totals.UnservedPercent, boots: totals.Boots, moves: totals.Evictions,
 	}
 }
+
+// Score implements [simulator].
+func (c *podCluster) Score() any { return c.Totals() }

@@ -63,3 +63,6 @@ func (c batchCluster) score() score {
 		energy: totals.Energy, money: totals.Cost, co2: totals.CarbonKg, meanWait: totals.MeanWait, boots: totals.Boots,
 	}
 }
+
+// Score implements [simulator].
+func (c batchCluster) Score() any { return c.Totals() }

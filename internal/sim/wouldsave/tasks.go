@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/sim/fleet"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/simbridge/plant"
 )
@@ -150,4 +151,13 @@ func (c *taskCluster) score() score {
 		energy: totals.Energy, money: totals.Cost, co2: totals.CarbonKg,
 		unservedPercent: totals.UnservedPercent, boots: totals.Boots, moves: totals.Migrations,
 	}
+}
+
+// Score implements [simulator].
+func (c *taskCluster) Score() any { return c.Totals() }
+
+// Usage implements [simulator].
+func (c *taskCluster) Usage() fleet.Usage {
+	totals := c.Totals()
+	return fleet.Usage{Energy: totals.Energy, HostTime: totals.HostTime}
 }

@@ -18,7 +18,11 @@ type simulator interface {
 	loop.World
 	Now() time.Time
 	Placement() knowledge.Placement
+	End() time.Time
+	Usage() fleet.Usage
 	score() score
+	// Score returns the simulator's own totals.
+	Score() any
 }
 
 // score is what a run used, and how it served.

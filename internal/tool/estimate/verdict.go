@@ -1,0 +1,125 @@
+package estimate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mapek-project/mapek/internal/sim/simulation"
+	"github.com/mapek-project/mapek/internal/sim/site"
+)
+
+// Verdict sums an estimate up.
+type Verdict string
+
+// The verdicts.
+const (
+	Saves   Verdict = "saves"
+	Little  Verdict = "little"
+	Nothing Verdict = "nothing"
+	// Unclaimed is for a run that left work undone. Its saving is given as 0.
+	Unclaimed Verdict = "unclaimed"
+)
+
+const (
+	// Below these percentages of the baseline, a saving is nothing or little.
+	nothingPercent, littlePercent = 0.5, 5
+	// maxUndonePercent is how much more of the work than the baseline a run may leave undone, and still save.
+	maxUndonePercent = 5
+	// mostlyUndonePercent of the work undone is no picture of the real cluster, whatever the baseline did.
+	mostlyUndonePercent = 50
+	// soundDays of history have each day of the week twice.
+	soundDays = 14
+	// A rival that saves this share of what the loop does is as good.
+	asGoodShare = 0.98
+)
+
+// undonePercent returns the share of the work that a run did not do.
+func undonePercent(f simulation.Figures) float64 {
+	lostJobs := f["unfinished"] + f["rejected"]
+	return max(f[keyUnserved], percent(f["never_bound"], f["pods"]), percent(lostJobs, f["jobs"]+lostJobs))
+}
+
+func (e *Estimate) judge(studies []*study) {
+	var undone, undoneAnyway float64
+	for _, s := range studies {
+		share := float64(s.length()) / float64(day) / e.Days
+		undone += share * undonePercent(s.ours.result.Figures)
+		undoneAnyway += share * undonePercent(s.alwaysOn.Figures)
+		e.caution(s.ours.result.Warnings...)
+	}
+	switch {
+	case undone-undoneAnyway > maxUndonePercent || undone > mostlyUndonePercent:
+		e.claimNothing()
+		e.caution(fmt.Sprintf("In the simulation %.0f %% of the work was not done, against %.0f %% with every host on. "+
+			"Check that the hosts are those that ran it.", undone, undoneAnyway))
+	case e.SavedPercent < nothingPercent:
+		e.Verdict = Nothing
+	case e.SavedPercent < littlePercent:
+		e.Verdict = Little
+	default:
+		e.Verdict = Saves
+	}
+	if e.Verdict != Unclaimed && undoneAnyway >= 1 {
+		e.caution(fmt.Sprintf("Even with every host on, %.0f %% of the work does not fit the simulated cluster. "+
+			"Check that the hosts are those that ran it.", undoneAnyway))
+	}
+	e.addCautions()
+	e.addAssumptions()
+}
+
+func (e *Estimate) claimNothing() {
+	e.Verdict = Unclaimed
+	e.SavedKWh, e.SavedKWhLow, e.SavedKWhHigh, e.SavedPercent = 0, 0, 0, 0
+	for _, yearly := range []*Range{&e.Yearly.KWh, &e.Yearly.Money, &e.Yearly.CO2} {
+		*yearly = Range{Baseline: yearly.Baseline}
+	}
+}
+
+func (e *Estimate) caution(sentences ...string) {
+	for _, sentence := range sentences {
+		if !slices.Contains(e.Cautions, sentence) {
+			e.Cautions = append(e.Cautions, sentence)
+		}
+	}
+}
+
+func (e *Estimate) addCautions() {
+	switch {
+	case e.moment:
+		e.caution("The files show one moment, so the yearly figures are shaky: they hold only if the cluster is " +
+			"always as full as it was then. Give it over time, with --kubernetes --prometheus URL.")
+	case e.Days < soundDays:
+		e.caution(fmt.Sprintf("The history is only %s long, so the yearly figures are shaky. "+
+			"Give %d days or more.", spellDays(e.Days), soundDays))
+	}
+	if e.AlreadySavedKWh > 0 {
+		e.caution(fmt.Sprintf("Hosts that were off or down already saved %s kWh in this time. "+
+			"That is not counted as a saving here.", rough(e.AlreadySavedKWh)))
+	}
+	simple := e.Runs[rival]
+	if e.Verdict != Unclaimed && simple.SavedPercent >= nothingPercent && simple.SavedKWh >= asGoodShare*e.SavedKWh {
+		howMuch := "about as much"
+		if asGoodShare*simple.SavedKWh > e.SavedKWh {
+			howMuch = "more"
+		}
+		e.caution(fmt.Sprintf("The simple alternative, %s, saves %s here (%s %%), so choose by the cost in service.",
+			simple.Name, howMuch, onePlace(simple.SavedPercent)))
+	}
+}
+
+// addAssumptions adds those that every estimate makes.
+func (e *Estimate) addAssumptions() {
+	if e.parts > 1 {
+		e.assume(site.Assumption(fmt.Sprintf("The recording has %d stretches of an hour or more without a silence "+
+			"or an action. Each is simulated apart, and the rest is left out.", e.parts)))
+	}
+	e.assume(
+		"Each host was on whenever the history does not say otherwise. If more were off, the saving is smaller.",
+		site.Assumption("mapek runs its default strategy "+e.Limits.Describe()+", from a start with every host on. "+
+			"It may switch any host that the history does not mark as one to keep."),
+		"A year is like this history. Only the hosts count: cooling, network and storage are left out.",
+	)
+	if e.profile == tasksProfile {
+		e.assume("The load can move between hosts, as virtual machines do. Load that is tied to its host saves less.")
+	}
+}
