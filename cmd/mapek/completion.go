@@ -46,7 +46,7 @@ var flagCompletions = map[string]cobra.CompletionFunc{
 var argumentCompletions = map[string]cobra.CompletionFunc{
 	"init": anyFolder, "check": yamlFile, "test": yamlFile,
 	"replay": anyFile, "diff": anyFile, "explain": anyFile, "record": anyFile, "verify": anyFile,
-	"backup": anyFile, "restore": anyFile, "calibrate": anyFile, "compare": anyFile,
+	"backup": anyFile, "restore": anyFile, "calibrate": anyFile, "compare": anyFile, "estimate": anyFile,
 	"schedule": fileEndingIn("json", "xml", "dax", "yaml", "yml"),
 }
 

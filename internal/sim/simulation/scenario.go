@@ -157,6 +157,8 @@ type Scenario struct {
 	Assumptions []site.Assumption
 	// Moment says that the files show one moment, and no stretch of time.
 	Moment bool
+	// Sized says that nothing describes the cluster, so that it was sized to the work.
+	Sized bool
 	// Began is the real date of the start, or zero if the files have no dates.
 	Began time.Time
 

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/humantext"
@@ -28,6 +29,8 @@ const (
 	// podsPerNode is the kubelet's default limit.
 	podsPerNode   = 110
 	maxSizedHosts = 100_000
+	// hostnameLabel is on every node, with its own name.
+	hostnameLabel = "kubernetes.io/hostname"
 )
 
 // claim is what one pod or task reserves, and for how long.
@@ -47,6 +50,7 @@ func (s *Scenario) sizeCluster(work loaded) error {
 	reason := fmt.Sprintf("the work's peak would fill to %.0f %%", 100*fullest)
 	switch {
 	case work.jobs != nil:
+		model.ThreadsPerCore = 1 // a log's processors are cores
 		model.Cores = max(min(leastCores, work.jobs.Cores), 1)
 		count = float64(work.jobs.Cores) / float64(model.Cores)
 		reason = fmt.Sprintf("hold the log's %d processors", work.jobs.Cores)
@@ -61,13 +65,18 @@ func (s *Scenario) sizeCluster(work loaded) error {
 	if count > maxSizedHosts {
 		return fmt.Errorf("%s needs more hosts than the limit of %d; give --cluster", s.Workload, maxSizedHosts)
 	}
+	wanted := labelsWantedBy(work.pods)
 	for i := range max(int(math.Ceil(count)), 1) {
 		model.Name = "host" + strconv.Itoa(i+1)
+		model.Labels = map[string]string{}
+		for label, values := range wanted {
+			model.Labels[label] = values[i%len(values)]
+		}
 		s.Hosts = append(s.Hosts, model)
 	}
+	s.Sized = true
 	s.Assumptions = append(s.Assumptions, site.Assumption(fmt.Sprintf(
-		"No file describes the hosts, so they are taken to be %s of %s, which %s. "+
-			"A larger cluster has more to save: give yours with --cluster.",
+		"The cluster is %s of %s, which %s.",
 		humantext.Count(uint64(len(s.Hosts)), "host"), humantext.Count(uint64(model.Cores), "core"), reason)))
 	if err := s.workOutCluster("sized to the work"); err != nil {
 		return err
@@ -121,6 +130,34 @@ func claimsOfPods(pods []podsim.Pod) (claims []claim) {
 		claims = append(claims, claim{pod.Start, pod.End, float64(pod.Millicores) / 1000, pod.Memory, pod.Resources})
 	}
 	return claims
+}
+
+// labelsWantedBy returns the values that hosts take in turn: those that pods select, and three domains
+// for any other label that they spread over.
+func labelsWantedBy(pods []podsim.Pod) map[string][]string {
+	wanted := map[string][]string{}
+	var topologyKeys []string
+	for i := range pods {
+		pod := &pods[i]
+		for name, value := range pod.Labels {
+			if label, ok := strings.CutPrefix(name, knowledge.LabelRequires); ok && !slices.Contains(wanted[label], value) {
+				wanted[label] = append(wanted[label], value)
+			}
+		}
+		for _, spread := range pod.Spread {
+			topologyKeys = append(topologyKeys, spread.TopologyKey)
+		}
+		for _, term := range slices.Concat(pod.Affinity, pod.AntiAffinity) {
+			topologyKeys = append(topologyKeys, term.TopologyKey)
+		}
+	}
+	for _, key := range topologyKeys {
+		if wanted[key] == nil {
+			wanted[key] = []string{"a", "b", "c"}
+		}
+	}
+	delete(wanted, hostnameLabel)
+	return wanted
 }
 
 // hostsFor returns a host that fits any of the claims, and how many such hosts their peak needs.

@@ -25,8 +25,8 @@ const (
 	nothingPercent, littlePercent = 0.5, 5
 	// maxUndonePercent is how much more of the work than the baseline a run may leave undone, and still save.
 	maxUndonePercent = 5
-	// mostlyUndonePercent of the work undone is no picture of the real cluster, whatever the baseline did.
-	mostlyUndonePercent = 50
+	// A run with unlikePercent of the work undone is no picture of the real cluster, whatever the baseline did.
+	unlikePercent = 25
 	// soundDays of history have each day of the week twice.
 	soundDays = 14
 	// A rival that saves this share of what the loop does is as good.
@@ -48,7 +48,7 @@ func (e *Estimate) judge(studies []*study) {
 		e.caution(s.ours.result.Warnings...)
 	}
 	switch {
-	case undone-undoneAnyway > maxUndonePercent || undone > mostlyUndonePercent:
+	case undone-undoneAnyway > maxUndonePercent || undone > unlikePercent:
 		e.claimNothing()
 		e.caution(fmt.Sprintf("In the simulation %.0f %% of the work was not done, against %.0f %% with every host on. "+
 			"Check that the hosts are those that ran it.", undone, undoneAnyway))
@@ -62,6 +62,10 @@ func (e *Estimate) judge(studies []*study) {
 	if e.Verdict != Unclaimed && undoneAnyway >= 1 {
 		e.caution(fmt.Sprintf("Even with every host on, %.0f %% of the work does not fit the simulated cluster. "+
 			"Check that the hosts are those that ran it.", undoneAnyway))
+	}
+	if studies[0].scenario.Sized {
+		e.caution("No file describes the hosts, so even their number is a guess, which the range does not cover. " +
+			"A larger cluster has more to save. Give yours with --cluster.")
 	}
 	e.addCautions()
 	e.addAssumptions()

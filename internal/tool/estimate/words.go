@@ -92,6 +92,9 @@ func (e *Estimate) cost() string {
 		cost = fmt.Sprintf("%s %% more of the demand goes unserved, with %s migrations a day",
 			added(unserved), daily(migrations))
 	}
+	if service[boots.Key] == 0 {
+		return "The cost: " + cost + ", and no host has to boot again."
+	}
 	return fmt.Sprintf("The cost: %s, and a host boots %s times a week.",
 		cost, rough(7*service[boots.Key]/e.Days/float64(e.Hosts)))
 }
@@ -153,19 +156,19 @@ func (e *Estimate) serviceCells(run Run) (cells []string) {
 	return cells
 }
 
-// causesTable leaves out the causes that hold next to no host. The JSON has them all.
+// causesTable leaves out the causes that cost next to nothing and hold few hosts. The JSON has them all.
 func (e *Estimate) causesTable() table {
-	const leastHosts = 0.05
 	t := table{Title: "What keeps hosts on", Note: e.sliceNote(), Head: []string{"", "hosts", "lifting it saves, kWh a year"}}
 	for _, cause := range e.Causes {
-		if cause.Hosts < leastHosts {
+		worthLifting := cause.Remedy != "" && percent(cause.YearlyKWh, e.Yearly.KWh.Baseline) >= nothingPercent
+		if !worthLifting && percent(cause.Hosts, float64(e.Hosts)) < littlePercent && cause.Cause != causeLimits {
 			continue
 		}
 		r := row{Cells: []string{strings.ReplaceAll(string(cause.Cause), "_", " "), onePlace(cause.Hosts), "needed"}}
 		if cause.Remedy != "" {
 			r.Cells[2] = rough(cause.YearlyKWh)
 		}
-		if cause.Remedy != "" && percent(cause.YearlyKWh, e.Yearly.KWh.Baseline) >= nothingPercent {
+		if worthLifting {
 			r.Details = cause.details()
 		}
 		t.Rows = append(t.Rows, r)
