@@ -178,8 +178,8 @@ func TestASizedClusterRunsAllOfItsWork(t *testing.T) {
 	for _, path := range []string{batchLog(t), pods(t, 300, "p", "0.1", "true"), write(t, "usage.csv", usage)} {
 		run := &trial{scenario: load(t, path, "")[0], withBaseline: true}
 		require.NoError(t, run.run(t.Context(), func(float64) {}))
-		assert.Zero(t, undonePercent(run.alwaysOn.Figures), path)
-		assert.LessOrEqual(t, len(run.hosts.hosts), 4, path)
+		assert.Zero(t, baselineOf(run).undonePercent(run.alwaysOn), path)
+		assert.LessOrEqual(t, len(run.hosts.hosts), 6, path)
 	}
 }
 

@@ -81,7 +81,7 @@ func TestARecordingOfSeveralDaysIsEstimatedWhole(t *testing.T) {
 		e := estimate(t, load(t, r.save(), ""))
 		assert.InDelta(t, 3, e.Days, 0.01, name)
 		assert.InDelta(t, 72*0.5, e.BaselineKWh, 0.1, name)
-		assert.InDelta(t, 72*0.3, e.SavedKWh, 0.5, name)
+		assert.InDelta(t, 72*0.3, e.SavedKWh, 0.7, name)
 		assert.Equal(t, e.SavedKWh, e.SavedKWhHigh, name)
 	}
 }

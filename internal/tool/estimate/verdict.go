@@ -33,18 +33,24 @@ const (
 	asGoodShare = 0.98
 )
 
-// undonePercent returns the share of the work that a run did not do.
-func undonePercent(f simulation.Figures) float64 {
-	lostJobs := f["unfinished"] + f["rejected"]
-	return max(f[keyUnserved], percent(f["never_bound"], f["pods"]), percent(lostJobs, f["jobs"]+lostJobs))
+// undonePercent returns the share of the work that a run did not do. A job that is unfinished when the
+// baseline ends too is only still running.
+func (b *baseline) undonePercent(run *simulation.Result) float64 {
+	f := run.Figures
+	lostJobs := f["rejected"]
+	if run.Length > b.length() {
+		lostJobs += f["unfinished"]
+	}
+	allJobs := f["jobs"] + f["unfinished"] + f["rejected"]
+	return max(f[keyUnserved], percent(f["never_bound"], f["pods"]), percent(lostJobs, allJobs))
 }
 
 func (e *Estimate) judge(studies []*study) {
 	var undone, undoneAnyway float64
 	for _, s := range studies {
 		share := float64(s.length()) / float64(day) / e.Days
-		undone += share * undonePercent(s.ours.result.Figures)
-		undoneAnyway += share * undonePercent(s.alwaysOn.Figures)
+		undone += share * s.undonePercent(s.ours.result)
+		undoneAnyway += share * s.undonePercent(s.alwaysOn)
 		e.caution(s.ours.result.Warnings...)
 	}
 	switch {
