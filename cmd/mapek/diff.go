@@ -30,7 +30,7 @@ or gives other arguments. The exit status is 1 if there are any, or if a bad lin
 OLD and NEW are rule files or folders. EVENTS are as for replay.`,
 		Example: `  mapek diff cpu.yaml cpu-new.yaml monday.jsonl
   mapek diff <(git show HEAD:cpu.yaml) cpu.yaml --json - < events.jsonl`,
-		Args: atLeast(3, `name the old rules, the new rules, and the files of events or "-"`),
+		Args: c.after(2, `name the old rules, the new rules, and the files of events or "-"`),
 		RunE: c.run,
 	}
 	cmd.Flags().Var(newDurationFlag(&c.within, time.Hour), "within", "a decision lost and gained within this `duration` has moved")
@@ -49,7 +49,12 @@ func (c *diffCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		loops = append(loops, loop.Options{Rules: set, OnRecord: comparison.Hear(diff.Side(side))})
 	}
-	player := replay.New(c.files(cmd, args[2:]))
+	files, discard, err := c.files(cmd, args[2:])
+	if err != nil {
+		return err
+	}
+	defer discard()
+	player := replay.New(files)
 	defer player.Close()
 	counts, err := player.Play(cmd.Context(), time.Time{}, loops...)
 	if err != nil {

@@ -53,14 +53,20 @@ who approved a plan, what was predicted and then measured, and why a host is sti
 }
 
 func (c *explainCommand) check(_ *cobra.Command, args []string) (err error) {
+	if err := c.past.check(); err != nil {
+		return err
+	}
+	hasOwnEvents := c.running.given() || c.past.given()
 	switch {
 	case c.question.Subject == "" && (c.question.Rule != "" || c.at != ""):
 		return errors.New("--rule and --at go with --subject (the rule file is --rules)")
+	case c.running.given() && c.past.given():
+		return errors.New("a running loop has its own events: leave out --config and --since")
 	case c.running.given() && (c.rules != "" || len(args) > 1 || (len(args) == 1) == (c.question.Subject != "")):
 		return errors.New("a running loop has its own rules and events: give only a decision's id, or --subject")
-	case !c.running.given() && c.question.Subject == "" && len(args) < 2:
+	case c.question.Subject == "" && (len(args) == 0 || len(args) == 1 && !hasOwnEvents):
 		return errors.New("give a decision's id or --subject, and then the files of events")
-	case !c.running.given() && len(args) == 0:
+	case !hasOwnEvents && len(args) == 0:
 		return errors.New(nameEventFiles)
 	case c.at != "":
 		c.question.At, err = timetext.Parse(c.at)
@@ -79,13 +85,20 @@ func (c *explainCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	files, answer := c.files(cmd, args), c.subject
+	paths := args
+	answer := c.subject
 	if c.question.Subject == "" {
-		files.Paths, files.Again = args[1:], true
+		paths = args[1:]
 		answer = func(out io.Writer, log explain.Source, rules *program.Program) error {
 			return c.chain(out, log, rules, args[0])
 		}
 	}
+	files, discard, err := c.files(cmd, paths)
+	if err != nil {
+		return err
+	}
+	defer discard()
+	files.Again = c.question.Subject == ""
 	player := replay.New(files)
 	defer player.Close()
 	if err := answer(cmd.OutOrStdout(), player.Source(cmd.Context(), set), program.Of(set)); err != nil {

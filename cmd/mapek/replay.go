@@ -26,14 +26,19 @@ func newReplayCommand() *cobra.Command {
 		Short: "Show what rules decide on recorded events",
 		Long: `Show what rules decide on recorded events, and then a summary for each rule.
 
-EVENTS are files of CloudEvents (JSON Lines or a JSON array), CSV, or logs that the rules have
-patterns for, plain or gzip, in any order of time; "-" is standard input. No action is carried out.
-A bad line is named and skipped, and the exit status is then 1.
+EVENTS are files of CloudEvents (JSON Lines or a JSON array), CSV, logs that the rules have patterns
+for or, with --type, answers of Prometheus and exports of Grafana. They are plain or gzip, in any
+order of time; "-" is standard input. With --config and --since, the config's Prometheus sensors
+are asked for the events that they would have given.
+
+No action is carried out. A bad line is named and skipped, and the exit status is then 1.
 
 The id after each decision's time is for ` + "`mapek explain`.",
 		Example: `  mapek replay --rules cpu.yaml monday.jsonl tuesday.csv.gz
-  mapek replay --rules rules/ --json - < events.jsonl`,
-		Args: atLeast(1, nameEventFiles),
+  mapek replay --rules rules/ --json - < events.jsonl
+  mapek replay --rules cpu.yaml --type cpu_usage panel.csv
+  mapek replay --rules cpu.yaml --config mapek.yaml --since 30d`,
+		Args: c.after(0, nameEventFiles),
 		RunE: c.run,
 	}
 	addRulesFlag(cmd, &c.rules, rulesUsage)
@@ -56,7 +61,11 @@ func (c *replayCommand) run(cmd *cobra.Command, paths []string) error {
 	if c.json {
 		decisions = timeline.NewJSON(stdout)
 	}
-	files := c.files(cmd, paths)
+	files, discard, err := c.files(cmd, paths)
+	if err != nil {
+		return err
+	}
+	defer discard()
 	if isTerminal(stdout) {
 		files.Progress = nil // the timeline itself shows it
 	}

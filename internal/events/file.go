@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/csvfile"
+	"github.com/mapek-project/mapek/internal/base/promjson"
 	"github.com/mapek-project/mapek/internal/base/textfile"
 	"github.com/mapek-project/mapek/internal/events/logline"
 	"github.com/mapek-project/mapek/knowledge"
@@ -38,11 +39,19 @@ func (r *Recording) newFormat(name string, raw io.Reader) (format, error) {
 		return nil, fmt.Errorf("%s: broken gzip: %w", name, err)
 	}
 	text := bufio.NewReaderSize(textfile.NewReader(plain), bufferSize)
-	head, err := text.Peek(sniffSize)
-	if isEmpty := len(bytes.TrimSpace(head)) == 0 && errors.Is(err, io.EOF); isEmpty || jsonStart.Match(head) {
+	start, err := text.Peek(bufferSize)
+	head := start[:min(len(start), sniffSize)]
+	isEmpty := len(bytes.TrimSpace(start)) == 0 && errors.Is(err, io.EOF)
+	isJSON := jsonStart.Match(head)
+	switch {
+	case promjson.Starts(head):
+		return r.newPrometheusFormat(name, text)
+	case isEmpty, isJSON && !r.isJSONLog(start):
 		return &jsonFormat{frames: newFramer(withLF(text)), parser: r.parser}, nil
-	}
-	if len(r.options.Logs) > 0 && !hasHeader(head) {
+	case !isJSON && hasHeader(head):
+	case !isJSON && isGrafanaExport(start) && (r.options.Type != "" || len(r.options.Logs) == 0):
+		return r.newGrafanaFormat(name, text)
+	case len(r.options.Logs) > 0:
 		if textfile.EndsLinesInCR(head) {
 			text = withLF(text)
 		}

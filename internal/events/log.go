@@ -5,9 +5,11 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/events/logline"
+	"github.com/mapek-project/mapek/internal/rulelang/program"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -23,6 +25,36 @@ type logFormat struct {
 func (r *Recording) newLogFormat(name string, text *bufio.Reader) *logFormat {
 	calendar := logline.StartingIn(func() int { return r.startYear(name) })
 	return &logFormat{in: text, parser: logline.NewParser(r.options.Logs, calendar)}
+}
+
+// isJSONLog tells a log whose lines are JSON from a file of events, by its start. One entry with
+// a declared type and a subject settles it. Entries that are only like events lose to a pattern that matches.
+func (r *Recording) isJSONLog(start []byte) bool {
+	if len(r.options.Logs) == 0 {
+		return false
+	}
+	frames := newFramer(withLF(bytes.NewReader(start)))
+	anyLikeEvent := false
+	for text, _ := frames.next(); text != nil; text, _ = frames.next() {
+		var event knowledge.Event
+		_ = r.parser.parse(text, &event) // a bad event still shows what it was meant to be
+		isDeclared := r.options.Fields(event.Type) != nil
+		if isDeclared && event.Subject != "" {
+			return false
+		}
+		anyLikeEvent = anyLikeEvent || isDeclared || event.Type != "" && event.Subject != ""
+	}
+	matches := func(log *program.Log) bool { return matchesLine(log, start) }
+	return !anyLikeEvent || slices.ContainsFunc(r.options.Logs, matches)
+}
+
+func matchesLine(log *program.Log, text []byte) bool {
+	for line := range bytes.Lines(text) {
+		if log.Pattern.Match(trimEnd(line)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *logFormat) advance() (line int, err error) {

@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,8 +45,13 @@ type Options struct {
 	// Fields returns the declared fields of an event type, or nil if the type is not declared.
 	// They give CSV cells their types.
 	Fields func(eventType string) map[string]knowledge.Type
-	// Logs are the patterns for a file that is neither JSON nor CSV.
+	// Logs are the patterns for a file that holds neither events nor series.
 	Logs []*program.Log
+	// Type is that of the events that samples of series become, and SubjectLabel the label that has
+	// their subject, if it is not instance.
+	Type, SubjectLabel string
+	// Names has what messages call some of the paths, such as temporary files.
+	Names map[string]string
 	// Year is that of the first line of a log whose times have none.
 	Year int
 	// Check turns an event into a bad line by returning an error. It may mend the event instead.
@@ -71,9 +77,11 @@ type Recording struct {
 	names   []string
 	parser  *parser
 	open    []io.Closer
-	sorter  sorter
-	merge   merge
-	err     error
+	// stops end the readings of series that may be under way.
+	stops  []func()
+	sorter sorter
+	merge  merge
+	err    error
 
 	// matched and unmatched count what became of the lines of all logs.
 	matched, unmatched uint64
@@ -140,6 +148,7 @@ func (r *Recording) addPath(index int, path string) error {
 	if err != nil {
 		return textfile.Plainly(err)
 	}
+	r.names[index] = cmp.Or(r.options.Names[path], path)
 	// Both passes stop at the same byte, even if the file is still being written.
 	content := func() io.Reader { return interruptible{r.ctx, io.NewSectionReader(file, 0, info.Size())} }
 	if len(r.open) == maxStreamed || !r.canStream(path, content()) {
@@ -156,8 +165,8 @@ func (r *Recording) addPath(index int, path string) error {
 // canStream makes the first pass. Whatever is wrong with the file, the second reports.
 func (r *Recording) canStream(path string, content io.Reader) bool {
 	entries, err := r.newFormat(path, content)
-	if err != nil {
-		return false
+	if _, isSeries := entries.(*seriesFormat); err != nil || isSeries {
+		return false // a file of series tends to list one after another
 	}
 	last, ok := inOrder(entries)
 	if last.After(r.last) {
@@ -226,6 +235,9 @@ func (r *Recording) Err() error { return r.err }
 func (r *Recording) Close() {
 	for _, file := range r.open {
 		_ = file.Close()
+	}
+	for _, stop := range r.stops {
+		stop()
 	}
 	r.sorter.discard()
 }

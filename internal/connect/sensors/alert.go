@@ -12,12 +12,12 @@ import (
 
 	"github.com/mapek-project/mapek/internal/connect/config"
 	"github.com/mapek-project/mapek/internal/events"
+	"github.com/mapek-project/mapek/internal/events/seriesevent"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
 const (
-	alertTypePrefix = "alert."
-	firingField     = "firing"
+	firingField = "firing"
 	// ownFields counts the fields that are neither labels nor annotations.
 	ownFields = 2
 )
@@ -62,14 +62,14 @@ func (a alert) event(subjectLabel string) (knowledge.Event, error) {
 		return knowledge.Event{}, fmt.Errorf("it has more than the limit of %d fields", events.MaxFields)
 	}
 	event := knowledge.Event{
-		Source: "alertmanager", Type: alertTypePrefix + name, Subject: cmp.Or(subjectIn(subjectLabel, a.Labels[subjectLabel]), name),
+		Source: "alertmanager", Type: seriesevent.AlertTypePrefix + name, Subject: cmp.Or(seriesevent.SubjectIn(subjectLabel, a.Labels[subjectLabel]), name),
 		Data: knowledge.Data{{Name: firingField, Value: knowledge.Bool(a.Status == "firing")}},
 	}
 	labels := model.Metric{}
 	for label, value := range a.Labels {
 		labels[model.LabelName(label)] = model.LabelValue(value)
 	}
-	addLabels(&event, labels, subjectLabel)
+	seriesevent.AddLabels(&event, labels, subjectLabel)
 	for _, field := range slices.Sorted(maps.Keys(a.Annotations)) {
 		if !event.Data.Get(field).Known() && field != knowledge.LabelsField {
 			event.Data = append(event.Data, knowledge.Field{Name: field, Value: knowledge.String(a.Annotations[field])})

@@ -17,12 +17,15 @@ import (
 // would drop as malformed is named by its file and line.
 func (p *Player) reading(set *rules.Set) events.Options {
 	options := events.Options{
-		Stdin:     p.files.Stdin,
-		Logs:      program.Of(set).Logs,
-		Year:      p.files.Year,
-		Check:     func(event *knowledge.Event) error { return conform(set, event) },
-		Warn:      p.warn,
-		OnBadLine: p.skip,
+		Stdin:        p.files.Stdin,
+		Logs:         program.Of(set).Logs,
+		Year:         p.files.Year,
+		Type:         p.files.Type,
+		SubjectLabel: p.files.SubjectLabel,
+		Names:        p.files.Names,
+		Check:        func(event *knowledge.Event) error { return conform(set, event) },
+		Warn:         p.warn,
+		OnBadLine:    p.skip,
 		Fields: func(eventType string) map[string]knowledge.Type {
 			declared := program.Of(set).Events[eventType]
 			if declared == nil {

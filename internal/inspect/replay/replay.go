@@ -23,6 +23,10 @@ type Files struct {
 	Stdin io.Reader
 	// Year is that of the first line of a log whose times have none.
 	Year int
+	// Type is that of the events that saved series become, and SubjectLabel has their subject.
+	Type, SubjectLabel string
+	// Names has what messages call some of the paths.
+	Names map[string]string
 	// AllowGaps replays through any time without events, however long.
 	AllowGaps bool
 	// Again says that they will be played more than once, so pipes must be kept.
