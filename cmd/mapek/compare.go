@@ -49,6 +49,7 @@ func (c *compareCommand) run(cmd *cobra.Command, workloads []string) error {
 	if err := refuseOverwrite(cmd, c.inputs(workloads, c.rules...)); err != nil {
 		return err
 	}
+	c.settings.Strategies = c.strategies
 	scenarios, err := c.loadAll(cmd, workloads)
 	if err != nil {
 		return err

@@ -57,6 +57,7 @@ func (c *simulateCommand) run(cmd *cobra.Command) error {
 	if err := refuseOverwrite(cmd, c.inputs([]string{c.workload}, c.rules)); err != nil {
 		return err
 	}
+	c.settings.Strategies = []string{c.strategy}
 	scenario, err := c.load(cmd, c.workload)
 	if err != nil {
 		return err

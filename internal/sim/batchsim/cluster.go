@@ -48,7 +48,7 @@ type World struct {
 	tally
 }
 
-// NewWorld returns a cluster of one queue, which starts at the log's first submission.
+// NewWorld returns a cluster with a queue for each pool of a log, or with one. It starts at the log's first submission.
 func NewWorld(spec *cluster.Spec, log *Log, options fleet.Options) (*World, error) {
 	if err := spec.Validate(); err != nil {
 		return nil, fmt.Errorf("cluster: %w", err)
@@ -57,11 +57,7 @@ func NewWorld(spec *cluster.Spec, log *Log, options fleet.Options) (*World, erro
 	if err != nil {
 		return nil, err
 	}
-	jobs := slices.Clone(log.Jobs)
-	for i := range jobs {
-		jobs[i].Submit -= log.Jobs[0].Submit
-	}
-	w, err := NewQueues([]Queue{{Name: "main", Hosts: hosts, Jobs: jobs, KillAtLimit: spec.Batch.KillAtLimit}}, options)
+	w, err := NewQueues(log.queues(hosts, spec.Batch.KillAtLimit), options)
 	if err != nil {
 		return nil, err
 	}

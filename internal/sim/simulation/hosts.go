@@ -84,10 +84,10 @@ func sortFiles(paths []string, settings Settings) (source, error) {
 func (s source) kind() (*Kind, error) {
 	kind := s.Kind
 	if kind == nil {
-		kind = kindOf(s.path, s.columns)
+		kind = s.kindOf(s.path)
 	}
 	for _, path := range s.paths[1:] {
-		if other := kindOf(path, s.columns); other != kind {
+		if other := s.kindOf(path); other != kind {
 			return nil, fmt.Errorf("%s holds %s and %s holds %s, which make no one history: give them one at a time",
 				s.path, kind.Name, path, other.Name)
 		}
@@ -97,6 +97,13 @@ func (s source) kind() (*Kind, error) {
 			kind.Name, s.path, s.paths[1])
 	}
 	return kind, nil
+}
+
+func (s source) kindOf(path string) *Kind {
+	if kind := s.kindByStrategy(path); kind != nil {
+		return kind
+	}
+	return kindOf(path, s.columns)
 }
 
 // readCluster reads what describes the cluster apart from the workload, and tells the loader of it.

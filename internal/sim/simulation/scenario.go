@@ -121,6 +121,8 @@ type world interface {
 type Settings struct {
 	// Kind is told from the workload unless it is given.
 	Kind *Kind
+	// Strategies are those that will run, if any are named. They settle the kind of a file that suits two.
+	Strategies []string
 	// Cluster is a file or a built-in name, and Prices a file of prices or carbon over time.
 	Cluster, Prices string
 	// Unit is that of demand, and PricePer the energy that a price is for, where a file does not say.
