@@ -87,7 +87,7 @@ func TestALogWrittenAsSacctOutputGivesTheSameRun(t *testing.T) {
 
 func TestTheStrategySettlesWhatACSVWithSacctsColumnsIs(t *testing.T) {
 	settings := simulation.Settings{Cluster: write(t, "cluster.yaml",
-		"version: 1\ntypes:\n  t: {cores: 100, core_mips: 1000, watts: [0, 100000]}\nhosts:\n  - {name: h, type: t}\n")}
+		"version: 1\ntypes:\n  t: {cores: 100, core_mips: 1000, watts: [0, 100000]}\nhosts:\n  - {prefix: h, count: 1, types: [t]}\n")}
 	for _, text := range []string{
 		"JobID,Submit,Elapsed,AllocCPUS\n1,2026-03-02T00:00:00,02:00:00,8\n",
 		"JobID;Submit;Elapsed;AllocCPUS;State\n1;2026-03-02T00:00:00;02:00:00;8;COMPLETED\n",

@@ -11,7 +11,8 @@ import (
 const Columns = "JobID,Partition,Submit,Eligible,Start,End,Elapsed,Timelimit,State,AllocCPUS,AllocTRES,NodeList"
 
 // advice ends a message about a dump that cannot be used.
-const advice = "run: sacct --allusers --allocations --duplicates --parsable2 --starttime=now-90days --format=" + Columns
+const advice = "run: sacct --allusers --allocations --duplicates --truncate --parsable2 " +
+	"--starttime=$(date -d -90days +%F) --format=" + Columns
 
 // role is what a column of sacct says.
 type role uint8

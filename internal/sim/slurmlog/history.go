@@ -130,33 +130,6 @@ func (d *dump) jobs() []batchsim.Job {
 	return jobs
 }
 
-// keepPeriod cuts the runs to the period that sacct was asked for.
-func (d *dump) keepPeriod(h *History) {
-	if !d.unbounded {
-		d.records = clip(d.records, d.since, d.until)
-		return
-	}
-	if since := leadIn(d.records); since != 0 {
-		d.records = clip(d.records, since, 0)
-		h.assume("The history begins at %s, when its first job ends. Of the jobs before that, sacct lists only "+
-			"those that were still there, so that time is left out.", d.written(since))
-	}
-	var first, lastArrival, lastEnd int64
-	for i := range d.records {
-		r := &d.records[i]
-		first = min(cmp.Or(first, r.eligible), r.eligible)
-		lastArrival, lastEnd = max(lastArrival, r.eligible), max(lastEnd, r.finish())
-	}
-	if tail := lastEnd - lastArrival; len(d.records) >= leastJobsForLeadIn && tail > day && tail > (lastEnd-first)/20 {
-		h.assume("No job comes after %s, and the cluster empties over the next %.1f days. If that is only because "+
-			"of --endtime, the saving is overstated: add --truncate.", d.written(lastArrival), float64(tail)/day)
-	}
-}
-
-func (d *dump) written(at int64) string {
-	return time.Unix(at, 0).In(d.clock.zone()).Format("2006-01-02 15:04")
-}
-
 // giveWholeNodes finds cores for the jobs of which only the nodes are known.
 func (d *dump) giveWholeNodes(h *History, options Options) error {
 	if !slices.ContainsFunc(d.records, func(r record) bool { return r.cores == 0 }) {

@@ -6,12 +6,8 @@ import (
 	"time"
 )
 
-const (
-	// runawayAfter is how far past its time limit a job with no end is taken to be a stale record.
-	runawayAfter = day
-	// leastJobsForLeadIn is the number of jobs from which a long time with no end stands out.
-	leastJobsForLeadIn = 200
-)
+// runawayAfter is how far past its time limit a job with no end is taken to be a stale record.
+const runawayAfter = day
 
 // tally counts the records that did not become jobs as they stood.
 type tally struct{ skipped, running, runaway int }
@@ -132,50 +128,6 @@ func (r *record) absorb(next *record) bool {
 	}
 	r.order = order
 	return true
-}
-
-// leadIn returns when a dump's period must have begun, if its first jobs came long before that, or
-// else 0. Of earlier jobs, sacct lists only those that ended within the period, so the time before it
-// would seem nearly idle. That time shows as one in which no job ends.
-func leadIn(runs []record) int64 {
-	if len(runs) < leastJobsForLeadIn {
-		return 0
-	}
-	ends := make([]int64, len(runs))
-	first, last := runs[0].eligible, runs[0].eligible
-	for i := range runs {
-		ends[i] = runs[i].finish()
-		first, last = min(first, runs[i].eligible), max(last, runs[i].eligible)
-	}
-	slices.Sort(ends)
-	pause := int64(day / 2)
-	for i := 1; i < len(ends) && ends[i] <= last; i++ {
-		pause = max(pause, ends[i]-ends[i-1])
-	}
-	if ends[0]-first <= pause || ends[0] > last {
-		return 0
-	}
-	return ends[0] - 1
-}
-
-// clip keeps the part of each run that lies in a period. An until of 0 is no bound.
-func clip(runs []record, since, until int64) []record {
-	kept := runs[:0]
-	for _, r := range runs {
-		r.eligible = max(r.eligible, since)
-		if until != 0 {
-			r.runtime = int32(max(min(int64(r.runtime), until-r.start), 0))
-		}
-		if r.start < since {
-			r.runtime = int32(max(min(int64(r.runtime), r.finish()-since), 0))
-			r.start, r.suspended = since, 0
-			r.order = -1 // it has its cores already
-		}
-		if r.runtime > 0 {
-			kept = append(kept, r)
-		}
-	}
-	return kept
 }
 
 // inUse returns the most of something that some runs held at once. It passes over the highest peaks,

@@ -302,17 +302,25 @@ func hourly(count int) string {
 }
 
 func TestTheTimeBeforeADumpsPeriodIsNotTakenForIdle(t *testing.T) {
-	h := read(t, Options{}, hourly(300)+"1|bob|2026-02-10T00:00:00|2026-02-20T00:00:00|10-05:00:00|2\n")
-	assert.WithinDuration(t, monday.Add(time.Hour), h.Log.Origin.Date, time.Second)
-	assert.Contains(t, said(h.Assumptions), "The history begins at 2026-03-02 00:59")
+	const truncated = "1|bob|2026-02-27T00:00:00|2026-03-02T00:00:00|09:00:00|2\n"
+	h := read(t, Options{}, hourly(300)+truncated)
+	assert.Equal(t, monday, h.Log.Origin.Date)
+	assert.True(t, strings.HasPrefix(shown(h), "0:4x60 0:2x540 60:4x60"), shown(h))
+	assert.Contains(t, said(h.Assumptions), "The history begins at 2026-03-02 00:00")
 	assert.Empty(t, h.Warnings)
 
-	h = read(t, Options{}, hourly(300))
-	assert.Equal(t, monday, h.Log.Origin.Date)
-	assert.Contains(t, h.Warnings[0], `every job is of the user "ada"`)
+	h = read(t, Options{}, hourly(300)+"1|bob|2026-02-10T00:00:00|2026-02-27T00:00:01|3-09:00:00|2\n")
+	assert.Contains(t, said(h.Assumptions), "The history begins at 2026-03-02 00:59")
 
-	h = read(t, Options{}, hourly(300)+"1|bob|2026-03-14T00:00:00|2026-03-14T00:00:00|7-00:00:00|2\n")
-	assert.Contains(t, said(h.Assumptions), "add --truncate")
+	for row, want := range map[string]string{
+		"1|bob|2026-02-27T00:00:00|2026-02-27T00:00:00|3-09:00:00|2": "no job ends in the first 3.0 days.*add --truncate",
+		"1|bob|2026-03-14T00:00:00|2026-03-14T00:00:00|7-00:00:00|2": "no job comes in the last 6.5 days.*add --truncate",
+		"": `every job is of the user "ada"`,
+	} {
+		h = read(t, Options{}, hourly(300)+row)
+		require.Len(t, h.Warnings, 1)
+		assert.Regexp(t, want, h.Warnings[0])
+	}
 }
 
 func TestAStatedPeriodCutsJobsAtBothEnds(t *testing.T) {
