@@ -37,15 +37,22 @@ type Absence struct{ From, To time.Duration }
 func (o *Objects) claim(name string) *kubemodel.Claim   { return o.Claims[name] }
 func (o *Objects) volume(name string) *kubemodel.Volume { return o.Volumes[name] }
 
-// addTo completes the manifest that a host of the cluster file gives. The real node has the last word.
+// addTo completes the manifest that a host of the cluster file gives. A host that has another
+// number of cores than the real node is meant to differ, and keeps its size.
 func (r *RealNode) addTo(m *corev1.Node) {
 	if r == nil {
 		return
 	}
+	own := maps.Clone(m.Status.Allocatable)
 	maps.Copy(m.Labels, r.Manifest.Labels)
 	maps.Copy(m.Status.Allocatable, r.Manifest.Status.Allocatable)
-	m.Annotations = r.Manifest.Annotations
 	m.Status.Capacity = r.Manifest.Status.Capacity
+	if own.Cpu().Value() != m.Status.Capacity.Cpu().Value() {
+		m.Status.Capacity = nil
+		m.Status.Allocatable[corev1.ResourceCPU] = *own.Cpu()
+		m.Status.Allocatable[corev1.ResourceMemory] = *own.Memory()
+	}
+	m.Annotations = r.Manifest.Annotations
 	m.Spec.Unschedulable = m.Spec.Unschedulable || r.Manifest.Spec.Unschedulable
 	m.Spec.Taints = append(m.Spec.Taints, r.Manifest.Spec.Taints...)
 }

@@ -2,9 +2,15 @@ package simulation
 
 import (
 	"errors"
+	"fmt"
+	"slices"
+	"time"
 
+	"github.com/mapek-project/mapek/internal/base/csvtable"
 	"github.com/mapek-project/mapek/internal/energy/tariff"
 	"github.com/mapek-project/mapek/internal/sim/podsim"
+	"github.com/mapek-project/mapek/internal/sim/podsim/kubehistory"
+	"github.com/mapek-project/mapek/internal/sim/site"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/planner"
 )
@@ -29,13 +35,50 @@ var pods = &Kind{
 
 	strategies: append([]planner.Preset{{Name: "kubernetes"}}, loop.Presets(planner.WorkPods)...),
 	accepts:    podsim.HoldsPods,
+	claims:     kubehistory.Holds,
 	load:       loadPods,
+	joins:      true,
+	listsHosts: kubehistory.HoldsOnlyNodes,
+	readHosts:  readNodes,
 }
 
 func loadPods(from source) (loaded, error) {
 	if from.Unit != "" {
 		return loaded{}, errors.New("--unit is for usage, and " + from.path + " lists pods")
 	}
+	isCSV := func(path string) bool { return !kubehistory.Holds(path) }
+	switch i := slices.IndexFunc(from.paths, isCSV); {
+	case i < 0:
+		return loadKubernetes(from)
+	case len(from.paths) > 1:
+		return loaded{}, fmt.Errorf("%s is a CSV of pods, which joins no other list of pods: give it alone",
+			from.paths[i])
+	default:
+		return loadPodCSV(from)
+	}
+}
+
+// loadKubernetes reads kubectl's objects, and the series of kube-state-metrics.
+func loadKubernetes(from source) (loaded, error) {
+	if err := from.refuseHints(); err != nil {
+		return loaded{}, err
+	}
+	if err := checkListsNodes(from.hostPaths); err != nil {
+		return loaded{}, err
+	}
+	history, err := kubehistory.Load(slices.Concat(from.paths, from.hostPaths), from.cluster != nil)
+	if err != nil {
+		return loaded{}, err
+	}
+	return loaded{
+		begin: startPods(history.Pods, history.Objects, history.Length),
+		span:  tariff.Span{Origin: csvtable.Origin{Date: history.Start}, To: history.Length},
+		pods:  history.Pods, hosts: history.Hosts, moment: history.Start.IsZero(),
+		warnings: history.Warnings, assumptions: history.Assumptions,
+	}, nil
+}
+
+func loadPodCSV(from source) (loaded, error) {
 	list, err := podsim.Load(from.path, from.columns)
 	if err != nil {
 		return loaded{}, err
@@ -43,13 +86,43 @@ func loadPods(from source) (loaded, error) {
 	if list.Length == 0 {
 		return loaded{}, errors.New(from.path + ": the pods span no time; give at least one an end after its start")
 	}
-	begin := func(s setup) (world, error) {
-		s.options.Length = list.Length
-		cluster, err := podsim.NewWorld(s.cluster, list.Pods, podsim.Options{Options: s.options, Actions: s.actions})
+	nodes := &kubehistory.History{}
+	if len(from.hostPaths) > 0 && kubehistory.Holds(from.hostPaths[0]) {
+		nodes, err = kubehistory.LoadNodes(from.hostPaths)
+		if err != nil {
+			return loaded{}, err
+		}
+	}
+	return loaded{
+		begin: startPods(list.Pods, nodes.Objects, list.Length),
+		span:  tariff.Span{Origin: list.Origin, To: list.Length},
+		pods:  list.Pods, warnings: list.Warnings, assumptions: nodes.Assumptions,
+	}, nil
+}
+
+func checkListsNodes(hostPaths []string) error {
+	if len(hostPaths) > 0 && !kubehistory.Holds(hostPaths[0]) {
+		return fmt.Errorf("%s describes no Kubernetes nodes, so the pods cannot run on its hosts", hostPaths[0])
+	}
+	return nil
+}
+
+// readNodes leaves the assumptions to the loaders, which read the nodes again with their pods.
+func readNodes(paths []string) (site.Inventory, error) {
+	nodes, err := kubehistory.LoadNodes(paths)
+	if err != nil {
+		return site.Inventory{}, err
+	}
+	return site.Inventory{Hosts: nodes.Hosts}, nil
+}
+
+func startPods(list []podsim.Pod, objects podsim.Objects, length time.Duration) starter {
+	return func(s setup) (world, error) {
+		s.options.Length = length
+		options := podsim.Options{Options: s.options, Actions: s.actions, Objects: objects}
+		cluster, err := podsim.NewWorld(s.cluster, list, options)
 		return podWorld{cluster}, err
 	}
-	span := tariff.Span{Origin: list.Origin, To: list.Length}
-	return loaded{begin: begin, span: span, warnings: list.Warnings, pods: list.Pods}, nil
 }
 
 type podWorld struct{ *podsim.World }
