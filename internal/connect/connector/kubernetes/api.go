@@ -89,12 +89,7 @@ func credentials(settings Settings) (base *rest.Config, self string, err error) 
 			return base, cmp.Or(os.Getenv("POD_NAME"), hostname), err
 		}
 	}
-	files := clientcmd.NewDefaultClientConfigLoadingRules()
-	files.ExplicitPath, files.MigrationRules = settings.Kubeconfig, nil
-	loaded, err := files.Load()
-	if err == nil {
-		base, err = clientcmd.NewNonInteractiveClientConfig(*loaded, settings.Context, &clientcmd.ConfigOverrides{}, files).ClientConfig()
-	}
+	base, err = readKubeconfig(settings.Kubeconfig, settings.Context)
 	switch {
 	case clientcmd.IsEmptyConfig(err):
 		return nil, "", errors.New("this is not a pod, and no kubeconfig names a cluster: set kubeconfig, and context if the file has no current one")
@@ -103,6 +98,18 @@ func credentials(settings Settings) (base *rest.Config, self string, err error) 
 	default:
 		return base, "", nil
 	}
+}
+
+// readKubeconfig finds the file and its context as kubectl does, unless they are given.
+func readKubeconfig(path, context string) (*rest.Config, error) {
+	files := clientcmd.NewDefaultClientConfigLoadingRules()
+	files.ExplicitPath = path
+	files.MigrationRules = nil
+	loaded, err := files.Load()
+	if err != nil {
+		return nil, err
+	}
+	return clientcmd.NewNonInteractiveClientConfig(*loaded, context, &clientcmd.ConfigOverrides{}, files).ClientConfig()
 }
 
 type warnings struct{ logger zerolog.Logger }
