@@ -29,10 +29,10 @@ type ActionBudget struct {
 
 // actionBudgetsOf lists the budgets that hold a step. An undo and an operator's order have none.
 func (v *View) actionBudgetsOf(plan *Plan, step *Step) []ActionBudget {
-	all := v.safety.ActionBudgets
-	if len(all) == 0 || plan.Ordered {
+	if !v.mayBudget(plan, step.Do) {
 		return nil
 	}
+	all := v.safety.ActionBudgets
 	var budgets []ActionBudget
 	harm := v.harmOfStep(plan, step)
 	for i := range all {
@@ -44,6 +44,20 @@ func (v *View) actionBudgetsOf(plan *Plan, step *Step) []ActionBudget {
 		}
 	}
 	return budgets
+}
+
+// mayBudget reports whether any of a plan's steps with an action could have a budget.
+func (v *View) mayBudget(plan *Plan, action string) bool {
+	all := v.safety.ActionBudgets
+	if len(all) == 0 || plan.Ordered {
+		return false
+	}
+	for i := range all {
+		if slices.Contains(all[i].Actions, action) {
+			return true
+		}
+	}
+	return !plan.vouchesFor(action)
 }
 
 // defaultFor takes out of a default budget the keys that another sets for an action on all

@@ -81,7 +81,7 @@ func (v *View) spendOnAction(action *Action, now time.Time) {
 		return
 	}
 	plan := v.Plan(action.Cause)
-	if plan == nil {
+	if plan == nil || !frees && !v.mayBudget(plan, action.Name) {
 		return
 	}
 	index := slices.IndexFunc(plan.Steps, func(step Step) bool { return step.ID == action.ID })

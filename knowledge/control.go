@@ -146,7 +146,6 @@ func (v *View) editHost(name string, edit func(*Host)) {
 	if known := v.Host(name); known != nil {
 		host := *known
 		edit(&host)
-		v.hosts.put(name, &host)
-		v.retally(name)
+		v.putHost(&host)
 	}
 }

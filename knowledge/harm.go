@@ -88,16 +88,15 @@ const StrategyRemote = "remote"
 
 // harmOfStep is [View.HarmOf] for a step, with its subject and its plan.
 func (v *View) harmOfStep(plan *Plan, step *Step) Harm {
-	builtIn := BuiltInAction(step.Do)
-	if builtIn != unknownAction && plan.Strategy != "" && plan.Strategy != StrategyRemote {
-		return HarmNone // a strategy in Go keeps to the budgets of hosts, and its moves are priced
+	if plan.vouchesFor(step.Do) {
+		return HarmNone
 	}
 	harm := v.HarmOf(step.Do)
 	onTask := v.Task(step.Subject) != nil
 	switch {
 	case harm == HarmNone, step.Waits():
 		return HarmNone
-	case harm == HarmUnknown && onTask && builtIn.Subject == SubjectTask:
+	case harm == HarmUnknown && onTask && BuiltInAction(step.Do).Subject == SubjectTask:
 		return HarmNone // it installs, starts or places the task
 	case v.shrinksOf(plan)[step.ID] != "":
 		return HarmNone // it leads to a switching off, and so has the pace of one
@@ -119,4 +118,10 @@ func (v *View) disrupts(plan *Plan, subject string) bool {
 		}
 	}
 	return false
+}
+
+// vouchesFor reports whether a plan's steps with an action are free of the default budgets. A strategy
+// in Go keeps to the budgets of hosts, and its moves are priced.
+func (p *Plan) vouchesFor(action string) bool {
+	return p.Strategy != "" && p.Strategy != StrategyRemote && BuiltInAction(action) != unknownAction
 }

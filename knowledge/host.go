@@ -55,6 +55,8 @@ type Host struct {
 	Boots []time.Time `json:"boots,omitzero"`
 
 	tolerations []string
+	// queued says that it belongs to a [Queue], which every budget asks.
+	queued bool
 }
 
 // Cordoned reports whether the loop has closed the host to new work.

@@ -108,12 +108,13 @@ func (v *View) applyBatchFacts(facts *Facts, now time.Time) {
 
 // openQueue returns the queue of a name. Adding one drops those that are empty and have gone silent.
 func (v *View) openQueue(name string, now time.Time) *Queue {
-	if v.queues[name] == nil {
-		maps.DeleteFunc(v.queues, func(_ string, queue *Queue) bool {
-			return len(queue.Hosts)+len(queue.Waiting)+len(queue.Active) == 0 && now.Sub(queue.ReportedAt) > SampleLife
-		})
-		v.queues[name] = &Queue{Name: name}
+	if queue := v.queues[name]; queue != nil {
+		return queue
 	}
+	maps.DeleteFunc(v.queues, func(_ string, queue *Queue) bool {
+		return len(queue.Hosts)+len(queue.Waiting)+len(queue.Active) == 0 && now.Sub(queue.ReportedAt) > SampleLife
+	})
+	v.queues[name] = &Queue{Name: name}
 	return v.queues[name]
 }
 
@@ -121,12 +122,14 @@ func (v *View) updateNode(fact NodeFact, now time.Time) {
 	held := v.occupancy[fact.Host]
 	held.Cores = fact.Taken
 	v.setOccupancy(fact.Host, held)
-	if queue := v.openQueue(fact.Queue, now); v.queueOf[fact.Host] != queue {
-		v.leaveQueue(fact.Host)
-		queue.Hosts = append(queue.Hosts, fact.Host)
-		v.queueOf[fact.Host] = queue
-		v.retally(fact.Host)
+	if queue := v.queueOf[fact.Host]; queue != nil && queue.Name == fact.Queue {
+		return
 	}
+	queue := v.openQueue(fact.Queue, now)
+	v.leaveQueue(fact.Host)
+	queue.Hosts = append(queue.Hosts, fact.Host)
+	v.queueOf[fact.Host] = queue
+	v.editHost(fact.Host, func(h *Host) { h.queued = true })
 }
 
 func (v *View) leaveQueue(host string) {

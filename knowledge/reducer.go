@@ -96,10 +96,11 @@ func (v *View) updateHost(fact HostFact, now time.Time) {
 		v.removeHost(fact.Name)
 		return
 	}
-	host := Host{Name: fact.Name, Order: v.hostsSeen, Speed: 1}
+	var host Host
 	if known := v.Host(fact.Name); known != nil {
 		host = *known
 	} else {
+		host = Host{Name: fact.Name, Order: v.hostsSeen, Speed: 1, queued: v.QueueOf(fact.Name) != nil}
 		v.hostsSeen++
 	}
 	wasAvailable := host.available()
@@ -130,8 +131,13 @@ func (v *View) updateHost(fact HostFact, now time.Time) {
 	case wasAvailable && host.Sleep == "":
 		host.Lost = now
 	}
-	v.hosts.put(host.Name, &host)
-	v.retally(host.Name)
+	v.putHost(&host)
+}
+
+// putHost is the only writer of hosts, so that the tally follows each change.
+func (v *View) putHost(host *Host) {
+	v.hosts.put(host.Name, host)
+	v.retally(host)
 }
 
 // removeHost forgets a host and the tasks on it. A task on its way there stays where it was.
@@ -148,7 +154,7 @@ func (v *View) removeHost(name string) {
 	v.leaveQueue(name)
 	v.fpgas.delete(name)
 	v.hosts.delete(name)
-	v.retally(name)
+	v.control.Spending.tally = nil
 	delete(v.loads, name)
 	delete(v.power, name)
 	delete(v.occupancy, name)

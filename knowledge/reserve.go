@@ -146,16 +146,18 @@ func (r *Reserve) changesAt(at time.Time) {
 
 // FollowsLoad reports whether a host's load or tasks can change the answers of a [Reserve].
 func (v *View) FollowsLoad(name string) bool {
-	host := v.Host(name)
-	if host == nil {
-		return false
-	}
+	queued := v.QueueOf(name) != nil
 	for i := range v.safety.Budgets {
-		if budget := &v.safety.Budgets[i]; budget.asksForReserve() && v.InGroup(budget, host) {
+		budget := &v.safety.Budgets[i]
+		if !budget.asksForReserve() || !budget.Work.isDoneBy(queued) {
+			continue // most reports of batch nodes end here, with no look at the host
+		}
+		if host := v.Host(name); host != nil && v.InGroup(budget, host) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(v.safety.Calendar, func(w Window) bool { return w.Warm != Quota{} })
+	asksForWarm := slices.ContainsFunc(v.safety.Calendar, func(w Window) bool { return w.Warm != Quota{} })
+	return asksForWarm && v.Host(name) != nil
 }
 
 // Orphan counts the tasks that a lost host had as needing room, if they are waiting for another.

@@ -138,12 +138,12 @@ const (
 	WorkBatch Work = "batch"
 )
 
+// isDoneBy reports whether a host that is in a queue, or one that is not, does the work. All do the zero Work.
+func (w Work) isDoneBy(queued bool) bool { return w == "" || (w == WorkBatch) == queued }
+
 // InGroup reports whether a budget holds for a host.
 func (v *View) InGroup(budget *Budget, host *Host) bool {
-	if budget.Work != "" && (budget.Work == WorkBatch) != (v.QueueOf(host.Name) != nil) {
-		return false
-	}
-	return budget.Hosts.Picks(host.Name, host.Labels)
+	return budget.Work.isDoneBy(host.queued) && budget.Hosts.Picks(host.Name, host.Labels)
 }
 
 // HostsKeptOn returns how many hosts stay on in a group of a size.

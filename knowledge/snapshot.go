@@ -88,6 +88,9 @@ func (v *View) Restore(snapshot []byte) error {
 	*v = *NewView()
 	v.jobChangesSeen = changesSeen
 	v.restoreWork(saved.savedWork)
+	for _, host := range saved.Hosts {
+		host.queued = v.QueueOf(host.Name) != nil
+	}
 	v.needsMigration = saved.Network == Network{} // every later snapshot has one
 	v.hosts.fill(saved.Hosts, func(h *Host) string { return h.Name })
 	v.tasks.fill(saved.Tasks, func(t *Task) string { return t.Name })

@@ -43,12 +43,7 @@ type wokenHost struct {
 // That is the host of the switching off that it comes before.
 func (v *View) ShrinksByStep(plan *Plan) map[ID]string {
 	shrinks := make(map[ID]string, len(plan.Steps))
-	// A step that brings a host into service is no part of shrinking another, nor is one that only steers.
-	mayShrink := make(map[ID]bool, len(plan.Steps))
-	for i := range plan.Steps {
-		row := v.ActionType(plan.Steps[i].Do)
-		mayShrink[plan.Steps[i].ID] = row.Capacity != AddsHost && !row.LiftsMark() && row.Effect != EffectSoftCordoned
-	}
+	mayShrink := v.stepsThatMayShrink(plan)
 	for i := range slices.Backward(plan.Steps) {
 		step := &plan.Steps[i]
 		host := shrinks[step.ID]
@@ -63,6 +58,20 @@ func (v *View) ShrinksByStep(plan *Plan) map[ID]string {
 		}
 	}
 	return shrinks
+}
+
+// stepsThatMayShrink returns those that can be part of shrinking the host of a later step, or nil if no
+// step follows another. One that brings a host into service cannot, nor can one that only steers.
+func (v *View) stepsThatMayShrink(plan *Plan) map[ID]bool {
+	if !slices.ContainsFunc(plan.Steps, func(step Step) bool { return len(step.After) > 0 }) {
+		return nil
+	}
+	mayShrink := make(map[ID]bool, len(plan.Steps))
+	for i := range plan.Steps {
+		row := v.ActionType(plan.Steps[i].Do)
+		mayShrink[plan.Steps[i].ID] = row.Capacity != AddsHost && !row.LiftsMark() && row.Effect != EffectSoftCordoned
+	}
+	return mayShrink
 }
 
 // leadsTo reports whether a step is taken for the sake of one after it. Only its own cordon is taken

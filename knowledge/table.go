@@ -23,21 +23,30 @@ const maxPendingWrites = 4096
 type table[T any] struct {
 	db    *memdb.MemDB
 	name  string
-	byKey map[string]*T
-	// pending holds the keys whose rows have yet to be written, each with whether the database has one.
-	pending map[string]bool
+	byKey map[string]*entry[T]
+	// pending holds the entries whose rows have yet to be written or deleted.
+	pending []*entry[T]
 
 	keepsListing bool
-	// listed is the last whole listing, and places gives each key's place in it. Both are nil once a
-	// key has come or gone.
+	// listed is the last whole listing. It is nil once a key has come or gone.
 	listed []*T
-	places map[string]int
 	// lent says that a reader may hold listed, so it must be copied before a row changes.
 	lent bool
 
 	// census counts the rows by classOf. Both are nil until a count is asked for.
 	census  map[string]int
 	classOf func(*T) string
+}
+
+// entry is all that a table keeps for one key, so that a write takes one lookup.
+type entry[T any] struct {
+	key string
+	// value is nil once the row has been deleted.
+	value *T
+	// place is its index in the table's listing, while there is one.
+	place int
+	// stored says that the database has a row for it, and pending that this is out of date.
+	stored, pending bool
 }
 
 type row struct {
@@ -93,51 +102,56 @@ func newTable[T any](name string, indexes ...index[T]) *table[T] {
 	}
 	schema := &memdb.DBSchema{Tables: map[string]*memdb.TableSchema{name: {Name: name, Indexes: schemas}}}
 	db := must(memdb.NewMemDB(schema))
-	return &table[T]{db: db, name: name, byKey: map[string]*T{}, pending: map[string]bool{}}
+	return &table[T]{db: db, name: name, byKey: map[string]*entry[T]{}}
 }
 
-func (t *table[T]) get(key string) *T { return t.byKey[key] }
+func (t *table[T]) get(key string) *T {
+	if e := t.byKey[key]; e != nil {
+		return e.value
+	}
+	return nil
+}
 
 func (t *table[T]) put(key string, value *T) {
-	t.markPending(key)
-	t.recount(key, value)
-	t.byKey[key] = value
-	place, known := t.places[key]
-	if !known {
-		t.forgetListing()
+	e := t.byKey[key]
+	if e == nil {
+		e = &entry[T]{key: key}
+		t.byKey[key] = e
+		t.listed = nil
+	}
+	t.replace(e, value)
+	if t.listed == nil {
 		return
 	}
 	if t.lent {
 		t.listed = slices.Clone(t.listed)
 		t.lent = false
 	}
-	t.listed[place] = value
-}
-
-func (t *table[T]) forgetListing() {
-	t.listed = nil
-	t.places = nil
+	t.listed[e.place] = value
 }
 
 func (t *table[T]) delete(key string) {
-	t.markPending(key)
-	t.recount(key, nil)
-	delete(t.byKey, key)
-	t.forgetListing()
-	if stored := t.pending[key]; !stored {
-		delete(t.pending, key)
-	}
-}
-
-// markPending is called before a row changes.
-func (t *table[T]) markPending(key string) {
-	if _, marked := t.pending[key]; marked {
+	e := t.byKey[key]
+	if e == nil {
 		return
 	}
-	if len(t.pending) >= maxPendingWrites {
-		t.flush()
+	t.replace(e, nil)
+	delete(t.byKey, key)
+	t.listed = nil
+}
+
+// replace gives an entry another row or, with nil, none.
+func (t *table[T]) replace(e *entry[T], value *T) {
+	if !e.pending {
+		if len(t.pending) >= maxPendingWrites {
+			t.flush()
+		}
+		e.pending = true
+		t.pending = append(t.pending, e)
 	}
-	t.pending[key] = t.byKey[key] != nil
+	t.recount(e.value, -1)
+	t.recount(value, +1)
+	e.value = value
 }
 
 func (t *table[T]) clear() {
@@ -147,8 +161,8 @@ func (t *table[T]) clear() {
 	txn.Commit()
 	clear(t.byKey)
 	clear(t.census)
-	t.forgetListing()
-	clear(t.pending)
+	t.listed = nil
+	t.pending = nil
 }
 
 func (t *table[T]) size() int { return len(t.byKey) }
@@ -158,23 +172,17 @@ func (t *table[T]) count(class string, classOf func(*T) string) int {
 	if t.census == nil {
 		t.census = map[string]int{}
 		t.classOf = classOf
-		for _, row := range t.byKey {
-			t.census[classOf(row)]++
+		for _, e := range t.byKey {
+			t.census[classOf(e.value)]++
 		}
 	}
 	return t.census[class]
 }
 
-// recount is called before a row is replaced or, with nil, deleted.
-func (t *table[T]) recount(key string, after *T) {
-	if t.census == nil {
-		return
-	}
-	if before := t.byKey[key]; before != nil {
-		t.census[t.classOf(before)]--
-	}
-	if after != nil {
-		t.census[t.classOf(after)]++
+// recount follows a row that comes or goes. The row may be nil.
+func (t *table[T]) recount(value *T, change int) {
+	if t.census != nil && value != nil {
+		t.census[t.classOf(value)] += change
 	}
 }
 
@@ -195,11 +203,11 @@ func (t *table[T]) withKeptListing() *table[T] {
 // keptListing lists all rows with no write to the database.
 func (t *table[T]) keptListing() iter.Seq[*T] {
 	return func(yield func(*T) bool) {
-		if t.places == nil {
-			t.places = make(map[string]int, len(t.byKey))
+		if t.listed == nil {
 			for place, key := range slices.Sorted(maps.Keys(t.byKey)) {
-				t.places[key] = place
-				t.listed = append(t.listed, t.byKey[key])
+				e := t.byKey[key]
+				e.place = place
+				t.listed = append(t.listed, e.value)
 			}
 		}
 		t.lent = true
@@ -228,15 +236,19 @@ func (t *table[T]) flush() {
 	}
 	txn := t.db.Txn(true)
 	defer txn.Abort()
-	for key := range t.pending {
-		if value := t.byKey[key]; value != nil {
-			check(txn.Insert(t.name, &row{key, value}))
-		} else {
-			check(txn.Delete(t.name, &row{key: key}))
+	for _, e := range t.pending { // in order, since a key that was deleted may have a later entry
+		switch {
+		case e.value != nil:
+			check(txn.Insert(t.name, &row{e.key, e.value}))
+		case e.stored:
+			check(txn.Delete(t.name, &row{key: e.key}))
 		}
+		e.stored = true
+		e.pending = false
 	}
 	txn.Commit()
 	clear(t.pending)
+	t.pending = t.pending[:0]
 }
 
 // check panics on an error from memdb. Those come only from a wrong schema, which no input can

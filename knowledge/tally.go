@@ -2,6 +2,7 @@ package knowledge
 
 import (
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -48,8 +49,13 @@ func (m *meter) add(at time.Time, underWay bool) {
 type times []time.Time
 
 func (t times) after(start time.Time) times {
-	first, _ := slices.BinarySearchFunc(t, start.Add(1), time.Time.Compare)
-	return t[first:]
+	if len(t) == 0 || t[0].After(start) {
+		return t
+	}
+	if !t[len(t)-1].After(start) {
+		return t[len(t):]
+	}
+	return t[sort.Search(len(t), func(i int) bool { return t[i].After(start) }):]
 }
 
 func (t times) with(at time.Time) times { return slices.Insert(t, len(t)-len(t.after(at)), at) }
@@ -98,16 +104,16 @@ func (v *View) groupsOf(host *Host, groups []int) []int {
 	return groups
 }
 
-// retally follows a change to a host's row or queue. It discards the tally if the host has come,
-// gone or changed groups, since its spending goes with it.
-func (v *View) retally(name string) {
+// retally follows a change to a host's row. It discards the tally if the host is new or has
+// changed groups, since its spending goes with it.
+func (v *View) retally(host *Host) {
 	t := v.control.Spending.tally
 	if t == nil {
 		return
 	}
 	var buffer [8]int
-	host, counted := v.Host(name), t.members[name]
-	if host == nil || counted == nil || !slices.Equal(counted.groups, v.groupsOf(host, buffer[:0])) {
+	counted := t.members[host.Name]
+	if counted == nil || !slices.Equal(counted.groups, v.groupsOf(host, buffer[:0])) {
 		v.control.Spending.tally = nil
 		return
 	}

@@ -29,7 +29,7 @@ type stamps struct {
 func (s *stamps) note(series string, fields fieldSet, at time.Time) (outdated fieldSet) {
 	newest, current := s.Newer[series]
 	if !current {
-		newest = s.Older[series]
+		newest = s.takeOlder(series)
 	}
 	if missing := bits.Len64(uint64(fields)) - len(newest); missing > 0 || !current {
 		newest = append(newest, make([]int64, max(missing, 0))...)
@@ -59,7 +59,15 @@ func (s *stamps) keep(series string, newest []int64) {
 		s.Newer = map[string][]int64{}
 	}
 	s.Newer[series] = newest
-	delete(s.Older, series)
+}
+
+// takeOlder removes a series from the older generation, and returns its stamps or nil.
+func (s *stamps) takeOlder(series string) []int64 {
+	newest, found := s.Older[series]
+	if found {
+		delete(s.Older, series)
+	}
+	return newest
 }
 
 func (s *stamps) full() bool { return len(s.Newer)-s.Carried >= max(rememberedSeries, s.Carried) }
@@ -67,7 +75,8 @@ func (s *stamps) full() bool { return len(s.Newer)-s.Carried >= max(rememberedSe
 // turnOver begins a generation. Of the one that it drops, it carries on the series that are present.
 func (s *stamps) turnOver(present func(series string) bool) {
 	dropped := s.Older
-	s.Older, s.Newer = s.Newer, map[string][]int64{}
+	s.Older = s.Newer
+	s.Newer = make(map[string][]int64, rememberedSeries)
 	for series, newest := range dropped {
 		if present(series) {
 			s.Newer[series] = newest
