@@ -81,8 +81,7 @@ func (f *forecast) expect(p *pool, now time.Time) []segment {
 	f.unused[last] = segments
 	for i := range segments {
 		s := &segments[i]
-		s.Need = f.Need.share(&s.Features)
-		s.Waits = f.Waits.count(&s.Features)
+		s.Need, s.Waits = predict(&f.Need, &f.Waits, &s.Features)
 	}
 	if n := len(f.Trials); len(segments) > 0 && (n == 0 || now.Sub(f.Trials[n-1].At) >= trialGap) {
 		waits := make([]float64, len(segments))
@@ -129,8 +128,9 @@ func (f *forecast) observe(p *pool, timeout time.Duration, now time.Time) {
 func (f *forecast) learn(t *trial) {
 	for i := range t.Segments {
 		s := &t.Segments[i]
-		f.Waits.correct(&s.Features, t.Waits[i]-f.Waits.count(&s.Features))
+		need, waits := predict(&f.Need, &f.Waits, &s.Features)
+		f.Waits.correct(&s.Features, t.Waits[i]-waits)
 		taken := float64(s.Among(t.Cold.Warm-t.Level)) / float64(s.Size())
-		f.Need.correct(&s.Features, taken-f.Need.share(&s.Features))
+		f.Need.correct(&s.Features, taken-need)
 	}
 }

@@ -20,26 +20,35 @@ type weight struct {
 	SquaredErrors float32 `json:"e,omitempty"`
 }
 
-func (r *regression) score(s *features) float64 {
+// table returns the weights, which are made when they are first needed.
+func (r *regression) table() *[featureCount * featureValues]weight {
 	if r.Weights == nil {
 		r.Weights = make([]weight, featureCount*featureValues)
 	}
-	var sum float32
-	for i, value := range s.Values {
-		sum += r.Weights[i*featureValues+int(value)].Value
-	}
-	return s.Prior + float64(sum)
+	return (*[featureCount * featureValues]weight)(r.Weights)
 }
 
-// count reads the model as a Poisson regression, and share as a logistic one.
-func (r *regression) count(s *features) float64 { return math.Exp(min(r.score(s), maxScore)) }
-func (r *regression) share(s *features) float64 { return 1 / (1 + math.Exp(-r.score(s))) }
+// predict reads one model as a logistic regression, which gives a share, and another as a Poisson one,
+// which gives a count. One pass over the features serves both.
+func predict(logistic, poisson *regression, s *features) (share, count float64) {
+	shareWeights, countWeights := logistic.table(), poisson.table()
+	var shareScore, countScore float32
+	for i, value := range &s.Values {
+		at := i*featureValues + int(value)
+		shareScore += shareWeights[at].Value
+		countScore += countWeights[at].Value
+	}
+	share = 1 / (1 + math.Exp(-(s.Prior + float64(shareScore))))
+	count = math.Exp(min(s.Prior+float64(countScore), maxScore))
+	return share, count
+}
 
 // correct takes how far the outcome was above the estimate.
 func (r *regression) correct(s *features, surprise float64) {
 	e := float32(surprise)
-	for i, value := range s.Values {
-		w := &r.Weights[i*featureValues+int(value)]
+	weights := r.table()
+	for i, value := range &s.Values {
+		w := &weights[i*featureValues+int(value)]
 		w.SquaredErrors += e * e
 		w.Value += learningRate * e / float32(math.Sqrt(float64(1+w.SquaredErrors)))
 	}

@@ -113,16 +113,18 @@ func (w *World) addQueue(described Queue) error {
 		n.order = i
 		w.Add(n)
 	}
-	q.future = make([]Job, 0, len(described.Jobs))
 	for i, j := range described.Jobs {
 		if j.Cores < 1 || j.Runtime < 0 || j.Limit < 0 || i > 0 && j.Submit < described.Jobs[i-1].Submit {
 			return fmt.Errorf("job %d has no cores or a negative time, or is out of order", i+1)
 		}
-		if j.Cores > q.free {
-			w.rejected++
-			continue
-		}
-		q.future = append(q.future, j)
+	}
+	tooWide := func(j Job) bool { return j.Cores > q.free }
+	q.future = described.Jobs
+	if slices.ContainsFunc(q.future, tooWide) { // a copy of a long log is large
+		q.future = slices.DeleteFunc(slices.Clone(q.future), tooWide)
+	}
+	w.rejected += len(described.Jobs) - len(q.future)
+	for _, j := range q.future {
 		w.earliestEnd = max(w.earliestEnd, j.Submit+q.runtime(j))
 	}
 	if len(q.future) > 0 {
