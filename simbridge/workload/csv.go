@@ -4,61 +4,42 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"slices"
-	"strings"
 
 	"github.com/mapek-project/mapek/internal/base/csvfile"
 	"github.com/mapek-project/mapek/internal/base/csvtable"
-	"github.com/mapek-project/mapek/internal/base/humantext"
+	"github.com/mapek-project/mapek/internal/base/grafanacsv"
 )
 
-func readCSV(path string, options Options) (*Workload, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close() //nolint:errcheck // only read
-	return parseCSV(path, file, options)
-}
-
-// parseCSV tells the three layouts apart by their header.
-func parseCSV(path string, text io.Reader, options Options) (*Workload, error) {
-	if options.Unit != "" && !slices.Contains(unitChoices, strings.ToLower(options.Unit)) {
-		return nil, fmt.Errorf("--unit %s: give one of %s", humantext.Quote(options.Unit), strings.Join(unitChoices, ", "))
-	}
-	load := new(Workload)
-	t := &table{
-		Table: csvtable.NewTable(path, text, options.Columns, &load.Warnings),
-		load:  load,
-		unit:  csvfile.Symbol(options.Unit),
-	}
+// readTable tells the three layouts of CSV apart by their header.
+func (g *gatherer) readTable(path string, text io.Reader) error {
+	t := &table{Table: csvtable.NewTable(path, text, g.columns, &g.load.Warnings), gatherer: g}
 	err := t.ReadFields(csvfile.Either(csvtable.Time, csvtable.Arrival))
-	if errors.Is(err, csvfile.ErrNoHeader) && len(options.Columns) == 0 {
-		err = fmt.Errorf("no header with a column time or arrival; %s", formats)
-	}
-	switch {
-	case err != nil:
-		err = t.Locate(path, err)
-	case t.Find(csvtable.Runtime).Found() || !t.Find(csvtable.Time).Found():
-		err = t.readJobs()
-	case t.Find(csvtable.Name).Found():
-		err = t.readLong()
-	default:
-		err = t.readWide()
+	if errors.Is(err, csvfile.ErrNoHeader) && len(g.columns) == 0 {
+		err = ErrUnknownFormat
 	}
 	if err != nil {
-		return nil, err
+		return t.Locate(path, err)
 	}
-	return load, nil
+	isJobs := t.Find(csvtable.Runtime).Found() || !t.Find(csvtable.Time).Found()
+	switch {
+	case isJobs && len(g.paths) > 1:
+		return fmt.Errorf("%s is a list of jobs, which makes no one workload with other files: give it alone", path)
+	case isJobs:
+		return t.readJobs()
+	case t.Find(csvtable.Name).Found():
+		return t.readLong(csvtable.Name)
+	case t.Find(grafanacsv.Legend).Found():
+		return t.readLong(grafanacsv.Legend)
+	default:
+		return t.readWide()
+	}
 }
 
 // table is a CSV on its way to being a workload.
 type table struct {
 	*csvtable.Table
-	load *Workload
-	// unit is the symbol of [Options.Unit], and unitOverruled says that a header gives another.
-	unit          string
+	*gatherer
+	// unitOverruled says that a header gives another unit than the options.
 	unitOverruled bool
 }
 

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -205,4 +206,19 @@ func FuzzParseCSV(f *testing.F) {
 			require.True(t, task.Arrival >= 0 && task.Arrival < load.Duration && len(task.Demand) > 0, task.Name)
 		}
 	})
+}
+
+func parseCSV(path string, text io.Reader, options Options) (*Workload, error) {
+	g, err := newGatherer([]string{path}, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := g.read(path, text); err != nil {
+		return nil, err
+	}
+	history, err := g.finish()
+	if err != nil {
+		return nil, err
+	}
+	return history.Workload, nil
 }

@@ -35,7 +35,7 @@ var (
 	}
 
 	// unitChoices are those that [Options.Unit] may be.
-	unitChoices = []string{"percent", "cores", "millicores", "mips"}
+	unitChoices = []string{"percent", "fraction", "cores", "millicores", "mips"}
 
 	errNoUnit = errors.New("nothing says what these numbers count; give --unit " + strings.Join(unitChoices, "|") +
 		", or put the unit in the header, as in \"web (cores)\"")

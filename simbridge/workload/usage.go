@@ -1,8 +1,10 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -11,25 +13,31 @@ import (
 
 	"github.com/mapek-project/mapek/internal/base/csvfile"
 	"github.com/mapek-project/mapek/internal/base/csvtable"
+	"github.com/mapek-project/mapek/internal/base/grafanacsv"
 	"github.com/mapek-project/mapek/internal/base/humantext"
 )
 
 var reservedField = csvfile.Field{Role: "reserved", Names: []string{"reserved", "reservation"}, Units: csvfile.MIPS}
+
+// hostHeader matches the header of a column of names that may be those of hosts.
+var hostHeader = regexp.MustCompile(`(?i)^(host|server|machine|node|instance|series|metric|subject)`)
 
 // usage is a task's samples, which are on their own scale until its reservation is known.
 type usage struct {
 	series
 	// scale is empty while every sample is a bare 0.
 	scale scale
-	// unitStated says that a header, a cell or the options gave the unit.
-	unitStated bool
+	// unitStated says that a header, a cell or the options gave the unit, and unitIsOption that the options did.
+	unitStated, unitIsOption bool
+	// mayBeHost is false if its file calls it a task, a pod or a virtual machine.
+	mayBeHost bool
 }
 
 func newUsage(name string) *usage { return &usage{series: series{Task: Task{Name: name}}} }
 
 // add takes the current row's sample. An empty cell is none.
 func (u *usage) add(rows *csvfile.Reader, column demandColumn, at time.Duration, kind csvtable.TimeKind) error {
-	if csvfile.Missing(rows.Cell(column.Match)) {
+	if grafanacsv.NoSample(rows.Cell(column.Match)) {
 		return nil
 	}
 	if n := len(u.points); n > 0 && kind == csvtable.OfDay && u.points[n-1].at-at > csvtable.Day/2 {
@@ -42,8 +50,18 @@ func (u *usage) add(rows *csvfile.Reader, column demandColumn, at time.Duration,
 	return err
 }
 
+// absorb takes in what another file has of the same task.
+func (u *usage) absorb(other *usage) {
+	u.points = append(u.points, other.points...)
+	u.scale = cmp.Or(u.scale, other.scale)
+	r := &u.Reservation
+	r.MIPS = max(r.MIPS, other.Reservation.MIPS)
+	r.Cores = max(r.Cores, other.Reservation.Cores)
+	r.Memory = max(r.Memory, other.Reservation.Memory)
+}
+
 // readLong reads a row for each task and time.
-func (t *table) readLong() error {
+func (t *table) readLong(nameField csvfile.Field) error {
 	found := t.findDemand()
 	if !found.Found() {
 		return t.refuse("the header has no column cpu, for a percentage, or cpu_mips; " +
@@ -51,7 +69,8 @@ func (t *table) readLong() error {
 	}
 	t.Used = append(t.Used, found.Index)
 	cpu := t.demandIn(found)
-	times, names, traits := t.UseTimes(csvtable.Time), t.Use(csvtable.Name), t.useTraits(reservedField)
+	times, names, traits := t.UseTimes(csvtable.Time), t.Use(nameField), t.useTraits(reservedField)
+	namesHosts := hostHeader.MatchString(t.Header()[names.Index])
 	tasks := make(map[string]*usage)
 	err := t.EachRow(maxSamples, func() error {
 		name := t.Cell(names)
@@ -67,6 +86,7 @@ func (t *table) readLong() error {
 				return err
 			}
 			tasks[name] = newUsage(name)
+			tasks[name].mayBeHost = namesHosts
 		}
 		if err := traits.read(&tasks[name].Task); err != nil {
 			return err
@@ -80,7 +100,7 @@ func (t *table) readLong() error {
 	return t.finishUsage(slices.SortedFunc(maps.Values(tasks), byName), times)
 }
 
-func (t *table) finishUsage(tasks []*usage, times *csvtable.Timeline) (err error) {
+func (t *table) finishUsage(tasks []*usage, times *csvtable.Timeline) error {
 	if mayBeFractions(tasks) {
 		return fmt.Errorf("%s: no sample is above 1, so they may be cores or fractions, not percentages; "+
 			"give --unit %s, or head the column like \"cpu (fraction)\"", t.Path, strings.Join(unitChoices, "|"))
@@ -88,37 +108,37 @@ func (t *table) finishUsage(tasks []*usage, times *csvtable.Timeline) (err error
 	if t.unitOverruled {
 		t.Warn("--unit is not used for a column whose header gives another")
 	}
-	var all []*series
 	for _, u := range tasks {
-		if len(u.points) > 0 {
-			all = append(all, u.toMIPS())
-		}
+		u.unitIsOption = t.unit != "" && !t.unitOverruled
 	}
-	if len(all) < len(tasks) {
-		t.Warn("tasks without a sample are left out (%d of %d)", len(tasks)-len(all), len(tasks))
+	return cmp.Or(t.useClock(t.Path, times.Kind, times.Origin), t.keep(t.Path, tasks))
+}
+
+// fillFrom gives the workload its tasks and its interval, and returns the time of the earliest sample.
+func (w *Workload) fillFrom(path string, tasks []*usage) (first time.Duration, err error) {
+	all := make([]*series, len(tasks))
+	for i, u := range tasks {
+		all[i] = u.toMIPS()
 	}
-	t.warnOfTwins(all)
-	t.load.Interval, err = usualGap(all)
+	w.Interval, err = usualGap(all)
 	if err != nil {
-		return fmt.Errorf("%s: %w", t.Path, err)
+		return 0, fmt.Errorf("%s: %w", path, err)
 	}
 	if i := slices.IndexFunc(all, (*series).isMixed); i >= 0 {
-		return fmt.Errorf("%s: task %s has different samples for the same times, so its rows are of several things, "+
+		return 0, fmt.Errorf("%s: task %s has different samples for the same times, so its rows are of several things, "+
 			"such as a pod's containers; add them up, or give --column task=HEADER for a column that tells them apart",
-			t.Path, humantext.Quote(all[i].Name))
+			path, humantext.Quote(all[i].Name))
 	}
-	first, err := t.load.resample(t.Path, all)
-	t.load.Origin = Origin(times.Origin(first))
-	return err
+	return w.resample(path, all)
 }
 
 // warnOfTwins points out two names that may be one task, typed in two ways.
-func (t *table) warnOfTwins(all []*series) {
+func (w *Workload) warnOfTwins(path string, all []*usage) {
 	seen := make(map[string]string)
 	for _, s := range all {
 		key := strings.ToLower(strings.TrimRight(norm.NFKC.String(s.Name), "."))
 		if twin, ok := seen[key]; ok {
-			t.Warn("%s and %s are read as two tasks", humantext.Quote(twin), humantext.Quote(s.Name))
+			w.warn(path, "%s and %s are read as two tasks", humantext.Quote(twin), humantext.Quote(s.Name))
 			return
 		}
 		seen[key] = s.Name

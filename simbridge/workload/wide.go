@@ -31,6 +31,7 @@ func (t *table) readWide() error {
 			return t.refuse("two columns are of the task " + humantext.Quote(name))
 		}
 		tasks[i], columns[i] = newUsage(name), t.demandIn(column)
+		tasks[i].mayBeHost = true
 	}
 	t.Used = append(t.Used, indexes...)
 	if err := t.readColumns(times, tasks, columns); err != nil {

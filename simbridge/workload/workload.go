@@ -35,9 +35,9 @@ type Origin struct {
 	OfDay bool
 }
 
-// Options say what a CSV does not.
+// Options say what a file does not.
 type Options struct {
-	// Unit is that of demand, where neither header nor cells give one: percent, cores, millicores or mips.
+	// Unit is that of demand, where the file gives none: percent, fraction, cores, millicores or mips.
 	Unit string
 	// Columns gives the header of the column for each of some roles, such as time, task and cpu.
 	Columns map[string]string
@@ -76,24 +76,40 @@ func (t *Task) Runtime() knowledge.Seconds {
 	return knowledge.Seconds(t.Job.Work / float64(t.Demand[0]))
 }
 
-const formats = "a workload is a CSV of usage or of jobs, a folder with a file for each task, or a Bitbrains .tar.gz"
+const formats = "a workload is a CSV of usage or of jobs, an answer of Prometheus, " +
+	"a folder with a file for each task, or a Bitbrains .tar.gz"
 
-// Load reads a folder of PlanetLab or Bitbrains traces, a .tar.gz of Bitbrains traces, or a CSV
-// of usage or of jobs.
+// ErrUnknownFormat marks a file that is no kind of workload.
+var ErrUnknownFormat = errors.New("no header with a column time or arrival")
+
+// Load reads a folder of PlanetLab or Bitbrains traces, a .tar.gz of Bitbrains traces, a CSV of
+// usage or of jobs, or answers of Prometheus's query_range.
 func Load(path string) (*Workload, error) { return LoadWith(path, Options{}) }
 
-// LoadWith is [Load] for a CSV that does not explain itself.
+// LoadWith is [Load] for a file that does not explain itself.
 func LoadWith(path string, options Options) (*Workload, error) {
+	history, err := LoadHistory([]string{path}, options)
+	if err != nil {
+		return nil, err
+	}
+	return history.Workload, nil
+}
+
+// isOneText reports whether a path is a file that is there, and no archive.
+func isOneText(path string) bool {
 	info, err := os.Stat(path)
 	name := strings.ToLower(path)
-	isArchive := strings.HasSuffix(name, ".tar.gz") || strings.HasSuffix(name, ".tgz")
+	return err == nil && !info.IsDir() && !strings.HasSuffix(name, ".tar.gz") && !strings.HasSuffix(name, ".tgz")
+}
+
+// loadTraces reads a folder or an archive.
+func loadTraces(path string, options Options) (*Workload, error) {
+	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%s: %w; %s", path, fs.ErrNotExist, formats)
 	case err != nil:
 		return nil, err
-	case !info.IsDir() && !isArchive:
-		return readCSV(path, options)
 	case options.Unit != "" || len(options.Columns) > 0:
 		return nil, fmt.Errorf("--unit and --column are for a workload in one CSV, and %s is not one", path)
 	case info.IsDir():

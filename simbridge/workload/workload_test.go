@@ -114,7 +114,7 @@ func TestWhatIsNoFolderOfTracesIsRefused(t *testing.T) {
 	for path, message := range map[string]string{
 		"empty":          "empty: no traces here",
 		"days":           "monday: a folder, where a task's file should be",
-		"days/monday/vm": "vm:1: no header with a column time or arrival; a workload is",
+		"days/monday/vm": "vm:1: no header with a column time or arrival",
 	} {
 		_, err := Load(filepath.Join(dir, path))
 		require.ErrorContains(t, err, message)

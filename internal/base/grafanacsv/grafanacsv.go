@@ -37,6 +37,8 @@ type Series struct {
 	Labelled bool
 	// Unit is that of its values, such as "%", "B" or "W". It is empty while they are bare numbers.
 	Unit string
+	// Formatted says that some of its cells had a unit, and so were rounded.
+	Formatted bool
 
 	// scale is the unit in its header, for cells that have none.
 	scale scale

@@ -65,6 +65,7 @@ func (r *Reader) value(series *Series, column int) (n float64, err error) {
 	if parts := formatted.FindStringSubmatch(r.row[column]); parts == nil {
 		n, err = r.table.Number(column)
 	} else {
+		series.Formatted = true
 		unit = scaleOf(parts[2])
 		n, err = strconv.ParseFloat(strings.Replace(parts[1], ",", ".", 1), 64)
 	}

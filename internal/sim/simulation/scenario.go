@@ -131,6 +131,8 @@ type Settings struct {
 	Columns []string
 	// SizeToWork has a cluster that nothing describes sized to the work, in place of a built-in one.
 	SizeToWork bool
+	// SeriesAreHosts takes series of CPU load for hosts, unless their files call them something else.
+	SeriesAreHosts bool
 	// Limits bound what the loop may do.
 	Limits Limits
 	// Governor replaces the governor of every host.

@@ -5,8 +5,11 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/csvtable"
+	"github.com/mapek-project/mapek/internal/base/promjson"
 	"github.com/mapek-project/mapek/internal/energy/tariff"
 	"github.com/mapek-project/mapek/internal/sim/fleet"
+	"github.com/mapek-project/mapek/internal/sim/hostload"
+	"github.com/mapek-project/mapek/internal/sim/site"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/planner"
@@ -48,30 +51,63 @@ var usageTraces = &Kind{
 	strategies: loop.Presets(planner.WorkTasks),
 	accepts:    func(string, map[string]string) bool { return true },
 	load:       loadUsage,
+	claims:     promjson.IsFile,
+	joins:      true,
 }
 
 func loadUsage(from source) (loaded, error) {
-	load, err := readUsage(from)
+	history, err := readUsage(from)
 	if err != nil {
 		return loaded{}, err
 	}
+	work, err := workOf(history, from)
+	if err != nil {
+		return loaded{}, fmt.Errorf("%s: %w", from.path, err)
+	}
+	load := work.Workload
 	begin := func(s setup) (world, error) {
 		options := plant.Options{Actions: s.actions, Tariff: s.options.Tariff, Start: s.options.Start}
 		cluster, err := plant.New(s.cluster, load, options)
 		return &usageWorld{Plant: cluster}, err
 	}
-	return loaded{begin: begin, span: spanOfUsage(load), warnings: load.Warnings, usage: load}, nil
+	return loaded{
+		begin: begin, span: spanOfUsage(load), warnings: load.Warnings, usage: load,
+		hosts: work.Hosts, assumptions: work.Assumptions,
+	}, nil
 }
 
-func readUsage(from source) (*workload.Workload, error) {
+func readUsage(from source) (*workload.History, error) {
 	switch {
 	case from.path != generated:
-		return workload.LoadWith(from.path, workload.Options{Unit: from.Unit, Columns: from.columns})
+		return workload.LoadHistory(from.paths, workload.Options{Unit: from.Unit, Columns: from.columns})
 	case from.Tasks < 1 || from.Tasks > maxGeneratedTasks:
 		return nil, fmt.Errorf("--tasks %d: give a number from 1 to %d", from.Tasks, maxGeneratedTasks)
 	default:
-		return workload.Generate(from.Tasks, 24*time.Hour, from.Seed), from.refuseHints()
+		return &workload.History{Workload: workload.Generate(from.Tasks, 24*time.Hour, from.Seed)}, from.refuseHints()
 	}
+}
+
+// workOf takes a history's series for hosts if they have sizes or the settings say so, and else for tasks.
+func workOf(history *workload.History, from source) (*hostload.Result, error) {
+	if !from.SeriesAreHosts && !history.Sized {
+		return &hostload.Result{Workload: history.Workload}, nil
+	}
+	return hostload.Split(history, knownHosts(from))
+}
+
+// knownHosts returns the hosts of the cluster that the user gave, or else those of the files of hosts.
+func knownHosts(from source) (known []hostload.Known) {
+	if from.cluster == nil {
+		for _, host := range from.hosts {
+			known = append(known, hostload.Known{Host: host})
+		}
+		return known
+	}
+	for _, host := range from.cluster.Hosts {
+		described := site.Host{Name: host.Name, Cores: host.Hardware.Cores, MemoryMB: host.Hardware.Memory}
+		known = append(known, hostload.Known{Host: described, CoreMIPS: host.Hardware.CoreMIPS})
+	}
+	return known
 }
 
 func spanOfUsage(load *workload.Workload) tariff.Span {
