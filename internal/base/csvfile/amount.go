@@ -69,8 +69,10 @@ func Missing(cell string) bool {
 	return slices.Contains([]string{"", "nan", "null", "na", "n/a", "#n/a"}, strings.ToLower(cell))
 }
 
-// NoFigure is [Missing], or the dash that meters and markets print.
-func NoFigure(cell string) bool { return Missing(cell) || cell == "-" }
+// NoFigure is [Missing], or what meters and markets print for none: a dash, or n/e for "not expected".
+func NoFigure(cell string) bool {
+	return Missing(cell) || slices.Contains([]string{"-", "--", "–", "—", "n/e", "n.a."}, strings.ToLower(cell))
+}
 
 // ParseBool reads a truth value as people write it.
 func ParseBool(text string) (bool, error) {

@@ -45,7 +45,7 @@ type Reader struct {
 	// assigned has the header that the user chose for a role, and unitsRow the cells of a row of units.
 	assigned map[string]string
 	unitsRow []string
-	// namesOnly keeps [Field.Words] out of a search.
+	// namesOnly keeps [Field.Resembles] out of a search.
 	namesOnly bool
 
 	// The CSV reader gets one row at a time, so that a stray quote cannot swallow the rest of the file.
@@ -110,13 +110,18 @@ func (r *Reader) Next() ([]string, error) {
 			return nil, fmt.Errorf("%w: %w", ErrBadRow, err)
 		}
 		r.lines.pass(count)
-		if len(r.cells) > 0 && !slices.Equal(r.cells, r.header) {
+		if len(r.cells) > 0 && !slices.Equal(r.cells, r.header) && !r.isRule(text) {
 			for len(r.cells) < len(r.header) {
 				r.cells = append(r.cells, "")
 			}
 			return r.cells, nil
 		}
 	}
+}
+
+// isRule reports whether a line is drawn across a table of pipes, as under a header in Markdown.
+func (r *Reader) isRule(line string) bool {
+	return r.separator == '|' && strings.Contains(line, "--") && strings.Trim(line, "-|+:= ") == ""
 }
 
 // gather returns the text of the next row, and how many lines it takes to close its quotes.

@@ -16,10 +16,8 @@ type Field struct {
 	Role string
 	// Names are [Key]s. Where a file has several of them, the earliest wins.
 	Names []string
-	// Words find the column in a file that has none of the names: any header with one of these words.
-	// WordsNeedUnit asks such a header for one of the units too, so that "CO2 tax" is not taken for carbon.
-	Words         []string
-	WordsNeedUnit bool
+	// Resembles, if set, finds the column by its header in a file that has none of the names.
+	Resembles func(header string) bool
 	// Units are those that the column may have. If there are none, whatever stands in brackets is a remark.
 	Units Units
 
@@ -38,6 +36,8 @@ type Match struct {
 	// Unit is the [Symbol] that the header gives, and may be empty. Units are the field's.
 	Unit  string
 	Units Units
+	// Loose says that the header only resembles the field.
+	Loose bool
 }
 
 // Found reports whether the file has the column.
@@ -66,13 +66,16 @@ func (r *Reader) ReadFields(required ...Field) error {
 		names = append(names, name)
 		fields[name] = Field{Role: role}
 	}
-	// A title may well hold a field's words, so a line with its names is looked for first.
+	// A title may well resemble a field, so a line with its names is looked for first.
 	has := func(name string) bool { return r.Find(fields[name]).Found() }
 	r.namesOnly = true
 	err := r.readHeader(names, has)
 	r.namesOnly = false
 	if err != nil && r.lines.passed == 0 {
-		err = r.readHeader(names, has)
+		err = r.readHeader(names, func(name string) bool {
+			match := r.Find(fields[name])
+			return match.Found() && (!match.Loose || r.valuesFollow())
+		})
 	}
 	if err != nil {
 		return err
@@ -95,12 +98,12 @@ func (r *Reader) FindAll(field Field) []Match {
 		return append(r.FindAll(field.alternatives[0]), r.FindAll(field.alternatives[1])...)
 	}
 	if r.Assigned(field) {
-		if index := r.assignedColumn(r.assigned[field.Role]); index >= 0 {
-			return []Match{r.match(index, field.Units)}
+		if index := r.ColumnCalled(r.assigned[field.Role]); index >= 0 {
+			return []Match{r.At(index, field.Units)}
 		}
 		return nil
 	}
-	var named, worded []Match
+	var named, resembling []Match
 	ranks := make(map[int]int)
 	for index, header := range r.header {
 		if r.hasRole(index) {
@@ -108,30 +111,42 @@ func (r *Reader) FindAll(field Field) []Match {
 		}
 		if rank := field.rank(header); rank >= 0 {
 			ranks[index] = rank
-			named = append(named, r.match(index, field.Units))
-		} else if r.isWorded(index, field) {
-			worded = append(worded, r.match(index, field.Units))
+			named = append(named, r.At(index, field.Units))
+		} else if r.resembles(index, field) {
+			match := r.At(index, field.Units)
+			match.Loose = true
+			resembling = append(resembling, match)
 		}
 	}
 	if len(named) == 0 {
-		return worded
+		return resembling
 	}
 	slices.SortStableFunc(named, func(a, b Match) int { return cmp.Compare(ranks[a.Index], ranks[b.Index]) })
 	return named
 }
 
-// CheckOne refuses a file in which two columns have an equal claim to a field.
-func (r *Reader) CheckOne(field Field) error {
-	all := r.FindAll(field)
-	if len(all) < 2 {
-		return nil
+// ChooseOne returns the first of some columns that [Reader.FindAll] has found, and refuses a file in
+// which others have an equal claim.
+func (r *Reader) ChooseOne(field Field, candidates []Match) (Match, error) {
+	const mostNamed = 8
+	if len(candidates) == 0 {
+		return Match{Index: -1}, nil
 	}
-	a, b := r.header[all[0].Index], r.header[all[1].Index]
-	if field.rank(a) != field.rank(b) {
-		return nil
+	var equals []string
+	for _, m := range candidates {
+		if field.rank(r.header[m.Index]) == field.rank(r.header[candidates[0].Index]) {
+			equals = append(equals, humantext.Quote(r.header[m.Index]))
+		}
 	}
-	return fmt.Errorf("the %s could be in the column %s or %s; choose with --column %s=HEADER",
-		field.Role, humantext.Quote(a), humantext.Quote(b), field.Role)
+	if len(equals) == 1 {
+		return candidates[0], nil
+	}
+	if len(equals) > mostNamed {
+		equals = append(equals[:mostNamed-1], fmt.Sprintf("%d others", len(equals)-mostNamed+1))
+	}
+	last := len(equals) - 1
+	return Match{Index: -1}, fmt.Errorf("the %s could be in the column %s or %s; choose with --column %s=HEADER",
+		field.Role, strings.Join(equals[:last], ", "), equals[last], field.Role)
 }
 
 // rank returns the position among the field's names of a header, with or without its unit, or -1.
@@ -145,22 +160,18 @@ func (f Field) rank(header string) int {
 	})
 }
 
-// isWorded reports whether a header has one of a field's words. A line that was split at the wrong
-// separator has them too, and is told by its one column or by the separators left in it.
-func (r *Reader) isWorded(index int, field Field) bool {
+// resembles reports whether a header is like a field's. A line that was split at the wrong
+// separator is too, and is told by its one column or by the separators left in it.
+func (r *Reader) resembles(index int, field Field) bool {
 	header := r.header[index]
-	if r.namesOnly || field.Words == nil || len(r.header) == 1 || strings.ContainsAny(header, ";\t") {
+	if r.namesOnly || field.Resembles == nil || len(r.header) == 1 || strings.ContainsAny(header, ";\t") {
 		return false
 	}
-	name, _ := CutBrackets(header)
-	hasWord := slices.ContainsFunc(strings.Split(Key(name), "_"), func(word string) bool {
-		return slices.Contains(field.Words, word)
-	})
-	return hasWord && (!field.WordsNeedUnit || field.Units.Has(r.match(index, field.Units).Unit))
+	return field.Resembles(header)
 }
 
-// match finds a column's unit in its header, which may be nothing but a unit, or in the row of units.
-func (r *Reader) match(index int, units Units) Match {
+// At returns a column with its unit, from its header, which may be nothing but a unit, or from the row of units.
+func (r *Reader) At(index int, units Units) Match {
 	_, symbol := units.Cut(r.header[index])
 	if whole := Symbol(r.header[index]); units.Has(whole) {
 		symbol = whole
@@ -171,26 +182,33 @@ func (r *Reader) match(index int, units Units) Match {
 	return Match{Index: index, Unit: symbol, Units: units}
 }
 
-// assignedColumn finds a header as a user names it: in full, or without its brackets if only one is so named.
-func (r *Reader) assignedColumn(header string) int {
+// ColumnCalled finds a header as a user names it: in full, or if only one fits, without its brackets
+// or by its first words. It returns -1 if there is none.
+func (r *Reader) ColumnCalled(header string) int {
 	if index := r.Column(header); index >= 0 {
 		return index
 	}
-	found := -1
-	for index, written := range r.header {
-		if name, _ := CutBrackets(written); Key(name) == Key(header) {
-			if found >= 0 {
+	withoutBrackets := func(written string) bool {
+		name, _ := CutBrackets(written)
+		return Key(name) == Key(header)
+	}
+	byFirstWords := func(written string) bool {
+		return strings.HasPrefix(strings.ToLower(written), strings.ToLower(header)+" ")
+	}
+	for _, fits := range []func(string) bool{withoutBrackets, byFirstWords} {
+		if index := slices.IndexFunc(r.header, fits); index >= 0 {
+			if slices.ContainsFunc(r.header[index+1:], fits) {
 				return -1
 			}
-			found = index
+			return index
 		}
 	}
-	return found
+	return -1
 }
 
 func (r *Reader) hasRole(index int) bool {
 	for _, header := range r.assigned {
-		if r.assignedColumn(header) == index {
+		if r.ColumnCalled(header) == index {
 			return true
 		}
 	}

@@ -18,6 +18,21 @@ func Key(name string) string {
 	return strings.Join(words, "_")
 }
 
+// Words splits a header at all that is no letter or digit, and where a capital follows a small
+// letter. They are in lower case: "SpotPrice_EUR" has spot, price and eur.
+func Words(header string) []string {
+	var spaced strings.Builder
+	var before rune
+	for _, c := range header {
+		if unicode.IsLower(before) && unicode.IsUpper(c) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(c))
+		before = c
+	}
+	return strings.FieldsFunc(spaced.String(), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsNumber(c) })
+}
+
 // Header returns the names of the columns as written. A column without a name has "".
 func (r *Reader) Header() []string { return r.header }
 
@@ -29,7 +44,7 @@ func (r *Reader) Column(name string) int {
 
 // findHeader passes the first line that has all the required columns, by any separator.
 func (r *Reader) findHeader(required []string, has func(name string) bool) error {
-	separators := []rune{',', ';', '\t'}
+	separators := []rune{',', ';', '\t', '|'}
 	nearest, fewest := 0, required
 	for n := range maxTitleLines {
 		line, ok := r.lines.peek(n)
@@ -41,12 +56,12 @@ func (r *Reader) findHeader(required []string, has func(name string) bool) error
 			separators = []rune{declared}
 			continue
 		}
+		r.line = n + 1
 		for _, r.separator = range separators {
 			r.header, _ = r.split(line, nil)
 			missing := slices.DeleteFunc(slices.Clone(required), has)
 			if len(missing) == 0 && len(r.header) > 0 {
 				r.lines.pass(n + 1)
-				r.line = n + 1
 				return r.checkHeader()
 			}
 			if len(missing) < len(fewest) {

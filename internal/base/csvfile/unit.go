@@ -56,7 +56,7 @@ var (
 		"min": "mins minute minutes", "h": "hr hrs hour hours", "d": "day days",
 		"w": "watt watts", "kw": "kilowatt kilowatts", "microwatts": "uw µw",
 		"bytes": "b byte", "kb": "ki kib kilobytes", "mb": "mi mib megabytes", "gb": "gi gib gigabytes", "tb": "ti tib",
-		"g": "gram grams", "t": "tonne tonnes", "lb": "lbs pounds",
+		"g": "gram grams", "t": "tonne tonnes", "lb": "lbs pounds", "mwh": "mwhe mwhr",
 		anyCurrency: "euro euros dollar dollars kr zł kč us$", "cent": "cents ct c ¢ p pence öre øre ore rp",
 	})
 
@@ -137,7 +137,10 @@ func (u Units) unknown(symbol string) error {
 		strings.Join(slices.Sorted(maps.Keys(u)), ", "), humantext.Quote(symbol))
 }
 
-var bracketed = regexp.MustCompile(`^(.*?)\s*(?:[(\[（]([^()\[\]（）]*)[)\]）]|(%))$`)
+var (
+	bracketed   = regexp.MustCompile(`^(.*?)\s*(?:[(\[（]([^()\[\]（）]*)[)\]）]|(%))$`)
+	anyBrackets = regexp.MustCompile(`[(\[]([^()\[\]]*)[)\]]`)
+)
 
 // CutBrackets splits a column's header from what follows it in brackets, or from a percent sign.
 func CutBrackets(header string) (name, inside string) {
@@ -149,8 +152,8 @@ func CutBrackets(header string) (name, inside string) {
 }
 
 // Cut splits a header into a name and the symbol of its unit, which stands in brackets or ends the
-// name: "Memory (GB)", "price_eur_per_mwh", "Carbon g/kWh (direct)". Where neither is one of the
-// units, the symbol is that of whatever the brackets hold, so that reading the column refuses it.
+// name: "Memory (GB)", "price_eur_per_mwh", "Carbon g/kWh (direct)", "Belgium [€/MWh] hourly". Where
+// none is one of the units, the symbol is that of whatever the brackets hold, so that reading the column refuses it.
 func (u Units) Cut(header string) (name, symbol string) {
 	name, inside := CutBrackets(header)
 	symbol = Symbol(inside)
@@ -163,6 +166,11 @@ func (u Units) Cut(header string) (name, symbol string) {
 		}
 		if ending := Symbol(strings.TrimPrefix(name[i:], "-")); u.Has(ending) {
 			return strings.TrimRight(name[:i], ", "), ending
+		}
+	}
+	for _, parts := range anyBrackets.FindAllStringSubmatch(name, -1) {
+		if within := Symbol(parts[1]); u.Has(within) {
+			return name, within
 		}
 	}
 	return name, symbol

@@ -17,13 +17,31 @@ func (r *Reader) readUnitsRow() {
 	if err != nil || len(cells) > len(r.header) || slices.Equal(cells, r.header) {
 		return
 	}
-	for i, cell := range cells {
-		cells[i] = strings.Trim(cell, "()[]-–# ")
-	}
-	hasUnit := slices.ContainsFunc(cells, func(cell string) bool { return IsUnit(Symbol(cell)) })
-	if hasUnit && !slices.ContainsFunc(cells, IsValue) {
-		r.unitsRow = cells
+	r.unitsRow = unitsIn(cells)
+	if r.unitsRow != nil {
 		r.lines.pass(1)
+	}
+}
+
+// unitsIn returns the cells of a row of units without their brackets, and nil for any other row.
+func unitsIn(cells []string) []string {
+	isUnit := func(cell string) bool { return IsUnit(Symbol(cell)) }
+	bare, labelled := make([]string, len(cells)), make([]string, len(cells))
+	allLabelled := true
+	for i, cell := range cells {
+		bare[i] = strings.Trim(cell, "()[]-–# ")
+		_, labelled[i] = CutBrackets(cell) // as in "Price (EUR/MWh)"
+		allLabelled = allLabelled && (cell == "" || isUnit(labelled[i]))
+	}
+	switch {
+	case slices.ContainsFunc(bare, IsValue):
+		return nil
+	case slices.ContainsFunc(bare, isUnit):
+		return bare
+	case allLabelled && len(cells) > 0:
+		return labelled
+	default:
+		return nil
 	}
 }
 

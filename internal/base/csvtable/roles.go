@@ -27,20 +27,23 @@ var (
 )
 
 // SplitColumns reads texts such as "cpu=avg_cpu", and returns the headers by role for a workload and
-// for its tariff, whose path may be empty. A role that both have goes to each file that has the header.
-func SplitColumns(texts []string, workloadPath, tariffPath string) (ofWorkload, ofTariff map[string]string, err error) {
+// for the files of its tariff, if any. A role that both have goes to each that has the header.
+func SplitColumns(
+	texts []string, workloadPath string, tariffPaths ...string,
+) (ofWorkload, ofTariff map[string]string, err error) {
 	ofWorkload, ofTariff = make(map[string]string), make(map[string]string)
 	for _, text := range texts {
 		role, header, err := parseColumn(text)
 		if err != nil {
 			return nil, nil, err
 		}
+		hasHeader := func(path string) bool { return HasColumn(path, header) }
 		files := []map[string]string{ofWorkload}
 		switch {
 		case !slices.Contains(workloadRoles, role):
 			files = []map[string]string{ofTariff}
-		case !slices.Contains(tariffRoles, role) || !hasColumn(tariffPath, header):
-		case hasColumn(workloadPath, header):
+		case !slices.Contains(tariffRoles, role) || !slices.ContainsFunc(tariffPaths, hasHeader):
+		case hasHeader(workloadPath):
 			files = append(files, ofTariff)
 		default:
 			files = []map[string]string{ofTariff}
@@ -73,7 +76,8 @@ func parseColumn(text string) (role, header string, err error) {
 	return role, header, nil
 }
 
-func hasColumn(path, header string) bool { return HasFields(path, map[string]string{"time": header}) }
+// HasColumn is [HasFields] for one header.
+func HasColumn(path, header string) bool { return HasFields(path, map[string]string{"time": header}) }
 
 // HasFields reports whether a file is a CSV with some fields, and with the headers that are given by
 // role. It is false for a pipe, which can be read only once.
@@ -86,7 +90,11 @@ func HasFields(path string, headers map[string]string, fields ...csvfile.Field) 
 		return false
 	}
 	defer file.Close() //nolint:errcheck // only read
-	rows := csvfile.NewReader(textfile.NewReader(file))
+	text, err := textfile.Unzip(file)
+	if err != nil {
+		return false
+	}
+	rows := csvfile.NewReader(textfile.NewReader(text))
 	rows.Assign(headers)
 	return rows.ReadFields(fields...) == nil
 }

@@ -52,10 +52,15 @@ func (t *Table) Use(field csvfile.Field) csvfile.Match {
 
 // UseTimes is [Table.Use] for times, which may have their dates in another column.
 func (t *Table) UseTimes(field csvfile.Field) *Timeline {
-	t.times = t.Use(field)
-	times := newTimeline(t.Reader, t.times)
-	t.Used = append(t.Used, times.date.Index)
-	return times
+	column := t.Use(field)
+	return t.UseTimesIn(column, t.Find(dateField))
+}
+
+// UseTimesIn is [Table.UseTimes] for columns that the caller has chosen. That of dates need not be found.
+func (t *Table) UseTimesIn(column, date csvfile.Match) *Timeline {
+	t.times = column
+	t.Used = append(t.Used, column.Index, date.Index)
+	return newTimeline(t.Reader, column, date)
 }
 
 // Unused returns the columns that have a name, and no meaning yet.

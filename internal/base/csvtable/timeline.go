@@ -29,6 +29,11 @@ var (
 	// withUnit is a length such as "90 min" or "1h30m", and severalUnits one of the second sort.
 	withUnit     = regexp.MustCompile(`^-?([\d.,]+ ?[a-zµ]+ ?)+$`)
 	severalUnits = regexp.MustCompile(`(?i)[smhd][a-z]* ?\d`)
+
+	wholeHour = regexp.MustCompile(`^\d\d?$`)
+	// clockSpan captures the start's hour and the rest of it, and the end. Hours alone need spaces
+	// round the dash, since 2-00:00:00 is two days.
+	clockSpan = regexp.MustCompile(`^(\d\d?)(?:(:\d\d(?::\d\d)?)[ \x{a0}]?[-–]|[ \x{a0}][-–])[ \x{a0}]?(\d\d?(?::\d\d){0,2})$`)
 )
 
 // TimeKind is a way of writing times. A column keeps to one.
@@ -46,6 +51,10 @@ type Timeline struct {
 	Column csvfile.Match
 	// Kind is that of the rows read so far.
 	Kind TimeKind
+	// Order is that of day and month in a date such as 02/03/2026. Unless it is set, the column's other dates settle it.
+	Order DateOrder
+	// HoursEnd says that each time of day ends an hour, of which the start is wanted: 1 to 24 are 00:00 to 23:00.
+	HoursEnd bool
 
 	rows *csvfile.Reader
 	// date is found where the day has a column of its own.
@@ -57,6 +66,9 @@ type Timeline struct {
 	// sequences has the order of the rows so far, for each series, under such a zone.
 	sequences map[string]*sequence
 	offsets   offsetUses
+	// labelsSummer says that a cell has named summer time, so that one which names standard time means it.
+	labelsSummer bool
+	evidence     orderEvidence
 }
 
 // Origin is when a run starts, on the clock of its workload's file.
@@ -69,18 +81,23 @@ type Origin struct {
 	OfDay bool
 }
 
-func newTimeline(rows *csvfile.Reader, column csvfile.Match) *Timeline {
-	t := &Timeline{rows: rows, Column: column, date: rows.Find(dateField), sequences: make(map[string]*sequence)}
+func newTimeline(rows *csvfile.Reader, column, date csvfile.Match) *Timeline {
+	t := &Timeline{rows: rows, Column: column, date: date, sequences: make(map[string]*sequence)}
 	if t.date.Index == column.Index {
 		t.date.Index = -1
 	}
 	for _, m := range []csvfile.Match{column, t.date} {
 		if m.Found() && t.zone == nil && t.zoneErr == nil {
-			_, inside := csvfile.CutBrackets(rows.Header()[m.Index])
-			t.zone, t.zoneErr = parseZone(cmp.Or(inside, rows.UnitBelow(m.Index)))
+			t.zone, t.zoneErr = ZoneIn(rows.Header()[m.Index], rows.UnitBelow(m.Index))
 		}
 	}
 	return t
+}
+
+// SetZone says on which clock the times are written, whatever the header does.
+func (t *Timeline) SetZone(zone *time.Location) {
+	t.zone = zone
+	t.zoneErr = nil
 }
 
 // NamesZone reports whether the header names a time zone.
@@ -125,11 +142,18 @@ func (t *Timeline) read(series string, distinct bool) (time.Duration, error) {
 }
 
 func (t *Timeline) parse(series string, distinct bool) (time.Duration, TimeKind, error) {
-	cell := t.rows.Cell(t.Column)
-	if from, to, isSpan := strings.Cut(cell, " - "); isSpan && strings.Contains(from, ":") && strings.Contains(to, ":") {
-		cell = from
+	cell, _ := CutSpan(t.rows.Cell(t.Column))
+	if t.Column.Unit == "h" && (t.date.Found() || t.HoursEnd) && wholeHour.MatchString(cell) {
+		cell += ":00"
 	}
 	sinceMidnight, isClock := timetext.ParseClock(cell)
+	if isClock && t.HoursEnd {
+		sinceMidnight -= time.Hour
+		if sinceMidnight < 0 || sinceMidnight >= Day {
+			return 0, "", t.rows.InColumn(t.Column, fmt.Errorf("%s ends no hour from 1 to 24", humantext.Quote(cell)))
+		}
+		cell = time.Time{}.Add(sinceMidnight).Format(time.TimeOnly)
+	}
 	switch {
 	case isClock && t.date.Found():
 		cell = t.rows.Cell(t.date) + " " + cell
@@ -143,26 +167,56 @@ func (t *Timeline) parse(series string, distinct bool) (time.Duration, TimeKind,
 	return time.Duration(at.UnixNano()), Dated, err
 }
 
+// CutSpan splits a cell such as "00:00 - 01:00", or "00 - 01" in whole hours, into its start and its
+// end. Any other cell is all start.
+func CutSpan(cell string) (start, end string) {
+	if len(cell) <= len("00:00:00 - 00:00:00") {
+		if parts := clockSpan.FindStringSubmatch(cell); parts != nil {
+			return parts[1] + cmp.Or(parts[2], ":00"), parts[3]
+		}
+	}
+	for _, dash := range []string{" - ", " – "} {
+		start, end, isSpan := strings.Cut(cell, dash)
+		if isSpan && strings.Contains(start, ":") && strings.Contains(end, ":") {
+			return start, end
+		}
+	}
+	return cell, ""
+}
+
 // parseDate reads a date on the clock that the cell gives, or else the header, or else in UTC.
 func (t *Timeline) parseDate(cell, series string, distinct bool) (time.Time, error) {
-	stamp, err := timetext.ParseStamp(cell)
+	reading, labelled, summer := cutZoneLabel(cell)
+	stamp, err := t.parseStamp(reading)
 	at := stamp.At
 	if stamp.Basis == timetext.Offset {
 		t.offsets.add(stamp.SecondsEast, at)
 	}
-	if err != nil || stamp.Basis != timetext.Wall || t.zone == nil {
+	zone := cmp.Or(labelled, t.zone)
+	if err != nil || stamp.Basis != timetext.Wall || zone == nil {
 		return at, err
 	}
-	earlier, later, exists := timetext.Instants(at, t.zone)
-	if !exists {
+	earlier, later, exists := timetext.Instants(at, zone)
+	switch {
+	case !exists:
 		return at, fmt.Errorf("clocks skip %s in %s; "+
 			"for a clock without summer time, head the column like \"Time (UTC+1)\"",
-			humantext.Quote(cell), t.zone)
+			humantext.Quote(cell), zone)
+	case summer:
+		t.labelsSummer = true
+		later = earlier
+	case labelled != nil && t.labelsSummer:
+		earlier = later
 	}
 	if t.sequences[series] == nil {
 		t.sequences[strings.Clone(series)] = new(sequence)
 	}
-	return t.sequences[series].next(earlier, later, distinct), nil
+	at = t.sequences[series].next(earlier, later, distinct)
+	if t.zone == nil {
+		_, secondsEast := at.In(zone).Zone()
+		t.offsets.add(secondsEast, at)
+	}
+	return at, nil
 }
 
 // ReadLength reads 90 in the column's unit or else in seconds, 1h30m, or 1:30:00.

@@ -1,12 +1,14 @@
 package csvtable
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/base/csvfile"
 	"github.com/mapek-project/mapek/internal/base/humantext"
 	"github.com/mapek-project/mapek/internal/base/timetext"
 	"github.com/mapek-project/mapek/internal/base/timezone"
@@ -24,12 +26,19 @@ var commonZones = []struct{ place, abbreviations string }{
 	{"America/Denver", "MT MPT MDT MST/MDT"},
 	{"America/Los_Angeles", "PT PPT PDT PST/PDT"},
 	{"Asia/Tokyo", "JST"},
+	{"Australia/Brisbane", "AEST"},
 }
 
 var (
 	// zoneLike matches what can only be meant as a zone: an abbreviation, or a name from the tz database.
 	zoneLike  = regexp.MustCompile(`^([A-Z]{1,4}T(/[A-Z]{1,4}T)?|[A-Z][a-z]{3,}(/[A-Z][\w+-]+)+)$`)
 	fixedZone = regexp.MustCompile(`^(?i:UTC|GMT) ?([+-][\d:]+)$`)
+)
+
+var (
+	summerTimes = strings.Fields("CEST EEST WEST BST EDT CDT MDT PDT")
+	// standardTimes mean one offset after a time, though over a column they often stand for the whole year's clock.
+	standardTimes = map[string]string{"EST": "UTC-5", "MST": "UTC-7", "PST": "UTC-8", "AEDT": "UTC+11"}
 )
 
 // parseZone returns the zone that the brackets of a header name, or nil if they hold a remark.
@@ -52,6 +61,45 @@ func parseZone(text string) (*time.Location, error) {
 	}
 	return nil, fmt.Errorf("the time zone %s is unknown or has several meanings; write it as UTC-5 or America/New_York",
 		humantext.Quote(text))
+}
+
+// ParseZone returns the zone that a user names, as a header would.
+func ParseZone(text string) (*time.Location, error) {
+	zone, err := parseZone(text)
+	if zone == nil && err == nil {
+		return nil, fmt.Errorf("%s is no time zone; write it as UTC-5 or America/New_York", humantext.Quote(text))
+	}
+	return zone, err
+}
+
+// ZoneIn returns the zone that a header names, in its brackets, as its last word or in the row of
+// units below it. It is nil if there is none.
+func ZoneIn(header, below string) (*time.Location, error) {
+	_, inside := csvfile.CutBrackets(header)
+	if text := cmp.Or(inside, below); text != "" {
+		return parseZone(text)
+	}
+	words := csvfile.Words(header)
+	if len(words) < 2 || len(words[len(words)-1]) < len("UTC") {
+		return nil, nil
+	}
+	zone, _ := parseZone(strings.ToUpper(words[len(words)-1])) // any other word is just a word
+	return zone, nil
+}
+
+// cutZoneLabel splits a cell such as "26/10/2025 02:00 (CEST)" into the reading and the clock that it
+// is on. Summer says that the label is one for summer time.
+func cutZoneLabel(cell string) (reading string, zone *time.Location, summer bool) {
+	if !strings.HasSuffix(cell, "T") && !strings.HasSuffix(cell, ")") {
+		return cell, nil, false
+	}
+	space := strings.LastIndex(cell, " ")
+	label := strings.Trim(cell[space+1:], "()")
+	zone, _ = parseZone(cmp.Or(standardTimes[label], label)) // reading the whole cell says what is wrong
+	if zone == nil || space < 0 {
+		return cell, nil, false
+	}
+	return cell[:space], zone, slices.Contains(summerTimes, label)
 }
 
 // sequence follows the times of successive rows, to tell the two passes of a repeated hour apart.

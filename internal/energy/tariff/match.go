@@ -1,7 +1,9 @@
 package tariff
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/csvtable"
@@ -23,41 +25,121 @@ type Span struct {
 
 // Matched is a tariff on the simulated clock.
 type Matched struct {
-	Tariff knowledge.Tariff
+	// Tariff is empty unless there is a price or carbon. Of the two, one that is lacking is 0.
+	Tariff              knowledge.Tariff
+	HasPrice, HasCarbon bool
+	// Currency is a code such as EUR, a sign if that fits several, or empty if no file says.
+	Currency string
 	// Warnings name the parts of the run that no row is for.
 	Warnings []string
 
+	ends []ending
+}
+
+// ending is when the last row of a file runs out.
+type ending struct {
 	path string
-	// until is when the last row runs out. It is zero if that never happens.
-	until time.Time
+	at   time.Time
 }
 
 // Overrun returns a warning if a run ended after the tariff did. Waiting can make a run longer than its [Span].
-func (m Matched) Overrun(end time.Time) []string {
-	if m.until.IsZero() || end.Sub(m.until) < minPeriod {
-		return nil
+func (m Matched) Overrun(end time.Time) (warnings []string) {
+	for _, file := range m.ends {
+		if over := end.Sub(file.at); over >= minPeriod {
+			warnings = append(warnings, fmt.Sprintf(
+				"%s does not cover the last %s of the run, for which its last row holds", file.path, length(over)))
+		}
 	}
-	return []string{fmt.Sprintf("%s does not cover the last %s of the run, for which its last row holds",
-		m.path, length(end.Sub(m.until)))}
+	return warnings
 }
 
-// Match moves the schedule to the simulated clock, on which a workload's run begins at start. Dates
-// are matched by date, and times of day by the time of day. Work that it does not cover is an error.
-func (s *Schedule) Match(span Span, start time.Time) (Matched, error) {
+// Match moves the rates to the simulated clock, on which a workload's run begins at start. Dates are
+// matched by date, and times of day by the time of day. Work that they do not cover is an error,
+// unless the source says to repeat them.
+func (r *Rates) Match(span Span, start time.Time) (Matched, error) {
+	span = r.onOneCalendar(span)
+	all := r.flat(start)
+	for _, s := range r.schedules {
+		one, err := s.match(span, start, r.source.Repeat)
+		if err != nil {
+			return Matched{}, err
+		}
+		all.include(s, one)
+	}
+	return all, nil
+}
+
+// onOneCalendar gives a workload without dates those of the later of two files, so that the price
+// and the carbon of an hour stay together.
+func (r *Rates) onOneCalendar(span Span) Span {
+	isUndated := func(s *schedule) bool { return s.kind != csvtable.Dated }
+	if len(r.schedules) < 2 || !span.Origin.Date.IsZero() || slices.ContainsFunc(r.schedules, isUndated) {
+		return span
+	}
+	later := slices.MaxFunc(r.schedules, func(a, b *schedule) int { return cmp.Compare(a.first(), b.first()) })
+	span.Origin = csvtable.Origin{Date: later.date(later.originOf(span))}
+	return span
+}
+
+// flat returns the rates that hold at all times.
+func (r *Rates) flat(from time.Time) Matched {
+	m := Matched{HasPrice: r.source.Price != nil, HasCarbon: r.source.Carbon != nil}
+	period := knowledge.Period{From: from}
+	if m.HasPrice {
+		period.Price = *r.source.Price
+	}
+	if m.HasCarbon {
+		period.Carbon = *r.source.Carbon
+	}
+	if m.HasPrice || m.HasCarbon {
+		m.Tariff = knowledge.Tariff{period}
+	}
+	return m
+}
+
+// include adds what one schedule gives. Each has 0 for the figure that another gives, so they add up.
+func (m *Matched) include(s *schedule, one Matched) {
+	m.HasPrice = m.HasPrice || s.hasPrice
+	m.HasCarbon = m.HasCarbon || s.hasCarbon
+	m.Currency = cmp.Or(m.Currency, s.currency)
+	m.Warnings = append(m.Warnings, one.Warnings...)
+	m.ends = append(m.ends, one.ends...)
+	if len(m.Tariff) == 0 {
+		m.Tariff = one.Tariff
+		return
+	}
+	sum := slices.Concat(m.Tariff, one.Tariff)
+	slices.SortFunc(sum, func(a, b knowledge.Period) int { return a.From.Compare(b.From) })
+	sum = slices.CompactFunc(sum, func(a, b knowledge.Period) bool { return a.From.Equal(b.From) })
+	for i, period := range sum {
+		a, b := m.Tariff.Mean(period.From, period.From), one.Tariff.Mean(period.From, period.From)
+		sum[i] = knowledge.Period{From: period.From, Price: a.Price + b.Price, Carbon: a.Carbon + b.Carbon}
+	}
+	m.Tariff = sum
+}
+
+func (s *schedule) match(span Span, start time.Time, mayRepeat bool) (Matched, error) {
 	if s.repeatsDaily() {
-		return s.repeat(span, start)
+		return s.repeat(span, start, int((span.To+csvtable.MaxRun)/csvtable.Day))
 	}
 	origin := s.originOf(span)
+	var m Matched
+	if mayRepeat && s.kind == csvtable.Dated {
+		var err error
+		s, m.Warnings, err = s.laidOver(origin+span.From, origin+span.To)
+		if err != nil {
+			return Matched{}, err
+		}
+	}
 	if err := s.checkCover(span, origin); err != nil {
 		return Matched{}, err
 	}
-	m := Matched{path: s.path, Warnings: s.uncovered(span, origin)}
+	m.Warnings = append(m.Warnings, s.uncovered(span, origin)...)
 	for _, r := range s.rows {
 		m.add(r, start.Add(r.at-origin), start)
 	}
-	if len(s.rows) > 1 {
-		step, _ := s.step()
-		m.until = start.Add(s.last() - origin).Add(step)
+	if until, ends := s.until(); ends {
+		m.ends = []ending{{s.path, start.Add(until - origin)}}
 	}
 	return m, nil
 }
@@ -70,16 +152,15 @@ func (m *Matched) add(r row, from, start time.Time) {
 	m.Tariff = append(m.Tariff, knowledge.Period{From: from, Price: r.price, Carbon: r.carbon})
 }
 
-// repeat unrolls times of day, up to a year past the work, since a queue can make a run longer. They are
-// read on the workload's clock, unless the tariff names its zone and the workload has dates.
-func (s *Schedule) repeat(span Span, start time.Time) (Matched, error) {
+// repeat unrolls times of day for some days, which go past the work if a queue can make a run longer. They
+// are read on the workload's clock, unless the tariff names its zone and the workload has dates.
+func (s *schedule) repeat(span Span, start time.Time, days int) (Matched, error) {
 	begin := span.Origin.Date
 	if begin.IsZero() {
 		begin = start.Truncate(csvtable.Day).Add(span.Origin.Offset)
 	} else if s.namesZone {
 		begin = begin.In(s.zone)
 	}
-	days := int((span.To + csvtable.MaxRun) / csvtable.Day)
 	if days*len(s.rows) > maxRepeats {
 		return Matched{}, fmt.Errorf("%s: repeated over the run, it has more periods than the limit of %d",
 			s.path, maxRepeats)
@@ -102,7 +183,7 @@ func midnightReading(at time.Time) time.Time {
 }
 
 // originOf returns the start of the run on the schedule's own clock.
-func (s *Schedule) originOf(span Span) time.Duration {
+func (s *schedule) originOf(span Span) time.Duration {
 	date, offset := span.Origin.Date, span.Origin.Offset
 	dated := !date.IsZero()
 	switch {
@@ -121,7 +202,7 @@ func (s *Schedule) originOf(span Span) time.Duration {
 }
 
 // firstDayFor puts a workload with times of day on the first day on which the schedule covers its first work.
-func (s *Schedule) firstDayFor(span Span) time.Duration {
+func (s *schedule) firstDayFor(span Span) time.Duration {
 	reading := midnightReading(s.date(s.first())).Add(span.Origin.Offset)
 	at, _, _ := timetext.Instants(reading, s.zone)
 	if at.Add(span.From).Before(s.date(s.first())) {
@@ -132,7 +213,7 @@ func (s *Schedule) firstDayFor(span Span) time.Duration {
 
 // checkCover refuses work before the first row. Where both files have dates, it also refuses work that
 // begins after the last row has run out, or that goes on for a step or more after a regular series.
-func (s *Schedule) checkCover(span Span, origin time.Duration) error {
+func (s *schedule) checkCover(span Span, origin time.Duration) error {
 	from, to := origin+span.From, origin+span.To
 	covered, end := s.first()-from < minPeriod, "on"
 	if len(s.rows) > 1 {
@@ -152,7 +233,7 @@ func (s *Schedule) checkCover(span Span, origin time.Duration) error {
 }
 
 // uncovered warns of idle time before the first row, and of rows that a regular series lacks during the work.
-func (s *Schedule) uncovered(span Span, origin time.Duration) (warnings []string) {
+func (s *schedule) uncovered(span Span, origin time.Duration) (warnings []string) {
 	if lead := s.first() - origin; lead >= minPeriod {
 		warnings = append(warnings, fmt.Sprintf("%s does not cover the first %s of the run, before any work arrives; "+
 			"its first row holds for that time", s.path, length(lead)))
@@ -161,10 +242,7 @@ func (s *Schedule) uncovered(span Span, origin time.Duration) (warnings []string
 		return warnings
 	}
 	step, regular := s.step()
-	var lacking time.Duration
-	for i, next := range s.rows[1:] {
-		lacking += max(min(next.at, origin+span.To)-max(s.rows[i].at+step, origin), 0)
-	}
+	lacking := s.lacking(origin, origin+span.To)
 	if regular && lacking >= step {
 		warnings = append(warnings, fmt.Sprintf("%s has a row every %s, but does not cover %s of the run; "+
 			"the row before each gap holds", s.path, length(step), length(lacking)))
@@ -172,9 +250,9 @@ func (s *Schedule) uncovered(span Span, origin time.Duration) (warnings []string
 	return warnings
 }
 
-func (s *Schedule) date(at time.Duration) time.Time { return time.Unix(0, int64(at)).In(s.zone) }
+func (s *schedule) date(at time.Duration) time.Time { return time.Unix(0, int64(at)).In(s.zone) }
 
-func (s *Schedule) format(at time.Duration) string {
+func (s *schedule) format(at time.Duration) string {
 	if s.kind != csvtable.Dated {
 		return length(at)
 	}

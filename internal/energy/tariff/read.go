@@ -2,10 +2,13 @@ package tariff
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -23,124 +26,148 @@ const (
 	minPeriod = time.Minute
 )
 
-var (
-	periodField = csvfile.Field{
-		Role:  "time",
-		Names: slices.Concat([]string{"time", "from", "start"}, csvtable.Time.Names, []string{"hour"}),
-		Words: []string{"start", "from", "mtu", "datetime", "timestamp"},
-		Units: csvfile.Seconds,
-	}
-	priceField = csvfile.Field{
-		Role:          "price",
-		Names:         []string{"price", "cost", "tariff"},
-		Words:         []string{"price"},
-		WordsNeedUnit: true,
-		Units:         csvfile.Price,
-	}
-	carbonField = csvfile.Field{
-		Role:          "carbon",
-		Names:         []string{"carbon", "carbon_intensity", "co2", "co2_intensity", "gco2", "intensity"},
-		Words:         []string{"carbon", "co2"},
-		WordsNeedUnit: true,
-		Units:         csvfile.Carbon,
-	}
-)
-
-// Options say what a file does not.
-type Options struct {
-	// Columns gives the header of the column for each of some roles: time, date, price and carbon.
-	Columns map[string]string
-	// PricePer is kWh or MWh, for prices that name no unit of energy.
-	PricePer string
-}
-
-// Load reads a CSV of times, each with the price or the carbon of electricity, or both.
-func Load(path string, options Options) (*Schedule, error) {
-	text, err := textfile.Read(path, maxSize)
+// readText returns what a file holds, which may be gzipped.
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	return parse(path, text, options)
+	defer file.Close() //nolint:errcheck // only read
+	unzipped, err := textfile.Unzip(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	text, err := io.ReadAll(io.LimitReader(textfile.NewReader(unzipped), maxSize+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", path, err)
+	case len(text) > maxSize:
+		return nil, fmt.Errorf("%s: larger than the limit of %d bytes", path, maxSize)
+	default:
+		return text, nil
+	}
+}
+
+// otherFormat names the format of a file that markets also offer, or returns "".
+func otherFormat(text []byte) string {
+	for start, name := range map[string]string{"PK\x03": "a spreadsheet or a zip archive", "{": "JSON", "[{": "JSON", "<": "XML"} {
+		if bytes.HasPrefix(bytes.TrimSpace(text), []byte(start)) {
+			return name
+		}
+	}
+	return ""
 }
 
 // reader gathers the rows of a file.
 type reader struct {
 	*csvtable.Table
-	times         *csvtable.Timeline
-	price, carbon csvfile.Match
-	// pricePer is the symbol of [Options.PricePer].
-	pricePer string
-	rows     map[time.Duration]row
-	// blank counts the rows that have no figure at all.
-	blank int
+	hints   hints
+	samples []sample
+
+	times *csvtable.Timeline
+	// inHours says that a plain number among the times counts hours, and atEnds that each ends its period.
+	inHours, atEnds bool
+	price, carbon   csvfile.Match
+	// currency and unit are columns that say what a header does not.
+	currency, unit csvfile.Match
+	// labels are the columns of text, by which a file may tell several series apart.
+	labels  []int
+	filters []*filter
+
+	rows map[time.Duration]labelledRow
+	// blank counts the rows that have no figure at all, and unitless those whose price has no unit.
+	blank, unitless int
+	currencyName    string
 }
 
-func parse(path string, text []byte, options Options) (*Schedule, error) {
-	s := &Schedule{path: path}
+type labelledRow struct {
+	row
+	// labels has the cells of [reader.labels].
+	labels []string
+}
+
+func parse(path string, text []byte, hints hints) (*schedule, error) {
+	s := &schedule{path: path}
 	r := reader{
-		Table:    csvtable.NewTable(path, bytes.NewReader(text), options.Columns, &s.Warnings),
-		pricePer: strings.ToLower(options.PricePer),
-		rows:     make(map[time.Duration]row),
-	}
-	if !slices.Contains([]string{"", "kwh", "mwh"}, r.pricePer) {
-		return nil, fmt.Errorf("--price-per %s: give kWh or MWh", humantext.Quote(options.PricePer))
+		Table: csvtable.NewTable(path, bytes.NewReader(text), hints.columns, &s.warnings),
+		hints: hints,
+		rows:  make(map[time.Duration]labelledRow),
 	}
 	if err := r.findColumns(); err != nil {
+		if format := otherFormat(text); format != "" {
+			return nil, fmt.Errorf("%s is %s, and a tariff is a CSV: export or save it as one", path, format)
+		}
 		return nil, r.Locate(path, err)
 	}
+	r.takeHints()
 	if err := r.EachRow(maxRows, r.readRow); err != nil {
 		return nil, err
 	}
-	s.kind, s.zone = r.times.Kind, r.times.Zone()
-	if s.kind == csvtable.Elapsed && r.inHours() {
-		s.kind = csvtable.OfDay
-	}
-	s.namesZone = r.times.NamesZone()
-	for _, at := range slices.Sorted(maps.Keys(r.rows)) {
-		s.rows = append(s.rows, r.rows[at])
-	}
-	if err := s.complete(r.blank); err != nil {
+	if err := r.fill(s); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return s, nil
 }
 
-func (r *reader) findColumns() error {
-	if err := r.ReadFields(periodField, csvfile.Either(priceField, carbonField)); err != nil {
-		return fmt.Errorf("%w; a tariff has the columns time, and price or carbon or both, "+
-			"and --column ROLE=HEADER names one of another name", err)
+func (r *reader) takeHints() {
+	r.times.Order = r.hints.dateOrder
+	if r.hints.zone != nil && !r.times.NamesZone() {
+		r.times.SetZone(r.hints.zone)
 	}
-	for _, field := range []csvfile.Field{priceField, carbonField} {
-		if err := r.CheckOne(field); err != nil {
-			return err
+	for _, header := range slices.Sorted(maps.Keys(r.hints.where)) {
+		if column := r.ColumnCalled(header); column >= 0 {
+			r.filters = append(r.filters, &filter{header: header, column: column, wanted: r.hints.where[header]})
+			r.Used = append(r.Used, column)
 		}
 	}
-	r.times, r.price, r.carbon = r.UseTimes(periodField), r.Use(priceField), r.Use(carbonField)
-	if r.inHours() {
-		r.times.Column.Unit = "h"
-	}
-	if r.pricePer != "" && csvfile.NamesEnergy(r.price.Unit) && !strings.HasSuffix(r.price.Unit, r.pricePer) {
+	per := r.hints.pricePer
+	if per != "" && csvfile.NamesEnergy(r.price.Unit) && !strings.HasSuffix(r.price.Unit, energyOf(per)) {
 		r.Warn("--price-per is not used, as the header says what its prices are for")
 	}
+}
+
+// fill gives the schedule what has been read.
+func (r *reader) fill(s *schedule) error {
+	for _, f := range r.filters {
+		if err := f.check(); err != nil {
+			return err
+		}
+		s.filteredBy = append(s.filteredBy, f.header)
+	}
+	s.kind = r.times.Kind
+	if s.kind == csvtable.Elapsed && r.inHours {
+		s.kind = csvtable.OfDay
+	}
+	s.zone = r.times.Zone()
+	s.namesZone = r.times.NamesZone()
+	s.currency = r.currencyName
+	for _, at := range slices.Sorted(maps.Keys(r.rows)) {
+		s.rows = append(s.rows, r.rows[at].row)
+	}
+	if r.atEnds && len(s.rows) > 1 {
+		s.moveToStarts()
+	}
+	if err := s.complete(r.blank); err != nil {
+		return err
+	}
+	r.doubtUnit(s.rows)
 	return nil
 }
 
-func (r *reader) inHours() bool {
-	name, _ := csvfile.CutBrackets(r.Header()[r.times.Column.Index])
-	return csvfile.Key(name) == "hour"
-}
-
 func (r *reader) readRow() error {
+	if slices.ContainsFunc(r.filters, func(f *filter) bool { return !f.passes(r.cell(f.column)) }) {
+		return nil
+	}
 	// Markets list the hour that clocks skip, and hours still to come, without a figure.
 	if csvfile.NoFigure(r.Cell(r.price)) && csvfile.NoFigure(r.Cell(r.carbon)) {
 		r.blank++
 		return nil
 	}
-	at, err := r.times.ReadSample("")
+	at, err := r.readTime()
 	if err != nil {
 		return err
 	}
-	read := row{at: at, price: math.NaN(), carbon: math.NaN()}
+	read := labelledRow{row: row{at: at, price: math.NaN(), carbon: math.NaN()}}
 	if !csvfile.NoFigure(r.Cell(r.price)) {
 		read.price, err = r.readPrice()
 		if err != nil {
@@ -148,32 +175,77 @@ func (r *reader) readRow() error {
 		}
 	}
 	if !csvfile.NoFigure(r.Cell(r.carbon)) {
-		read.carbon, err = r.Amount(r.carbon, 0, maxRate)
+		read.carbon, err = r.Amount(r.withRowUnit(r.carbon), 0, maxRate)
 		if err != nil {
 			return err
 		}
 	}
-	if before, ok := r.rows[at]; ok && !before.sameFigures(read) {
-		return errors.New("an earlier row has this time and other figures; where clocks go back, " +
-			"name the zone in the header, as in \"Time (Europe/Paris)\", or give times with their offset")
+	for _, column := range r.labels {
+		read.labels = append(read.labels, r.cell(column))
+	}
+	if before, ok := r.rows[at]; ok && !before.sameFigures(read.row) {
+		return r.explainClash(before, read)
 	}
 	r.rows[at] = read
 	return nil
 }
 
-// readPrice returns a price for a kilowatt-hour. Markets quote theirs for a megawatt-hour, and
-// often head them with the currency alone, so such a header is not guessed at.
-func (r *reader) readPrice() (float64, error) {
-	price, symbol, err := r.Measure(r.price)
-	switch {
-	case err != nil:
-		return 0, err
-	case csvfile.NamesEnergy(symbol):
-	case r.pricePer != "":
-		price *= csvfile.Price[r.pricePer]
-	case r.price.Unit != "":
-		return 0, r.InColumn(r.price, errors.New(
-			"the header does not say what the price is for; give --price-per kWh or --price-per MWh"))
+func (r *reader) cell(column int) string { return r.Cell(csvfile.Match{Index: column}) }
+
+// readTime lets a header's zone settle the order of day and month, where the dates do not.
+func (r *reader) readTime() (time.Duration, error) {
+	at, err := r.times.ReadSample("")
+	if !errors.Is(err, csvtable.ErrDateOrder) {
+		return at, err
 	}
-	return price, r.CheckRange(r.price, price, -maxRate, maxRate)
+	if !r.times.NamesZone() || !strings.HasPrefix(r.times.Zone().String(), "Europe/") {
+		return 0, fmt.Errorf("%w, or give --prices-dates %s or %s", err, csvtable.DayFirst, csvtable.MonthFirst)
+	}
+	r.Warn("its dates %v; they are read with the day first, as its clock is European, "+
+		"unless --prices-dates says otherwise", csvtable.ErrDateOrder)
+	r.times.Order = csvtable.DayFirst
+	return r.times.ReadSample("")
+}
+
+// explainClash says why two rows may have one time: they are of two series, or clocks went back.
+func (r *reader) explainClash(a, b labelledRow) error {
+	const clash = "an earlier row has this time and other figures"
+	for i, column := range r.labels {
+		if a.labels[i] != b.labels[i] {
+			header := r.Header()[column]
+			return fmt.Errorf("%s: it is of %s, and this one of %s; choose one with --prices-where %s", clash,
+				humantext.Quote(a.labels[i]), humantext.Quote(b.labels[i]), humantext.Quote(header+"="+a.labels[i]))
+		}
+	}
+	return errors.New(clash + "; where clocks go back, name the zone with --prices-zone Europe/Paris, " +
+		"or in the header, as in \"Time (Europe/Paris)\", or give times with their offset")
+}
+
+// filter keeps the rows that have some text in a column.
+type filter struct {
+	header, wanted string
+	column         int
+	passed         bool
+	// others are some of the texts that it has seen instead.
+	others []string
+}
+
+func (f *filter) passes(cell string) bool {
+	const mostOthers = 8
+	if strings.EqualFold(cell, f.wanted) {
+		f.passed = true
+		return true
+	}
+	if len(f.others) < mostOthers && !slices.Contains(f.others, humantext.Quote(cell)) {
+		f.others = append(f.others, humantext.Quote(cell))
+	}
+	return false
+}
+
+func (f *filter) check() error {
+	if f.passed {
+		return nil
+	}
+	return fmt.Errorf("no row has %s under %s, which has %s",
+		humantext.Quote(f.wanted), humantext.Quote(f.header), cmp.Or(strings.Join(f.others, ", "), "nothing"))
 }

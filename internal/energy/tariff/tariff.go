@@ -12,12 +12,15 @@ import (
 	"github.com/mapek-project/mapek/internal/base/csvtable"
 )
 
-// Schedule is a tariff as its file gives it, on the file's own clock.
-type Schedule struct {
-	// Warnings tell the user what is left out, or was filled in.
-	Warnings []string
+// schedule is a tariff as its file gives it, on the file's own clock.
+type schedule struct {
+	path     string
+	warnings []string
+	// filteredBy has the headers of [Source.Where] that the file has.
+	filteredBy []string
 
-	path string
+	hasPrice, hasCarbon bool
+	currency            string
 	// rows are in order of time, and there is at least one.
 	rows []row
 	kind csvtable.TimeKind
@@ -37,7 +40,7 @@ func (r row) sameFigures(other row) bool {
 }
 
 // complete checks the rows and fills their empty cells. Blank counts the rows that had no figure.
-func (s *Schedule) complete(blank int) error {
+func (s *schedule) complete(blank int) error {
 	if len(s.rows) == 0 {
 		return errors.New("no row has a price or a figure for carbon")
 	}
@@ -54,20 +57,33 @@ func (s *Schedule) complete(blank int) error {
 			s.rows = s.rows[:len(s.rows)-1] // 24:00 closes the day
 		}
 	}
+	s.hasPrice = !math.IsNaN(s.rows[0].price)
+	s.hasCarbon = !math.IsNaN(s.rows[0].carbon)
 	heldPrices, err := s.fill("price", func(r *row) *float64 { return &r.price })
 	if err != nil {
 		return err
 	}
 	heldCarbon, err := s.fill("carbon", func(r *row) *float64 { return &r.carbon })
 	if held := blank + heldPrices + heldCarbon; held > 0 {
-		s.Warnings = append(s.Warnings,
+		s.warnings = append(s.warnings,
 			fmt.Sprintf("%s: where a figure is missing, the one before holds (%d)", s.path, held))
 	}
 	return err
 }
 
+// moveToStarts is for a file that stamps each period with its end, which is when the next one starts.
+func (s *schedule) moveToStarts() {
+	step, _ := s.step()
+	before := s.first() - step
+	for i := range s.rows {
+		end := s.rows[i].at
+		s.rows[i].at = before
+		before = end
+	}
+}
+
 // fill gives an empty cell the figure before it, and a column that is empty throughout zeros.
-func (s *Schedule) fill(column string, cell func(*row) *float64) (held int, err error) {
+func (s *schedule) fill(column string, cell func(*row) *float64) (held int, err error) {
 	first := slices.IndexFunc(s.rows, func(r row) bool { return !math.IsNaN(*cell(&r)) })
 	if first > 0 {
 		return 0, fmt.Errorf("the earliest row has no %s, and later ones have; fill it in, or empty the column", column)
@@ -87,16 +103,16 @@ func (s *Schedule) fill(column string, cell func(*row) *float64) (held int, err 
 	return held, nil
 }
 
-func (s *Schedule) first() time.Duration { return s.rows[0].at }
+func (s *schedule) first() time.Duration { return s.rows[0].at }
 
-func (s *Schedule) last() time.Duration { return s.rows[len(s.rows)-1].at }
+func (s *schedule) last() time.Duration { return s.rows[len(s.rows)-1].at }
 
-func (s *Schedule) repeatsDaily() bool {
+func (s *schedule) repeatsDaily() bool {
 	return s.kind == csvtable.OfDay && s.last()-s.first() < csvtable.Day
 }
 
 // gaps returns the times between successive rows, the shortest first.
-func (s *Schedule) gaps() []time.Duration {
+func (s *schedule) gaps() []time.Duration {
 	gaps := make([]time.Duration, len(s.rows)-1)
 	for i := range gaps {
 		gaps[i] = s.rows[i+1].at - s.rows[i].at
@@ -107,11 +123,38 @@ func (s *Schedule) gaps() []time.Duration {
 
 // step returns how long the last of several rows can be taken to hold. In a regular series, such as a
 // market's hours, that is the usual gap. In a list of changes it is the longest.
-func (s *Schedule) step() (step time.Duration, regular bool) {
+func (s *schedule) step() (step time.Duration, regular bool) {
 	gaps := s.gaps()
 	quarter := len(gaps) / 4
 	if len(gaps) > 1 && gaps[quarter] == gaps[len(gaps)-1-quarter] {
 		return gaps[quarter], true
 	}
 	return gaps[len(gaps)-1], false
+}
+
+// until returns when the last row runs out. A lone row never does.
+func (s *schedule) until() (at time.Duration, ends bool) {
+	if len(s.rows) == 1 {
+		return 0, false
+	}
+	step, _ := s.step()
+	return s.last() + step, true
+}
+
+// lacking returns how much of a span falls in the gaps of a regular series. A run of equal gaps
+// is no lack but another step, as where a market went from hours to quarters of an hour.
+func (s *schedule) lacking(from, to time.Duration) (total time.Duration) {
+	step, _ := s.step()
+	gapAfter := func(i int) time.Duration {
+		if i < 0 || i+1 >= len(s.rows) {
+			return 0
+		}
+		return s.rows[i+1].at - s.rows[i].at
+	}
+	for i, next := range s.rows[1:] {
+		if gap := gapAfter(i); gap != gapAfter(i-1) && gap != gapAfter(i+1) {
+			total += max(min(next.at, to)-max(s.rows[i].at+step, from), 0)
+		}
+	}
+	return total
 }

@@ -16,12 +16,26 @@ import (
 
 var monday = time.Date(2026, time.January, 5, 0, 0, 0, 0, time.UTC)
 
-func match(text string, options Options, span Span) (Matched, error) {
-	schedule, err := parse("t.csv", []byte(text), options)
+// load reads one text as the file t.csv.
+func load(text string, source Source) (*Rates, error) {
+	hints, err := source.hints()
+	if err != nil {
+		return nil, err
+	}
+	read, err := parse("t.csv", []byte(text), hints)
+	if err != nil {
+		return nil, err
+	}
+	rates := &Rates{source: source}
+	return rates, rates.add(read)
+}
+
+func match(text string, source Source, span Span) (Matched, error) {
+	rates, err := load(text, source)
 	if err != nil {
 		return Matched{}, err
 	}
-	return schedule.Match(span, monday)
+	return rates.Match(span, monday)
 }
 
 func (m Matched) afterHours(hours int) knowledge.Period {
@@ -44,7 +58,7 @@ func TestADailyTariffRepeatsForAsLongAsTheRun(t *testing.T) {
 		"Hour;Price (EUR/MWh);CO2 [kg/kWh]\n22;-500;0,1\n6;250;0,4\n",
 		"from,price,carbon\n,ct/kWh,t/MWh\n00:00,-50,0.1\n06:00,25,0.4\n22:00,-50,0.1\n24:00,-50,0.1\n",
 	} {
-		m, err := match(text, Options{}, Span{To: 1000 * csvtable.Day})
+		m, err := match(text, Source{}, Span{To: 1000 * csvtable.Day})
 		require.NoError(t, err)
 		for hour, want := range map[int][]float64{0: {-0.5, 100}, 6: {0.25, 400}, 23: {-0.5, 100}, 24*999 + 7: {0.25, 400}} {
 			assert.InDeltaSlice(t, want, []float64{m.afterHours(hour).Price, m.afterHours(hour).Carbon}, 1e-9, text)
@@ -95,7 +109,7 @@ func TestEachHourOfARunGetsItsOwnPrice(t *testing.T) {
 		"an empty column":        {"time,price,carbon\n00:00,1,\n01:00,2,\n", Span{}, []float64{1, 2}},
 		"an empty cell":          {"time,price,carbon\n00:00,1,5\n01:00,,6\n", Span{}, []float64{1, 1}},
 	} {
-		m, err := match(c.text, Options{}, c.span)
+		m, err := match(c.text, Source{}, c.span)
 		require.NoError(t, err, name)
 		assert.Empty(t, m.Warnings, name)
 		for hour, want := range c.want {
@@ -113,14 +127,14 @@ func TestAYearOnALocalClockIsMatchedByDate(t *testing.T) {
 	for hour := range hours {
 		text = fmt.Appendf(text, "%s,%d\n", first.Add(time.Duration(hour)*time.Hour).Format(time.DateTime), hour)
 	}
-	schedule, err := parse("t.csv", text, Options{})
+	rates, err := load(string(text), Source{})
 	require.NoError(t, err)
 	chance := rand.New(rand.NewPCG(1, 2))
 	for range 20 {
 		from := chance.IntN(hours)
 		later := chance.IntN(hours - from)
 		origin := csvtable.Origin{Date: first.Add(time.Duration(from) * time.Hour).UTC()}
-		m, err := schedule.Match(Span{Origin: origin, To: time.Duration(later+1) * time.Hour}, monday)
+		m, err := rates.Match(Span{Origin: origin, To: time.Duration(later+1) * time.Hour}, monday)
 		require.NoError(t, err)
 		assert.Empty(t, m.Warnings)
 		assert.InDelta(t, from+later, m.afterHours(later).Price, 0)
@@ -132,24 +146,24 @@ func TestATariffSaysWhenItDoesNotCoverTheRun(t *testing.T) {
 	for _, span := range []Span{
 		dated(t, "2027-06-01T05:00:00Z", 2), dated(t, "2027-06-01T08:00:00Z", 2), dated(t, "2028-06-01T06:00:00Z", 1),
 	} {
-		_, err := match(hourly, Options{}, span)
+		_, err := match(hourly, Source{}, span)
 		require.ErrorContains(t, err, "t.csv does not cover the run: it is from 2027-06-01 06:00 UTC to 2027-06-01 09:00 UTC")
 	}
 
-	m, err := match(hourly, Options{}, dated(t, "2027-06-01T06:00:00Z", 3))
+	m, err := match(hourly, Source{}, dated(t, "2027-06-01T06:00:00Z", 3))
 	require.NoError(t, err)
 	assert.Empty(t, m.Overrun(monday.Add(3*time.Hour)))
 	assert.Equal(t, []string{"t.csv does not cover the last 2h of the run, for which its last row holds"},
 		m.Overrun(monday.Add(5*time.Hour)))
 
-	m, err = match(hourly+"2027-06-01 09:00,4\n2027-06-01 13:00,5\n", Options{}, dated(t, "2027-06-01T06:00:00Z", 8))
+	m, err = match(hourly+"2027-06-01 09:00,4\n2027-06-01 13:00,5\n", Source{}, dated(t, "2027-06-01T06:00:00Z", 8))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"t.csv has a row every 1h, but does not cover 3h of the run; the row before each gap holds"},
 		m.Warnings)
 }
 
 func TestOptionsSayWhatTheHeaderDoesNot(t *testing.T) {
-	m, err := match("when,Spot (SEK),CO2 (direct),CO2 g/kWh (all)\n00:00,500,1,2\n", Options{
+	m, err := match("when,Spot (SEK),CO2 (direct),CO2 g/kWh (all)\n00:00,500,1,2\n", Source{
 		PricePer: "MWh", Columns: map[string]string{"time": "when", "price": "spot", "carbon": "CO2 g/kWh (all)"},
 	}, Span{})
 	require.NoError(t, err)
@@ -170,7 +184,7 @@ func TestABadTariffIsRefused(t *testing.T) {
 		"time,price\n0,1\n1,2\n":                    "unless its column is named hour",
 		"time (Mars/Olympus),price\n2027-01-01,1\n": `the time zone "Mars/Olympus" is unknown`,
 	} {
-		_, err := parse("t.csv", []byte(text), Options{})
+		_, err := load(text, Source{})
 		assert.ErrorContains(t, err, message)
 	}
 }
@@ -178,8 +192,11 @@ func TestABadTariffIsRefused(t *testing.T) {
 func FuzzTariff(f *testing.F) {
 	f.Add("time (CET),price,carbon\n2027-10-31 02:00,1,\n2027-10-31 02:00,2 ct/kWh,\n")
 	f.Add("hour,price\n0,1\n30,2\n")
+	for _, export := range exports {
+		f.Add(export.text)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
-		m, err := match(text, Options{}, Span{To: time.Hour})
+		m, err := match(text, Source{PricePer: "MWh", Repeat: true}, Span{To: time.Hour})
 		if err != nil {
 			return
 		}
