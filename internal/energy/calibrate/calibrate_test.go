@@ -147,6 +147,9 @@ func FuzzCalibrate(f *testing.F) {
 	for _, text := range savedByPeople {
 		f.Add(text)
 	}
+	for _, text := range specTables {
+		f.Add(text)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		m, err := parse("m.csv", []byte(text))
 		if err != nil {

@@ -43,7 +43,8 @@ type Measurements struct {
 	Warnings []string
 }
 
-// Read reads a CSV with a row for each sample, or a table of SPECpower results with a row for each host.
+// Read reads a CSV with a row for each sample, a table of SPECpower results with a row for each host,
+// or the table that is pasted from one result's report.
 func Read(path string) (*Measurements, error) {
 	text, err := textfile.Read(path, maxFileSize)
 	if err != nil {
@@ -53,9 +54,12 @@ func Read(path string) (*Measurements, error) {
 }
 
 func parse(path string, text []byte) (*Measurements, error) {
-	var m Measurements
+	m := Measurements{Hosts: pastedResults(text)}
+	if len(m.Hosts) > 0 {
+		return &m, nil
+	}
 	rows, read := csvfile.NewReader(bytes.NewReader(text)), m.readSPECpower
-	if rows.ReadFields(specIdle) != nil {
+	if rows.ReadFields(specIdle, specLevel(10)) != nil {
 		rows, read = csvfile.NewReader(bytes.NewReader(text)), m.readSamples
 	}
 	if err := read(rows); err != nil {
