@@ -25,7 +25,7 @@ var (
 var flagCompletions = map[string]cobra.CompletionFunc{
 	"rules": yamlFile, "config": yamlFile,
 	"data": anyFolder, "sysfs": anyFolder, "procfs": anyFolder,
-	"prices": fileEndingIn("csv"), "actions": fileEndingIn("csv"),
+	"prices": fileEndingIn("csv"), "power": anyFile, "actions": fileEndingIn("csv"),
 	"report": fileEndingIn("html"), "junit": fileEndingIn("xml"),
 	"record": anyFile, "decisions": anyFile, "state": anyFile,
 	"tls-ca": anyFile, "tls-cert": anyFile, "tls-key": anyFile, "token-file": anyFile,

@@ -46,7 +46,8 @@ limits, against the cluster as it ran and against a simple alternative. It lists
 	flags := cmd.Flags()
 	flags.StringVar(&c.settings.Cluster, "cluster", "",
 		"a cluster `file`, a file of hosts, or a name from \"mapek clusters\" (default: worked out from the history)")
-	flags.StringVar(&c.settings.Prices, "prices", "", "a CSV `file` of the price or carbon of electricity over time")
+	addEnergyFlags(cmd, &c.settings)
+	c.settings.Tariff.Repeat = true
 	flags.StringVar(&c.settings.Unit, "unit", "",
 		"the `unit` of demand, where the file gives none: percent, fraction, cores, millicores or mips")
 	flags.StringArrayVar(&c.settings.Columns, "column", nil,
@@ -58,7 +59,7 @@ limits, against the cluster as it ran and against a simple alternative. It lists
 }
 
 func (c *estimateCommand) run(cmd *cobra.Command, paths []string) (err error) {
-	if err := refuseOverwrite(cmd, slices.Concat(paths, []string{c.settings.Cluster, c.settings.Prices, c.config})); err != nil {
+	if err := refuseOverwrite(cmd, slices.Concat(paths, energyInputs(c.settings), []string{c.settings.Cluster, c.config})); err != nil {
 		return err
 	}
 	c.settings.Limits, err = c.limitsFlags.load()

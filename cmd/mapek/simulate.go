@@ -86,7 +86,7 @@ func (c *simulateCommand) run(cmd *cobra.Command) error {
 
 // inputs returns the paths that a simulation reads.
 func (f *simulationFlags) inputs(workloads []string, rules ...string) []string {
-	return slices.Concat(workloads, ruleInputs(rules...), []string{f.settings.Cluster, f.settings.Prices, f.config})
+	return slices.Concat(workloads, ruleInputs(rules...), energyInputs(f.settings), []string{f.settings.Cluster, f.config})
 }
 
 func (c *simulateCommand) simulate(cmd *cobra.Command, scenario *simulation.Scenario, strategy simulation.Strategy) (_ *simulation.Result, err error) {

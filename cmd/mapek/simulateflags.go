@@ -35,9 +35,7 @@ func (f *simulationFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.settings.Cluster, "cluster", "", "a cluster `file`, or a name from \"mapek clusters\" (default: classic; taurus for a batch log, e1 for a workflow, fpga-128 for FPGA tasks)")
 	flags.StringVar(&f.settings.Governor, "governor", "", "give every host the frequency governor of this `name`, such as ondemand")
-	flags.StringVar(&f.settings.Prices, "prices", "", "a CSV `file` of the price or carbon of electricity over time")
-	flags.StringVar(&f.settings.PricePer, "price-per", "",
-		"the `energy` that a price is for, where the header does not say: kWh or MWh")
+	addEnergyFlags(cmd, &f.settings)
 	flags.StringVar(&f.settings.Unit, "unit", "",
 		"the `unit` of demand, where neither header nor cells give one: percent, cores, millicores or mips")
 	flags.StringArrayVar(&f.settings.Columns, "column", nil,

@@ -12,10 +12,11 @@ import (
 )
 
 // FirstYear and LastYear bound the results behind the model. A year outside them counts as the nearest.
-// RecentYear is the first of those that stand for a machine of unknown age.
+// RecentYear is the first of those that stand for a machine of unknown age. They go back that far
+// because a server with few cores is more often an old one than a small new one.
 const (
 	FirstYear  = 2007
-	RecentYear = 2014
+	RecentYear = 2009
 	LastYear   = 2022
 )
 
@@ -73,9 +74,9 @@ var (
 		full:      regression{[4]float64{5.6304, 0.7524, -0.0696, 0.0055}, -0.384, 0.487},
 	}
 	byCores = model{
-		tunedIdle: regression{[4]float64{3.8849, 0.623}, -0.35, 0.851},
-		idle:      regression{[4]float64{4.232, 0.7567}, -0.268, 0.668},
-		full:      regression{[4]float64{5.4913, 0.7409}, -0.507, 0.47},
+		tunedIdle: regression{[4]float64{4.298, 0.3422}, -0.632, 0.823},
+		idle:      regression{[4]float64{4.6276, 0.4688}, -0.536, 0.666},
+		full:      regression{[4]float64{5.7754, 0.5453}, -0.577, 0.505},
 	}
 )
 

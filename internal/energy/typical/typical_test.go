@@ -111,9 +111,10 @@ func (s *score) check(t *testing.T, figure string) float64 {
 var models = map[string]struct {
 	model            model
 	since, termCount int
+	mostIdleError    float64
 }{
-	"by cores and year": {byCoresAndYear, FirstYear, 4},
-	"by cores alone":    {byCores, RecentYear, 2},
+	"by cores and year": {byCoresAndYear, FirstYear, 4, 0.2},
+	"by cores alone":    {byCores, RecentYear, 2, 0.33},
 }
 
 func TestTheCoefficientsAreThoseOfTheResults(t *testing.T) {
@@ -145,7 +146,7 @@ func TestTheErrorOnServersThatWereHeldOut(t *testing.T) {
 				}
 			}
 		}
-		assert.Less(t, idle.check(t, name+", idle without deep sleep"), 0.2)
+		assert.Less(t, idle.check(t, name+", idle without deep sleep"), c.mostIdleError)
 		assert.Less(t, full.check(t, name+", full load"), 0.25)
 		tunedIdle.check(t, name+", active idle, which the middle is meant to exceed")
 	}

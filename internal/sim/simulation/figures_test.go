@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/energy/tariff"
+
 	"github.com/mapek-project/mapek/internal/sim/simulation"
 	"github.com/mapek-project/mapek/internal/testkit/testenv"
 	"github.com/mapek-project/mapek/knowledge"
@@ -47,7 +49,7 @@ func TestEveryKindOfWorkloadIsPricedAtItsOwnTime(t *testing.T) {
 			"time (CET),price\n2027-05-30 00:00,0\n2027-06-01 16:00,3\n2027-06-01 17:00,4\n2027-06-01 18:00,0\n",
 		} {
 			result, _ := simulate(t, write(t, c.name, c.text), "", simulation.Settings{
-				Cluster: write(t, "cluster.yaml", c.cluster), Prices: write(t, "prices.csv", prices),
+				Cluster: write(t, "cluster.yaml", c.cluster), Tariff: tariff.Source{Paths: []string{write(t, "prices.csv", prices)}},
 			})
 			assert.InDelta(t, 7, result.Figures["cost"], 1e-3, "%s under %s", c.name, prices)
 			assert.Empty(t, result.Warnings)
@@ -58,15 +60,15 @@ func TestEveryKindOfWorkloadIsPricedAtItsOwnTime(t *testing.T) {
 func TestTheExampleIsPricedByItsTimeOfDay(t *testing.T) {
 	examples := filepath.Join(testenv.Root(), "examples", "workloads")
 	result, _ := simulate(t, filepath.Join(examples, "usage.csv"), "", simulation.Settings{
-		Cluster: write(t, "cluster.yaml", kilowatt), Prices: filepath.Join(examples, "prices.csv"),
+		Cluster: write(t, "cluster.yaml", kilowatt), Tariff: tariff.Source{Paths: []string{filepath.Join(examples, "prices.csv")}},
 	})
 	assert.InDelta(t, 0.31+0.19/2, result.Figures["cost"], 1e-9) // from 09:00 to 10:30
 }
 
 func TestColumnsAreChosenInTheFileThatHasThem(t *testing.T) {
 	settings := simulation.Settings{
-		Cluster: write(t, "cluster.yaml", kilowatt), Prices: write(t, "prices.csv", "valid,spot\n0,200\n1h,400\n"),
-		Unit: "cores", PricePer: "MWh", Columns: []string{"time=t", "time=valid", "task=box", "cpu=mean", "price=spot"},
+		Cluster: write(t, "cluster.yaml", kilowatt), Tariff: tariff.Source{Paths: []string{write(t, "prices.csv", "valid,spot\n0,200\n1h,400\n")}, PricePer: "MWh"},
+		Unit: "cores", Columns: []string{"time=t", "time=valid", "task=box", "cpu=mean", "price=spot"},
 	}
 	workload := write(t, "usage.csv", "t,box,mean\n0,a,2\n3600,a,2\n")
 	result, _ := simulate(t, workload, "", settings)
@@ -107,7 +109,7 @@ func TestACalendarSeesTheWorkloadsOwnTime(t *testing.T) {
 	afternoons := knowledge.Window{Name: "Saturday", Zone: "UTC", Days: []time.Weekday{time.Saturday}, From: 14 * 60, To: 17 * 60}
 	settings := simulation.Settings{
 		Cluster: write(t, "cluster.yaml", strings.Replace(kilowatt, "count: 1", "count: 2", 1)),
-		Prices:  write(t, "prices.csv", "time,price\n00:00,3\n15:00,4\n"),
+		Tariff:  tariff.Source{Paths: []string{write(t, "prices.csv", "time,price\n00:00,3\n15:00,4\n")}},
 		Limits: simulation.Limits{
 			Source: simulation.ConfigLimits,
 			Safety: knowledge.Safety{Calendar: []knowledge.Window{afternoons}},
@@ -124,7 +126,7 @@ func TestACalendarSeesTheWorkloadsOwnTime(t *testing.T) {
 func TestRulesThatReadTheClockSeeTheWorkloadsOwnTime(t *testing.T) {
 	settings := simulation.Settings{
 		Cluster: write(t, "cluster.yaml", strings.Replace(kilowatt, "count: 1", "count: 2", 1)),
-		Prices:  write(t, "prices.csv", "time,price\n00:00,3\n15:00,4\n"),
+		Tariff:  tariff.Source{Paths: []string{write(t, "prices.csv", "time,price\n00:00,3\n15:00,4\n")}},
 	}
 	rules := write(t, "rules.yaml", `
 include: [first-fit]

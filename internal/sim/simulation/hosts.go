@@ -179,8 +179,18 @@ func (s *Scenario) settleCluster(from source, workload loaded) (err error) {
 	}
 }
 
+// modelsOf gives hosts their power, by what the user and the files say.
+func (s *Scenario) modelsOf(name string, hosts []site.Host) (site.Models, error) {
+	hosts, warnings, err := s.power.Apply(hosts)
+	if err != nil {
+		return site.Models{}, err
+	}
+	s.Warnings = append(s.Warnings, warnings...)
+	return site.Cluster(name, hosts)
+}
+
 func (s *Scenario) workOutCluster(name string) error {
-	models, err := site.Cluster(name, s.Hosts)
+	models, err := s.modelsOf(name, s.Hosts)
 	if err != nil {
 		return err
 	}

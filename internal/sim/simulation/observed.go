@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/csvtable"
@@ -54,6 +55,9 @@ func (o *Observed) Scenario(settings Settings) (*Scenario, error) {
 		Kind: historyKinds[o.Work], Workload: o.Name, Began: o.From, Assumptions: o.Assumptions,
 		limits: settings.Limits, common: clock{start: o.From}, dated: clock{start: o.From},
 	}
+	if settings.Power != (site.Power{}) {
+		return nil, fmt.Errorf("%s, and those of a recording have the loop's power_models", powerFlagsAre)
+	}
 	if len(o.Guessed) > 0 {
 		models, err := site.Cluster(o.Name, o.Guessed)
 		if err != nil {
@@ -65,7 +69,7 @@ func (o *Observed) Scenario(settings Settings) (*Scenario, error) {
 		begun, err := o.Begin(run.options.Tariff)
 		return observedWorld{begun}, err
 	}
-	_, columns, err := csvtable.SplitColumns(settings.Columns, o.Name, settings.Prices)
+	_, columns, err := csvtable.SplitColumns(settings.Columns, o.Name, settings.Tariff.Paths...)
 	if err != nil {
 		return nil, err
 	}

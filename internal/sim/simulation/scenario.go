@@ -27,6 +27,9 @@ import (
 // kinds are asked in turn whether a workload is theirs. The last takes whatever is left.
 var kinds = []*Kind{Workflows, batchLogs, fpgaTasks, pods, usageTraces}
 
+// powerFlagsAre begins the refusal of [Settings.Power] where it would change nothing.
+const powerFlagsAre = "--power, --idle-watts and --year are for hosts that are worked out from a history"
+
 // Kind is a kind of workload.
 type Kind struct {
 	// Name is plural, as in "strategies for batch logs".
@@ -123,10 +126,13 @@ type Settings struct {
 	Kind *Kind
 	// Strategies are those that will run, if any are named. They settle the kind of a file that suits two.
 	Strategies []string
-	// Cluster is a file or a built-in name, and Prices a file of prices or carbon over time.
-	Cluster, Prices string
-	// Unit is that of demand, and PricePer the energy that a price is for, where a file does not say.
-	Unit, PricePer string
+	// Cluster is a file or a built-in name. Without one, Power adds to what the files say of the hosts.
+	Cluster string
+	Power   site.Power
+	// Tariff gives price and carbon. Its columns are taken from Columns.
+	Tariff tariff.Source
+	// Unit is that of demand, where a file does not say.
+	Unit string
 	// Columns choose the columns of a CSV, each as ROLE=HEADER.
 	Columns []string
 	// SizeToWork has a cluster that nothing describes sized to the work, in place of a built-in one.
@@ -166,6 +172,7 @@ type Scenario struct {
 	// Began is the real date of the start, or zero if the files have no dates.
 	Began time.Time
 
+	power    site.Power
 	governor string
 	limits   Limits
 	// common is the clock of most runs, and dated is the workload's own.
@@ -185,11 +192,11 @@ func LoadHistory(paths []string, settings Settings) (*Scenario, error) {
 		return nil, err
 	}
 	var tariffColumns map[string]string
-	from.columns, tariffColumns, err = csvtable.SplitColumns(settings.Columns, from.path, settings.Prices)
+	from.columns, tariffColumns, err = csvtable.SplitColumns(settings.Columns, from.path, settings.Tariff.Paths...)
 	if err != nil {
 		return nil, err
 	}
-	s := &Scenario{Workload: strings.Join(from.paths, ", "), governor: settings.Governor, limits: settings.Limits}
+	s := &Scenario{Workload: strings.Join(from.paths, ", "), power: settings.Power, governor: settings.Governor, limits: settings.Limits}
 	s.Kind, err = from.kind()
 	if err != nil {
 		return nil, err
@@ -207,12 +214,15 @@ func LoadHistory(paths []string, settings Settings) (*Scenario, error) {
 	if err := s.settleCluster(from, workload); err != nil {
 		return nil, err
 	}
+	if s.Low == nil && settings.Power != (site.Power{}) {
+		return nil, fmt.Errorf("%s, and the cluster %s has its own watts", powerFlagsAre, s.Cluster.Name)
+	}
 	s.begin = workload.begin
 	s.Moment = workload.moment
 	s.Began = workload.span.Origin.Date
 	s.common.start = fleet.DefaultStart()
 	s.dated.start = startOf(workload.span.Origin)
-	s.Warnings = slices.Clone(workload.warnings)
+	s.Warnings = slices.Concat(workload.warnings, s.Warnings)
 	if err := s.loadTariff(settings, tariffColumns, workload.span); err != nil {
 		return nil, err
 	}

@@ -31,12 +31,17 @@ func assumptions(groups []*group) (list []Assumption) {
 	}
 	if anyModelled(func(*group) bool { return true }) {
 		add("The model by cores and age is fitted to published SPECpower results, and is a straight line from idle " +
-			"to full load. For a server that it has not seen, its median error is 15 to 23 %%.")
+			"to full load. For a server that it has not seen, its median error is 17 %% with the year, " +
+			"and without it 31 %% at idle and 24 %% at full load.")
 		add("SPECpower machines are tuned to idle lower than machines at work, so the model's idle watts, and that " +
 			"error, go by the line of their light loads. Only the low end of the range uses their measured idle.")
 	}
 	if anyModelled(func(g *group) bool { return g.Year == 0 }) {
-		add("A host of unknown age is like the servers of %d to %d.", typical.RecentYear, typical.LastYear)
+		add(
+			"A host of unknown age is like the servers of %d to %d that have as many cores. --year narrows that.",
+			typical.RecentYear,
+			typical.LastYear,
+		)
 	}
 	if anyModelled(func(g *group) bool { return g.Year > typical.LastYear }) {
 		add("A host newer than %d is like the servers of that year, the model's last.", typical.LastYear)
@@ -54,13 +59,12 @@ func assumptions(groups []*group) (list []Assumption) {
 			"without the loop, and is left out of the totals.",
 			typical.GPUWatts.Middle, typical.GPUWatts.Low, typical.GPUWatts.High)
 	}
-	if slices.ContainsFunc(groups, func(g *group) bool { return g.power.basis != modelled }) {
+	if slices.ContainsFunc(groups, func(g *group) bool { return g.power.basis >= anchored }) {
 		add("Readings are of the whole host, and hold for every host with the same CPUs, memory and GPUs.")
 	}
 	add("A host that is off draws %v W (up to %v) for its BMC, and at most a quarter of its idle watts.",
 		typical.OffWatts.Middle, typical.OffWatts.Low)
 	add("A boot takes %v s, at the watts of half load, and a stop %v s.", typical.BootSeconds, typical.StopSeconds)
-	add("Cooling and power distribution are not counted. They would add to the saving.")
 	return list
 }
 
@@ -101,6 +105,8 @@ func (p power) source() string {
 	switch p.basis {
 	case modelled:
 		source = "by the model"
+	case risen:
+		source = "by the model at idle, and from there as its processors rose over " + readings
 	case anchored:
 		source = "by the model, moved to meet " + readings
 	case fitted:

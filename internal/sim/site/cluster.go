@@ -36,9 +36,10 @@ type hostType struct {
 // group is the hosts of one type. They share their readings.
 type group struct {
 	typical.Machine
-	hosts   []string
-	samples []calibrate.Sample
-	power   power
+	hosts []string
+	// samples are of whole hosts, and processorSamples of their processors.
+	samples, processorSamples []calibrate.Sample
+	power                     power
 }
 
 // Cluster turns hosts into a cluster of that name. The caller sets its scheduler.
@@ -49,6 +50,9 @@ func Cluster(name string, hosts []Host) (Models, error) {
 	groups, groupOf := groupHosts(hosts)
 	for _, g := range groups {
 		g.power = powerOf(g.Machine, g.samples)
+		if g.power.basis == modelled {
+			g.power.takeRise(g.processorSamples)
+		}
 	}
 	spec := func(hardware func(curves typical.Range[knowledge.Curve]) knowledge.Hardware) *cluster.Spec {
 		return specOf(name, hosts, groupOf, hardware)
@@ -83,12 +87,18 @@ func groupHosts(hosts []Host) (groups, groupOf []*group) {
 			groups = append(groups, g)
 		}
 		g.hosts = append(g.hosts, host.Name)
-		for _, reading := range host.Readings {
-			g.samples = append(g.samples, calibrate.Sample{Load: reading.Load, Watts: float64(reading.Watts)})
-		}
+		g.samples = appendSamples(g.samples, host.Readings)
+		g.processorSamples = appendSamples(g.processorSamples, host.ProcessorReadings)
 		groupOf = append(groupOf, g)
 	}
 	return groups, groupOf
+}
+
+func appendSamples(samples []calibrate.Sample, readings []Reading) []calibrate.Sample {
+	for _, reading := range readings {
+		samples = append(samples, calibrate.Sample{Load: reading.Load, Watts: float64(reading.Watts)})
+	}
+	return samples
 }
 
 func typeOf(host Host) hostType {

@@ -74,6 +74,25 @@ func TestALoneReadingAnchorsTheModel(t *testing.T) {
 	assert.Greater(t, wattsAt(busy.High, 0, 0), 1.3*wattsAt(busy.Low, 0, 0), "its idle watts are still a guess")
 }
 
+func TestReadingsOfProcessorsGiveOnlyTheRise(t *testing.T) {
+	plain := modelsOf(t, Host{Name: "h", Cores: 64})
+	rapl := modelsOf(t, Host{Name: "h", Cores: 64, ProcessorReadings: []Reading{{0, 30}, {0.25, 130}, {0.5, 230}}})
+	assert.InDelta(t, wattsAt(plain.Low, 0, 0), wattsAt(rapl.Low, 0, 0), 0.1)
+	assert.InDelta(t, wattsAt(plain.Middle, 0, 0)+440, wattsAt(rapl.Middle, 0, 1), 1)
+}
+
+func TestTheUsersWordWinsOverTheSource(t *testing.T) {
+	own := []Host{{Name: "a", Cores: 8, Year: 2015}, {Name: "b", Cores: 8, Readings: []Reading{{0, 50}}}}
+	hosts, _, err := Power{IdleWatts: 120, Year: 2020}.Apply(own)
+	require.NoError(t, err)
+	assert.Equal(t, []int{2015, 2020, 0}, []int{hosts[0].Year, hosts[1].Year, own[1].Year})
+	assert.InDelta(t, 120, wattsAt(modelsOf(t, hosts...).Middle, 1, 0), 0.1)
+	for _, bad := range []Power{{Year: 19}, {IdleWatts: -1}, {IdleWatts: math.NaN()}, {IdleWatts: 1, File: "f"}} {
+		_, _, err := bad.Apply(own)
+		assert.Error(t, err, bad)
+	}
+}
+
 func TestTheThreeModelsAreInOrder(t *testing.T) {
 	reading := rapid.Custom(func(t *rapid.T) Reading {
 		loads := rapid.OneOf(rapid.Float64Range(-0.1, 2), rapid.Just(math.NaN()))
@@ -113,8 +132,7 @@ func TestAFileOfReadingsFindsItsHosts(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "power.csv")
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 		hosts = []Host{{Name: "n1", Cores: 8}, {Name: "n2.example.org", Cores: 16}}
-		warnings, err = AddReadings(hosts, path)
-		return hosts, warnings, err
+		return Power{File: path}.Apply(hosts)
 	}
 	hosts, warnings, err := read("host,load %,watts\nn1.example.org:9290,0,90\nn2,50,200\nn3,0,70\n")
 	require.NoError(t, err)

@@ -15,6 +15,8 @@ const (
 	nearIdle = 0.1
 	// leastSpan is the range of load that readings must cover to give a curve's slope.
 	leastSpan = 0.3
+	// supplyLoss is what the power supply and the fans add to each watt of the processors.
+	supplyLoss = 0.1
 )
 
 // basis says where a type's watts come from.
@@ -22,6 +24,7 @@ type basis uint8
 
 const (
 	modelled basis = iota // no readings
+	risen                 // the model at idle, and what readings of the processors add under load
 	anchored              // the model, moved to pass through readings that give no curve
 	fitted                // a curve through the readings
 )
@@ -42,11 +45,7 @@ func powerOf(machine typical.Machine, readings []calibrate.Sample) power {
 	if len(samples) == 0 {
 		return p
 	}
-	p.lowestLoad = 1
-	for _, s := range samples {
-		p.lowestLoad = min(p.lowestLoad, s.Load)
-		p.highestLoad = max(p.highestLoad, s.Load)
-	}
+	p.lowestLoad, p.highestLoad = loadsOf(samples)
 	moved := []knowledge.Curve{
 		anchor(p.curves.Middle, samples), anchor(p.curves.Low, samples), anchor(p.curves.High, samples),
 	}
@@ -63,6 +62,39 @@ func powerOf(machine typical.Machine, readings []calibrate.Sample) power {
 	p.basis = fitted
 	p.curves = around(fit.Watts, min(max(fit.Curve.MeanPercent/100, meterError), 0.5), moved)
 	return p
+}
+
+func loadsOf(samples []calibrate.Sample) (lowest, highest float64) {
+	lowest = 1
+	for _, s := range samples {
+		lowest = min(lowest, s.Load)
+		highest = max(highest, s.Load)
+	}
+	return lowest, highest
+}
+
+// takeRise replaces what the model adds from idle to full load by what the processors were seen to.
+func (p *power) takeRise(readings []calibrate.Sample) {
+	samples := calibrate.Plausible(readings)
+	lowest, highest := loadsOf(samples)
+	report, err := calibrate.Calibrate([]calibrate.Host{{Samples: samples}})
+	if err != nil || highest-lowest < leastSpan {
+		return
+	}
+	processors := report.Hosts[0].Watts
+	rise := func(model knowledge.Curve) (curve knowledge.Curve) {
+		for _, point := range processors {
+			curve = append(curve, tenths(model[0]+(point-processors[0])*(1+supplyLoss)))
+		}
+		return curve
+	}
+	*p = power{
+		curves: typical.Range[knowledge.Curve]{
+			Low: rise(p.curves.Low), Middle: rise(p.curves.Middle), High: rise(p.curves.High),
+		},
+		basis: risen, readings: len(samples), dropped: len(readings) - len(samples),
+		lowestLoad: lowest, highestLoad: highest,
+	}
 }
 
 // anchor moves a curve to pass through the mean of some readings. Near idle it is shifted, since

@@ -1,6 +1,8 @@
 package site
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -11,9 +13,42 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// AddReadings gives hosts the readings in a file that [calibrate.Read] takes. A file that is of one
+// Power is what the user says of the hosts' power. A zero field says nothing.
+type Power struct {
+	// File has readings of load and watts, and IdleWatts is what every host draws when idle.
+	File      string
+	IdleWatts float64
+	// Year is that of the hosts which have none.
+	Year int
+}
+
+// Apply returns a copy of some hosts with what the user says. That replaces their own readings.
+func (p Power) Apply(hosts []Host) (_ []Host, warnings []string, err error) {
+	const firstYear, lastYear, mostWatts = 1990, 2100, 20_000
+	switch {
+	case p.Year != 0 && (p.Year < firstYear || p.Year > lastYear):
+		return nil, nil, fmt.Errorf("--year %d: give the year in which the hosts were new, such as 2019", p.Year)
+	case p.IdleWatts != 0 && !(p.IdleWatts >= 1 && p.IdleWatts <= mostWatts):
+		return nil, nil, fmt.Errorf("--idle-watts %v: give what one host draws, from 1 to %d", p.IdleWatts, mostWatts)
+	case p.IdleWatts != 0 && p.File != "":
+		return nil, nil, errors.New("give --idle-watts or --power, not both")
+	}
+	hosts = slices.Clone(hosts)
+	for i := range hosts {
+		hosts[i].Year = cmp.Or(hosts[i].Year, p.Year)
+	}
+	if p.IdleWatts != 0 {
+		giveToEachType(hosts, []Reading{{Watts: knowledge.Watts(p.IdleWatts)}})
+	}
+	if p.File != "" {
+		warnings, err = addReadings(hosts, p.File)
+	}
+	return hosts, warnings, err
+}
+
+// addReadings gives hosts the readings in a file that [calibrate.Read] takes. A file that is of one
 // machine, which is none of the hosts, stands for them all.
-func AddReadings(hosts []Host, path string) (warnings []string, err error) {
+func addReadings(hosts []Host, path string) (warnings []string, err error) {
 	measurements, err := calibrate.Read(path)
 	if err != nil {
 		return nil, err
@@ -38,7 +73,7 @@ func AddReadings(hosts []Host, path string) (warnings []string, err error) {
 			unknown = append(unknown, measured)
 			continue
 		}
-		host.Readings = append(readingsOf(measured), host.Readings...)
+		host.Readings = readingsOf(measured)
 	}
 	switch {
 	case len(unknown) == 0:
@@ -54,13 +89,14 @@ func AddReadings(hosts []Host, path string) (warnings []string, err error) {
 	return warnings, nil
 }
 
-// giveToEachType adds readings to the first host of each type, with which the others share them.
+// giveToEachType leaves readings only on the first host of each type, with which the others share them.
 func giveToEachType(hosts []Host, readings []Reading) {
 	given := make(map[hostType]bool)
 	for i, host := range hosts {
+		hosts[i].Readings = nil
 		if !given[typeOf(host)] {
 			given[typeOf(host)] = true
-			hosts[i].Readings = slices.Concat(host.Readings, readings)
+			hosts[i].Readings = readings
 		}
 	}
 }

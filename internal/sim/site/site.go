@@ -24,6 +24,8 @@ type Host struct {
 	Year int
 	// Readings are what a meter showed, if the source has any.
 	Readings []Reading
+	// ProcessorReadings are of its processors and memory alone, as RAPL gives them.
+	ProcessorReadings []Reading
 	// Off lists when it really was off, down or not yet there, if the source says.
 	Off []Span
 }
