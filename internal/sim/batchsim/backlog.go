@@ -1,8 +1,8 @@
 package batchsim
 
 import (
-	"cmp"
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -38,17 +38,20 @@ func (b *backlog) add(j *job) {
 	b.size++
 }
 
-// putBack gives a job its old place.
+// putBack gives a job its old place, in a group of its own. That may divide another.
 func (b *backlog) putBack(j *job) {
-	var jobs []*job
-	for _, g := range b.groups {
-		jobs = append(jobs, g.jobs...)
+	place := sort.Search(len(b.groups), func(i int) bool { return b.groups[i].jobs[0].number > j.number })
+	if place > 0 {
+		before := &b.groups[place-1]
+		cut := sort.Search(len(before.jobs), func(i int) bool { return before.jobs[i].number > j.number })
+		rest := group{request: before.request, jobs: before.jobs[cut:]}
+		before.jobs = slices.Clip(before.jobs[:cut])
+		if len(rest.jobs) > 0 {
+			b.groups = slices.Insert(b.groups, place, rest)
+		}
 	}
-	place, _ := slices.BinarySearchFunc(jobs, j, func(a, b *job) int { return cmp.Compare(a.number, b.number) })
-	*b = backlog{}
-	for _, each := range slices.Insert(jobs, place, j) {
-		b.add(each)
-	}
+	b.groups = slices.Insert(b.groups, place, group{request: j.request(), jobs: []*job{j}})
+	b.size++
 }
 
 // take removes the first job of a group, and the group with its last job.
