@@ -138,12 +138,15 @@ func (c cutShort) Next() (time.Time, bool) {
 // KeepHistory has the result say how power and the number of hosts changed. It alters no decision.
 func (r *Run) KeepHistory() { r.world = newHistory(r.world) }
 
+// maxDeclined bounds the reasons of declined plans that a run keeps: the first ones and the last.
+const maxDeclined = 100
+
 // Finish runs the loop to the end. OnRecord, unless it is nil, sees the whole log.
 func (r *Run) Finish(ctx context.Context, onRecord func(knowledge.Record) error) (*Result, error) {
 	var declined []string
 	r.options.OnRecord = func(record knowledge.Record) error {
 		if plan, ok := record.Body.(*knowledge.Plan); ok && plan.State == knowledge.Declined {
-			declined = append(declined, plan.Reason)
+			declined = append(declined[:min(len(declined), maxDeclined-1)], plan.Reason)
 		}
 		if onRecord == nil {
 			return nil
