@@ -29,6 +29,8 @@ var flagCompletions = map[string]cobra.CompletionFunc{
 	"report": fileEndingIn("html"), "junit": fileEndingIn("xml"),
 	"record": anyFile, "decisions": anyFile, "state": anyFile,
 	"tls-ca": anyFile, "tls-cert": anyFile, "tls-key": anyFile, "token-file": anyFile,
+	"save": anyFolder, "kubeconfig": anyFile, "prometheus-token-file": anyFile,
+	"prometheus-ca": anyFile, "prometheus-cert": anyFile, "prometheus-key": anyFile,
 
 	"cluster":   nameOr(yamlFile, clusters.Names()),
 	"workload":  nameOr(anyFile, simulation.InventedWorkloads()),

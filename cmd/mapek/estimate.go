@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 type estimateCommand struct {
 	limitsFlags
+	source   fetchFlags
 	settings simulation.Settings
 	report   string
 	json     bool
@@ -35,19 +37,19 @@ limits, against the cluster as it ran and against a simple alternative. It lists
   mapek estimate --slurm --since 90d --save history
   mapek estimate --kubernetes --prometheus http://prometheus:9090
   mapek estimate jobs.swf --cluster cluster.yaml --json`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 && !c.source.given() {
 				return errors.New("estimate needs files of history, or --slurm, --kubernetes or --prometheus URL")
 			}
-			return nil
+			return c.source.check(cmd)
 		},
 		RunE: c.run,
 	}
+	c.source.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&c.settings.Cluster, "cluster", "",
 		"a cluster `file`, a file of hosts, or a name from \"mapek clusters\" (default: worked out from the history)")
 	addEnergyFlags(cmd, &c.settings)
-	c.settings.Tariff.Repeat = true
 	flags.StringVar(&c.settings.Unit, "unit", "",
 		"the `unit` of demand, where the file gives none: percent, fraction, cores, millicores or mips")
 	flags.StringArrayVar(&c.settings.Columns, "column", nil,
@@ -59,32 +61,54 @@ limits, against the cluster as it ran and against a simple alternative. It lists
 }
 
 func (c *estimateCommand) run(cmd *cobra.Command, paths []string) (err error) {
-	if err := refuseOverwrite(cmd, slices.Concat(paths, energyInputs(c.settings), []string{c.settings.Cluster, c.config})); err != nil {
+	inputs := slices.Concat(paths, energyInputs(c.settings), c.source.inputs(), []string{c.settings.Cluster, c.config})
+	if err := refuseOverwrite(cmd, inputs); err != nil {
 		return err
 	}
 	c.settings.Limits, err = c.limitsFlags.load()
 	if err != nil {
 		return err
 	}
-	stages, stop := reportStages(cmd.ErrOrStderr())
-	defer stop()
-	stages.begin("reading the history")
-	parts, err := estimate.Load(cmd.Context(), paths, c.settings)
-	if err != nil {
-		return err
-	}
-	if err := checkReport(c.report); err != nil {
-		return err
-	}
-	result, err := estimate.Make(cmd.Context(), parts, stages.reach)
-	stop()
-	for _, part := range parts {
-		warn(cmd, part.Warnings...)
-	}
+	result, err := c.estimate(cmd, paths)
 	if err != nil {
 		return err
 	}
 	return errors.Join(printAnswer(cmd, c.json, result), c.writeReport(cmd, result))
+}
+
+func (c *estimateCommand) estimate(cmd *cobra.Command, paths []string) (*estimate.Estimate, error) {
+	stages, stop := reportStages(cmd.ErrOrStderr())
+	defer stop()
+	parts, err := c.load(cmd.Context(), paths, stages)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkReport(c.report); err != nil {
+		return nil, err
+	}
+	return estimate.Make(cmd.Context(), parts, stages.reach)
+}
+
+func (c *estimateCommand) load(ctx context.Context, paths []string, stages *stageReporter) ([]*simulation.Scenario, error) {
+	if !c.source.given() {
+		stages.begin("reading the history")
+		return estimate.Load(ctx, paths, c.settings)
+	}
+	folder, remove, err := c.source.folder()
+	if err != nil {
+		return nil, err
+	}
+	defer remove()
+	fetched, err := c.source.fetch(ctx, folder, stages)
+	if err != nil {
+		return nil, err
+	}
+	stages.begin("reading the history")
+	parts, err := estimate.Load(ctx, slices.Concat(paths, fetched), c.settings)
+	if c.source.save != "" {
+		return parts, err
+	}
+	return withoutFolder(folder, parts, err)
 }
 
 func (c *estimateCommand) writeReport(cmd *cobra.Command, result *estimate.Estimate) error {

@@ -229,6 +229,17 @@ func LoadHistory(paths []string, settings Settings) (*Scenario, error) {
 	return s, nil
 }
 
+// Reword changes all that it says of its files, as when their paths mean nothing to the user.
+func (s *Scenario) Reword(change func(string) string) {
+	s.Workload = change(s.Workload)
+	for i, warning := range s.Warnings {
+		s.Warnings[i] = change(warning)
+	}
+	for i, assumption := range s.Assumptions {
+		s.Assumptions[i] = site.Assumption(change(string(assumption)))
+	}
+}
+
 // checkSettings refuses those that are for another kind of workload.
 func (s *Scenario) checkSettings(settings Settings) error {
 	if settings.Governor != "" && s.Kind != usageTraces {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mapek-project/mapek/internal/base/textfile"
 	"github.com/mapek-project/mapek/internal/taskgraph/files"
+	"github.com/mapek-project/mapek/simbridge/workload"
 )
 
 // maxSniffedJSON is the size in bytes up to which a file that is no workflow is told what it is instead.
@@ -39,6 +40,8 @@ func explainUnknown(err error, from source) error {
 		return err
 	case errors.Is(err, files.ErrNoWorkflow):
 		return &UnknownKindError{from.path + ": this file is of no known kind"}
+	case errors.Is(err, workload.ErrUnknownFormat):
+		return &UnknownKindError{err.Error() + ", so this file is of no known kind"}
 	default:
 		return err
 	}

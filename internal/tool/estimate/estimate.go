@@ -55,6 +55,8 @@ type Estimate struct {
 	source  string
 	moment  bool
 	parts   int
+	// recorded says that the history is a loop's recording, which has no cluster but its own.
+	recorded bool
 }
 
 // Yearly is the history's figures, scaled to a year.
@@ -109,7 +111,7 @@ func Make(ctx context.Context, parts []*simulation.Scenario, progress Progress) 
 	first := parts[0]
 	e := &Estimate{
 		profile: profileOf(first.Kind), source: first.Workload, moment: first.Moment, From: first.Began,
-		parts: len(parts), Cautions: []string{},
+		parts: len(parts), recorded: first.Cluster == nil, Cautions: []string{},
 	}
 	e.Work = e.profile.work
 	e.Next = e.profile.next

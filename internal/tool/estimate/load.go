@@ -19,6 +19,7 @@ const kindsRead = "; the kinds of history that are read:" + simulation.HistoryKi
 
 // Load reads the files of one history. Only a recording can have several parts.
 func Load(ctx context.Context, paths []string, settings simulation.Settings) ([]*simulation.Scenario, error) {
+	settings.Tariff.Repeat = true
 	if at := slices.IndexFunc(paths, isRecording); at >= 0 {
 		if len(paths) > 1 || settings.Cluster != "" {
 			return nil, fmt.Errorf("%s is a loop's recording, which describes its own hosts and work: "+
@@ -27,6 +28,8 @@ func Load(ctx context.Context, paths []string, settings simulation.Settings) ([]
 		return loadRecording(ctx, paths[at], settings)
 	}
 	settings.SizeToWork = true
+	settings.SeriesAreHosts = true
+	settings.Strategies = []string{batchProfile.strategy} // a list of jobs that suits two kinds is a batch log
 	scenario, err := simulation.LoadHistory(paths, settings)
 	if unknown, ok := errors.AsType[*simulation.UnknownKindError](err); ok {
 		return nil, errors.New(unknown.Reason + kindsRead)

@@ -55,7 +55,7 @@ type outage struct {
 }
 
 // baselineOf gives the outages of a host that the simulated cluster lacks to one that the source does not
-// name, since a cluster file seldom has the real names.
+// name, since a cluster file seldom has the real names. A smaller cluster leaves such hosts out.
 func baselineOf(t *trial) *baseline {
 	b := &baseline{scenario: t.scenario, alwaysOn: t.alwaysOn, hosts: t.hosts}
 	named := map[string]bool{}
@@ -63,6 +63,9 @@ func baselineOf(t *trial) *baseline {
 		named[host.Name] = true
 	}
 	unnamed := slices.DeleteFunc(slices.Clone(t.hosts.hosts), func(a *account) bool { return named[a.name] })
+	if len(t.hosts.hosts) < len(t.scenario.Hosts) {
+		unnamed = nil
+	}
 	for _, host := range t.scenario.Hosts {
 		simulated := t.hosts.byName[host.Name]
 		if simulated == nil && len(host.Off) > 0 && len(unnamed) > 0 {

@@ -41,12 +41,13 @@ func (e *Estimate) addUp(studies []*study) {
 	e.AlreadySavedKWh = fleet.Round(e.AlreadySavedKWh)
 	e.addRuns(studies, length)
 
-	if money.Baseline == 0 {
+	prices := studies[0].scenario.Prices()
+	if !prices.HasPrice && money.Baseline == 0 {
 		money = kwh.times(defaultPrice)
 		e.assume(site.Assumption(fmt.Sprintf(
 			"A kWh costs %.2f of your currency. Give yours with --price, or over time with --prices.", defaultPrice)))
 	}
-	if carbon.Baseline == 0 {
+	if !prices.HasCarbon && carbon.Baseline == 0 {
 		carbon = kwh.times(defaultCarbonGrams / 1000.0)
 		e.assume(site.Assumption(fmt.Sprintf(
 			"A kWh emits %d g of CO2. Give yours with --carbon, or over time with --prices.", defaultCarbonGrams)))
@@ -54,6 +55,7 @@ func (e *Estimate) addUp(studies []*study) {
 	perYear := float64(year) / float64(length)
 	e.Yearly = Yearly{
 		KWh: kwh.times(perYear).rounded(), Money: money.times(perYear).rounded(), CO2: carbon.times(perYear).rounded(),
+		Currency: prices.Currency,
 	}
 	kwh = kwh.rounded()
 	e.BaselineKWh = kwh.Baseline

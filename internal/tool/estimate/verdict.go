@@ -29,6 +29,8 @@ const (
 	unlikePercent = 25
 	// soundDays of history have each day of the week twice.
 	soundDays = 14
+	// A range is wide if its ends differ by this factor.
+	wideRange = 3
 	// A rival that saves this share of what the loop does is as good.
 	asGoodShare = 0.98
 )
@@ -51,6 +53,7 @@ func (e *Estimate) judge(studies []*study) {
 		share := float64(s.length()) / float64(day) / e.Days
 		undone += share * s.undonePercent(s.ours.result)
 		undoneAnyway += share * s.undonePercent(s.alwaysOn)
+		e.caution(s.scenario.Warnings...)
 		e.caution(s.ours.result.Warnings...)
 	}
 	switch {
@@ -101,6 +104,10 @@ func (e *Estimate) addCautions() {
 	case e.Days < soundDays:
 		e.caution(fmt.Sprintf("The history is only %s long, so the yearly figures are shaky. "+
 			"Give %d days or more.", spellDays(e.Days), soundDays))
+	}
+	if e.Verdict != Nothing && e.SavedKWhHigh > wideRange*max(e.SavedKWhLow, 0) && !e.recorded {
+		e.caution("The range is wide because the hosts' power is a guess. One reading of an idle host, " +
+			"given with --idle-watts, narrows it.")
 	}
 	if e.AlreadySavedKWh > 0 {
 		e.caution(fmt.Sprintf("Hosts that were off or down already saved %s kWh in this time. "+
