@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/csvtable"
+	"github.com/mapek-project/mapek/internal/base/promjson"
 	"github.com/mapek-project/mapek/internal/energy/tariff"
 	"github.com/mapek-project/mapek/internal/sim/podsim"
 	"github.com/mapek-project/mapek/internal/sim/podsim/kubehistory"
@@ -28,7 +29,7 @@ var pods = &Kind{
 		{Key: "mean_wait_s", Label: "mean wait", Unit: "s", Note: "of a pod for a node, in all", Decimals: 1},
 		boots,
 		{Key: "unready_s", Label: "unready", Unit: "s", Note: "in all, after evictions and failures", optional: true},
-		{Key: "lost", Label: "lost", Note: "with a node that failed", optional: true},
+		{Key: "lost", Label: "lost", Note: "with a node that failed or left", optional: true},
 		{Key: "never_bound", Label: "never bound", Note: "to a node, in all of their life", optional: true},
 	},
 	Effort: energy, Service: evictions,
@@ -46,7 +47,7 @@ func loadPods(from source) (loaded, error) {
 	if from.Unit != "" {
 		return loaded{}, errors.New("--unit is for usage, and " + from.path + " lists pods")
 	}
-	isCSV := func(path string) bool { return !kubehistory.Holds(path) }
+	isCSV := func(path string) bool { return !kubehistory.Holds(path) && !promjson.IsFile(path) }
 	switch i := slices.IndexFunc(from.paths, isCSV); {
 	case i < 0:
 		return loadKubernetes(from)

@@ -81,7 +81,7 @@ func LoadNodes(paths []string) (*History, error) {
 func (h *History) read(paths []string) (present *dump, series *metrics, err error) {
 	present = newDump()
 	for _, path := range paths {
-		if !startsMetrics(headOf(path)) {
+		if !promjson.IsFile(path) {
 			if err := scanFile(path, present.add); err != nil {
 				return nil, nil, err
 			}
@@ -95,6 +95,10 @@ func (h *History) read(paths []string) (present *dump, series *metrics, err erro
 			return nil, nil, err
 		}
 		h.Warnings = append(h.Warnings, warnings...)
+	}
+	if series != nil && len(series.seen) == 0 {
+		return nil, nil, fmt.Errorf("%s: Prometheus's answers have no series of kube-state-metrics with its __name__",
+			strings.Join(paths, ", "))
 	}
 	if present.repeated != "" {
 		h.Warnings = append(h.Warnings, present.repeated+" is listed twice, and counts once: "+

@@ -146,12 +146,37 @@ func TestPresentObjectsCompleteThePast(t *testing.T) {
 	))
 	require.Len(t, history.Pods, 2)
 	assert.Equal(t, map[string]string{"disk": "ssd"}, history.Pods[0].Manifest.Spec.NodeSelector)
-	assert.Equal(t, map[string]string{"disk": "ssd"}, history.Objects.Nodes["gone"].Manifest.Labels)
+	assert.Equal(t, map[string]string{"disk": "ssd", "kubernetes.io/hostname": "gone"},
+		history.Objects.Nodes["gone"].Manifest.Labels)
 	require.Len(t, history.Objects.Budgets, 1)
 	budget := history.Objects.Budgets[0].Spec
 	assert.Equal(t, 1, budget.MaxUnavailable.IntValue())
 	assert.Subset(t, history.Pods[1].Manifest.Labels, budget.Selector.MatchLabels)
 	assert.Contains(t, fmt.Sprint(history.Assumptions), "does for 1 pod")
+}
+
+func TestAPodStillRunsIfItsWorkloadHasSinceChanged(t *testing.T) {
+	present := list(
+		node{name: "new", labels: `"pool": "new"`},
+		pod{
+			name:  "web-5f6c8d-x",
+			node:  "new",
+			owner: "ReplicaSet/web-5f6c8d",
+			spec:  `"nodeSelector": {"pool": "new"},`,
+		},
+	)
+	var past [][]string
+	for _, name := range []string{"a", "b", "c", "d"} {
+		id := fmt.Sprintf(`"node": %q`, name)
+		past = append(past, nodeSeries(name, 0, steps), series("node_labels", id+`, "label_pool": "old"`, 1, 0, steps),
+			series("node_spec_taint", id+`, "key": "old", "effect": "NoSchedule"`, 1, 0, steps))
+	}
+	past = append(past, podSeries(`"pod": "first"`, "a", "ReplicaSet/web-7d4b9c", 0, 9),
+		podSeries(`"pod": "second"`, "d", "ReplicaSet/web-7d4b9c", 100, steps))
+	totals, actions := simulate(t, builtInRules, present, answer(past...))
+	assert.Contains(t, actions, "power_off")
+	assert.Contains(t, actions, "place,shop/second")
+	assert.Zero(t, totals.NeverBound)
 }
 
 func TestSeriesThatMakeNoHistoryAreRefused(t *testing.T) {

@@ -79,7 +79,12 @@ const (
 // simulate returns the totals of a run, and its actions as CSV.
 func simulate(t *testing.T, rules string, texts ...string) (podsim.Totals, string) {
 	t.Helper()
-	scenario, err := simulation.LoadHistory(write(t, texts...), simulation.Settings{})
+	return simulateFiles(t, rules, write(t, texts...), simulation.Settings{})
+}
+
+func simulateFiles(t *testing.T, rules string, paths []string, settings simulation.Settings) (podsim.Totals, string) {
+	t.Helper()
+	scenario, err := simulation.LoadHistory(paths, settings)
 	require.NoError(t, err)
 	strategy, err := scenario.Kind.Choose("", rules)
 	require.NoError(t, err)
