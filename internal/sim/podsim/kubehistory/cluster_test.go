@@ -28,8 +28,8 @@ func TestAFileOfNodesIsAClusterForACSV(t *testing.T) {
 
 func TestAClusterFileOverridesTheSizeOfANode(t *testing.T) {
 	const cluster = "scheduler: kubernetes\ntypes: {t: {cores: %d, core_mips: 1000, watts: [100, 200]}}\n" +
-		"hosts: [{name: a, type: t}]\n"
-	objects := []any{node{name: "a"}, pod{name: "logs", node: "a", owner: "DaemonSet/logs"}}
+		"hosts: [{prefix: n, first: 1, count: 1, types: [t]}]\n"
+	objects := []any{node{name: "n1"}, pod{name: "logs", node: "n1", owner: "DaemonSet/logs"}}
 	for i := range 9 {
 		objects = append(objects, pod{name: fmt.Sprint("p", i), node: "elsewhere"})
 	}
