@@ -9,7 +9,7 @@ kubernetes_programs() {
 }
 
 bed_install() {
-  need openssl
+  need openssl prometheus
   kubernetes_programs
 }
 
