@@ -1,12 +1,12 @@
 package inventory
 
 import (
-	"math"
 	"slices"
 
 	"github.com/mapek-project/mapek/internal/connect/config"
 	"github.com/mapek-project/mapek/internal/connect/connector"
 	"github.com/mapek-project/mapek/internal/energy/powermodel"
+	"github.com/mapek-project/mapek/internal/energy/typical"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -35,15 +35,7 @@ func (inv *Inventory) modelFor(host string, labels map[string]string) int {
 	return slices.IndexFunc(inv.config.PowerModels, func(m config.PowerModel) bool { return m.Hosts.Picks(host, labels) })
 }
 
-// assumed is a guess at a rack server. It errs towards a low idle draw and a slow boot, both of
-// which make switching off look less worthwhile than it is.
-func assumed(cores int) knowledge.Hardware {
-	idle, full := knowledge.Watts(60+cores), knowledge.Watts(100+5*cores)
-	between := knowledge.Watts(math.Round(float64(idle+full) / 2))
-	return knowledge.Hardware{
-		Frequencies: []knowledge.Frequency{{Speed: 1, Curve: knowledge.Curve{idle, full}}},
-		OffWatts:    10,
-		Boot:        knowledge.Transition{Duration: 240, Watts: between},
-		Stop:        knowledge.Transition{Duration: 30, Watts: idle},
-	}
+// assumed is the model by which estimate gives watts to a host of unknown age.
+func assumed(cpus int) knowledge.Hardware {
+	return typical.Hardware(typical.Curves(typical.Machine{CPUs: cpus}).Middle, typical.OffWatts.Middle)
 }
