@@ -22,6 +22,8 @@ type Config struct {
 
 	Connectors  []Connector
 	PowerModels []PowerModel
+	// Tariff is nil if the config has none.
+	Tariff *Tariff
 }
 
 type file struct {
@@ -33,6 +35,8 @@ type file struct {
 
 	Connectors  []connectorEntry  `yaml:"connectors"`
 	PowerModels []powerModelEntry `yaml:"power_models"`
+
+	Tariff yamlfile.At[tariffEntry] `yaml:"tariff"`
 }
 
 // Load reads a config file. Its error lists every mistake, each with its place.
@@ -53,6 +57,7 @@ func Parse(name string, text []byte) (*Config, error) {
 	config.Sensors = sensorsIn(written.Sensors)
 	config.Connectors = connectorsIn(written.Connectors, config)
 	config.PowerModels = powerModelsIn(written.PowerModels)
+	config.Tariff = tariffIn(written.Tariff)
 	written.Safety.checkActionNames(config.Actions())
 	if mistakes := document.Mistakes(); len(mistakes) > 0 {
 		return nil, withoutSecrets(mistakes)

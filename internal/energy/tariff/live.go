@@ -3,6 +3,7 @@ package tariff
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/csvtable"
@@ -75,20 +76,23 @@ func (s *schedule) mean(from, to time.Duration) row {
 
 // Covers returns an error that names each file which has not begun by a time, or has run out.
 func (r *Rates) Covers(now time.Time) error {
-	var errs []error
+	var faults []string
 	for _, s := range r.schedules {
 		at := time.Duration(now.UnixNano())
 		switch until, ends := s.until(); {
 		case s.kind != csvtable.Dated:
 		case at < s.first():
-			errs = append(errs, fmt.Errorf("%s begins only at %s, and its first row holds until then",
+			faults = append(faults, fmt.Sprintf("%s begins only at %s, and its first row holds until then",
 				s.path, s.format(s.first())))
 		case ends && at >= until:
-			errs = append(errs, fmt.Errorf("%s ran out at %s, and the mean of its last week holds since",
+			faults = append(faults, fmt.Sprintf("%s ran out at %s, and the mean of its last week holds since",
 				s.path, s.format(until)))
 		}
 	}
-	return errors.Join(errs...)
+	if len(faults) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(faults, "; "))
 }
 
 // Until returns when the first of the files runs out, or zero if none does.

@@ -17,6 +17,9 @@ func (s *Sidecar) collectors(server *api.Server, followers []sensors.Follower) (
 	if !s.mayLead() {
 		return nil, nil
 	}
+	if s.Config != nil && s.Config.Tariff != nil {
+		followers = append(followers, newTariffSensor(s.Config.Tariff, s.Logger).follower())
+	}
 	sensors, err := sensors.New(cmp.Or(s.Config, new(config.Config)).Sensors, sensors.Options{
 		Rules:   func() *rules.Set { return cmp.Or(s.reloaded.Load(), s.Rules) },
 		DataDir: s.DataDir, Logger: s.Logger, Followers: followers,

@@ -41,8 +41,21 @@ func misplaced(path string) string {
 // checkConfig reads no secret and calls no effector, so it can run where those are not.
 func (r *Report) checkConfig(path string) error {
 	r.ConfigFiles++
-	_, err := config.Load(path)
+	settings, err := config.Load(path)
+	if err == nil && settings.Tariff != nil {
+		r.checkTariff(settings.Tariff)
+	}
 	return r.addMistakes(err)
+}
+
+// checkTariff reads its files. Whether they cover the present is for doctor, as that changes by the day.
+func (r *Report) checkTariff(tariff *config.Tariff) {
+	rates, err := tariff.Load()
+	if err != nil {
+		r.add(yamlfile.Mistakes{tariff.Place.Mistake(err.Error())}, nil)
+		return
+	}
+	r.Notes = append(r.Notes, rates.Warnings...)
 }
 
 // compareWithEffectors warns of each step whose action a config would refuse.

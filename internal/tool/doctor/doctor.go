@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/mapek-project/mapek/internal/base/statefile"
 	"github.com/mapek-project/mapek/internal/connect/config"
@@ -33,6 +34,9 @@ func Examine(ctx context.Context, setup Setup) (*Report, error) {
 	}
 	for _, effector := range setup.Config.Effectors {
 		report.add("effector "+effector.Name, examineEffector(ctx, effector, running(nodes)))
+	}
+	if setup.Config.Tariff != nil {
+		report.add("tariff", examineTariff(setup.Config.Tariff, time.Now())...)
 	}
 	view := viewOf(setup)
 	report.add(wholeSetup, examineRights(setup, view)...)
