@@ -249,7 +249,7 @@ func (r *reader) bestTimes() csvfile.Match {
 	for i, header := range r.Header() {
 		isFree := !slices.Contains(r.Used, i) && i != r.Find(dateField).Index
 		isNamed := timeRank(header) < someTime
-		if isFree && timeRank(header) != noTime && (isNamed || r.samples[i].hasValue) {
+		if isFree && timeRank(header) != noTime && (isNamed || !r.samples[i].isText()) {
 			candidates = append(candidates, r.At(i, csvfile.Seconds))
 		}
 	}

@@ -204,6 +204,7 @@ func TestAYearOfSpansWithLabelsIsReadInEitherOrder(t *testing.T) {
 
 func TestAnUnclearFileIsToldWhatToGive(t *testing.T) {
 	for text, message := range map[string]string{
+		"MTU,Price (EUR/MWh)\n":      "no rows under the header",
 		`{"prices": []}`:             "t.csv is JSON",
 		"time,value\n00:00,1\n":      "--column ROLE=HEADER",
 		"time,SE3 price\n00:00,80\n": "--price-per MWh",
