@@ -25,10 +25,14 @@ func BudgetOf(b *policyv1.PodDisruptionBudget) *Budget {
 	}
 }
 
+func (b *Budget) covers(pods *Shape) bool {
+	return b.namespace == pods.Namespace && b.selector.Matches(pods.labels)
+}
+
 func (s *Snapshot) budgetsOver(pods *Shape) []*Budget {
 	return s.covering.get(pods, func() (found []*Budget) {
 		for _, b := range s.budgetsIn[pods.Namespace] {
-			if b.selector.Matches(pods.labels) {
+			if b.covers(pods) {
 				found = append(found, b)
 			}
 		}

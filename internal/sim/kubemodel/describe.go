@@ -15,6 +15,8 @@ const leastMillicores = 10
 type PodTask struct {
 	Pod *Pod
 	knowledge.TaskFact
+	// asks names the conditions that its labels require.
+	asks []string
 }
 
 // NodeHost is a node as the loop sees it. The pods that are no tasks have come off its memory and capacity.
@@ -63,8 +65,9 @@ func (l *labeller) tasks() (tasks []PodTask) {
 
 func (l *labeller) task(p *Pod) PodTask {
 	millicores := max(p.Requested(corev1.ResourceCPU), leastMillicores)
+	labels := l.taskLabels(p)
 	fact := knowledge.TaskFact{
-		Name: p.Name, State: knowledge.TaskRunning, Host: p.Node, Uses: p.uses, Labels: l.taskLabels(p),
+		Name: p.Name, State: knowledge.TaskRunning, Host: p.Node, Uses: p.uses, Labels: labels.values,
 	}
 	fact.Reservation = knowledge.Reservation{
 		MIPS:   knowledge.MIPS(millicores),
@@ -74,7 +77,7 @@ func (l *labeller) task(p *Pod) PodTask {
 	if p.Node == "" {
 		fact.State = knowledge.TaskWaiting
 	}
-	return PodTask{p, fact}
+	return PodTask{p, fact, labels.asks}
 }
 
 // takesRoom picks the pods that are no tasks, whose requests come off their node's capacity.

@@ -17,8 +17,10 @@ type Move struct {
 
 // Pending returns the moves that hold a room, since their replacements have no node yet.
 func Pending(moves []Move) []Move {
-	return slices.DeleteFunc(slices.Clone(moves), func(m Move) bool { return m.Room == "" || m.Replacement != nil })
+	return slices.DeleteFunc(slices.Clone(moves), func(m Move) bool { return !m.isPending() })
 }
+
+func (m *Move) isPending() bool { return m.Room != "" && m.Replacement == nil }
 
 func isAmong(moves []Move, p *Pod) bool {
 	return slices.ContainsFunc(moves, func(m Move) bool { return m.Pod.UID == p.UID })
@@ -74,9 +76,9 @@ func (s *Snapshot) holdsMajority(p *Pod) bool {
 		}
 	}
 	ready, starting := 0, 0
-	for _, other := range s.cluster.Pods {
+	for _, other := range s.workloads[p.Workload] {
 		switch {
-		case other.Workload != p.Workload || other.UID == p.UID || other.Terminating || leaving[other.UID]:
+		case other.UID == p.UID || other.Terminating || leaving[other.UID]:
 		case other.Ready:
 			ready++
 		case s.cluster.Now.Sub(other.Landed) < s.cluster.Settle:

@@ -3,6 +3,7 @@ package kubemodel
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -59,20 +60,69 @@ func (s *Snapshot) requirements(p *Pod) []*condition {
 	return conditions
 }
 
-// Feasible returns the nodes that pass the scheduler's filters for a pod that has none, in order of name.
-func (s *Snapshot) Feasible(p *Pod) (found []*Host) {
-	conditions := s.requirements(p)
-	for _, h := range s.Hosts {
-		if h.obstacle(p, conditions) == "" {
-			found = append(found, h)
+// Feasible yields the nodes that pass the scheduler's filters for a pod that has none, in order of name.
+func (s *Snapshot) Feasible(p *Pod) iter.Seq[*Host] {
+	return func(yield func(*Host) bool) {
+		conditions := s.requirements(p)
+		for _, h := range s.Hosts {
+			if h.takes(p, conditions) && !yield(h) {
+				return
+			}
 		}
 	}
-	return found
+}
+
+// IsFeasible reports whether [Snapshot.Feasible] would yield a node.
+func (s *Snapshot) IsFeasible(p *Pod, node string) bool {
+	h := s.byName[node]
+	return h != nil && h.takes(p, s.requirements(p))
+}
+
+// takes reports whether a host has no obstacle for a pod, without putting one into words.
+func (h *Host) takes(p *Pod, conditions []*condition) bool {
+	return h.open() && h.lacking(p) == "" && p.untolerated(h.Node) == nil && h.unmet(conditions) == nil
+}
+
+// unmet returns the first of some conditions that a node does not meet, or nil.
+func (n *Node) unmet(conditions []*condition) *condition {
+	for _, c := range conditions {
+		if !c.metBy(n) {
+			return c
+		}
+	}
+	return nil
+}
+
+// lacking returns the first resource of which the host has too little left for a pod, or "".
+func (h *Host) lacking(p *Pod) string {
+	for _, request := range p.requests {
+		if request.Quantity > h.leftOf(request.Resource) {
+			return request.Resource
+		}
+	}
+	return ""
+}
+
+func anyPod(*Pod) bool { return true }
+
+// leftOf returns what all of a host's pods leave of a resource.
+func (h *Host) leftOf(resource string) knowledge.Quantity {
+	if h.left == nil {
+		h.left = h.free(h.allocatable, anyPod).Named
+	}
+	for _, left := range h.left {
+		if left.Resource == resource {
+			return left.Quantity
+		}
+	}
+	unlisted := h.free(knowledge.Amounts{{Resource: resource}}, anyPod).Named[0] // such as a port
+	h.left = append(h.left, unlisted)
+	return unlisted.Quantity
 }
 
 // Free returns what the pods on a node leave of a resource, in the scheduler's units.
 func (h *Host) Free(name corev1.ResourceName) int64 {
-	return unitsOf(h.free(knowledge.Amounts{{Resource: string(name)}}, func(*Pod) bool { return true }).Named, name)
+	return int64(h.leftOf(string(name)) / knowledge.Unit)
 }
 
 // AnyRoom returns a node that could take a pod now. Failing that, it says what stands in the way.
@@ -83,19 +133,18 @@ func (s *Snapshot) AnyRoom(p *Pod) (found, obstacles string) {
 // findRoom returns another node that meets some conditions and could take a pod now, the preferred
 // one if it will do. Failing that, it says what stands in the way.
 func (s *Snapshot) findRoom(p *Pod, preferred string, conditions []*condition) (found, obstacles string) {
-	counts := map[string]int{}
-	if h := s.byName[preferred]; h != nil && h.obstacle(p, conditions) == "" && h.Name != p.Node {
+	suits := func(h *Host) bool { return h.Name != p.Node && h.takes(p, conditions) }
+	if h := s.byName[preferred]; h != nil && suits(h) {
 		return preferred, ""
 	}
+	if at := slices.IndexFunc(s.Hosts, suits); at >= 0 {
+		return s.Hosts[at].Name, ""
+	}
+	counts := map[string]int{}
 	for _, h := range s.Hosts {
-		if h.Name == p.Node {
-			continue
+		if h.Name != p.Node {
+			counts[h.obstacle(p, conditions)]++
 		}
-		obstacle := h.obstacle(p, conditions)
-		if obstacle == "" {
-			return h.Name, ""
-		}
-		counts[obstacle]++
 	}
 	var parts []string
 	for _, obstacle := range slices.Sorted(maps.Keys(counts)) {
@@ -127,10 +176,8 @@ func (h *Host) bar(p *Pod, conditions []*condition) string {
 	case taint != nil:
 		return "with the taint " + taint.ToString()
 	}
-	for _, c := range conditions {
-		if !c.metBy(h.Node) {
-			return "ruled out by " + c.kind
-		}
+	if c := h.unmet(conditions); c != nil {
+		return "ruled out by " + c.kind
 	}
 	return ""
 }
@@ -140,8 +187,7 @@ func (h *Host) obstacle(p *Pod, conditions []*condition) string {
 	if bar := h.bar(p, conditions); bar != "" {
 		return bar
 	}
-	free := h.free(p.requests, func(*Pod) bool { return true })
-	if resource, lacking := (knowledge.Resources{Named: p.requests}).Lacking(free); lacking {
+	if resource := h.lacking(p); resource != "" {
 		return "short of " + resource
 	}
 	return ""

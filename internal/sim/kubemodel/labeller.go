@@ -26,9 +26,17 @@ type labeller struct {
 	taints map[string]*corev1.Taint
 	// asked are the conditions that tasks have named so far.
 	asked map[string]*condition
+	// overflowed says that [maxAnswers] has kept a condition out.
+	overflowed bool
 
 	neighbourhoods memo[*Shape, neighbourhood]
-	labels         memo[labelsKey, map[string]string]
+	labels         memo[labelsKey, podLabels]
+}
+
+// podLabels are those of a task, with the names of the conditions that they require.
+type podLabels struct {
+	values map[string]string
+	asks   []string
 }
 
 // labelsKey is what makes two pods' labels the same.
@@ -41,20 +49,25 @@ type labelsKey struct {
 }
 
 func newLabeller(s *Snapshot) *labeller {
-	l := &labeller{
-		Snapshot: s, taints: map[string]*corev1.Taint{}, asked: map[string]*condition{},
-		neighbourhoods: memo[*Shape, neighbourhood]{}, labels: memo[labelsKey, map[string]string]{},
+	return &labeller{
+		Snapshot: s, taints: s.lastingTaints(), asked: map[string]*condition{},
+		neighbourhoods: memo[*Shape, neighbourhood]{}, labels: memo[labelsKey, podLabels]{},
 	}
+}
+
+// lastingTaints returns those of all nodes, by their text.
+func (s *Snapshot) lastingTaints() map[string]*corev1.Taint {
+	taints := map[string]*corev1.Taint{}
 	for _, h := range s.Hosts {
 		for _, taint := range h.lastingTaints() {
-			l.taints[taint.ToString()] = &taint
+			taints[taint.ToString()] = &taint
 		}
 	}
-	return l
+	return taints
 }
 
 // taskLabels returns a map that other tasks may share.
-func (l *labeller) taskLabels(p *Pod) map[string]string {
+func (l *labeller) taskLabels(p *Pod) podLabels {
 	pinned := l.pins(p)
 	pinned.add(knowledge.CauseDisruptionBudget, l.SpentBudget(p))
 	pin := pinned.reason()
@@ -75,7 +88,7 @@ func (l *labeller) taskLabels(p *Pod) map[string]string {
 	for _, c := range slices.Concat(mounts, preferred) {
 		key.conditions += c.id
 	}
-	return l.labels.get(key, func() map[string]string {
+	return l.labels.get(key, func() podLabels {
 		labels, conditions := baseLabels(p), append(around.conditions(home), mounts...)
 		if p.plain {
 			for name, value := range p.nodeSelector {
@@ -84,7 +97,8 @@ func (l *labeller) taskLabels(p *Pod) map[string]string {
 		} else {
 			conditions = append(conditions, p.nodeAffinity)
 		}
-		asked := l.ask(labels, labelMeets, conditions) && l.ask(labels, knowledge.LabelPreferred, preferred)
+		found := podLabels{values: labels}
+		asked := l.ask(&found, labelMeets, conditions) && l.ask(&found, knowledge.LabelPreferred, preferred)
 		if !asked {
 			pinned.add(knowledge.CauseUnsupported, "the cluster has more distinct constraints than mapek evaluates")
 			return l.stranded(p, pinned)
@@ -101,7 +115,7 @@ func (l *labeller) taskLabels(p *Pod) map[string]string {
 			labels[knowledge.LabelPinnedBy] = key.pinnedBy
 			labels[knowledge.LabelRestarts] = "true"
 		}
-		return labels
+		return found
 	})
 }
 
@@ -129,14 +143,16 @@ func (l *labeller) preferred(p *Pod, home *Host) (conditions []*condition, mostP
 }
 
 // ask adds some conditions to a task's labels, and reports whether [maxAnswers] allowed them all.
-func (l *labeller) ask(labels map[string]string, prefix string, conditions []*condition) bool {
+func (l *labeller) ask(labels *podLabels, prefix string, conditions []*condition) bool {
 	for _, c := range conditions {
 		name := prefix + c.kind + "-" + c.id
 		if l.asked[name] == nil && len(l.asked)*len(l.Hosts) >= maxAnswers {
+			l.overflowed = true
 			return false
 		}
 		l.asked[name] = c
-		labels[knowledge.LabelRequires+name] = "true"
+		labels.values[knowledge.LabelRequires+name] = "true"
+		labels.asks = append(labels.asks, name)
 	}
 	return true
 }
@@ -150,13 +166,13 @@ func (l *labeller) addTolerations(labels map[string]string, p *Pod) {
 }
 
 // stranded returns the labels of a pod that goes nowhere, and so asks nothing of other nodes.
-func (l *labeller) stranded(p *Pod, why pins) map[string]string {
+func (l *labeller) stranded(p *Pod, why pins) podLabels {
 	key := labelsKey{Shape: p.Shape, pin: why.reason(), pinnedBy: knowledge.PinnedBy(why...), stranded: true}
-	return l.labels.get(key, func() map[string]string {
+	return l.labels.get(key, func() podLabels {
 		labels := baseLabels(p)
 		labels[knowledge.LabelPinned] = key.pin
 		labels[knowledge.LabelPinnedBy] = key.pinnedBy
-		return labels
+		return podLabels{values: labels}
 	})
 }
 

@@ -142,7 +142,7 @@ func (s *Snapshot) pins(p *Pod) (found pins) {
 		return found
 	}
 	found = s.lastingPins(p)
-	if s.short[p.Workload] {
+	if s.short[p.Workload] > 0 {
 		found.add(knowledge.CauseSettling, workloadShort)
 	}
 	if s.cluster.Now.Sub(p.Landed) < s.cluster.Settle {

@@ -62,6 +62,14 @@ func (a antiAffinities) add(owner *Shape, terms []*term) {
 	}
 }
 
+func (a antiAffinities) remove(owner *Shape, terms []*term) {
+	for _, t := range terms {
+		for _, namespace := range t.namespaces {
+			unlist(a, namespace, antiAffinity{t, owner})
+		}
+	}
+}
+
 // readPodAffinity reads as much as it can even if it fails, since anti-affinity also binds other pods.
 func (s *Shape) readPodAffinity(spec *corev1.PodSpec) (err error) {
 	read := func(written []corev1.PodAffinityTerm) (terms []*term) {

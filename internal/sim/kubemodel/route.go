@@ -34,16 +34,24 @@ func IsSteer(taint corev1.Taint) bool { return strings.HasPrefix(taint.Key, Stee
 
 // SteerTaints returns those that a node must have for some moves.
 func SteerTaints(node string, moves []Move) (taints []corev1.Taint) {
-	for _, m := range Pending(moves) {
-		for len(taints) < m.taints[node] {
-			taint := SteerTaint
-			if len(taints) > 0 {
-				taint.Key += fmt.Sprint("-", len(taints)+1) // a node can have each key only once
-			}
-			taints = append(taints, taint)
+	for i := range CountSteerTaints(node, moves) {
+		taint := SteerTaint
+		if i > 0 {
+			taint.Key += fmt.Sprint("-", i+1) // a node can have each key only once
 		}
+		taints = append(taints, taint)
 	}
 	return taints
+}
+
+// CountSteerTaints returns the number of [SteerTaints].
+func CountSteerTaints(node string, moves []Move) (count int) {
+	for i := range moves {
+		if moves[i].isPending() {
+			count = max(count, moves[i].taints[node])
+		}
+	}
+	return count
 }
 
 // Route is where an evicted pod's replacement is to go.

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/mapek-project/mapek/knowledge"
 )
 
 // Cluster is all that is known of a cluster at one moment. Its lists may be in any order.
@@ -38,9 +40,11 @@ type Snapshot struct {
 	// Hosts are in order of name.
 	Hosts  []*Host
 	byName map[string]*Host
-	// Waiting are the pods that need a node, and short their workloads.
+	// Waiting are the pods that need a node, in order of name, and short counts them by workload.
 	Waiting []*Pod
-	short   map[types.UID]bool
+	short   map[types.UID]int
+	// workloads holds all pods.
+	workloads map[types.UID][]*Pod
 
 	// placed holds the pods that have a node by shape, and shapesIn those shapes by namespace.
 	placed   map[*Shape][]*Pod
@@ -67,6 +71,8 @@ type Snapshot struct {
 type Host struct {
 	*Node
 	Pods []*Pod
+	// left is what they leave of its allocatable resources. It is nil until that is asked.
+	left knowledge.Amounts
 }
 
 type memo[K comparable, V any] map[K]V
@@ -83,12 +89,13 @@ func (m memo[K, V]) get(key K, work func() V) V {
 // NewSnapshot takes time in proportion to the number of pods.
 func NewSnapshot(c Cluster) *Snapshot {
 	s := &Snapshot{
-		cluster: c, byName: make(map[string]*Host, len(c.Nodes)), short: map[types.UID]bool{},
+		cluster: c, byName: make(map[string]*Host, len(c.Nodes)), short: map[types.UID]int{},
 		placed: map[*Shape][]*Pod{}, shapesIn: map[string][]*Shape{}, replicas: map[string][]*Pod{},
 		antiAffinities: antiAffinities{}, preferredAntiAffinities: antiAffinities{}, budgetsIn: map[string][]*Budget{},
 		covering: memo[*Shape, []*Budget]{}, domains: memo[string, *eligible]{},
 		running: memo[string, map[string]bool]{}, preferences: memo[*Shape, []*preference]{},
 	}
+	s.workloads = map[types.UID][]*Pod{}
 	s.claimants = map[string][]*Pod{}
 	s.justLanded = "it came to its node less than " + c.Settle.String() + " ago"
 	for _, n := range c.Nodes {
@@ -115,21 +122,7 @@ func NewSnapshot(c Cluster) *Snapshot {
 		arriving.Node = m.Room
 		s.add(&arriving)
 	}
-	slices.SortFunc(s.Waiting, byName)
 	return s
-}
-
-// Bind gives a node to a pod that has none, as the scheduler does, and returns the pod as it then is.
-func (s *Snapshot) Bind(p *Pod, node string) *Pod {
-	bound := *p
-	bound.Node = node
-	bound.Landed = s.cluster.Now
-	bound.Unschedulable = false
-	s.Waiting = slices.DeleteFunc(slices.Clone(s.Waiting), func(other *Pod) bool { return other.UID == p.UID })
-	s.short[p.Workload] = slices.ContainsFunc(s.Waiting, func(other *Pod) bool { return other.Workload == p.Workload })
-	s.add(&bound)
-	clear(s.preferences)
-	return &bound
 }
 
 // Host returns nil if there is no such node.
@@ -138,8 +131,11 @@ func (s *Snapshot) Host(name string) *Host { return s.byName[name] }
 func byName(a, b *Pod) int { return strings.Compare(a.Name, b.Name) }
 
 func (s *Snapshot) add(p *Pod) {
+	s.workloads[p.Workload] = append(s.workloads[p.Workload], p)
 	if p.Waiting() {
-		s.Waiting, s.short[p.Workload] = append(s.Waiting, p), true
+		at, _ := slices.BinarySearchFunc(s.Waiting, p, byName)
+		s.Waiting = slices.Insert(s.Waiting, at, p)
+		s.short[p.Workload]++
 	}
 	for _, claim := range p.claims {
 		s.claimants[claim] = append(s.claimants[claim], p)
@@ -156,7 +152,59 @@ func (s *Snapshot) add(p *Pod) {
 	if p.isReplica() {
 		s.replicas[p.service] = append(s.replicas[p.service], p)
 	}
-	h.Pods, s.placed[p.Shape] = append(h.Pods, p), append(s.placed[p.Shape], p)
+	s.placed[p.Shape] = append(s.placed[p.Shape], p)
+	h.Pods = append(h.Pods, p)
+	h.left = nil
+}
+
+// remove is the inverse of add.
+func (s *Snapshot) remove(p *Pod) {
+	unlist(s.workloads, p.Workload, p)
+	if p.Waiting() {
+		s.Waiting = without(s.Waiting, p)
+		addTo(s.short, p.Workload, -1)
+	}
+	for _, claim := range p.claims {
+		unlist(s.claimants, claim, p)
+	}
+	h := s.hostOf(p)
+	if h == nil {
+		return
+	}
+	wasLast := unlist(s.placed, p.Shape, p)
+	if wasLast {
+		unlist(s.shapesIn, p.Namespace, p.Shape)
+		s.antiAffinities.remove(p.Shape, p.away)
+		s.preferredAntiAffinities.remove(p.Shape, p.preferablyAway)
+	}
+	if p.isReplica() {
+		unlist(s.replicas, p.service, p)
+	}
+	h.Pods = without(h.Pods, p)
+	h.left = nil
+}
+
+func without[T comparable](list []T, item T) []T {
+	at := slices.Index(list, item)
+	return slices.Delete(list, at, at+1)
+}
+
+// unlist takes an item off a key's list. If it was the last, it drops the key and says so.
+func unlist[K, T comparable](lists map[K][]T, key K, item T) (wasLast bool) {
+	lists[key] = without(lists[key], item)
+	if len(lists[key]) > 0 {
+		return false
+	}
+	delete(lists, key)
+	return true
+}
+
+// addTo changes a key's count, and drops the key at 0.
+func addTo[K comparable](counts map[K]int, key K, change int) {
+	counts[key] += change
+	if counts[key] == 0 {
+		delete(counts, key)
+	}
 }
 
 // hostOf returns where a pod holds room, or nil.

@@ -156,7 +156,7 @@ func (g *spreading) fewestAfterEmptying(home *Host) int {
 				continue
 			}
 			before--
-			if before < 0 || !needs.Fits(h.free(needs.Named, func(*Pod) bool { return true })) {
+			if before < 0 || !needs.Fits(h.free(needs.Named, anyPod)) {
 				return fewest
 			}
 		}

@@ -50,7 +50,7 @@ func (w *World) addBudget(manifest *policyv1.PodDisruptionBudget) *liveBudget {
 		Budget: Budget{manifest.Spec.MinAvailable, manifest.Spec.MaxUnavailable}, selector: selector,
 		summary: kubemodel.BudgetOf(manifest), workloads: map[types.UID]bool{}, review: w.reviewSoon,
 	}
-	w.budgets = append(w.budgets, b.summary)
+	w.tracker.AddBudget(b.summary)
 	return b
 }
 

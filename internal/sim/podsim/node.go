@@ -107,9 +107,13 @@ func (n *node) manifest() *corev1.Node {
 // update must follow every change to what a node's manifest is made of.
 func (w *World) update(n *node) {
 	n.summary = kubemodel.NodeOf(n.manifest())
-	w.present = nil
+	if n.isAbsent() {
+		w.tracker.RemoveNode(n.Name)
+	} else {
+		w.tracker.SetNode(n.summary)
+	}
+	w.measures = w.measures || n.Labels[knowledge.LabelMeasured] != ""
 	w.unsettled = true
-	w.changedNodes[n.Name] = true
 	w.surveyNow()
 }
 
@@ -117,7 +121,6 @@ func (w *World) update(n *node) {
 func (w *World) RelabelNode(name string, labels map[string]string) {
 	if n, err := w.Find(name); err == nil {
 		n.Labels = labels
-		w.surveyAll = true // pods name the taints that they tolerate
 		w.update(n)
 	}
 }

@@ -82,11 +82,12 @@ func (w *World) start(p *pod) {
 	p.summary = w.summarize(&p.Pod)
 	p.owner = w.ownerOf(p)
 	p.owner.count(1, 0)
-	w.countNeeds(&p.Pod, 1)
+	w.tracker.AddPod(p.summary)
 	w.pods[p.Name] = p
 	w.live = append(w.live, p)
 	w.setUsage(p, p.demandAt(w.Elapsed(), w.sampleEvery))
 	w.varies = w.varies || len(p.Demand) > 1
+	w.measures = w.measures || len(p.Demand) > 0
 	w.enqueue(p)
 	w.SetTimer(min(p.End, w.length), func() { w.end(p) })
 }
@@ -113,7 +114,7 @@ func (w *World) end(p *pod) {
 	}
 	w.setUsage(p, 0)
 	p.owner.count(-1, 0)
-	w.countNeeds(&p.Pod, -1)
+	w.tracker.RemovePod(p.summary)
 	w.countEnded(p)
 	w.live = without(w.live, p)
 	delete(w.pods, p.Name)
@@ -136,10 +137,13 @@ func (w *World) stopWaiting(p *pod) {
 	p.placing = nil
 }
 
-// bind gives a node to a pod that has none. It keeps the snapshot up to date, so that many pods can
-// be bound for the price of one.
+// bind gives a node to a pod that has none.
 func (w *World) bind(p *pod, n *node) {
-	p.summary = w.snapshot().Bind(p.summary, n.Name)
+	w.tracker.EditPod(p.summary, func() {
+		p.summary.Node = n.Name
+		p.summary.Landed = w.Now()
+		p.summary.Unschedulable = false
+	})
 	w.stopWaiting(p)
 	if p.SeenOn != "" && w.Elapsed() == 0 {
 		p.summary.Landed = time.Time{} // it was there before the run
@@ -150,10 +154,10 @@ func (w *World) bind(p *pod, n *node) {
 	w.meter(n)
 	w.log.Write(w.Elapsed(), knowledge.DoPlace, p.Name, n.Name)
 	w.getReady(p)
-	w.reviewSoon(p.summary.Workload)
+	w.reviewPodSoon(p)
 	w.At(w.Elapsed()+w.settleTime, func() { // its pin runs out
 		w.unsettled = true
-		w.reviewSoon(p.summary.Workload)
+		w.reviewPodSoon(p)
 	})
 }
 
@@ -162,7 +166,7 @@ func (w *World) unbind(p *pod) {
 	w.loseReadiness(p)
 	n := p.node
 	p.node = nil
-	p.summary.Node = ""
+	w.tracker.EditPod(p.summary, func() { p.summary.Node = "" })
 	n.pods = without(n.pods, p)
 	w.meter(n)
 	w.podChanged(p)
@@ -176,7 +180,7 @@ func (w *World) getReady(p *pod) {
 		p.unready.Set(w.Elapsed(), 0)
 		p.owner.count(0, 1)
 		w.unsettled = true
-		w.reviewSoon(p.summary.Workload)
+		w.reviewPodSoon(p)
 	})
 }
 
@@ -187,7 +191,7 @@ func (w *World) loseReadiness(p *pod) {
 		p.summary.Startup = 0
 		p.unready.Set(w.Elapsed(), 1)
 		p.owner.count(0, -1)
-		w.reviewSoon(p.summary.Workload)
+		w.reviewPodSoon(p)
 	}
 }
 
@@ -197,9 +201,7 @@ func (w *World) RelabelPod(name string, labels map[string]string) {
 	if p == nil {
 		return
 	}
-	w.countNeeds(&p.Pod, -1)
 	p.Labels = labels
-	w.countNeeds(&p.Pod, 1)
-	p.summary.Shape = w.summarize(&p.Pod).Shape
+	w.tracker.EditPod(p.summary, func() { p.summary.Shape = w.summarize(&p.Pod).Shape })
 	w.podChanged(p)
 }

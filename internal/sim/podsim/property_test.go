@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/sim/kubemodel"
 	"github.com/mapek-project/mapek/internal/testkit/testenv"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -74,11 +75,25 @@ func (r *rig) checkRoom() {
 	}
 }
 
+// snapshotAfresh returns the cluster as the connector would read it.
+func (r *rig) snapshotAfresh() *kubemodel.Snapshot {
+	known := kubemodel.Cluster{Now: r.Now(), Settle: r.settleTime, Setbacks: &r.setbacks}
+	for _, n := range r.Hosts {
+		known.Nodes = append(known.Nodes, n.summary)
+	}
+	for _, p := range r.live {
+		known.Pods = append(known.Pods, p.summary)
+	}
+	for _, b := range r.budgetOf {
+		known.Budgets = append(known.Budgets, b.summary)
+	}
+	return kubemodel.NewSnapshot(known)
+}
+
 // checkReports compares what the loop has heard with a description of the whole cluster, such as the
 // connector makes at every survey.
 func (r *rig) checkReports() {
-	r.present = nil
-	hosts, tasks := r.snapshot().Describe()
+	hosts, tasks := r.snapshotAfresh().Describe()
 	for _, host := range hosts {
 		heard := r.view.Host(host.Host.Name)
 		require.Equal(r.t, host.Labels, heard.Labels, "%s at %v", heard.Name, r.Elapsed())

@@ -26,6 +26,8 @@ type sampler struct {
 	lastChange time.Duration
 	// varies says that some pod's demand changes from sample to sample.
 	varies bool
+	// measures says that some pod may need samples after its first.
+	measures bool
 }
 
 func newSampler(every time.Duration) sampler {
@@ -81,10 +83,8 @@ func (s *sampler) nextSamples(now time.Duration) time.Duration {
 // sampleAll reports the time up to now, and then has the pods use what they do next.
 func (w *World) sampleAll() {
 	now := w.Elapsed()
-	for _, p := range w.live {
-		if p.isMeasured() && w.due(&p.usage, now) {
-			w.sampleUsage(p)
-		}
+	if w.measures {
+		w.samplePods()
 	}
 	for _, n := range w.Hosts {
 		if w.due(&n.load, now) {
@@ -99,6 +99,14 @@ func (w *World) sampleAll() {
 	}
 	for _, n := range w.Hosts {
 		w.meter(n)
+	}
+}
+
+func (w *World) samplePods() {
+	for _, p := range w.live {
+		if w.due(&p.usage, w.Elapsed()) && p.isMeasured() {
+			w.sampleUsage(p)
+		}
 	}
 }
 

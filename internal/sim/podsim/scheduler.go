@@ -39,11 +39,8 @@ func (w *World) markUnschedulable() {
 		if verdicts[p.summary.Shape] == "" {
 			_, verdicts[p.summary.Shape] = w.snapshot().AnyRoom(p.summary)
 		}
-		p.summary.Unschedulable = true
+		w.tracker.EditPod(p.summary, func() { p.summary.Unschedulable = true })
 		p.summary.Verdict = verdicts[p.summary.Shape]
-	}
-	if len(verdicts) > 0 {
-		w.present = nil
 	}
 }
 
@@ -54,8 +51,8 @@ func (w *World) choose(p *pod, moves []kubemodel.Move) *node {
 	var best *kubemodel.Host
 	var fewestTaints int
 	var mostFree float64
-	for _, h := range w.snapshot().Feasible(p.summary) {
-		taints := p.summary.Reluctance(h.Node) + len(kubemodel.SteerTaints(h.Name, moves))
+	for h := range w.snapshot().Feasible(p.summary) {
+		taints := p.summary.Reluctance(h.Node) + kubemodel.CountSteerTaints(h.Name, moves)
 		if best != nil && taints > fewestTaints {
 			continue
 		}
@@ -89,8 +86,7 @@ func (w *World) seenNode(p *pod) *node {
 	if !w.acted {
 		return n
 	}
-	s := w.snapshot()
-	if n.softCordoned || !slices.Contains(s.Feasible(p.summary), s.Host(n.Name)) {
+	if n.softCordoned || !w.snapshot().IsFeasible(p.summary, n.Name) {
 		return nil
 	}
 	return n

@@ -54,10 +54,8 @@ type World struct {
 
 	shapes   kubemodel.Shapes
 	setbacks kubemodel.Setbacks
-	budgets  []*kubemodel.Budget
-	// present is the cluster as it was at the time presentAt. It is nil after a change.
-	present   *kubemodel.Snapshot
-	presentAt time.Duration
+	// tracker is the cluster as the connector would see it. Read it through [World.snapshot].
+	tracker *kubemodel.Tracker
 	// unsettled says that a pod or an eviction that waits may be able to go ahead.
 	unsettled bool
 	// acted says that the loop has changed the cluster.
@@ -79,9 +77,12 @@ func NewWorld(spec *cluster.Spec, pods []Pod, options Options) (*World, error) {
 		log: fleet.NewActionLog(options.Actions), future: pods,
 		pods: map[string]*pod{}, objects: options.Objects,
 	}
+	w.tracker = kubemodel.NewTracker(kubemodel.Cluster{
+		Settle: w.settleTime, Setbacks: &w.setbacks, Claim: w.objects.claim, Volume: w.objects.volume,
+	})
 	w.indexBudgets()
 	w.setbacks.First = w.settleTime
-	w.surveyor = newSurveyor(cmp.Or(spec.Connector.Every, defaultSurveyEvery))
+	w.surveyor = surveyor{surveyEvery: cmp.Or(spec.Connector.Every, defaultSurveyEvery)}
 	w.sampler = newSampler(cmp.Or(options.SampleEvery, surveysPerSample*w.surveyEvery))
 	w.Fleet = fleet.New(fleet.Model[*node]{
 		Placement: knowledge.PlacementDelegated, Actions: w.actions(),
@@ -137,35 +138,14 @@ func (w *World) settle() {
 	}
 }
 
-// podChanged must follow every change to a pod that the snapshot does not know of.
+// podChanged must follow every change to a pod that could let one that waits go ahead.
 func (w *World) podChanged(p *pod) {
-	w.present = nil
 	w.unsettled = true
-	w.reviewSoon(p.summary.Workload)
+	w.reviewPodSoon(p)
 }
 
-// snapshot returns the cluster as the connector would see it.
-func (w *World) snapshot() *kubemodel.Snapshot {
-	if w.present == nil || w.presentAt != w.Elapsed() {
-		w.present = w.snapshotOf(w.Hosts, w.live)
-		w.presentAt = w.Elapsed()
-	}
-	return w.present
-}
-
-func (w *World) snapshotOf(nodes []*node, pods []*pod) *kubemodel.Snapshot {
-	known := kubemodel.Cluster{
-		Now: w.Now(), Budgets: w.budgets, Settle: w.settleTime, Setbacks: &w.setbacks,
-		Claim: w.objects.claim, Volume: w.objects.volume,
-		Nodes: make([]*kubemodel.Node, 0, len(nodes)), Pods: make([]*kubemodel.Pod, len(pods)),
-	}
-	for _, n := range nodes {
-		if !n.isAbsent() {
-			known.Nodes = append(known.Nodes, n.summary)
-		}
-	}
-	for i, p := range pods {
-		known.Pods[i] = p.summary
-	}
-	return kubemodel.NewSnapshot(known)
+// snapshot returns the cluster at the present time.
+func (w *World) snapshot() *kubemodel.Tracker {
+	w.tracker.SetTime(w.Now())
+	return w.tracker
 }
