@@ -38,6 +38,8 @@ type pool struct {
 	moves       map[string]string
 	movesListed bool
 	packed      *shelters
+	// tooFull is the obstacle of spare, once it has been put into words. A round may meet it for every host.
+	tooFull Obstacle
 }
 
 // rank orders hosts by how fit they are for ordinary work.
@@ -144,10 +146,12 @@ func (r *Reserve) reservedOn(host *Host) float64 {
 	}
 	held := r.view.Occupancy(host.Name)
 	reserved := MIPS(held.Cores) * host.Hardware.CoreMIPS
-	if held.Tasks > 0 && r.delegated {
-		for _, task := range r.tasksOf(host) {
-			reserved += task.MIPS
-		}
+	switch {
+	case held.Tasks == 0 || !r.delegated:
+	case len(r.orphans[host.Name]) > 0:
+		reserved += sumsOf(r.tasksOf(host)).reserved
+	default:
+		reserved += r.view.tenancyOf(host.Name).summed().reserved
 	}
 	return float64(reserved)
 }
@@ -215,31 +219,47 @@ func (p *pool) without(host *Host, change planned) Obstacle {
 	if !p.counts(host) {
 		return Obstacle{}
 	}
-	count, capacity := p.staying, p.capacity
-	if p.stays(host) {
-		count--
-		capacity -= capacityOf(host)
-	}
 	var woken []*Host
 	for _, other := range change.woken {
 		if !p.stays(other) && p.counts(other) && !slices.Contains(woken, other) {
 			woken = append(woken, other)
-			count++
-			capacity += capacityOf(other)
 		}
 	}
-	switch {
-	case count < p.keepOn:
-		return p.obstacle(CauseKeepOn, "keeps %d on", p.keepOn)
-	case p.spare > 0 && p.demand() > (1-p.spare)*capacity:
-		return p.obstacle(CauseSpare, "keeps %.4g %% of capacity spare", 100*p.spare)
-	case !p.loseHost || p.reserve.view.TaskCount() == 0 || p.hasPlentyLike(host):
+	if lacking := p.capacityWithout(host, woken); lacking.Blocks() {
+		return lacking
+	}
+	if !p.loseHost || p.reserve.view.TaskCount() == 0 || p.hasPlentyLike(host) || p.hasAmpleRoom(host, change.moves) {
 		return Obstacle{}
 	}
 	if needy := p.needs(host, woken, change.moves); needy != "" {
 		return p.obstacle(CauseLoseHost, "keeps room for the tasks of any one host, and would have none for %s", needy)
 	}
 	return Obstacle{}
+}
+
+// capacityWithout returns the hosts or the spare capacity that the pool would lack without one host, and
+// with some that are woken.
+func (p *pool) capacityWithout(host *Host, woken []*Host) Obstacle {
+	count, capacity := p.staying, p.capacity
+	if p.stays(host) {
+		count--
+		capacity -= capacityOf(host)
+	}
+	for _, other := range woken {
+		count++
+		capacity += capacityOf(other)
+	}
+	switch {
+	case count < p.keepOn:
+		return p.obstacle(CauseKeepOn, "keeps %d on", p.keepOn)
+	case p.spare > 0 && p.demand() > (1-p.spare)*capacity:
+		if !p.tooFull.Blocks() {
+			p.tooFull = p.obstacle(CauseSpare, "keeps %.4g %% of capacity spare", 100*p.spare)
+		}
+		return p.tooFull
+	default:
+		return Obstacle{}
+	}
 }
 
 // hasPlentyLike reports whether a host is empty, and so many others like it are that each task of the
@@ -314,7 +334,7 @@ func (p *pool) shortfalls() (lacking []Shortfall) {
 		const format = "keeps %.4g %% of capacity spare, and has %.0f %%"
 		add(p.obstacle(CauseSpare, format, 100*p.spare, 100*free), p.reserved <= usable, nil)
 	}
-	if !p.loseHost || p.reserve.view.TaskCount() == 0 {
+	if !p.loseHost || p.reserve.view.TaskCount() == 0 || p.hasAmpleRoom(nil, nil) {
 		return lacking
 	}
 	if stranded := p.shelters().allStranded(); len(stranded) > 0 {
@@ -358,7 +378,7 @@ func (p *pool) arriving(known []*guest) (guests []*guest) {
 	for _, g := range known {
 		counted[g.task] = true
 	}
-	for _, task := range p.reserve.tasksOn("") {
+	for _, task := range p.reserve.view.tenancyOf("").list() {
 		if !counted[task] && p.expects(task) {
 			guests = append(guests, p.guestOf(task, 0))
 		}

@@ -194,6 +194,7 @@ func (v *View) replaceTask(before, after *Task) {
 		v.occupy(before, -1)
 	}
 	v.relist(after)
+	v.moveTenant(before, after)
 	if after.State == TaskFinished {
 		v.tasks.delete(after.Name)
 		delete(v.usage, after.Name)

@@ -37,8 +37,6 @@ type Reserve struct {
 	orphans map[string][]string
 	// changes is when time alone first changes what has been counted. It may be zero.
 	changes time.Time
-	// installed holds the hosts' tasks. It is nil until it is needed.
-	installed map[string][]*Task
 	// stopped holds the hosts that booked plans switch off.
 	stopped map[string]bool
 }
@@ -75,6 +73,21 @@ func (r *Reserve) Without(host *Host, plan *Plan) Obstacle {
 		}
 	}
 	return Obstacle{}
+}
+
+// NeedsCapacityOf reports whether the reserve holds a host on wherever its tasks would go, unless another is
+// woken in its place. It packs no tasks.
+func (l *Limits) NeedsCapacityOf(host *Host) bool {
+	l = l.limitsFor(DoPowerOff, host)
+	if !l.view.safety.countsBookings() {
+		return false
+	}
+	for _, pool := range l.reserve().count() {
+		if pool.closes.IsZero() && pool.counts(host) && pool.capacityWithout(host, nil).Blocks() {
+			return true
+		}
+	}
+	return false
 }
 
 // exceedsCapWith reports whether the hosts that stay on could draw more than the rules' power cap,
@@ -168,24 +181,9 @@ func (r *Reserve) hasTasks(host *Host) bool {
 	return r.view.Occupancy(host.Name).Tasks > 0 || len(r.orphans[host.Name]) > 0
 }
 
-// tasksOn lists the tasks that are installed on a host or, for "", on none.
-func (r *Reserve) tasksOn(host string) []*Task {
-	if r.installed == nil { // one pass costs far less than a search for each host
-		r.installed = make(map[string][]*Task, len(r.view.occupancy))
-		for _, task := range r.view.tasksInOrder {
-			tasks := r.installed[task.Host]
-			if tasks == nil {
-				tasks = make([]*Task, 0, r.view.occupancy[task.Host].Tasks)
-			}
-			r.installed[task.Host] = append(tasks, task)
-		}
-	}
-	return slices.Clip(r.installed[host])
-}
-
 // tasksOf lists the tasks that are installed on a host, and its orphans.
 func (r *Reserve) tasksOf(host *Host) []*Task {
-	tasks := r.tasksOn(host.Name)
+	tasks := r.view.tenancyOf(host.Name).list()
 	for _, name := range r.orphans[host.Name] {
 		if task := r.view.Task(name); task != nil && task.Host == "" {
 			tasks = append(tasks, task)

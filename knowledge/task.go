@@ -56,6 +56,15 @@ func (v *View) Tasks() iter.Seq[*Task] { return v.tasks.all() }
 // TasksInOrder lists the tasks as they were first reported. It is valid until the next record, and must not be changed.
 func (v *View) TasksInOrder() []*Task { return v.tasksInOrder }
 
+// PlaceOfTask returns a task's index in [View.TasksInOrder], or false if there is no such task.
+func (v *View) PlaceOfTask(name string) (int, bool) {
+	task := v.Task(name)
+	if task == nil {
+		return 0, false
+	}
+	return slices.BinarySearchFunc(v.tasksInOrder, task, byOrder)
+}
+
 func byOrder(a, b *Task) int {
 	if a.Order != b.Order {
 		return a.Order - b.Order

@@ -56,6 +56,8 @@ type View struct {
 
 	hostsSeen, tasksSeen int
 	tasksInOrder         []*Task
+	// tenancies are by host. They are nil until the reserve first needs them.
+	tenancies map[string]*tenancy
 	// latestRequests are oldest first.
 	latestRequests []*Request
 }

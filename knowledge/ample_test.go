@@ -1,0 +1,113 @@
+package knowledge
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+const crowdHosts = maxRefuges + 6
+
+var crowdTime = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
+
+// crowd is a cluster whose scheduler fills it at random.
+type crowd struct {
+	*rand.Rand
+	*View
+}
+
+func newCrowd(seed uint64) crowd {
+	c := crowd{rand.New(rand.NewPCG(seed, 0)), NewView()}
+	c.Apply(Record{Time: crowdTime, Body: &Effectors{
+		List:   []Effector{{Name: "scheduler", Placement: PlacementDelegated}},
+		Safety: Safety{Budgets: []Budget{{Name: "all", TolerateFailures: 1}}},
+	}})
+	for i := range crowdHosts {
+		c.report(Facts{Hosts: []HostFact{{
+			Name: fmt.Sprint("h", i), State: HostOn, Hardware: &Hardware{Cores: 8, CoreMIPS: 1000, Memory: 8000},
+			Capacity: Amounts{{"cpu", Units(8)}}, Labels: map[string]string{"zone": fmt.Sprint(i % 10)},
+		}}})
+	}
+	return c
+}
+
+func (c crowd) report(facts Facts) { c.Apply(Record{Time: crowdTime, Body: &facts}) }
+
+func (c crowd) anyHost() *Host { return c.Host(fmt.Sprint("h", c.IntN(crowdHosts))) }
+
+// change starts, moves or ends a task, or has a host fail or come back.
+func (c crowd) change() {
+	host := c.anyHost()
+	task := TaskFact{
+		Name: fmt.Sprint("t", c.IntN(600)), State: TaskRunning, Host: host.Name, Labels: map[string]string{},
+		Reservation: Reservation{MIPS: 1000, Cores: 1, Memory: Megabytes(500 + 500*c.IntN(4))},
+		Uses:        Amounts{{"cpu", Units(int64(1 + c.IntN(2)))}},
+	}
+	switch c.IntN(200) {
+	case 0, 1, 2, 3:
+		task.Labels[LabelRequires+"zone"] = host.Labels["zone"]
+	case 4, 5, 6, 7:
+		task.Labels[LabelApart] = "db"
+	case 8, 9:
+		task.Labels[LabelPinned] = "it is a bare pod"
+	case 10, 11, 12, 13:
+		task.State = TaskFinished
+	case 14:
+		task.State = TaskWaiting
+		task.Host = ""
+	case 15:
+		state := []HostState{HostOn, HostOn, HostFailed}[c.IntN(3)]
+		c.report(Facts{Hosts: []HostFact{{Name: host.Name, State: state}}})
+	}
+	free := c.Free(host.Name)
+	if task.Uses[0].Quantity <= free.Named.Of("cpu") && task.Reservation.Memory <= free.Memory {
+		c.report(Facts{Tasks: []TaskFact{task}})
+	}
+}
+
+func TestTenanciesEqualThoseListedAfresh(t *testing.T) {
+	c := newCrowd(1)
+	for range 1500 {
+		c.change()
+		for _, host := range []string{c.anyHost().Name, ""} {
+			tasks := slices.DeleteFunc(
+				slices.Clone(c.TasksInOrder()),
+				func(task *Task) bool { return task.Host != host },
+			)
+			require.True(t, slices.Equal(tasks, c.tenancyOf(host).list()))
+			require.Equal(t, sumsOf(tasks), c.tenancyOf(host).summed())
+		}
+	}
+}
+
+func TestWhereRoomIsAmplePackingFindsItToo(t *testing.T) {
+	ample, lacking := 0, 0
+	for seed := range uint64(6) {
+		c := newCrowd(seed)
+		for range 60 {
+			for range 25 {
+				c.change()
+			}
+			leaver, intended := c.anyHost(), map[string]string{}
+			if tasks := c.TasksAt(leaver.Name); len(tasks) > 0 {
+				intended[tasks[0].Name] = c.anyHost().Name
+			}
+			p := c.Reserve(crowdTime).count()[0]
+			isAmple, isAmpleWithout := p.hasAmpleRoom(nil, nil), p.hasAmpleRoom(leaver, intended)
+			stranded := p.shelters().allStranded()
+			if isAmple {
+				ample++
+				require.Empty(t, stranded, "seed %d", seed)
+			}
+			if isAmpleWithout {
+				require.Empty(t, p.needs(leaver, nil, intended), "seed %d", seed)
+			}
+			lacking += min(len(stranded), 1)
+		}
+	}
+	require.Greater(t, min(ample, lacking), 30, "the cluster must be roomy at times, and full at others")
+}
