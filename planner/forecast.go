@@ -116,19 +116,20 @@ type prior struct {
 	drift, commonVariance, jump, perHost float64
 }
 
-func (f *forecasts) prior(tasks []*knowledge.Task, known []*forecast, hostsInUse int) prior {
+func (f *forecasts) prior(tasks []mirroredTask, hostsInUse int) prior {
 	var measured, reserved, used float64
 	var varied, scale, variance float64
-	for i, own := range known {
+	for i := range tasks {
+		own := tasks[i].known
 		if own == nil {
 			continue
 		}
 		measured++
-		reserved += float64(tasks[i].MIPS)
+		reserved += float64(tasks[i].row.MIPS)
 		used += own.Mean
 		if own.Samples > 1 {
 			varied++
-			scale += own.Mean * float64(tasks[i].MIPS)
+			scale += own.Mean * float64(tasks[i].row.MIPS)
 			variance += own.Variance / (1 + 1/own.Samples)
 		}
 	}

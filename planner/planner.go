@@ -23,6 +23,8 @@ type Planner struct {
 	set        *rules.Set
 	strategies map[string]Strategy
 	forecasts  forecasts
+	// mirror is nil until a round needs a model, and after a change to the limits.
+	mirror *mirror
 	// gathered are the goals of the next round, the first of which came at since.
 	gathered []*Goal
 	since    time.Time
@@ -98,9 +100,13 @@ func (p *Planner) Step(in knowledge.Record, out *knowledge.Outbox) error {
 			return err
 		}
 		p.set = set
+		p.mirror = nil
 		return p.checkRules()
+	case *knowledge.Effectors:
+		p.mirror = nil
 	case *knowledge.Facts:
 		p.forecasts.learn(body, in.Time, p.view)
+		p.mirror.noteSamples(body)
 	case *knowledge.Request:
 		if body.State == knowledge.Raised {
 			p.answerRequest(body, in.Time, out)

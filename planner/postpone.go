@@ -96,6 +96,12 @@ func (p *Planner) resumeAwaiting(kind news, now time.Time) {
 	if len(p.parked) == 0 || p.unawaited[kind] {
 		return
 	}
+	if kind == newsOfSensors {
+		if p.resumedAt == p.view.Changes() {
+			return // those that still wait were postponed since the last change
+		}
+		p.resumedAt = p.view.Changes()
+	}
 	stillAwaited := false
 	for _, goal := range p.parkedWhere(func(goal *Goal) bool { return goal.origin.Held.Awaits == kind }) {
 		held := &goal.origin.Held

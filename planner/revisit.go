@@ -41,6 +41,8 @@ type parking struct {
 	revisits timers.Queue[*Goal]
 	// unawaited holds the kinds of news that no parked goal awaits. It only saves a search.
 	unawaited map[news]bool
+	// resumedAt is the view's count of changes when goals last got news of sensors, to the same end.
+	resumedAt uint64
 }
 
 // forget drops the parked goal of the same rule and subject, if there is one.

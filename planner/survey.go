@@ -9,13 +9,14 @@ import (
 	"github.com/mapek-project/mapek/simbridge"
 )
 
-// survey builds the model for a round: what sensors report, with every unfinished step of a
+// survey brings the model up to date for a round: what sensors report, with every unfinished step of a
 // running plan counted as done. That is how a plan reserves capacity, and why the reservation
 // ends by itself when the plan does.
 type survey struct {
-	view  *knowledge.View
-	now   time.Time
-	hosts map[string]*simbridge.Host
+	*mirror
+	view     *knowledge.View
+	now      time.Time
+	revision *simbridge.Revision
 	// moving holds where each task in flight is going, which is "" if no step says.
 	moving map[string]string
 	booked *bookings
@@ -27,34 +28,45 @@ type survey struct {
 const usualStartup knowledge.Seconds = 30
 
 func (p *Planner) survey(now time.Time) (*simbridge.Model, *bookings) {
-	s := survey{view: p.view, now: now, moving: map[string]string{}, booked: newBookings()}
-	s.delegated = p.view.Placement() == knowledge.PlacementDelegated
-	hosts, inUse := s.describeHosts()
+	if !p.mirror.fits(p.view) {
+		p.mirror = newMirror(p.view)
+	}
+	s := survey{mirror: p.mirror, view: p.view, now: now, moving: map[string]string{}, booked: newBookings()}
+	s.delegated = s.placement == knowledge.PlacementDelegated
+	s.revision = s.model.Revise()
+	s.describeHosts()
 	s.bookRunningPlans()
 	s.withholdUnapproved()
-	model := simbridge.NewModel(hosts, s.describeTasks(&p.forecasts, inUse))
-	model.Live = p.view.Placement() == knowledge.PlacementLive
-	if s.delegated {
-		model.Startup = usualStartup
-	}
-	return model, s.booked
+	s.describeTasks(&p.forecasts)
+	s.revision.Finish()
+	return s.model, s.booked
 }
 
-// describeHosts returns the hosts, and how many of them have tasks.
-func (s *survey) describeHosts() (hosts []*simbridge.Host, inUse int) {
-	rows := slices.SortedFunc(s.view.Hosts(), func(a, b *knowledge.Host) int { return a.Order - b.Order })
-	store := make([]simbridge.Host, len(rows)) // one allocation for all
-	hosts = make([]*simbridge.Host, len(rows))
-	s.hosts = make(map[string]*simbridge.Host, len(rows))
-	for i, row := range rows {
-		store[i] = s.describeHost(row)
-		hosts[i] = &store[i]
-		s.hosts[row.Name] = hosts[i]
-		if s.view.Occupancy(row.Name).Tasks > 0 {
-			inUse++
+func (s *survey) describeHosts() {
+	i := 0
+	for row := range s.view.Hosts() {
+		mirrored := &s.hosts[i]
+		i++
+		host := mirrored.host
+		if row != mirrored.row {
+			mirrored.row = row
+			mirrored.described = describeHost(s.view, row)
+			s.revision.SetHost(host, mirrored.described)
 		}
+		host.On = mirrored.described.On
+		host.SoftCordoned = mirrored.described.SoftCordoned
+		host.Step = mirrored.described.Step
+		host.ReadyIn = 0
+		host.Unusable = s.whyUnusable(row)
 	}
-	return hosts, inUse
+}
+
+func (s *survey) whyUnusable(row *knowledge.Host) string {
+	standing := s.view.Standing(row, s.now)
+	if row.State == knowledge.HostOff && row.Hardware != nil {
+		return standing.Wake().Reason
+	}
+	return standing.Work().Reason
 }
 
 // unknownHardware stands in for the hardware of a host that is unusable for want of it.
@@ -62,11 +74,11 @@ var unknownHardware = &knowledge.Hardware{
 	Cores: 1, CoreMIPS: 1, Frequencies: []knowledge.Frequency{{Speed: 1, Curve: knowledge.Curve{0, 0}}},
 }
 
-func (s *survey) describeHost(row *knowledge.Host) simbridge.Host {
-	standing := s.view.Standing(row, s.now)
+// describeHost returns what follows from a host's row and the limits alone.
+func describeHost(view *knowledge.View, row *knowledge.Host) simbridge.Host {
 	host := simbridge.Host{
 		Name: row.Name, Hardware: cmp.Or(row.Hardware, unknownHardware), Allocatable: row.Capacity, Labels: row.Labels,
-		Protected: standing.Protection().Blocks(), Drawing: row.State != knowledge.HostOff,
+		Protected: view.Safety().Protects(row.Name, row.Labels), Drawing: row.State != knowledge.HostOff,
 	}
 	host.Tolerations = row.Tolerations()
 	host.Undescribed = row.Hardware == nil
@@ -76,62 +88,92 @@ func (s *survey) describeHost(row *knowledge.Host) simbridge.Host {
 	if host.ReachesFullSpeed() {
 		host.Step = host.Frequency(1)
 	}
-	if row.State == knowledge.HostOff && row.Hardware != nil {
-		host.Unusable = standing.Wake().Reason
-	} else {
-		host.Unusable = standing.Work().Reason
-	}
 	return host
 }
 
-func (s *survey) describeTasks(forecasts *forecasts, hostsInUse int) []*simbridge.Task {
-	rows := s.view.TasksInOrder()
-	known := make([]*forecast, len(rows))
-	for i, row := range rows {
-		known[i] = forecasts.Tasks[row.Name]
+func (s *survey) describeTasks(forecasts *forecasts) {
+	for _, gone := range s.matchTasks(s.view.TasksInOrder()) {
+		s.revision.RemoveTask(gone)
 	}
-	prior := forecasts.prior(rows, known, hostsInUse)
-	store := make([]simbridge.Task, len(rows)) // one allocation for all
-	tasks := make([]*simbridge.Task, len(rows))
-	for i, row := range rows {
-		task := &store[i]
-		*task = simbridge.Task{Name: row.Name, Reservation: row.Reservation, Uses: row.Uses, Labels: row.Labels}
-		task.Constraints = row.Constraints()
-		measured := s.usesItsRequest(row, known[i])
-		if measured {
-			task.Demand.Mean = row.MIPS
-			task.Latest = row.MIPS
-		} else {
-			measured = prior.estimate(task, row, known[i], s.now)
-		}
-		destination, moving := s.moving[row.Name]
-		if moving {
-			task.Pinned = simbridge.InFlight
-		} else {
-			destination = row.Target
-			task.Pinned = s.whyPinned(row, measured)
-		}
-		task.Host = s.hosts[row.Host]
-		if destination != "" {
-			task.Host = cmp.Or(s.hosts[destination], task.Host)
-		}
-		tasks[i] = task
+	for name := range s.sampled {
+		s.unsettle(s.view, name)
 	}
-	return tasks
+	clear(s.sampled)
+	for name := range s.moving {
+		s.unsettle(s.view, name)
+	}
+	var changed []*mirroredTask
+	needsPrior := false
+	for i := range s.tasks {
+		if mirrored := &s.tasks[i]; !mirrored.steady {
+			mirrored.known = forecasts.Tasks[mirrored.row.Name]
+			changed = append(changed, mirrored)
+			needsPrior = needsPrior || !s.usesItsRequest(mirrored)
+		}
+	}
+	var usual prior
+	if needsPrior {
+		usual = forecasts.prior(s.tasks, s.hostsInUse())
+	}
+	for _, mirrored := range changed {
+		s.describeTask(mirrored, usual)
+	}
+}
+
+// hostsInUse counts the hosts that have tasks.
+func (s *survey) hostsInUse() (count int) {
+	for i := range s.hosts {
+		if s.view.Occupancy(s.hosts[i].row.Name).Tasks > 0 {
+			count++
+		}
+	}
+	return count
+}
+
+func (s *survey) describeTask(mirrored *mirroredTask, usual prior) {
+	row := mirrored.row
+	task := simbridge.Task{Name: row.Name, Reservation: row.Reservation, Uses: row.Uses, Labels: row.Labels}
+	task.Constraints = row.Constraints()
+	usesItsRequest := s.usesItsRequest(mirrored)
+	measured := usesItsRequest
+	if usesItsRequest {
+		task.Demand.Mean = row.MIPS
+		task.Latest = row.MIPS
+	} else {
+		measured = usual.estimate(&task, row, mirrored.known, s.now)
+	}
+	destination, moving := s.moving[row.Name]
+	if moving {
+		task.Pinned = simbridge.InFlight
+	} else {
+		destination = row.Target
+		task.Pinned = s.whyPinned(mirrored, measured)
+	}
+	task.Host = mirrored.home
+	if destination != "" {
+		task.Host = cmp.Or(s.model.Host(destination), task.Host)
+	}
+	mirrored.steady = usesItsRequest && !moving
+	if mirrored.task == nil {
+		mirrored.task = new(task)
+		s.revision.AddTask(mirrored.task)
+	} else {
+		s.revision.SetTask(mirrored.task, task)
+	}
 }
 
 // usesItsRequest reports whether a task's samples only repeat its request, and so need no forecast and
 // cannot go out of date.
-func (s *survey) usesItsRequest(task *knowledge.Task, known *forecast) bool {
-	if !s.delegated || known == nil || known.Latest != task.MIPS {
+func (s *survey) usesItsRequest(task *mirroredTask) bool {
+	if !s.delegated || task.known == nil || task.known.Latest != task.row.MIPS {
 		return false
 	}
-	host := s.hosts[task.Host]
-	return host != nil && host.Labels[knowledge.LabelMeasured] == ""
+	return task.home != nil && task.home.Labels[knowledge.LabelMeasured] == ""
 }
 
 // whyPinned returns why a task that no plan is moving may not be placed or moved, or "".
-func (s *survey) whyPinned(task *knowledge.Task, measured bool) string {
+func (s *survey) whyPinned(mirrored *mirroredTask, measured bool) string {
+	task := mirrored.row
 	switch {
 	case task.Target != "":
 		return "it may be on its way to " + task.Target
@@ -139,7 +181,7 @@ func (s *survey) whyPinned(task *knowledge.Task, measured bool) string {
 		return task.Constraints().Pinned
 	case task.State == knowledge.TaskWaiting:
 		return ""
-	case s.hosts[task.Host] == nil:
+	case mirrored.home == nil:
 		return "it is on a host that no sensor has reported"
 	case task.State != knowledge.TaskRunning:
 		return "it is " + string(task.State)
@@ -172,7 +214,7 @@ func (s *survey) bookRunningPlans() {
 		s.bookPower(step)
 	}
 	for _, step := range lastOnEachHost(marks) {
-		if host := s.hosts[step.Subject]; host != nil {
+		if host := s.model.Host(step.Subject); host != nil {
 			host.SoftCordoned = step.Do == knowledge.DoSoftCordon
 			s.booked.marks[host.Name] = step.ID
 		}
@@ -193,7 +235,7 @@ func lastOnEachHost(steps []*knowledge.Step) []*knowledge.Step {
 
 func (s *survey) bookSpeed(step *knowledge.Step) {
 	speed, given := step.With.Speed()
-	if host := s.hosts[step.Subject]; host != nil && given {
+	if host := s.model.Host(step.Subject); host != nil && given {
 		host.Step = host.Frequency(speed)
 	}
 }
@@ -223,7 +265,7 @@ func (s *survey) bookPower(step *knowledge.Step) {
 	}
 	effect := s.view.ActionType(step.Do).Effect
 	s.booked.power[row.Name] = step.ID
-	host := s.hosts[row.Name]
+	host := s.model.Host(row.Name)
 	host.On = effect != knowledge.EffectHostOff
 	host.Unusable = s.view.Standing(row, s.now).LeftAlone().Reason
 	if effect == knowledge.EffectUncordoned && s.isStuck(step) {
@@ -264,7 +306,7 @@ func (s *survey) withholdUnapproved() {
 			continue
 		}
 		for _, step := range plan.Steps {
-			if host := s.hosts[step.Subject]; host != nil && step.Do == knowledge.DoPowerOn {
+			if host := s.model.Host(step.Subject); host != nil && step.Do == knowledge.DoPowerOn {
 				host.Unusable = cmp.Or(host.Unusable, "the plan that would wake it awaits approval")
 			}
 		}

@@ -113,10 +113,10 @@ func (m *Model) apply(c Change) {
 			made.fromBefore = from.Outlook
 			made.fromIndex = slices.Index(from.Tasks, c.Task)
 			from.Outlook = from.without(c.Task)
-			from.setTasks(slices.Delete(from.Tasks, made.fromIndex, made.fromIndex+1))
+			from.release(made.fromIndex)
 		}
 		host.Outlook = host.with(c.Task)
-		host.setTasks(append(host.Tasks, c.Task))
+		host.hold(c.Task, len(host.Tasks))
 		c.Task.Host = host
 		c.Task.Pinned = InFlight
 	case PowerOn:
@@ -140,12 +140,19 @@ func (m *Model) Try(search func()) []Change {
 	mark := m.Mark()
 	search()
 	changes := make([]Change, len(m.history)-mark)
-	for i, made := range slices.Backward(m.history[mark:]) {
-		changes[i] = made.Change
-		made.undo()
+	for i := range changes {
+		changes[i] = m.history[mark+i].Change
+	}
+	m.rewind(mark)
+	return changes
+}
+
+// rewind takes back the changes made after a mark.
+func (m *Model) rewind(mark int) {
+	for i := len(m.history) - 1; i >= mark; i-- {
+		m.history[i].undo()
 	}
 	m.history = m.history[:mark]
-	return changes
 }
 
 // Mark returns a place in the model's history, for [Model.Since].
@@ -168,12 +175,12 @@ func (a *applied) undo() {
 	if a.Verb != Put {
 		return
 	}
-	a.Host.setTasks(a.Host.Tasks[:len(a.Host.Tasks)-1])
+	a.Host.release(len(a.Host.Tasks) - 1)
 	a.Task.Host = a.from
 	a.Task.Pinned = ""
 	if a.from != nil {
 		a.from.Outlook = a.fromBefore
-		a.from.setTasks(slices.Insert(a.from.Tasks, a.fromIndex, a.Task))
+		a.from.hold(a.Task, a.fromIndex)
 	}
 }
 

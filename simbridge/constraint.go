@@ -2,6 +2,7 @@ package simbridge
 
 import (
 	"errors"
+	"iter"
 	"slices"
 
 	"github.com/mapek-project/mapek/knowledge"
@@ -37,42 +38,67 @@ func (t *Task) mustBeApartFrom(other *Task) bool {
 // crowdsService reports whether a move to some tasks' host would bring too many replicas together.
 // A waiting task may join any number.
 func (t *Task) crowdsService(others []*Task) bool {
-	return t.Service != "" && t.Host != nil && t.ReplicasAmong(others) >= t.replicaLimit
+	if t.service == nil || t.Host == nil {
+		return false
+	}
+	_, mostPerHost := t.Replicas()
+	return t.ReplicasAmong(others) >= mostPerHost
 }
 
 // Replicas returns how many replicas of the task's service have a host, and how many may share one.
-func (t *Task) Replicas() (placed, mostPerHost int) { return t.replicas, t.replicaLimit }
+func (t *Task) Replicas() (placed, mostPerHost int) {
+	if t.service == nil {
+		return 0, 0
+	}
+	mostPerHost = knowledge.MostReplicasPerHost(t.service.placed)
+	if t.MostPerHost > 0 {
+		mostPerHost = min(mostPerHost, t.MostPerHost)
+	}
+	return t.service.placed, mostPerHost
+}
 
 // ReplicasAmong counts the tasks that belong to this one's service.
 func (t *Task) ReplicasAmong(tasks []*Task) (count int) {
-	if t.Service == "" {
+	if t.service == nil {
 		return 0
 	}
 	for _, other := range tasks {
-		if other.Service == t.Service {
+		if other.service == t.service {
 			count++
 		}
 	}
 	return count
 }
 
-// limitReplicas gives each replica its replicaLimit.
-func limitReplicas(tasks []*Task) {
-	placed := map[string]int{}
-	for _, task := range tasks {
-		if task.Service != "" && task.Host != nil {
-			placed[task.Service]++
+// service counts the replicas of one, and those of them that had a host before any change was applied.
+type service struct {
+	tasks, placed int
+	// listing is the last of the model's [Model.FirstReplicas] that has met it.
+	listing int
+}
+
+// FirstReplicas yields the first task of each service on some hosts. It must not be called again meanwhile.
+func (m *Model) FirstReplicas(hosts []*Host) iter.Seq[*Task] {
+	return func(yield func(*Task) bool) {
+		m.listings++
+		for _, host := range hosts {
+			for _, task := range host.Tasks {
+				if task.service == nil || task.service.listing == m.listings {
+					continue
+				}
+				task.service.listing = m.listings
+				if !yield(task) {
+					return
+				}
+			}
 		}
 	}
-	for _, task := range tasks {
-		if task.Service == "" {
-			continue
-		}
-		task.replicas = placed[task.Service]
-		task.replicaLimit = knowledge.MostReplicasPerHost(task.replicas)
-		if task.MostPerHost > 0 {
-			task.replicaLimit = min(task.replicaLimit, task.MostPerHost)
-		}
+}
+
+func (s *service) count(task *Task, change int) {
+	s.tasks += change
+	if task.Host != nil {
+		s.placed += change
 	}
 }
 
@@ -145,13 +171,18 @@ func (h *Host) Whole() knowledge.Resources {
 
 // Booked returns the greatest share that its tasks hold of any of the host's resources.
 func (h *Host) Booked() float64 {
+	if h.bookedKnown {
+		return h.booked
+	}
 	var buffer [8]knowledge.Amount
 	held := knowledge.Resources{Memory: h.Held, Named: buffer[:0]}
 	for i, free := range h.Free().Named {
 		held.Named = append(held.Named, h.Allocatable[i])
 		held.Named[i].Quantity -= free.Quantity
 	}
-	return held.ShareOf(h.Whole())
+	h.booked = held.ShareOf(h.Whole())
+	h.bookedKnown = true
+	return h.booked
 }
 
 // Free returns what the host's tasks leave. Its list is the host's own, and lasts until they change.
@@ -166,7 +197,37 @@ func (h *Host) Free() knowledge.Resources {
 	return knowledge.Resources{Memory: h.MemoryLimit() - h.Held, Named: h.free.Named}
 }
 
-func (h *Host) setTasks(tasks []*Task) {
-	h.Tasks = tasks
+// hold puts a task at a place in the host's list.
+func (h *Host) hold(task *Task, at int) {
+	h.Tasks = slices.Insert(h.Tasks, at, task)
+	h.free.Take(task.Needs())
+	h.bookedKnown = false
+}
+
+// release takes the task at a place off the host's list.
+func (h *Host) release(at int) {
+	task := h.Tasks[at]
+	h.Tasks = slices.Delete(h.Tasks, at, at+1)
+	h.bookedKnown = false
+	for i, free := range h.free.Named {
+		if free.Quantity < 0 { // the count stops at a floor, so it may not have taken all
+			h.forgetCounts()
+			return
+		}
+		h.free.Named[i].Quantity += task.Uses.Of(free.Resource)
+	}
+}
+
+func (h *Host) forgetCounts() {
 	h.free.Named = h.free.Named[:0]
+	h.bookedKnown = false
+}
+
+// ShareOf returns the greatest share that the task takes of any resource of an empty host.
+func (t *Task) ShareOf(host *Host) float64 {
+	if t.sharedIn != host.size {
+		t.sharedIn = host.size
+		t.share = t.Needs().ShareOf(host.Whole())
+	}
+	return t.share
 }

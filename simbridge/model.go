@@ -17,6 +17,11 @@ type Model struct {
 	// tasks is nil until one is asked for by name, which most rounds never do.
 	tasks   map[string]*Task
 	history []applied
+	// services are by name, and tasksAdded is the order of the next task.
+	services   map[string]*service
+	tasksAdded int
+	// listings counts the calls of [Model.FirstReplicas].
+	listings int
 }
 
 // Host is a host as it will be once every plan has run.
@@ -41,8 +46,15 @@ type Host struct {
 	Tasks []*Task
 	Outlook
 
-	// free is the count that [Host.Free] keeps.
-	free knowledge.Resources
+	// free is the count that [Host.Free] keeps, and booked that of [Host.Booked] if bookedKnown.
+	free        knowledge.Resources
+	booked      float64
+	bookedKnown bool
+	// size is its [Host.Whole], and is replaced when that changes.
+	size *knowledge.Resources
+	// summed says that the outlook has the sums over its tasks, at the speed summedAt.
+	summed   bool
+	summedAt float64
 }
 
 // Outlook is the part of a host that changes alter.
@@ -77,37 +89,29 @@ type Task struct {
 	// Constraints may be nil, for [NewModel] to read them from the labels.
 	*knowledge.Constraints
 
-	// replicas counts those of its service that have a host, and replicaLimit is how many of them its
-	// move may leave on one.
-	replicas, replicaLimit int
+	// order is its place among all the tasks that the model has had.
+	order int
+	// service is nil unless it is a replica.
+	service *service
+	// share is the last answer of [Task.ShareOf], for a host of the size sharedIn.
+	share    float64
+	sharedIn *knowledge.Resources
 }
 
 // NewModel returns a model of hosts, and of tasks whose Host is one of them or nil.
 // One that lists no amounts gets those that its labels state.
 func NewModel(hosts []*Host, tasks []*Task) *Model {
-	m := &Model{Hosts: hosts, Tasks: tasks, hosts: make(map[string]*Host, len(hosts))}
+	m := &Model{Hosts: hosts, hosts: make(map[string]*Host, len(hosts)), services: map[string]*service{}}
 	for _, host := range hosts {
 		m.hosts[host.Name] = host
-		if host.Tolerations == nil {
-			host.Tolerations = knowledge.TolerationsFor(host.Labels)
-			if host.Allocatable == nil {
-				host.Allocatable = knowledge.CapacityIn(host.Labels)
-			}
-		}
+		host.readLabels()
+		host.noteSize(nil)
 	}
+	revision := m.Revise()
 	for _, task := range tasks {
-		if task.Constraints == nil {
-			if task.Uses == nil {
-				task.Uses = knowledge.UsesIn(task.Labels)
-			}
-			task.Constraints = knowledge.ConstraintsOf(task.Labels, task.Uses)
-		}
-		if host := task.Host; host != nil {
-			host.setTasks(append(host.Tasks, task))
-			host.Outlook = host.with(task)
-		}
+		revision.AddTask(task)
 	}
-	limitReplicas(tasks)
+	revision.Finish()
 	return m
 }
 

@@ -14,6 +14,8 @@ const (
 	maxFailedDrains = 200
 	// maxRefuges bounds the hosts that are compared for one task.
 	maxRefuges = 128
+	// maxSearchedInVain bounds the hosts of a cluster in which one is searched although the reserve needs it.
+	maxSearchedInVain = 100
 )
 
 // drainAll is emptyAll under a scheduler. Every move there is a restart, so tasks go only to the
@@ -51,6 +53,9 @@ func (p *packer) tryToDrain(goal hostGoal) error {
 		p.Postpone(goal.Goal, left.Obstacle()) // a search would be in vain
 		return nil
 	}
+	if p.isNeededAnyway(n) {
+		return p.replaceOrPostpone(goal)
+	}
 	if p.failedTries >= maxFailedDrains {
 		return p.chooseForHost(goal, nil, "the round has tried as many emptier hosts in vain as it may")
 	}
@@ -71,6 +76,21 @@ func (p *packer) tryToDrain(goal hostGoal) error {
 		p.refuges = nil // their order has changed
 	}
 	return err
+}
+
+// isNeededAnyway reports whether the reserve would keep a host on wherever its tasks went. In a large cluster it
+// keeps many for weeks, and a search for each in every round would only find a further reason.
+func (p *packer) isNeededAnyway(n *node) bool {
+	return len(p.model.Hosts) > maxSearchedInVain && p.Limits().NeedsCapacityOf(p.View.Host(n.Name))
+}
+
+// replaceOrPostpone answers a goal about a host that can go only if another takes its place.
+func (p *packer) replaceOrPostpone(goal hostGoal) error {
+	if candidates := p.takeOvers(goal.host); len(candidates) > 0 {
+		return p.chooseForHost(goal, candidates, "")
+	}
+	p.Postpone(goal.Goal, p.LimitOn([]simbridge.Change{{Verb: simbridge.PowerOff, Host: goal.host.Host}}))
+	return nil
 }
 
 // drain tries evicting a host's tasks and switching it off, or returns why that cannot be.
@@ -145,7 +165,11 @@ func staysOn(n *node) bool {
 	isPinned := func(task *simbridge.Task) bool {
 		return task.Constraints.Pinned != "" && task.Labels[knowledge.LabelPinnedBy] != string(knowledge.CauseSettling)
 	}
-	return n.Protected || slices.ContainsFunc(n.Tasks, isPinned)
+	if !n.staysKnown {
+		n.stays = n.Protected || slices.ContainsFunc(n.Tasks, isPinned)
+		n.staysKnown = true
+	}
+	return n.stays
 }
 
 // closeEmptier soft-cordons, in a trial, the hosts that the scheduler would prefer for some evicted

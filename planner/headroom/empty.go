@@ -205,7 +205,7 @@ func (p *packer) takeOvers(n *node) []simbridge.Candidate {
 	}
 	replacements := p.replacements(n)
 	candidates := p.replace(n, replacements)
-	spare := p.betterSpare(n, largestFirst(n.Tasks)[0])
+	spare := p.betterSpare(n)
 	if spare != nil && !slices.Equal(replacements, []*node{spare}) {
 		candidates = append(candidates, p.replace(n, []*node{spare})...)
 	}

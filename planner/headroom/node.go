@@ -21,6 +21,8 @@ type node struct {
 	leaving, used bool
 	// searched says that this round has looked for moves off it.
 	searched bool
+	// stays is the answer of [staysOn], if staysKnown. Pinned tasks do not move, so it holds for the round.
+	stays, staysKnown bool
 	// rank is its key in the last [sortBestFirst].
 	rank float64
 }

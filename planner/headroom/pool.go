@@ -16,7 +16,8 @@ type pool struct {
 	name  string
 	hosts []*simbridge.Host
 	// unit is all that its largest host has. Its demand and its room are counted in such hosts.
-	unit knowledge.Resources
+	unit    knowledge.Resources
+	largest *simbridge.Host
 	// demand is what its tasks hold, with those that wait for it.
 	demand float64
 	// typical is its task of median size, which stands for those that will arrive. It is nil if there is none.
@@ -39,12 +40,13 @@ func (p *packer) listPools() []*pool {
 		}
 		home := p.poolOf(host)
 		if home == nil {
-			home = &pool{name: poolName(host), unit: host.Whole(), countedAt: -1}
+			home = &pool{name: poolName(host), unit: host.Whole(), largest: host, countedAt: -1}
 			p.pools = append(p.pools, home)
 		}
 		home.hosts = append(home.hosts, host)
 		if host.Whole().ShareOf(home.unit) > 1 {
 			home.unit = host.Whole()
+			home.largest = host
 		}
 	}
 	waiting := map[*pool][]*simbridge.Task{}
@@ -92,29 +94,43 @@ func poolName(host *simbridge.Host) string {
 	return strings.Join(parts, " ")
 }
 
+// maxSampled bounds the tasks among which a pool's typical one is sought.
+const maxSampled = 1000
+
 // measure finds the pool's demand and its typical task.
 func (pool *pool) measure(waiting []*simbridge.Task) {
 	type sized struct {
 		task *simbridge.Task
 		size float64
 	}
-	var all []sized
+	count := len(waiting)
+	for _, host := range pool.hosts {
+		count += len(host.Tasks)
+	}
+	sample := make([]sized, 0, min(count, maxSampled))
+	stride, skip := (count+maxSampled-1)/maxSampled, 0
 	add := func(tasks []*simbridge.Task) {
 		for _, task := range tasks {
-			if size := task.Needs().ShareOf(pool.unit); size > 0 && size <= 1 {
-				all = append(all, sized{task, size})
-				pool.demand += size
+			size := task.ShareOf(pool.largest)
+			if size <= 0 || size > 1 {
+				continue
 			}
+			pool.demand += size
+			if skip == 0 {
+				sample = append(sample, sized{task, size})
+				skip = stride
+			}
+			skip--
 		}
 	}
 	for _, host := range pool.hosts {
 		add(host.Tasks)
 	}
 	add(waiting)
-	if len(all) > 0 {
-		slices.SortFunc(all, func(a, b sized) int { return cmp.Compare(a.size, b.size) })
-		pool.typical = all[len(all)/2].task
-		pool.typicalSize = all[len(all)/2].size
+	if len(sample) > 0 {
+		slices.SortFunc(sample, func(a, b sized) int { return cmp.Compare(a.size, b.size) })
+		pool.typical = sample[len(sample)/2].task
+		pool.typicalSize = sample[len(sample)/2].size
 	}
 }
 

@@ -16,7 +16,13 @@ const (
 
 // betterSpare returns an unused host that is more efficient than n when both are well filled, and
 // admits its largest task. It returns nil if there is none.
-func (p *packer) betterSpare(n *node, largest *simbridge.Task) *node {
+func (p *packer) betterSpare(n *node) *node {
+	p.sortSpares()
+	isBetter := func(kind []*node) bool { return len(kind) > 0 && kind[0].wattsPerMIPS < n.wattsPerMIPS }
+	if !slices.ContainsFunc(p.spare, isBetter) {
+		return nil
+	}
+	largest := largestFirst(n.Tasks)[0]
 	spares := p.spares(1, largest.Constrained(), func(spare *node) bool { return spare.Admits(largest) == nil })
 	if len(spares) == 0 || spares[0].wattsPerMIPS >= n.wattsPerMIPS {
 		return nil

@@ -89,7 +89,7 @@ func (p *packer) steer(pool *pool) {
 	}
 	c := p.firstChoice(pool)
 	c.coverZones()
-	c.coverServices(pool)
+	c.coverServices(p.model, pool)
 	for _, n := range c.open {
 		p.mark(n, simbridge.SoftUncordon)
 	}
@@ -202,31 +202,18 @@ func (c *choice) coverZones() {
 
 // coverServices opens more hosts for each service whose new replicas could crowd an open one, until
 // the scheduler has as many to choose from as the service needs.
-func (c *choice) coverServices(pool *pool) {
-	seen := map[string]bool{"": true}
-	for _, host := range pool.hosts {
-		for _, replica := range host.Tasks {
-			if len(c.closed) == 0 {
-				return
-			}
-			if !seen[replica.Service] {
-				seen[replica.Service] = true
-				c.coverService(replica)
-			}
+func (c *choice) coverServices(model *simbridge.Model, pool *pool) {
+	for replica := range model.FirstReplicas(pool.hosts) {
+		if len(c.closed) == 0 {
+			return
 		}
+		c.coverService(replica)
 	}
 }
 
 func (c *choice) coverService(replica *simbridge.Task) {
 	replicas, mostPerHost := replica.Replicas()
 	fitting := func(n *node) int { return int(math.Min(replica.Needs().TimesIn(n.Free()), float64(replicas))) }
-	couldBeCrowded := func(n *node) bool {
-		count := fitting(n)
-		return count > 0 && count+replica.ReplicasAmong(n.Tasks) > mostPerHost && n.Suits(replica)
-	}
-	if !slices.ContainsFunc(c.roomy, couldBeCrowded) {
-		return
-	}
 	takesOne := func(n *node) bool {
 		return fitting(n) > 0 && replica.ReplicasAmong(n.Tasks) < mostPerHost && n.Suits(replica)
 	}
@@ -235,6 +222,13 @@ func (c *choice) coverService(replica *simbridge.Task) {
 		if takesOne(c.roomy[i]) {
 			lacking--
 		}
+	}
+	couldBeCrowded := func(n *node) bool {
+		count := fitting(n)
+		return count > 0 && count+replica.ReplicasAmong(n.Tasks) > mostPerHost && n.Suits(replica)
+	}
+	if lacking <= 0 || !slices.ContainsFunc(c.roomy, couldBeCrowded) {
+		return
 	}
 	for lacking > 0 && c.openFirst(takesOne) {
 		lacking--
