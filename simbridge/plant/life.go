@@ -19,10 +19,29 @@ func (p *Plant) arrive(t *task) {
 	p.taskByName[t.Name] = t
 	t.firstSample = int(p.now() / p.load.Interval)
 	p.setTaskState(t, knowledge.TaskWaiting)
+	p.startOnOwnHost(t)
 	p.fleet.At(t.startBy(), func() { p.count(t) })
 	if t.End != 0 {
 		p.fleet.At(t.End, func() { p.leave(t) })
 	}
+}
+
+// startOnOwnHost runs a task where its workload found it, if that host can take it. Otherwise it waits.
+func (p *Plant) startOnOwnHost(t *task) {
+	if t.Host == "" {
+		return
+	}
+	h, err := p.fleet.Find(t.Host)
+	if err != nil {
+		return
+	}
+	if err := h.admit(t); err != nil {
+		return
+	}
+	t.host, t.home = h, h
+	t.started = p.now()
+	p.log.Write(p.now(), rowPlace, t.Name, h.Name)
+	p.run(t)
 }
 
 func (t *task) startBy() time.Duration {

@@ -48,6 +48,8 @@ type Task struct {
 	Name        string
 	Reservation knowledge.Reservation
 	Labels      map[string]string
+	// Host, if set, is where it runs from its arrival, if that host is on and has the memory.
+	Host string
 	// Arrival counts from the start of the run. So does End, when the task leaves whether it was
 	// served or not; it is 0 for one that stays.
 	Arrival, End time.Duration

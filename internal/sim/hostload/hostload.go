@@ -136,8 +136,7 @@ func (b *builder) size() {
 
 func count(n int, noun string) string { return humantext.Count(uint64(max(n, 0)), noun) }
 
-// cutIntoTasks lists the first part of every host, then the second, and so on, all there from the
-// start. An unmanaged cluster deals tasks to its hosts in turn, so each part is then where it really was.
+// cutIntoTasks makes the workload: the parts of each host's load, which start on that host.
 func (b *builder) cutIntoTasks() {
 	load := b.history.Workload
 	merged := 1
@@ -146,16 +145,17 @@ func (b *builder) cutIntoTasks() {
 	}
 	b.Workload = &workload.Workload{
 		Interval: time.Duration(merged) * load.Interval, Duration: load.Duration, Origin: load.Origin,
-		Warnings: b.history.ReadingWarnings, Tasks: make([]workload.Task, parts*len(b.members)),
+		Warnings: b.history.ReadingWarnings,
 	}
 	if merged > 1 {
 		b.assume("Samples are averaged over %s, which hides shorter peaks.", duration.Format(b.Workload.Interval))
 	}
-	for i, m := range b.members {
+	for _, m := range b.members {
 		task := m.part(merged)
+		task.Demand = task.Demand[task.Arrival/b.Workload.Interval:]
 		for part := range parts {
 			task.Name = fmt.Sprintf("%s/%d", m.task.Name, part+1)
-			b.Workload.Tasks[part*len(b.members)+i] = task
+			b.Workload.Tasks = append(b.Workload.Tasks, task)
 		}
 	}
 }
@@ -165,7 +165,7 @@ func (m *member) part(merged int) workload.Task {
 	size := knowledge.MIPS(m.Cores) * cmp.Or(m.CoreMIPS, coreMIPS) / parts
 	task := workload.Task{
 		Reservation: knowledge.Reservation{MIPS: size, Cores: (m.Cores + parts - 1) / parts, Memory: partMemory},
-		Labels:      m.task.Labels, End: m.task.End,
+		Labels:      m.task.Labels, Host: m.Name, Arrival: m.task.Arrival, End: m.task.End,
 	}
 	if used := m.machine.MemoryUsed; used > 0 {
 		task.Reservation.Memory = used / parts
@@ -184,8 +184,8 @@ func (m *member) part(merged int) workload.Task {
 }
 
 func (b *builder) explain() {
-	b.assume("Each series is a host. Its CPU load is taken for %d equal virtual machines, which can move while "+
-		"they run, to any host, and need as many cores there. Work that is tied to its host saves nothing.", parts)
+	b.assume("Each series is a host. Its CPU load is taken for %d equal virtual machines, which start on it "+
+		"and need as many cores on any other.", parts)
 	unmeasured, absent := 0, 0
 	for _, m := range b.members {
 		if m.machine.MemoryUsed == 0 || m.MemoryMB == 0 {

@@ -59,7 +59,7 @@ func TestOtherFilesGiveSizesAndReadings(t *testing.T) {
 		{Name: "a.example.org", Cores: 8, MemoryMB: 16384, Readings: readings}, {Name: "b.example.org", Cores: 8},
 	}, result.Hosts)
 	assert.Equal(t, workload.Task{
-		Name: "a.example.org/1", Demand: []knowledge.MIPS{500, 1000},
+		Name: "a.example.org/1", Host: "a.example.org", Demand: []knowledge.MIPS{500, 1000},
 		Reservation: knowledge.Reservation{MIPS: 2000, Cores: 2, Memory: 2048},
 	}, result.Workload.Tasks[0])
 	assert.Contains(t, fmt.Sprint(result.Assumptions), "the median of the others")
@@ -93,7 +93,7 @@ func TestAHostIsOffWhileOnlyOthersHaveSamples(t *testing.T) {
 	hour := func(n time.Duration) time.Time { return nine.Add(n * time.Hour) }
 	assert.Empty(t, result.Hosts[0].Off)
 	assert.Equal(t, []site.Span{{From: hour(1), To: hour(3)}, {From: hour(7), To: hour(8)}}, result.Hosts[1].Off)
-	assert.Equal(t, []knowledge.MIPS{8000, 0, 0, 8000, 8000, 8000, 8000, 0}, result.Workload.Tasks[1].Demand)
+	assert.Equal(t, []knowledge.MIPS{8000, 0, 0, 8000, 8000, 8000, 8000, 0}, result.Workload.Tasks[4].Demand)
 }
 
 func TestWhatIsNoHostStaysATask(t *testing.T) {
@@ -112,4 +112,11 @@ func TestWhatIsNoHostStaysATask(t *testing.T) {
 func TestALoadAboveItsHostIsRefused(t *testing.T) {
 	_, err := split(t, "percent", nil, "cpu.json", series(`"instance":"a"`, 800, 300))
 	require.ErrorContains(t, err, "reaches 800 % of the host")
+}
+
+func TestWorkStartsOnItsOwnHostWhenThatJoins(t *testing.T) {
+	result, err := split(t, "fraction", nil, "cpu.json", series(`"instance":"a"`, 1, 1, 1)+series(`"instance":"b"`, "NaN", 1, 0))
+	require.NoError(t, err)
+	late := result.Workload.Tasks[4]
+	assert.Equal(t, []any{"b", time.Hour, []knowledge.MIPS{8000, 0}}, []any{late.Host, late.Arrival, late.Demand})
 }

@@ -1,7 +1,6 @@
 package hostload
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/mapek-project/mapek/internal/base/hostmetrics"
@@ -9,8 +8,8 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// match makes a member of each series, and finds it among the known hosts, in whose order it puts
-// them. It reports whether the series are hosts.
+// match makes a member of each series, and finds it among the known hosts.
+// It reports whether the series are hosts.
 func (b *builder) match(known []Known) bool {
 	names := make([]string, len(known))
 	var meanMIPS knowledge.MIPS
@@ -44,7 +43,6 @@ func (b *builder) match(known []Known) bool {
 			m.Known = known[m.position]
 		}
 	}
-	slices.SortStableFunc(b.members, func(a, b *member) int { return cmp.Compare(uint(a.position), uint(b.position)) })
 	return true
 }
 

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/csvtable"
@@ -65,10 +66,11 @@ func loadUsage(from source) (loaded, error) {
 		return loaded{}, fmt.Errorf("%s: %w", from.path, err)
 	}
 	load := work.Workload
+	startsPlaced := slices.ContainsFunc(load.Tasks, func(task workload.Task) bool { return task.Host != "" })
 	begin := func(s setup) (world, error) {
 		options := plant.Options{Actions: s.actions, Tariff: s.options.Tariff, Start: s.options.Start}
 		cluster, err := plant.New(s.cluster, load, options)
-		return &usageWorld{Plant: cluster}, err
+		return &usageWorld{Plant: cluster, placed: startsPlaced}, err
 	}
 	return loaded{
 		begin: begin, span: spanOfUsage(load), warnings: load.Warnings, usage: load,
@@ -125,7 +127,7 @@ func spanOfUsage(load *workload.Workload) tariff.Span {
 
 type usageWorld struct {
 	*plant.Plant
-	// placed says that the loop has put a task on a host.
+	// placed says that a task has been on a host.
 	placed bool
 }
 
