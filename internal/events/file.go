@@ -49,7 +49,7 @@ func (r *Recording) newFormat(name string, raw io.Reader) (format, error) {
 	case isEmpty, isJSON && !r.isJSONLog(start):
 		return &jsonFormat{frames: newFramer(withLF(text)), parser: r.parser}, nil
 	case !isJSON && hasHeader(head):
-	case !isJSON && isGrafanaExport(start) && (r.options.Type != "" || len(r.options.Logs) == 0):
+	case !isJSON && r.isGrafanaExport(start):
 		return r.newGrafanaFormat(name, text)
 	case len(r.options.Logs) > 0:
 		if textfile.EndsLinesInCR(head) {

@@ -12,11 +12,14 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// isGrafanaExport reports whether a text starts with a header of series. One that has a column type
-// or subject is meant to be events, and is told what it lacks.
-func isGrafanaExport(start []byte) bool {
+// isGrafanaExport reports whether a text starts with a header of series. Unless a type is given,
+// one that has a column type or subject is meant to be events, and is told what it lacks.
+func (r *Recording) isGrafanaExport(start []byte) bool {
+	if r.options.Type == "" && len(r.options.Logs) > 0 {
+		return false
+	}
 	for _, column := range []string{"type", "subject"} {
-		if csvfile.NewReader(bytes.NewReader(start)).ReadHeader("time", column) == nil {
+		if r.options.Type == "" && csvfile.NewReader(bytes.NewReader(start)).ReadHeader("time", column) == nil {
 			return false
 		}
 	}

@@ -66,7 +66,8 @@ func (r *Recording) newShaper(name, holds string) (*shaper, error) {
 func (s *shaper) eventOf(labels model.Metric) (*knowledge.Event, error) {
 	event := s.shape.Event(labels, knowledge.Number(0), false)
 	if event.Subject == "" {
-		return nil, fmt.Errorf("the series %.200s has no label %q; name the one that has its subject with --subject-label",
+		return nil, fmt.Errorf("the series %.200s has no label %q; "+
+			"name the one that has its subject with --subject-label",
 			labels, s.shape.SubjectLabel)
 	}
 	if len(event.Data) > MaxFields {

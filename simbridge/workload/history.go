@@ -102,7 +102,11 @@ type gatherer struct {
 
 func newGatherer(paths []string, options Options) (*gatherer, error) {
 	if options.Unit != "" && !slices.Contains(unitChoices, strings.ToLower(options.Unit)) {
-		return nil, fmt.Errorf("--unit %s: give one of %s", humantext.Quote(options.Unit), strings.Join(unitChoices, ", "))
+		return nil, fmt.Errorf(
+			"--unit %s: give one of %s",
+			humantext.Quote(options.Unit),
+			strings.Join(unitChoices, ", "),
+		)
 	}
 	return &gatherer{
 		load: new(Workload), paths: paths, columns: options.Columns, unit: csvfile.Symbol(options.Unit),

@@ -140,7 +140,8 @@ func usageOf(load hostmetrics.Load, symbol string) (*usage, error) {
 	for i, p := range load.Points {
 		n := p.Value * demandField.Units[symbol]
 		if n < lowest || n > u.scale.limit() {
-			return nil, fmt.Errorf("%s is %v at %s, which is no CPU load in %s; check --unit, and of a counter query the rate()",
+			return nil, fmt.Errorf("%s is %v at %s, which is no CPU load in %s; "+
+				"check --unit, and of a counter query the rate()",
 				name, p.Value, p.At.Time().UTC().Format(time.RFC3339), u.scale)
 		}
 		u.points[i] = point{time.Duration(p.At.UnixNano()), knowledge.MIPS(max(n, 0))}

@@ -25,7 +25,10 @@ func read(t *testing.T, text string) (lines []string) {
 		s, err = rows.Next()
 		if err == nil {
 			require.False(t, math.IsNaN(s.Value) || math.IsInf(s.Value, 0))
-			lines = append(lines, fmt.Sprintf("%s %v %v%s", s.At.Format("15:04"), s.Series.Labels, s.Value, s.Series.Unit))
+			lines = append(
+				lines,
+				fmt.Sprintf("%s %v %v%s", s.At.Format("15:04"), s.Series.Labels, s.Value, s.Series.Unit),
+			)
 		} else if !errors.Is(err, io.EOF) {
 			lines = append(lines, fmt.Sprintf("%d: %v", rows.Line(), err))
 		}

@@ -41,7 +41,10 @@ func ReadFile(path string, each func(Series) error) (warnings []string, err erro
 // WarningsOf words the warnings for the user of a file.
 func (s Summary) WarningsOf(path string) (warnings []string) {
 	for _, warning := range s.Warnings {
-		warnings = append(warnings, fmt.Sprintf("%s: Prometheus warned, so series may be missing: %.300q", path, warning))
+		warnings = append(
+			warnings,
+			fmt.Sprintf("%s: Prometheus warned, so series may be missing: %.300q", path, warning),
+		)
 	}
 	return warnings
 }

@@ -5,6 +5,7 @@
 package promjson
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -56,14 +57,21 @@ type Summary struct {
 	Warnings []string
 }
 
-var start = regexp.MustCompile(`\A[\s\[]*\{\s*(?:` +
-	`"status"\s*:\s*"(?:success|error)"\s*,\s*` +
-	`(?:"(?:isPartial|warnings|infos)"|"errorType"|"data"\s*:\s*\{\s*"result(?:Type)?")|` +
-	`(?:"data"\s*:\s*\{\s*)?(?:"resultType"|"result"\s*:\s*\[\s*(?:\]|\{\s*"metric"))|` +
-	`"metric"\s*:\s*\{(?:[^{}"]|"(?:[^"\\]|\\.)*")*\}\s*,\s*"(?:values?|histograms?)"\s*:\s*\[)`)
+// Tools reorder keys, so an answer is told by any of its keys coming first, and by a telling one soon after.
+var (
+	opening = regexp.MustCompile(`\A[\s\[]*\{\s*"(status|data|result|resultType|metric|values?|histograms?|` +
+		`warnings|infos|error|errorType|isPartial|stats)"`)
+	telling = regexp.MustCompile(`"resultType"\s*:\s*"(matrix|vector|scalar|string)"|` +
+		`"(values?|histograms?)"\s*:\s*\[[\s\[]*\d{9,10}[\d.]*\s*,\s*["{]|` +
+		`"errorType"\s*:\s*"(bad_data|execution|timeout|canceled|internal|unavailable|not_found|\d{3})"`)
+)
 
-// Starts reports whether the first few kilobytes of a text are those of an answer.
-func Starts(head []byte) bool { return start.Match(head) }
+// Starts reports whether the first few kilobytes of a text are those of an answer, and not of events
+// that carry one as their data.
+func Starts(head []byte) bool {
+	hasEventKeys := bytes.Contains(head, []byte(`"subject"`)) && bytes.Contains(head, []byte(`"time"`))
+	return opening.Match(head) && telling.Match(head) && !hasEventKeys
+}
 
 // Read calls each for every series of UTF-8 text. The labels are the callee's to keep, but the next
 // call reuses the points. An error of each ends the reading, and is returned as it is.

@@ -31,6 +31,7 @@ func read(text io.Reader) (string, promjson.Summary, error) {
 
 func TestEachWayOfSavingAnswersIsRead(t *testing.T) {
 	for text, want := range map[string]string{
+		`{"data":{"result":[{"values":[[1772442000,"1"]],"metric":{}}]}}`: "{} [{1772442000 1}];",
 		answer: want, data: want, series: want, "[" + series + "]": want,
 		answer + "\r\n" + answer + answer + "\n":                                                         want + want + want,
 		"[" + answer + ",\n" + answer + "]":                                                              want + want,
@@ -50,6 +51,7 @@ func TestOtherJSONIsNotTakenForAnAnswer(t *testing.T) {
 	for _, text := range []string{
 		`{"type":"a","data":{"result":[]}}`, `{"status":"success","msg":"done"}`, `{"status":"error","error":"full"}`,
 		`{"metric":"cpu","value":[1]}`, `{"data":{"value":1},"type":"a"}`, `{"tasks":[]}`, "time,a\n",
+		`{"data":` + data + `,"type":"a","subject":"h","time":1772442000}`,
 	} {
 		assert.False(t, promjson.Starts([]byte(text)), text)
 	}

@@ -36,7 +36,11 @@ func TestPagesOfARealPrometheusHoldEachSampleOnce(t *testing.T) {
 	for _, host := range []string{"a", "b"} {
 		past.Add(`n{instance="`+host+`"}`, monday, time.Minute, steps, func(i int) float64 { return float64(i) })
 	}
-	period := promquery.Range{Since: monday.Add(-time.Second), Until: monday.Add(steps * time.Minute), Step: time.Minute}
+	period := promquery.Range{
+		Since: monday.Add(-time.Second),
+		Until: monday.Add(steps * time.Minute),
+		Step:  time.Minute,
+	}
 	for _, maxSamples := range []string{"50000000", "3000"} {
 		client := clientOf(t, past.Serve(t, "--query.max-samples="+maxSamples))
 		path := filepath.Join(t.TempDir(), "n.json")
@@ -87,7 +91,13 @@ func TestAPageThatTimesOutIsHalved(t *testing.T) {
 	}))
 	t.Cleanup(server.Close)
 	period := promquery.Range{Since: monday, Until: monday.Add(8 * time.Second), Step: time.Second}
-	count, err := promquery.SaveRange(t.Context(), clientOf(t, server.URL), "n", period, filepath.Join(t.TempDir(), "n"))
+	count, err := promquery.SaveRange(
+		t.Context(),
+		clientOf(t, server.URL),
+		"n",
+		period,
+		filepath.Join(t.TempDir(), "n"),
+	)
 	require.NoError(t, err)
 	assert.Equal(t, 8, count)
 }
@@ -99,7 +109,12 @@ func TestAServerThatIsDownOrSilentIsGivenUp(t *testing.T) {
 		<-r.Context().Done()
 	}))
 	t.Cleanup(silent.Close)
-	period := promquery.Range{Since: monday, Until: monday.Add(time.Hour), Step: time.Second, Timeout: 200 * time.Millisecond}
+	period := promquery.Range{
+		Since:   monday,
+		Until:   monday.Add(time.Hour),
+		Step:    time.Second,
+		Timeout: 200 * time.Millisecond,
+	}
 	for url, want := range map[string]string{
 		silent.URL: "no answer within", "http://me:hunter2@" + testenv.FreeAddress(t): "refused",
 	} {

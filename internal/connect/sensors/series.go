@@ -16,7 +16,11 @@ import (
 
 // eventsOf makes an event of each reading or, with combine, of each group that agrees in subject and
 // in the kept labels. A group with an unknown value gives none: a sum over the rest would be too low.
-func eventsOf(readings []promquery.Sample, given config.Shape, combine string) (batch []knowledge.Event, problem error) {
+func eventsOf(
+	readings []promquery.Sample,
+	given config.Shape,
+	combine string,
+) (batch []knowledge.Event, problem error) {
 	shape := seriesevent.Shape(given)
 	groups := map[string][]promquery.Sample{}
 	for _, r := range readings {

@@ -124,7 +124,8 @@ func (b *builder) size() {
 	if len(sizes) > 0 {
 		cores, why = sizes[len(sizes)/2], "the median of the others"
 	}
-	if enough := 1 << int(math.Ceil(math.Log2(max(peak, 1)))); peak > float64(cores) || peak > 0 && len(sizes) == 0 {
+	enough := 1 << int(math.Ceil(math.Log2(max(peak, 1))))
+	if peak > float64(cores) || peak > 0 && len(sizes) == 0 {
 		cores, why = enough, "the least power of two that holds the busiest"
 	}
 	for _, m := range unsized {

@@ -115,7 +115,13 @@ func TestALoadAboveItsHostIsRefused(t *testing.T) {
 }
 
 func TestWorkStartsOnItsOwnHostWhenThatJoins(t *testing.T) {
-	result, err := split(t, "fraction", nil, "cpu.json", series(`"instance":"a"`, 1, 1, 1)+series(`"instance":"b"`, "NaN", 1, 0))
+	result, err := split(
+		t,
+		"fraction",
+		nil,
+		"cpu.json",
+		series(`"instance":"a"`, 1, 1, 1)+series(`"instance":"b"`, "NaN", 1, 0),
+	)
 	require.NoError(t, err)
 	late := result.Workload.Tasks[4]
 	assert.Equal(t, []any{"b", time.Hour, []knowledge.MIPS{8000, 0}}, []any{late.Host, late.Arrival, late.Demand})

@@ -42,7 +42,7 @@ type fetch struct {
 func Fetch(ctx context.Context, dir string, since, until time.Time, options Options) ([]string, error) {
 	client, err := options.Server.Client()
 	if err != nil {
-		return nil, fmt.Errorf("Prometheus: %w", err) //nolint:staticcheck // a name
+		return nil, fmt.Errorf("reaching Prometheus: %w", err)
 	}
 	var paths []string
 	for i, f := range fetches(options.Query, until.Sub(since)) {
@@ -84,7 +84,8 @@ func fetches(loadQuery string, length time.Duration) []fetch {
 	total := `max by (instance) (max_over_time(node_memory_MemTotal_bytes[` + slowWindow + `]))`
 	available := `min by (instance) (min_over_time(node_memory_MemAvailable_bytes[` + slowWindow + `]))`
 	rapl := func(zone string) string {
-		return `sum by (instance) (max by (instance, path, index) (rate(node_rapl_` + zone + `_joules_total[` + window + `])))`
+		rate := fmt.Sprintf("rate(node_rapl_%s_joules_total[%s])", zone, window)
+		return "sum by (instance) (max by (instance, path, index) (" + rate + "))"
 	}
 	processors := fmt.Sprintf("(%[1]s + %[2]s) or %[1]s", rapl("package"), rapl("dram"))
 	return []fetch{

@@ -55,7 +55,11 @@ func TestHostsAreWorkedOutFromARealPrometheus(t *testing.T) {
 	assert.Empty(t, scenario.Warnings)
 	require.Len(t, scenario.Hosts, 2)
 	a, b := scenario.Hosts[0], scenario.Hosts[1]
-	assert.Equal(t, "a 2 8192, b 4 0", fmt.Sprint(a.Name, " ", a.Cores, a.MemoryMB, ", ", b.Name, " ", b.Cores, b.MemoryMB))
+	assert.Equal(
+		t,
+		"a 2 8192, b 4 0",
+		fmt.Sprint(a.Name, " ", a.Cores, a.MemoryMB, ", ", b.Name, " ", b.Cores, b.MemoryMB),
+	)
 	require.Len(t, a.Readings, 46*12)
 	for _, reading := range a.Readings {
 		require.InDelta(t, 0.25, reading.Load, 1e-6)
