@@ -82,6 +82,7 @@ func Split(history *workload.History, known []Known) (*Result, error) {
 	b.bridgeOutages()
 	for _, m := range b.members {
 		m.Readings = append(m.Readings, m.readingsOf(m.machine.Watts, history.Interval)...)
+		m.ProcessorReadings = m.readingsOf(m.machine.ProcessorWatts, history.Interval)
 		m.Off = append(m.Off, m.offSpans(history.Workload)...)
 		b.Hosts = append(b.Hosts, m.Host)
 	}

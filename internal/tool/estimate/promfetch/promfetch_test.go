@@ -65,6 +65,7 @@ func TestHostsAreWorkedOutFromARealPrometheus(t *testing.T) {
 		require.InDelta(t, 0.25, reading.Load, 1e-6)
 		require.EqualValues(t, 120, reading.Watts)
 	}
+	assert.InDelta(t, 60, float64(b.ProcessorReadings[0].Watts), 1e-6)
 	assert.Empty(t, a.Off)
 	require.Len(t, b.Off, 1)
 	assert.WithinDuration(t, monday.Add(24*time.Hour), b.Off[0].From, 5*time.Minute)
