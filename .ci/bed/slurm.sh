@@ -1,8 +1,9 @@
 # A Slurm cluster of four nodes, with power saving, which SLURM_CONF points to.
 # A test that changes nodes starts one of its own, with `$BED/new-cluster FOLDER PORT SETTING...`.
+# One that needs accounting first starts a database and slurmdbd, with `$BED/new-accounting FOLDER PORT SETTING...`.
 
 bed_install() {
-  need munge slurmctld slurmd slurm-client slurm-wlm-basic-plugins
+  need munge slurmctld slurmd slurm-client slurm-wlm-basic-plugins slurmdbd slurm-wlm-mysql-plugin mariadb-server
 }
 
 bed_start() {
@@ -12,7 +13,8 @@ bed_start() {
     --seed-file="$BED/munge/seed" --log-file="$BED/munge/log" --origin=127.0.0.1
 
   printf '#!/bin/bash\nset -eu\n%s\nnew_cluster "$@"\n' "$(declare -f new_cluster)" >"$BED/new-cluster"
-  chmod +x "$BED/new-cluster"
+  printf '#!/bin/bash\nset -eu\n%s\nnew_accounting "$@"\n' "$(declare -f new_accounting)" >"$BED/new-accounting"
+  chmod +x "$BED"/new-{cluster,accounting}
   new_cluster "$BED/slurm" 16800 SuspendTime=86400
   export SLURM_CONF=$BED/slurm/slurm.conf
 }
@@ -92,5 +94,43 @@ SCRIPT
     sleep 0.2
   done
   tail "$home"/log/*.log >&2
+  return 1
+}
+
+# slurmdbd listens on PORT, and its database on the next.
+new_accounting() {
+  local home=$1 port=$2
+  local database=(--no-defaults --user=root --datadir="$home/data" --innodb-log-file-size=8M --innodb-flush-method=nosync)
+  shift 2
+  mkdir -p "$home/data"
+  # With no accounts to check, the server needs none of the tables that take seconds to install.
+  mariadbd "${database[@]}" --skip-grant-tables --bind-address=127.0.0.1 --port=$((port + 1)) \
+    --socket="$home/database.sock" --pid-file="$home/database.pid" </dev/null >"$home/database.log" 2>&1 &
+  for _ in {1..300}; do
+    [ ! -S "$home/database.sock" ] || break
+    sleep 0.1
+  done
+
+  install -m 600 /dev/stdin "$home/slurmdbd.conf" <<CONF
+AuthType=auth/munge
+AuthInfo=socket=$BED/munge/sock
+DbdHost=localhost
+DbdAddr=127.0.0.1
+DbdPort=$port
+SlurmUser=root
+PidFile=$home/slurmdbd.pid
+LogFile=$home/slurmdbd.log
+StorageType=accounting_storage/mysql
+StorageHost=127.0.0.1
+StoragePort=$((port + 1))
+StorageUser=root
+$(printf '%s\n' "$@")
+CONF
+  SLURM_CONF=$home/slurm.conf slurmdbd </dev/null >/dev/null # it reads the slurmdbd.conf beside that file
+  for _ in {1..300}; do
+    [ -z "$(ss -Hltn "sport = :$port")" ] || return 0
+    sleep 0.1
+  done
+  tail "$home"/*.log >&2
   return 1
 }

@@ -122,11 +122,11 @@ func fetchJobs(ctx context.Context, w io.Writer, since, until time.Time, progres
 		}
 	}
 	switch {
-	case seen.own+seen.others == 0:
-		return fmt.Errorf("sacct lists none from %s to %s", written(since), written(until))
 	case seen.others == 0 && seen.self != "0" && hidesJobs(ctx):
 		return errors.New("sacct shows only your own, as PrivateData has it do, so the cluster would seem idle; " +
 			"run this as root, or have an operator of Slurm save the history")
+	case seen.own+seen.others == 0:
+		return fmt.Errorf("sacct lists none from %s to %s", written(since), written(until))
 	default:
 		return nil
 	}
@@ -145,7 +145,7 @@ func explain(err error) error {
 	switch said := err.Error(); {
 	case strings.Contains(said, "accounting storage is disabled"):
 		return fmt.Errorf("%w; this cluster keeps no history of jobs, "+
-			`so observe it instead with "mapek init slurm" and "mapek run"`, err)
+			`so observe it instead: start with "mapek init --for slurm"`, err)
 	case strings.Contains(said, "Problem talking to the database"):
 		return fmt.Errorf("slurmdbd is down or out of reach: %w", err)
 	default:
