@@ -18,7 +18,7 @@ import (
 
 const (
 	// falsePeaks is the share of the time that the peak in use passes over.
-	falsePeaks = 0.005
+	falsePeaks = 0.001
 	// leastJobsOfOneUser is the number of jobs from which it is odd that one user has them all.
 	leastJobsOfOneUser = 20
 )
@@ -176,6 +176,9 @@ func (d *dump) explain(h *History, counts tally) {
 	if counts.runaway > 0 {
 		h.warn(`%s with no end, over a day past the time limit, counted only up to that limit; `+
 			`see "sacctmgr show runawayjobs"`, humantext.Count(uint64(counts.runaway), "job"))
+	}
+	if d.sizeless > 0 {
+		h.warn("skipped %s with a run time but no CPUs", humantext.Count(uint64(d.sizeless), "row"))
 	}
 	if d.clock.hasWall {
 		h.assume("Slurm's times name no zone, so they are matched with prices and calendars as if they were UTC.")

@@ -126,6 +126,7 @@ func TestRealListsOfNodes(t *testing.T) {
 func TestABadListOfNodesIsToldWhereAndWhatToDo(t *testing.T) {
 	for text, want := range map[string]string{
 		"NodeName=n1 CPUTot=many":               `the node "n1": CPUTot="many"`,
+		"  CPUTot=4\nNodeName=n2 CPUTot=4":      `:1: this node lacks its NodeName`,
 		"NodeName=n1 Arch=x86_64":               `no CPUTot.*run: scontrol show nodes`,
 		"NODELIST CPUS\nn[1-3,5 16":             `:2: .*cut short.*run: scontrol show nodes`,
 		"NODELIST NODES CPUS\nn1 3 16":          `:2: the row counts 3 nodes and names 1`,

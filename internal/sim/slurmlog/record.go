@@ -130,7 +130,11 @@ func (d *dump) add(r row) error {
 	}
 	made := record{id: r.id(len(d.records)), order: int32(len(d.records)), node: -1}
 	d.readTimes(&r, &made)
+	ran := made.runtime > 0
 	joules := r.readSize(&made)
+	if ran && made.runtime == 0 {
+		d.sizeless++
+	}
 	where := place{r.text(clusterName), r.text(partition)}
 	number, known := d.places.numbers[where]
 	if !known && r.err == nil {
@@ -206,7 +210,7 @@ func isActive(r *row) bool {
 	return r.any(end) || strings.EqualFold(r.text(state), "RUNNING") || strings.EqualFold(r.text(state), "SUSPENDED")
 }
 
-// readSize returns the energy that the job used, if that was measured.
+// readSize returns the energy that the job used, if that was measured. A job with no CPUs loses its runtime.
 func (r *row) readSize(made *record) (joules int64) {
 	held := r.trackable(allocTRES)
 	var asked trackable

@@ -39,6 +39,8 @@ type dump struct {
 	latest int64
 	// users holds the first two.
 	users []string
+	// sizeless counts the rows of jobs that ran, and whose CPUs are missing.
+	sizeless int
 	// lacksIDs says that nothing told the steps of a file from its jobs.
 	lacksIDs bool
 }
@@ -96,7 +98,7 @@ func (r *fileReader) line(text string) error {
 	}
 	switch {
 	case r.layout != nil && text != "" && text[0] >= '0' && text[0] <= '9': // nearly every line
-	case isBlank(text):
+	case isBlank(text), strings.HasPrefix(text, "```"):
 		return nil
 	case strings.HasPrefix(text, periodMark):
 		return r.period(text[len(periodMark):])
@@ -108,7 +110,7 @@ func (r *fileReader) line(text string) error {
 		return r.title(text)
 	case r.layout.takeRuler(text):
 		return nil
-	case text == r.layout.header:
+	case text == r.layout.header, r.layout.isSum(text):
 		return nil
 	case !strings.ContainsAny(text, "0123456789"):
 		if another := newLayout(text); another != nil {
@@ -160,7 +162,7 @@ func (r *fileReader) row(text string) error {
 	case r.layout.endsInFreeText(text) && strings.Count(text, "\n") < maxBreaks:
 		r.unfinished = text
 		return nil
-	case r.continuesLastCell(text), isSum(r.layout.cut(text)):
+	case r.continuesLastCell(text):
 		return nil
 	case cells == nil && r.layout.delimiter != "|":
 		return fmt.Errorf("%w; %s", err, advice)
@@ -179,6 +181,12 @@ func (r *fileReader) continuesLastCell(text string) bool {
 		!idPattern.MatchString(strings.TrimSpace(r.layout.cut(text)[0]))
 }
 
-func isSum(cells []string) bool {
-	return len(cells) > 0 && csvtable.IsSum(strings.Trim(cells[0], `" `))
+// isSum reports whether a line is a spreadsheet's row of totals. A job or a user may have such a name too.
+func (l *layout) isSum(line string) bool {
+	cells := l.cut(line)
+	if len(cells) == 0 || !csvtable.IsSum(strings.Trim(cells[0], `" `)) {
+		return false
+	}
+	id := l.places[jobID]
+	return id >= 0 && (id >= len(cells) || !idPattern.MatchString(strings.TrimSpace(cells[id])))
 }

@@ -1,8 +1,10 @@
 package slurmlog
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -112,6 +114,8 @@ func TestADumpReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"lower case":          strings.ToLower(header) + "\n" + rows,
 		"columns backwards":   backwards,
 		"under a prompt":      "$ sacct -a -P\nsacct: warning: something\n\n" + sample + "\n",
+		"with totals":         sample + "Total|||||03:00:00|12|||\n",
+		"pasted from a chat":  "```\n" + sample + "```\n",
 		"twice":               sample + sample,
 		"in two layouts":      sample + backwards,
 		"bars in a name":      strings.ReplaceAll(sample, "|sim|", "|a|1|b|"),
@@ -315,6 +319,7 @@ func TestTheTimeBeforeADumpsPeriodIsNotTakenForIdle(t *testing.T) {
 	for row, want := range map[string]string{
 		"1|bob|2026-02-27T00:00:00|2026-02-27T00:00:00|3-09:00:00|2": "no job ends in the first 3.0 days.*add --truncate",
 		"1|bob|2026-03-14T00:00:00|2026-03-14T00:00:00|7-00:00:00|2": "no job comes in the last 6.5 days.*add --truncate",
+		"1|bob|2026-03-03T00:00:00|2026-03-03T00:00:00|01:00:00|":    "skipped 1 row with a run time but no CPUs",
 		"": `every job is of the user "ada"`,
 	} {
 		h = read(t, Options{}, hourly(300)+row)
@@ -397,8 +402,11 @@ func FuzzSacct(f *testing.F) {
 
 // BenchmarkAMillionJobs reads a year on 1,000 nodes, with two steps for each job.
 func BenchmarkAMillionJobs(b *testing.B) {
-	var rows strings.Builder
-	rows.WriteString(strings.ReplaceAll(Columns, ",", "|") + "\n")
+	path := filepath.Join(b.TempDir(), "sacct.txt")
+	file, err := os.Create(path)
+	require.NoError(b, err)
+	rows := bufio.NewWriter(file)
+	fmt.Fprint(rows, strings.ReplaceAll(Columns, ",", "|")+"\n")
 	for i := range 1_000_000 {
 		at := monday.Add(time.Duration(i) * 31 * time.Second)
 		began, ended := at.Format(wallLayout), at.Add(2*time.Hour).Format(wallLayout)
@@ -407,16 +415,14 @@ func BenchmarkAMillionJobs(b *testing.B) {
 			nodes = fmt.Sprintf("n[%03d-%03d,%03d]", i%491, i%491+6, 500+i%499)
 		}
 		for _, step := range []string{"", ".batch", ".extern"} {
-			fmt.Fprintf(&rows, "%d%s|main|%s|%s|%s|%s|02:00:00|1-00:00:00|COMPLETED|32|billing=32,cpu=32,mem=64G,node=1|%s\n",
+			fmt.Fprintf(rows, "%d%s|main|%s|%s|%s|%s|02:00:00|1-00:00:00|COMPLETED|32|billing=32,cpu=32,mem=64G,node=1|%s\n",
 				i, step, began, began, began, ended, nodes)
 		}
 	}
-	paths := save(b, rows.String())
-	b.SetBytes(int64(rows.Len()))
-	rows.Reset()
+	require.NoError(b, errors.Join(rows.Flush(), file.Close()))
 	b.ReportAllocs()
 	for b.Loop() {
-		h, err := Read(paths, Options{WorkOutHosts: true})
+		h, err := Read([]string{path}, Options{WorkOutHosts: true})
 		require.NoError(b, err)
 		require.Len(b, h.Log.Jobs, 1_000_000)
 	}

@@ -35,6 +35,9 @@ func (f *nodeFiles) readScontrol(name string, text io.Reader) error {
 		if isNodeRecord(line) {
 			err = finish()
 		}
+		if record.Len() == 0 && !isNodeRecord(line) && strings.Contains(strings.ToLower(line), "cputot=") {
+			return errors.New("this node lacks its NodeName=; " + nodesCommand)
+		}
 		if (isNodeRecord(line) || record.Len() > 0) && record.Len() < maxLineBytes {
 			record.WriteString(strings.Join(strings.Fields(line), " "))
 			record.WriteByte(' ')
