@@ -191,8 +191,8 @@ func (d *dump) explain(h *History, counts tally) {
 			"run sacct --allusers, as root or an operator", humantext.Quote(d.users[0]))
 	}
 	if clusters := d.clusters(); len(clusters) > 1 {
-		h.warn("the jobs are of several clusters (%s), which are simulated together; for one, run sacct --clusters=NAME",
-			humantext.Printable(strings.Join(clusters, ", ")))
+		h.warn("the jobs are of several clusters (%s), which are simulated together; "+
+			"for one, run sacct --clusters=NAME", humantext.Printable(strings.Join(clusters, ", ")))
 	}
 }
 

@@ -188,8 +188,9 @@ func (d *dump) fillSizes(h *History, seen []site.Host) {
 			guessed, usual, nodesAdvice)
 	}
 	if len(byName) > 0 {
+		example := slices.Min(slices.Collect(maps.Keys(byName)))
 		h.assume("Jobs ran on %s that the list of nodes lacks, such as %s. They run on the listed nodes instead.",
-			humantext.Count(uint64(len(byName)), "node"), humantext.Quote(slices.Min(slices.Collect(maps.Keys(byName)))))
+			humantext.Count(uint64(len(byName)), "node"), humantext.Quote(example))
 	}
 }
 

@@ -28,7 +28,8 @@ func isUnset(text string) bool {
 		return false
 	}
 	switch strings.ToLower(text) {
-	case "", "unknown", "none", "none assigned", "n/a", "(null)", "invalid", "unlimited", "partition_limit", "partition+":
+	case "", "unknown", "none", "none assigned", "n/a", "(null)", "invalid",
+		"unlimited", "partition_limit", "partition+":
 		return true
 	default:
 		return false

@@ -48,7 +48,9 @@ func Fetch(ctx context.Context, dir string, since, until time.Time, progress fun
 	nodes := filepath.Join(dir, "nodes.txt")
 	events := filepath.Join(dir, "events.txt")
 
-	err := save(nodes, func(w io.Writer) error { return run(ctx, w, "scontrol", "--all", "--oneliner", "show", "nodes") })
+	err := save(nodes, func(w io.Writer) error {
+		return run(ctx, w, "scontrol", "--all", "--oneliner", "show", "nodes")
+	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot get the nodes from Slurm's controller: %w", err)
 	}
