@@ -3,6 +3,7 @@ package slurmlog
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/timetext"
@@ -12,7 +13,8 @@ import (
 const (
 	wallLayout = "2006-01-02T15:04:05"
 	// TimeFormat is the SLURM_TIME_FORMAT under which times are exact and keep the local clock.
-	TimeFormat = "%Y-%m-%dT%H:%M:%S%z"
+	// It is short, since sacct cuts a time to 19 characters.
+	TimeFormat = "%s%z"
 	// maxShifts bounds the jobs that are kept as evidence of summer time.
 	maxShifts = 1000
 )
@@ -23,18 +25,23 @@ var summerTimeZones = []string{
 	"America/Los_Angeles", "Australia/Sydney", "Pacific/Auckland", "America/Santiago", "Asia/Jerusalem",
 }
 
-// parseStamp reads a time. It is quick for Slurm's standard format, with or without an offset.
+// parseStamp reads a time. It is quick for Slurm's standard format, for Unix time and for [TimeFormat].
 func parseStamp(text string) (timetext.Stamp, error) {
-	if len(text) >= len(wallLayout) && text[10] == 'T' {
-		wall, err := time.Parse(time.RFC3339, text[:len(wallLayout)]+"Z")
-		east, exact := parseOffset(text[len(wallLayout):])
-		switch {
-		case err != nil:
-		case len(text) == len(wallLayout):
+	const unixDigits = 10
+	switch len(text) {
+	case len(wallLayout):
+		if wall, err := time.Parse(time.RFC3339, text+"Z"); err == nil {
 			return timetext.Stamp{At: wall}, timetext.CheckYear(wall, text)
-		case exact:
-			at := wall.Add(-time.Duration(east) * time.Second)
-			return timetext.Stamp{At: at, Basis: timetext.Offset, SecondsEast: east}, timetext.CheckYear(at, text)
+		}
+	case unixDigits, unixDigits + len("+0100"):
+		seconds, err := strconv.ParseUint(text[:unixDigits], 10, 32)
+		east, hasOffset := parseOffset(text[unixDigits:])
+		stamp := timetext.Stamp{At: time.Unix(int64(seconds), 0).UTC(), Basis: timetext.Unix, SecondsEast: east}
+		if hasOffset {
+			stamp.Basis = timetext.Offset
+		}
+		if err == nil && (hasOffset || len(text) == unixDigits) {
+			return stamp, nil
 		}
 	}
 	stamp, err := timetext.ParseStamp(text)
@@ -93,6 +100,14 @@ func (c *clock) parse(text string) (int64, error) {
 		c.offsets[stamp.SecondsEast] = stamp.At
 	}
 	return stamp.At.Unix(), nil
+}
+
+// reading returns a time as [clock.parse] would, had the dump written it on that time's own clock.
+func (c *clock) reading(at time.Time) int64 {
+	if _, east := at.Zone(); c.hasWall {
+		return at.Unix() + int64(east)
+	}
+	return at.Unix()
 }
 
 // observe is told how long a job really was between its start and its end.

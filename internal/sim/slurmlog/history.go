@@ -79,9 +79,12 @@ func (d *dump) history(options Options) (*History, error) {
 	}
 	h := &History{}
 	counts := d.settle()
-	d.keepPeriod(h)
 	if len(d.records) == 0 {
 		return nil, fmt.Errorf("no job ran, of %d that are listed; %s", counts.skipped, advice)
+	}
+	d.keepPeriod(h)
+	if len(d.records) == 0 {
+		return nil, errors.New("no job ran within the period")
 	}
 	slices.SortFunc(d.records, func(a, b record) int {
 		if a.eligible != b.eligible {

@@ -16,10 +16,7 @@ const (
 // keepPeriod cuts the runs to the period that sacct was asked for, as far as the files show it.
 func (d *dump) keepPeriod(h *History) {
 	if !d.unbounded {
-		d.records = clip(d.records, d.since, d.until)
-		return
-	}
-	if len(d.records) == 0 {
+		d.records = clip(d.records, d.clock.reading(d.since), d.clock.reading(d.until))
 		return
 	}
 	since := d.truncatedAt()

@@ -1,7 +1,6 @@
 package slurmlog
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -33,7 +32,7 @@ type dump struct {
 	places numbered[place]
 	nodes  nodeUse
 	// since and until are the period that the files name, and unbounded says that one names none.
-	since, until int64
+	since, until time.Time
 	unbounded    bool
 	// latest is the last time at which anything is known to have happened.
 	latest int64
@@ -92,6 +91,9 @@ func (d *dump) read(name string, text io.Reader) error {
 }
 
 func (r *fileReader) line(text string) error {
+	if r.unfinished != "" && r.layout.isWholeRow(text) {
+		return fmt.Errorf("the row before this one is cut short: %s", humantext.Quote(r.unfinished))
+	}
 	if r.unfinished != "" {
 		text, r.unfinished = r.unfinished+"\n"+text, ""
 		return r.row(text)
@@ -128,8 +130,12 @@ func (r *fileReader) period(text string) error {
 		return errors.New("a period is two times in order, such as 2026-01-01T00:00:00Z 2026-02-01T00:00:00Z")
 	}
 	r.hasPeriod = true
-	r.since = min(cmp.Or(r.since, since.Unix()), since.Unix())
-	r.until = max(r.until, until.Unix())
+	if r.since.IsZero() || since.Before(r.since) {
+		r.since = since
+	}
+	if until.After(r.until) {
+		r.until = until
+	}
 	return nil
 }
 
@@ -179,6 +185,12 @@ func (r *fileReader) continuesLastCell(text string) bool {
 	}
 	return isFreeText(names[len(names)-1]) && len(r.records) > 0 && len(r.layout.cut(text)) <= len(names)/2 &&
 		!idPattern.MatchString(strings.TrimSpace(r.layout.cut(text)[0]))
+}
+
+// isWholeRow reports whether a line has every cell, with a job's id in its place.
+func (l *layout) isWholeRow(line string) bool {
+	cells, id := l.cut(line), l.places[jobID]
+	return len(cells) >= len(l.names) && (id < 0 || idPattern.MatchString(strings.TrimSpace(cells[id])))
 }
 
 // isSum reports whether a line is a spreadsheet's row of totals. A job or a user may have such a name too.

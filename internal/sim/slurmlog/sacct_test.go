@@ -119,7 +119,7 @@ func TestADumpReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"twice":               sample + sample,
 		"in two layouts":      sample + backwards,
 		"bars in a name":      strings.ReplaceAll(sample, "|sim|", "|a|1|b|"),
-		"a break in a name":   strings.ReplaceAll(sample, "|sim|", "|a\nb|"),
+		"a break in a name":   strings.ReplaceAll(sample, "|sim|", "|a|b\nc|"),
 		"a quote in a name":   strings.ReplaceAll(sample, "|sim|", `|"a|`),
 		"a spreadsheet's day": strings.ReplaceAll(sample, "2026-03-02T", "2.3.2026 "),
 		"with an offset":      regexp.MustCompile(`T\d\d:\d\d:\d\d`).ReplaceAllString(sample, "$0+0000"),
@@ -236,6 +236,7 @@ func TestABadDumpIsToldWhereAndWhatToDo(t *testing.T) {
 		header + "1|@00:00|01:00|1\n2|1772409600|01:00|1":                  `use one SLURM_TIME_FORMAT`,
 		sample + "sacct: error: Problem talking to the database":           `:6: sacct failed`,
 		"Slurm accounting storage is disabled":                             `:1: sacct failed.*disabled`,
+		sample + "104|cut|@00:00\n" + rows:                                 `:7: the row before this one is cut short`,
 		sample + "104|cut":                                                 `the last row is cut short`,
 		gzipped(sample)[:60]:                                               `unexpected EOF`,
 		"JobName|Submit|Elapsed|NCPUS\nbatch|@00:00|01:00|1":               `:2: .*without JobID`,
@@ -278,7 +279,7 @@ func TestSummerTimeIsSeenInTheJobsThatSpanIt(t *testing.T) {
 		assert.Equal(t, "0:1x180 240:2x30", shown(h), date)
 	}
 
-	h := read(t, Options{}, "JobID|Submit|Elapsed|NCPUS\n1|2026-03-29T01:00:00+0100|01:00|1\n2|2026-03-29T04:00:00+0200|01:00|1")
+	h := read(t, Options{}, "JobID|Submit|Elapsed|NCPUS\n1|2026-03-29T01:00:00+0100|01:00|1\n2|1774749600+0200|01:00|1")
 	assert.Equal(t, "0:1x1 120:1x1", shown(h))
 	assert.Equal(t, "Europe/Berlin", h.Log.Origin.Date.Location().String())
 }
@@ -331,6 +332,8 @@ func TestTheTimeBeforeADumpsPeriodIsNotTakenForIdle(t *testing.T) {
 func TestAStatedPeriodCutsJobsAtBothEnds(t *testing.T) {
 	period := PeriodComment(monday.Add(90*time.Minute), monday.Add(200*time.Minute))
 	assert.Equal(t, "0:4x30 30:4x60 90:4x20", shown(read(t, Options{}, period+hourly(6))))
+	local := strings.ReplaceAll(period, "Z", "+05:30")
+	assert.Equal(t, "0:4x30 30:4x60 90:4x20", shown(read(t, Options{}, local+hourly(6))))
 }
 
 func TestDumpsOfAnyWindowsMakeTheSameHistory(t *testing.T) {

@@ -142,11 +142,10 @@ func (t *table) row(line string) ([]string, error) {
 	return nil, fmt.Errorf("the header has %d fields, and this line has %d", len(t.names), len(pieces))
 }
 
-// endsInFreeText reports whether a line has too few cells because a line break in one has cut it.
+// endsInFreeText reports whether a line may have too few cells because a line break in one has cut it.
 func (t *table) endsInFreeText(line string) bool {
 	last := len(t.cut(line)) - 1
-	return t.delimiter != "" && last < len(t.names)-1 && slices.ContainsFunc(t.names[:last+1], isFreeText) &&
-		(isFreeText(t.names[last]) || strings.Contains(line, "\n"))
+	return t.delimiter != "" && last < len(t.names)-1 && slices.ContainsFunc(t.names[:last+1], isFreeText)
 }
 
 func isFreeText(name string) bool { return slices.Contains(freeText, name) }

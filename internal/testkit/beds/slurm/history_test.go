@@ -3,13 +3,13 @@
 package slurm_test
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/mapek-project/mapek/internal/base/slurmtext"
+	"github.com/mapek-project/mapek/internal/base/timetext"
 	"github.com/mapek-project/mapek/internal/sim/slurmlog"
 	"github.com/mapek-project/mapek/internal/testkit/beds/rig"
 )
@@ -67,7 +67,7 @@ func (c *cluster) awaitAccounted(job, states string) {
 }
 
 // submitEveryKind leaves one job running. Each kind has a number of CPUs to itself.
-func (c *cluster) submitEveryKind() {
+func (c *cluster) submitEveryKind() (resized string) {
 	quick := func(script string, flags ...string) string {
 		return c.run("sbatch", append([]string{"--parsable", "--output=/dev/null", "--wrap=" + script}, flags...)...)
 	}
@@ -76,7 +76,7 @@ func (c *cluster) submitEveryKind() {
 	quick("true", "--array=1-9", "--begin=now+1hour")
 	mixed := quick("sleep 2", "--ntasks=5", ":", "--ntasks=6")
 	requeued := c.submit("--ntasks=7")
-	resized := c.submit("--nodes=2", "--ntasks=2")
+	resized = c.submit("--nodes=2", "--ntasks=2")
 	running := c.submit("--ntasks=8")
 	for _, job := range []string{requeued, resized, running} {
 		c.awaitRunning(job)
@@ -97,13 +97,14 @@ func (c *cluster) submitEveryKind() {
 	} {
 		c.awaitAccounted(job, states)
 	}
+	return resized
 }
 
 func TestRealAccountingIsFetchedAndEachRunCountsOnce(t *testing.T) {
 	t.Parallel()
 	c, accounting := newAccountedCluster(t, 16900, "MaxQueryTimeRange=2-0")
 	c.refusesToEstimate(root, "sacct lists none")
-	c.submitEveryKind()
+	resized := c.submitEveryKind()
 	c.run("scontrol", "update", "NodeName=n2", "State=DOWN", "Reason=bad|DIMM")
 	rig.Await(t, "the outage is accounted", func() bool {
 		return strings.Contains(c.run("sacctmgr", "--parsable2", "show", "event"), "bad|DIMM")
@@ -135,7 +136,7 @@ func TestRealAccountingIsFetchedAndEachRunCountsOnce(t *testing.T) {
 		require.NoError(t, os.WriteFile(dumps[i+1], []byte(text), 0o600))
 	}
 	for _, dump := range dumps {
-		c.checkRuns(dump)
+		c.checkRuns(dump, c.lifetime(resized))
 	}
 
 	// Slurm holds only ordinary users to MaxQueryTimeRange.
@@ -146,8 +147,8 @@ func TestRealAccountingIsFetchedAndEachRunCountsOnce(t *testing.T) {
 	c.refusesToEstimate(root, "slurmdbd is down")
 }
 
-// checkRuns compares a dump with the jobs of submitEveryKind.
-func (c *cluster) checkRuns(dump string) {
+// checkRuns compares a dump with the jobs of submitEveryKind, of which the resized one lived for some time.
+func (c *cluster) checkRuns(dump string, lifetime time.Duration) {
 	c.t.Helper()
 	history, err := slurmlog.Read([]string{dump}, slurmlog.Options{})
 	require.NoError(c.t, err)
@@ -160,16 +161,17 @@ func (c *cluster) checkRuns(dump string) {
 		}
 	}
 	assert.ElementsMatch(c.t, []int{1, 2, 3, 4, 4, 4, 5, 6, 7, 7, 8}, cores, dump)
-	// The log of completed jobs has each size of the resized job with its own start and end.
-	var first, last time.Time
-	for line := range strings.Lines(c.read("log/jobs")) {
-		if record := slurmtext.Record(line); record.Value("ProcCnt") == "1" || record.Value("ProcCnt") == "2" {
-			start, _ := time.Parse("2006-01-02T15:04:05", record.Value("StartTime"))
-			last, _ = time.Parse("2006-01-02T15:04:05", record.Value("EndTime"))
-			first = cmp.Or(first, start)
-		}
-	}
-	assert.Equal(c.t, last.Sub(first), resized, dump)
+	assert.Equal(c.t, lifetime, resized, dump)
+}
+
+// lifetime returns the time from a job's first start to its last end.
+func (c *cluster) lifetime(job string) time.Duration {
+	times := strings.Fields(c.run("sacct", "--jobs="+job, "--allocations", "--duplicates", "--noheader", "--format=Start,End"))
+	first, err := timetext.Parse(slices.Min(times))
+	require.NoError(c.t, err)
+	last, err := timetext.Parse(slices.Max(times))
+	require.NoError(c.t, err)
+	return last.Sub(first)
 }
 
 func TestNoSavingIsClaimedFromOneUsersViewOfPrivateJobs(t *testing.T) {
