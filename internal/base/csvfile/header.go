@@ -30,7 +30,8 @@ func Words(header string) []string {
 		spaced.WriteRune(unicode.ToLower(c))
 		before = c
 	}
-	return strings.FieldsFunc(spaced.String(), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsNumber(c) })
+	isBreak := func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsNumber(c) }
+	return strings.FieldsFunc(spaced.String(), isBreak)
 }
 
 // Header returns the names of the columns as written. A column without a name has "".

@@ -33,7 +33,8 @@ var (
 	wholeHour = regexp.MustCompile(`^\d\d?$`)
 	// clockSpan captures the start's hour and the rest of it, and the end. Hours alone need spaces
 	// round the dash, since 2-00:00:00 is two days.
-	clockSpan = regexp.MustCompile(`^(\d\d?)(?:(:\d\d(?::\d\d)?)[ \x{a0}]?[-–]|[ \x{a0}][-–])[ \x{a0}]?(\d\d?(?::\d\d){0,2})$`)
+	clockSpan = regexp.MustCompile(
+		`^(\d\d?)(?:(:\d\d(?::\d\d)?)[ \x{a0}]?[-–]|[ \x{a0}][-–])[ \x{a0}]?(\d\d?(?::\d\d){0,2})$`)
 )
 
 // TimeKind is a way of writing times. A column keeps to one.
@@ -51,7 +52,7 @@ type Timeline struct {
 	Column csvfile.Match
 	// Kind is that of the rows read so far.
 	Kind TimeKind
-	// Order is that of day and month in a date such as 02/03/2026. Unless it is set, the column's other dates settle it.
+	// Order is that of day and month in a date such as 02/03/2026. If it is not set, other dates settle it.
 	Order DateOrder
 	// HoursEnd says that each time of day ends an hour, of which the start is wanted: 1 to 24 are 00:00 to 23:00.
 	HoursEnd bool

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mapek-project/mapek/internal/base/csvfile"
+	"github.com/mapek-project/mapek/internal/base/csvtable"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -24,7 +25,7 @@ var specIdle = csvfile.Field{
 
 func specLevel(percent int) csvfile.Field {
 	return csvfile.Field{
-		Names:     []string{strconv.Itoa(percent) + "_avgpower"},
+		Names:     []string{strconv.Itoa(percent) + "_avgpower", strconv.Itoa(percent) + "_avg_power"},
 		Resembles: func(header string) bool { return headsSPECWatts(header, strconv.Itoa(percent)) },
 		Units:     csvfile.Watts,
 	}
@@ -57,6 +58,10 @@ func (m *Measurements) readSPECpower(rows *csvfile.Reader) error {
 	memory.Unit = "gb"
 	withdrawn := 0
 	err := rows.Each(maxHosts, func() error {
+		if csvtable.IsSum(rows.FirstCell()) {
+			m.Warnings = append(m.Warnings, fmt.Sprintf("the row of totals is left out (line %d)", rows.Line()))
+			return nil
+		}
 		// SPEC lists a result that broke its rules without the figures.
 		if cell := rows.Cell(levels[specLevels-1]); csvfile.NoFigure(cell) || cell == "0" || cell == "NC" {
 			withdrawn++

@@ -139,8 +139,12 @@ Delivery from,Spot price (EUR/MWh)
 Datetime (UTC),Zone id,Carbon intensity gCO₂eq/kWh (direct),Carbon intensity gCO₂eq/kWh (Life cycle),Carbon-free energy percentage (CFE%)
 2026-03-02 22:00:00,XX,100,150,50
 2026-03-02 23:00:00,XX,20,250,50`},
-	"carbon in a column of values": {text: "datetime,value,units\n2026-03-02 22:00,100,g/kWh\n2026-03-02 23:00,20,kg/MWh"},
-	"carbon without a unit":        {text: "zone,datetime,carbonIntensityAvg\nX,2026-03-02 22:00,100\nX,2026-03-02 23:00,20"},
+	"carbon in a column of values": {
+		text: "datetime,value,units\n2026-03-02 22:00,100,g/kWh\n2026-03-02 23:00,20,kg/MWh",
+	},
+	"carbon without a unit": {
+		text: "zone,datetime,carbonIntensityAvg\nX,2026-03-02 22:00,100\nX,2026-03-02 23:00,20",
+	},
 }
 
 func TestAMarketsExportIsReadByItsHeader(t *testing.T) {
