@@ -44,22 +44,8 @@ func (p *sensorsPast) check() (err error) {
 	case p.sinceText == "":
 		return errors.New("--config fetches events through its Prometheus sensors, and needs --since, such as 30d")
 	}
-	now := time.Now()
-	p.since, err = timeOrAgo("--since", p.sinceText, now)
-	if err != nil {
-		return err
-	}
-	p.until, err = timeOrAgo("--until", p.untilText, now)
-	if err != nil {
-		return err
-	}
-	if p.until.After(now) {
-		p.until = now // Prometheus would repeat its last samples for some minutes of the future
-	}
-	if !p.since.Before(p.until) {
-		return errors.New("--since must be before --until, and in the past")
-	}
-	return nil
+	p.since, p.until, err = parsePeriod(p.sinceText, p.untilText, time.Now())
+	return err
 }
 
 // timeOrAgo reads a time, or a length of time before now. An empty text is now.

@@ -26,6 +26,8 @@ const (
 	partMemory knowledge.Megabytes = 1024
 	// coreMIPS is what a core counts for in a workload, and in a cluster that is worked out.
 	coreMIPS knowledge.MIPS = 1000
+	// manyHostHours is a month of 140 hosts.
+	manyHostHours = 100_000
 	// overfull is the highest share of a host that is put down to the jitter of scrapes.
 	overfull = 1.5
 )
@@ -141,10 +143,7 @@ func count(n int, noun string) string { return humantext.Count(uint64(max(n, 0))
 // cutIntoTasks makes the workload: the parts of each host's load, which start on that host.
 func (b *builder) cutIntoTasks() {
 	load := b.history.Workload
-	merged := 1
-	if load.Duration >= 24*time.Hour {
-		merged = max(int(finestInterval/load.Interval), 1)
-	}
+	merged := max(int(leastInterval(len(b.members), load.Duration)/load.Interval), 1)
 	b.Workload = &workload.Workload{
 		Interval: time.Duration(merged) * load.Interval, Duration: load.Duration, Origin: load.Origin,
 		Warnings: b.history.ReadingWarnings,
@@ -159,6 +158,18 @@ func (b *builder) cutIntoTasks() {
 			task.Name = fmt.Sprintf("%s/%d", m.task.Name, part+1)
 			b.Workload.Tasks = append(b.Workload.Tasks, task)
 		}
+	}
+}
+
+// leastInterval returns how long a sample should hold, so that a long history of many hosts stays quick.
+func leastInterval(hosts int, length time.Duration) time.Duration {
+	switch {
+	case length < 24*time.Hour:
+		return 0
+	case float64(hosts)*length.Hours() < manyHostHours:
+		return 5 * time.Minute
+	default:
+		return 15 * time.Minute
 	}
 }
 

@@ -126,3 +126,16 @@ func TestWorkStartsOnItsOwnHostWhenThatJoins(t *testing.T) {
 	late := result.Workload.Tasks[4]
 	assert.Equal(t, []any{"b", time.Hour, []knowledge.MIPS{8000, 0}}, []any{late.Host, late.Arrival, late.Demand})
 }
+
+func TestADayOfFineSamplesIsAveraged(t *testing.T) {
+	var text strings.Builder
+	text.WriteString("time,a (%)\n")
+	for minute := range 24 * 60 {
+		fmt.Fprintf(&text, "%d,%d\n", 60*minute, 10*(minute%5))
+	}
+	result, err := split(t, "", nil, "cpu.csv", text.String())
+	require.NoError(t, err)
+	assert.Equal(t, 5*time.Minute, result.Workload.Interval)
+	require.Len(t, result.Workload.Tasks[0].Demand, 24*12)
+	assert.InDelta(t, 1600, float64(result.Workload.Tasks[0].Demand[7]), 1e-6)
+}

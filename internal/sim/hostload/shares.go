@@ -11,12 +11,8 @@ import (
 	"github.com/mapek-project/mapek/simbridge/workload"
 )
 
-const (
-	// finestInterval is as often as a history of a day or more is sampled, so that a month stays quick.
-	finestInterval = 5 * time.Minute
-	// maxReadings bounds those of one host. A curve needs far fewer.
-	maxReadings = 1000
-)
+// maxReadings bounds those of one host. A curve needs far fewer.
+const maxReadings = 1000
 
 // readShares lays the host's load out over the whole run.
 func (m *member) readShares(load *workload.Workload) error {
