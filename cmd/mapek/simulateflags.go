@@ -1,10 +1,12 @@
 package main
 
 import (
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mapek-project/mapek/internal/base/humantext"
 	"github.com/mapek-project/mapek/internal/sim/report"
 	"github.com/mapek-project/mapek/internal/sim/simulation"
 )
@@ -33,11 +35,11 @@ type simulationFlags struct {
 
 func (f *simulationFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.settings.Cluster, "cluster", "", "a cluster `file`, or a name from \"mapek clusters\" (default: classic; taurus for a batch log, e1 for a workflow, fpga-128 for FPGA tasks)")
+	flags.StringVar(&f.settings.Cluster, "cluster", "", "a cluster `file`, a file of hosts, or a name from \"mapek clusters\" (default: the hosts that the workload describes, or else classic; taurus for a batch log, e1 for a workflow, fpga-128 for FPGA tasks)")
 	flags.StringVar(&f.settings.Governor, "governor", "", "give every host the frequency governor of this `name`, such as ondemand")
 	addEnergyFlags(cmd, &f.settings)
 	flags.StringVar(&f.settings.Unit, "unit", "",
-		"the `unit` of demand, where neither header nor cells give one: percent, cores, millicores or mips")
+		"the `unit` of demand, where neither header nor cells give one: percent, fraction, cores, millicores or mips")
 	flags.StringArrayVar(&f.settings.Columns, "column", nil,
 		"say which column of a CSV has a role such as time, task, cpu, price or carbon, as `ROLE=HEADER` (repeatable)")
 	flags.IntVar(&f.settings.Jobs, "jobs", 0, "run only this `number` of jobs from the top of a batch log")
@@ -54,7 +56,7 @@ func (f *simulationFlags) add(cmd *cobra.Command) {
 	addJSONFlag(cmd, &f.json)
 }
 
-// load reads a workload, and prints its warnings.
+// load reads a workload, and prints its warnings and what had to be assumed.
 func (f *simulationFlags) load(cmd *cobra.Command, workload string) (*simulation.Scenario, error) {
 	var err error
 	f.settings.Limits, err = f.limitsFlags.load()
@@ -66,6 +68,9 @@ func (f *simulationFlags) load(cmd *cobra.Command, workload string) (*simulation
 		return nil, err
 	}
 	warn(cmd, scenario.Warnings...)
+	for _, assumption := range scenario.Assumptions {
+		fmt.Fprintln(cmd.ErrOrStderr(), "assumed:", humantext.Printable(string(assumption)))
+	}
 	return scenario, nil
 }
 

@@ -209,7 +209,7 @@ func LoadHistory(paths []string, settings Settings) (*Scenario, error) {
 	}
 	workload, err := s.Kind.load(from)
 	if err != nil {
-		return nil, explainUnknown(err, from)
+		return nil, explainUnknown(err, s.Kind, from)
 	}
 	if err := s.settleCluster(from, workload); err != nil {
 		return nil, err

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
 	"github.com/mapek-project/mapek/internal/base/textfile"
 	"github.com/mapek-project/mapek/internal/taskgraph/files"
@@ -12,6 +14,9 @@ import (
 
 // maxSniffedJSON is the size in bytes up to which a file that is no workflow is told what it is instead.
 const maxSniffedJSON = 256 << 20
+
+// maxSniffedStart is how many bytes of it are searched for words.
+const maxSniffedStart = 1 << 20
 
 // HistoryKinds lists the files that hold a cluster's history.
 const HistoryKinds = `
@@ -34,17 +39,29 @@ func (e *UnknownKindError) Error() string {
 }
 
 // explainUnknown replaces the error of a reader that got a file only because no other wanted it.
-func explainUnknown(err error, from source) error {
+func explainUnknown(err error, kind *Kind, from source) error {
+	const unknown = "this file is of no known kind"
 	switch {
 	case from.Kind != nil:
 		return err
-	case errors.Is(err, files.ErrNoWorkflow):
-		return &UnknownKindError{from.path + ": this file is of no known kind"}
 	case errors.Is(err, workload.ErrUnknownFormat):
-		return &UnknownKindError{err.Error() + ", so this file is of no known kind"}
+		return &UnknownKindError{err.Error() + ", so " + unknown}
+	case errors.Is(err, files.ErrNoWorkflow):
+		return &UnknownKindError{from.path + ": " + unknown}
+	case kind == Workflows && lacksWorkflowWords(from.path):
+		firstLine, _, _ := strings.Cut(err.Error(), "\n")
+		return &UnknownKindError{fmt.Sprintf("%s: %s (read as a workflow: %s)", from.path, unknown, firstLine)}
 	default:
 		return err
 	}
+}
+
+// workflowWords are in any workflow, even one with mistakes, and in a list of jobs, which has its own error.
+var workflowWords = regexp.MustCompile(`(?i)\b(tasks?|workflow|adag)\b|"jobs"`)
+
+func lacksWorkflowWords(path string) bool {
+	text, err := textfile.Read(path, maxSniffedJSON)
+	return err == nil && !workflowWords.Match(text[:min(len(text), maxSniffedStart)])
 }
 
 // refuseJobsInJSON names the formats to use for a list of batch jobs in JSON, such as Batsim's or
