@@ -70,8 +70,8 @@ func (r *reader) run(line string) (string, int) {
 	return progressLine.ReplaceAllString(string(out), ""), cmd.ProcessState.ExitCode()
 }
 
-// progressLine is how compare counts its runs, which end in any order.
-var progressLine = regexp.MustCompile(`(?m)^\d+/\d+ simulated .*\n`)
+// progressLine is how compare counts its runs, which end in any order, and what estimate says on a slow machine.
+var progressLine = regexp.MustCompile(`(?m)^(\d+/\d+ simulated .*|reading the history|[a-z ]+: \d+ %)\n`)
 
 // startLoop leaves `mapek run` running until the page ends, on a free port.
 func (r *reader) startLoop(line string) {
