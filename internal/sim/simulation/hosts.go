@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mapek-project/mapek/internal/base/promjson"
 	"github.com/mapek-project/mapek/internal/sim/site"
 	"github.com/mapek-project/mapek/simbridge/cluster"
 )
@@ -102,6 +103,9 @@ func (s source) kind() (*Kind, error) {
 func (s source) kindOf(path string) *Kind {
 	if kind := s.kindByStrategy(path); kind != nil {
 		return kind
+	}
+	if promjson.IsFile(path) && slices.ContainsFunc(s.paths, pods.claims) {
+		return pods // an empty answer does not say what it is of
 	}
 	return kindOf(path, s.columns)
 }
