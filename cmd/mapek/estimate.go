@@ -89,7 +89,11 @@ func (c *estimateCommand) estimate(cmd *cobra.Command, paths []string) (*estimat
 	return estimate.Make(cmd.Context(), parts, stages.reach)
 }
 
-func (c *estimateCommand) load(ctx context.Context, paths []string, stages *stageReporter) ([]*simulation.Scenario, error) {
+func (c *estimateCommand) load(
+	ctx context.Context,
+	paths []string,
+	stages *stageReporter,
+) ([]*simulation.Scenario, error) {
 	if !c.source.given() {
 		stages.begin("reading the history")
 		return estimate.Load(ctx, paths, c.settings)

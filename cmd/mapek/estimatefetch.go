@@ -39,7 +39,12 @@ func (f *fetchFlags) add(cmd *cobra.Command) {
 		"fetch nodes, pods and budgets from the API server: as they are now, or with --prometheus, over time")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default: as for kubectl)")
 	flags.StringVar(&f.context, "context", "", "the `name` of a context in it")
-	flags.StringVar(&f.prometheus.URL.Text, "prometheus", "", "fetch the load of hosts from the Prometheus at this `URL`")
+	flags.StringVar(
+		&f.prometheus.URL.Text,
+		"prometheus",
+		"",
+		"fetch the load of hosts from the Prometheus at this `URL`",
+	)
 	flags.StringVar(&f.query, "query", "",
 		"the `PromQL` for that load, with --unit; with --kubernetes, label matchers that pick the cluster")
 	flags.StringVar(&f.prometheus.Token.File, "prometheus-token-file", "", "a `file` with a bearer token for it")

@@ -140,7 +140,11 @@ func labelsWantedBy(pods []podsim.Pod) map[string][]string {
 	for i := range pods {
 		pod := &pods[i]
 		for name, value := range pod.Labels {
-			if label, ok := strings.CutPrefix(name, knowledge.LabelRequires); ok && !slices.Contains(wanted[label], value) {
+			if label, ok := strings.CutPrefix(
+				name,
+				knowledge.LabelRequires,
+			); ok &&
+				!slices.Contains(wanted[label], value) {
 				wanted[label] = append(wanted[label], value)
 			}
 		}

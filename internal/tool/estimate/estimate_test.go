@@ -96,7 +96,12 @@ func TestPricingARunAgainAgreesWithRunningItAgain(t *testing.T) {
 	middle := runOn(scenario.Cluster)
 	for _, spec := range []*cluster.Spec{scenario.Low, scenario.High} {
 		again := runOn(spec)
-		assert.InEpsilon(t, baselineOf(again).savedBy(again), baselineOf(middle).savedUnder(modelOf(spec), middle), 1e-3)
+		assert.InEpsilon(
+			t,
+			baselineOf(again).savedBy(again),
+			baselineOf(middle).savedUnder(modelOf(spec), middle),
+			1e-3,
+		)
 	}
 	e := estimate(t, []*simulation.Scenario{scenario})
 	assert.Less(t, e.SavedKWhLow, e.SavedKWh)

@@ -156,7 +156,11 @@ func (c *causeSampler) ranked() []Cause {
 		causes = append(causes, cause)
 	}
 	slices.SortFunc(causes, func(a, b Cause) int {
-		return cmp.Or(cmp.Compare(b.YearlyKWh, a.YearlyKWh), cmp.Compare(b.Hosts, a.Hosts), cmp.Compare(a.Cause, b.Cause))
+		return cmp.Or(
+			cmp.Compare(b.YearlyKWh, a.YearlyKWh),
+			cmp.Compare(b.Hosts, a.Hosts),
+			cmp.Compare(a.Cause, b.Cause),
+		)
 	})
 	return causes
 }

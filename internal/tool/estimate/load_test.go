@@ -26,11 +26,18 @@ type recorder struct {
 }
 
 func newRecorder(t *testing.T, labels map[string]string) *recorder {
-	r := &recorder{t: t, view: knowledge.NewView(), heading: `{"kind":"mapek recording","format":1,"after":0}`, now: began}
+	r := &recorder{
+		t:       t,
+		view:    knowledge.NewView(),
+		heading: `{"kind":"mapek recording","format":1,"after":0}`,
+		now:     began,
+	}
 	hardware := &knowledge.Hardware{
 		Cores: 16, CoreMIPS: 1000, Frequencies: []knowledge.Frequency{{Speed: 1, Curve: knowledge.Curve{100, 200}}},
 	}
-	facts := &knowledge.Facts{Jobs: []knowledge.JobFact{{Name: "j", Queue: "main", State: knowledge.JobRunning, Cores: 16}}}
+	facts := &knowledge.Facts{
+		Jobs: []knowledge.JobFact{{Name: "j", Queue: "main", State: knowledge.JobRunning, Cores: 16}},
+	}
 	for i := range 4 {
 		name := fmt.Sprint("n", i)
 		facts.Hosts = append(facts.Hosts,

@@ -18,7 +18,7 @@ const (
 	maxAtOnce = 4
 	// recordsPerSlice is about how many records each further run may log. It counts work and not
 	// time, so that the result is the same on every machine.
-	recordsPerSlice = 2_000_000
+	recordsPerSlice = 500_000
 )
 
 // trial is one run of a scenario.

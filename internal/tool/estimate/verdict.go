@@ -59,8 +59,10 @@ func (e *Estimate) judge(studies []*study) {
 	switch {
 	case undone-undoneAnyway > maxUndonePercent || undone > unlikePercent:
 		e.claimNothing()
-		e.caution(fmt.Sprintf("In the simulation %.0f %% of the work was not done, against %.0f %% with every host on. "+
-			"Check that the hosts are those that ran it.", undone, undoneAnyway))
+		e.caution(
+			fmt.Sprintf("In the simulation %.0f %% of the work was not done, against %.0f %% with every host on. "+
+				"Check that the hosts are those that ran it.", undone, undoneAnyway),
+		)
 	case e.SavedPercent < nothingPercent:
 		e.Verdict = Nothing
 	case e.SavedPercent < littlePercent:

@@ -87,7 +87,11 @@ func (e *Estimate) cost() string {
 	case batchProfile:
 		cost = fmt.Sprintf("a job waits %s s for boots on average", added(bootWait))
 	case podsProfile:
-		cost = fmt.Sprintf("a pod waits %s s longer on average, with %s evictions a day", added(meanWait), daily(evictions))
+		cost = fmt.Sprintf(
+			"a pod waits %s s longer on average, with %s evictions a day",
+			added(meanWait),
+			daily(evictions),
+		)
 	default:
 		cost = fmt.Sprintf("%s %% more of the demand goes unserved, with %s migrations a day",
 			added(unserved), daily(migrations))
@@ -158,7 +162,11 @@ func (e *Estimate) serviceCells(run Run) (cells []string) {
 
 // causesTable leaves out the causes that cost next to nothing and hold few hosts. The JSON has them all.
 func (e *Estimate) causesTable() table {
-	t := table{Title: "What keeps hosts on", Note: e.sliceNote(), Head: []string{"", "hosts", "lifting it saves, kWh a year"}}
+	t := table{
+		Title: "What keeps hosts on",
+		Note:  e.sliceNote(),
+		Head:  []string{"", "hosts", "lifting it saves, kWh a year"},
+	}
 	for _, cause := range e.Causes {
 		worthLifting := cause.Remedy != "" && percent(cause.YearlyKWh, e.Yearly.KWh.Baseline) >= nothingPercent
 		if !worthLifting && percent(cause.Hosts, float64(e.Hosts)) < littlePercent && cause.Cause != causeLimits {
