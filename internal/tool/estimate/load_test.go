@@ -15,7 +15,7 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// recorder writes the recording of a loop that watches four batch nodes, of which one is always busy.
+// recorder writes the recording of a loop that only observes.
 type recorder struct {
 	t        *testing.T
 	view     *knowledge.View
@@ -25,13 +25,18 @@ type recorder struct {
 	now      time.Time
 }
 
-func newRecorder(t *testing.T, labels map[string]string) *recorder {
-	r := &recorder{
+func emptyRecorder(t *testing.T) *recorder {
+	return &recorder{
 		t:       t,
 		view:    knowledge.NewView(),
 		heading: `{"kind":"mapek recording","format":1,"after":0}`,
 		now:     began,
 	}
+}
+
+// newRecorder starts with four batch nodes, of which one is always busy.
+func newRecorder(t *testing.T, labels map[string]string) *recorder {
+	r := emptyRecorder(t)
 	hardware := &knowledge.Hardware{
 		Cores: 16, CoreMIPS: 1000, Frequencies: []knowledge.Frequency{{Speed: 1, Curve: knowledge.Curve{100, 200}}},
 	}
@@ -111,5 +116,39 @@ func TestARecordingThatCannotBeUsedSaysWhy(t *testing.T) {
 	} {
 		_, err := Load(t.Context(), paths, simulation.Settings{})
 		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestRecordingsOfPodsAndTasksAreEstimated(t *testing.T) {
+	hardware := &knowledge.Hardware{
+		Cores: 16, CoreMIPS: 1000, Frequencies: []knowledge.Frequency{{Speed: 1, Curve: knowledge.Curve{100, 200}}},
+	}
+	for work, placement := range map[string]knowledge.Placement{
+		"pods": knowledge.PlacementDelegated, "load": knowledge.PlacementLive,
+	} {
+		r := emptyRecorder(t)
+		r.add(&knowledge.Effectors{List: []knowledge.Effector{{Name: "observer", Placement: placement}}})
+		cluster, samples := new(knowledge.Facts), new(knowledge.Facts)
+		for i := range 4 {
+			host, task := fmt.Sprint("n", i), fmt.Sprint("t", i)
+			cluster.Hosts = append(
+				cluster.Hosts,
+				knowledge.HostFact{Name: host, State: knowledge.HostOn, Hardware: hardware},
+			)
+			cluster.Tasks = append(cluster.Tasks, knowledge.TaskFact{
+				Name: task, State: knowledge.TaskRunning, Host: host,
+				Reservation: knowledge.Reservation{MIPS: 1000, Cores: 1},
+			})
+			samples.Loads = append(samples.Loads, knowledge.LoadFact{Host: host, Percent: 5})
+			samples.Usage = append(samples.Usage, knowledge.UsageFact{Task: task, MIPS: 800})
+		}
+		r.add(cluster)
+		for range 12 * 12 {
+			r.now = r.now.Add(5 * time.Minute)
+			r.add(samples)
+		}
+		e := estimate(t, load(t, r.save(), ""))
+		assert.Equal(t, work, e.Work)
+		assert.InDelta(t, 12*0.2, e.SavedKWh, 0.2, "two hosts sleep, and the reserve keeps a second on: "+work)
 	}
 }
