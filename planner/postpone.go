@@ -29,12 +29,18 @@ const (
 	newsOfSensors news = "sensors" // a report that changes something
 )
 
-// leastWait keeps a stream of news from causing a round for each.
-func (n news) leastWait() time.Duration {
-	if n == newsOfSwitch {
+// leastWait keeps a stream of news from causing a round for each. In a large cluster the spare capacity
+// holds many hosts for weeks. A request that repeats every minute then comes first and takes the goal's place,
+// so that one round answers both.
+func (n news) leastWait(cause knowledge.Cause, large bool) time.Duration {
+	switch {
+	case n == newsOfSwitch:
 		return 5 * time.Second
+	case cause == knowledge.CauseSpare && large:
+		return 2 * time.Minute
+	default:
+		return time.Minute
 	}
-	return time.Minute
 }
 
 // longestHold is when a goal comes back if the news that it awaits does not come.
@@ -110,7 +116,7 @@ func (p *Planner) resumeAwaiting(kind news, now time.Time) {
 			continue
 		}
 		held.Awaits = ""
-		at := held.Since.Add(kind.leastWait())
+		at := held.Since.Add(kind.leastWait(held.Cause, isLarge(p.view)))
 		if at.Before(now) {
 			at = now
 		}

@@ -36,6 +36,14 @@ func (r *Round) Model() *simbridge.Model {
 	return r.shared.model
 }
 
+// IsLarge reports whether a search for each host's tasks among the other hosts is too dear to be made in vain.
+func (r *Round) IsLarge() bool { return isLarge(r.View) }
+
+func isLarge(view *knowledge.View) bool {
+	const mostPairs = 300_000 // of a host and a task
+	return view.HostCount()*view.TaskCount() > mostPairs
+}
+
 // GoalsOf lists the goals of one kind, in the order in which they came.
 func (r *Round) GoalsOf(kind string) []*Goal {
 	return slices.DeleteFunc(slices.Clone(r.Goals), func(goal *Goal) bool { return goal.Kind != kind })

@@ -14,8 +14,6 @@ const (
 	maxFailedDrains = 200
 	// maxRefuges bounds the hosts that are compared for one task.
 	maxRefuges = 128
-	// maxSearchedInVain bounds the hosts of a cluster in which one is searched although the reserve needs it.
-	maxSearchedInVain = 100
 )
 
 // drainAll is emptyAll under a scheduler. Every move there is a restart, so tasks go only to the
@@ -81,7 +79,7 @@ func (p *packer) tryToDrain(goal hostGoal) error {
 // isNeededAnyway reports whether the reserve would keep a host on wherever its tasks went. In a large cluster it
 // keeps many for weeks, and a search for each in every round would only find a further reason.
 func (p *packer) isNeededAnyway(n *node) bool {
-	return len(p.model.Hosts) > maxSearchedInVain && p.Limits().NeedsCapacityOf(p.View.Host(n.Name))
+	return p.IsLarge() && p.Limits().NeedsCapacityOf(p.View.Host(n.Name))
 }
 
 // replaceOrPostpone answers a goal about a host that can go only if another takes its place.

@@ -23,7 +23,7 @@ type node struct {
 	searched bool
 	// stays is the answer of [staysOn], if staysKnown. Pinned tasks do not move, so it holds for the round.
 	stays, staysKnown bool
-	// rank is its key in the last [sortBestFirst].
+	// rank is its key in the last sort.
 	rank float64
 }
 

@@ -32,7 +32,10 @@ func (p *packer) listTargets() {
 		p.targets = shortlist{hosts: hosts}
 		return
 	}
-	slices.SortStableFunc(hosts, func(a, b *node) int { return cmp.Compare(p.room(b), p.room(a)) })
+	for _, n := range hosts {
+		n.rank = p.room(n)
+	}
+	slices.SortStableFunc(hosts, func(a, b *node) int { return cmp.Compare(b.rank, a.rank) })
 	p.targets = shortlist{hosts[:maxTargets:maxTargets], hosts[maxTargets:]}
 }
 
