@@ -67,6 +67,14 @@ func (o *Operator) Write(name, text string) {
 	require.NoError(o.t, os.WriteFile(filepath.Join(o.Folder, name), []byte(text), 0o700))
 }
 
+// Read returns the text of a file in the folder.
+func (o *Operator) Read(name string) string {
+	o.t.Helper()
+	text, err := os.ReadFile(filepath.Join(o.Folder, name))
+	require.NoError(o.t, err)
+	return string(text)
+}
+
 func (o *Operator) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(o.t.Context(), "mapek", args...)
 	cmd.Dir, cmd.Env = o.Folder, slices.Concat(os.Environ(), o.Env, []string{"MAPEK_TOKEN=" + token})
@@ -155,7 +163,13 @@ func (o *Operator) Actions(name string, state knowledge.State) []knowledge.Decis
 // Await waits until something is so.
 func Await(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(200 * time.Millisecond) {
+	AwaitWithin(t, Patience, what, holds)
+}
+
+// AwaitWithin is [Await] for what may take longer than [Patience].
+func AwaitWithin(t *testing.T, limit time.Duration, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(limit); !holds(); time.Sleep(200 * time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "it never came to be that %s", what)
 	}
 }
