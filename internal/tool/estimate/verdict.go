@@ -48,10 +48,11 @@ func (b *baseline) undonePercent(run *simulation.Result) float64 {
 }
 
 func (e *Estimate) judge(studies []*study) {
-	var undone, undoneAnyway float64
+	var undone, undoneByRival, undoneAnyway float64
 	for _, s := range studies {
 		share := float64(s.length()) / float64(day) / e.Days
 		undone += share * s.undonePercent(s.ours.result)
+		undoneByRival += share * s.undonePercent(s.rival.result)
 		undoneAnyway += share * s.undonePercent(s.alwaysOn)
 		e.caution(s.scenario.Warnings...)
 		e.caution(s.ours.result.Warnings...)
@@ -73,6 +74,12 @@ func (e *Estimate) judge(studies []*study) {
 	if e.Verdict != Unclaimed && undoneAnyway >= 1 {
 		e.caution(fmt.Sprintf("Even with every host on, %.0f %% of the work does not fit the simulated cluster. "+
 			"Check that the hosts are those that ran it.", undoneAnyway))
+	}
+	if undoneByRival-undoneAnyway > maxUndonePercent {
+		simple := &e.Runs[rival]
+		simple.SavedKWh, simple.SavedPercent = 0, 0
+		e.caution(fmt.Sprintf("The simple alternative, %s, left %.0f %% of the work undone, so it is given no saving.",
+			simple.Name, undoneByRival))
 	}
 	if studies[0].scenario.Sized {
 		e.caution("No file describes the hosts, so even their number is a guess, which the range does not cover. " +
