@@ -55,7 +55,7 @@ type call struct {
 	outlet *outlet
 	// withdrawn says that the action has ended without this call's answer.
 	withdrawn bool
-	cancel    context.CancelFunc
+	cancel    context.CancelCauseFunc
 }
 
 func newCalls(outlets outlets, intake *intake, lease *bus.Lease, spawn func(func(context.Context) error)) *calls {
@@ -107,7 +107,7 @@ func (c *calls) note(records []knowledge.Record) {
 		// A retry has the same id, and takes the place of an attempt that never answered.
 		if earlier := c.open[id]; earlier != nil {
 			earlier.withdrawn = true
-			earlier.cancel()
+			earlier.cancel(ErrActionEnded)
 		}
 		if started != nil {
 			c.add(started)
@@ -116,7 +116,7 @@ func (c *calls) note(records []knowledge.Record) {
 }
 
 func (c *calls) add(action *knowledge.Action) {
-	added := &call{action: action, outlet: c.outlets.of(action), cancel: func() {}}
+	added := &call{action: action, outlet: c.outlets.of(action), cancel: func(error) {}}
 	if added.outlet.Dispatcher == nil {
 		return // the program answers it
 	}
@@ -145,11 +145,11 @@ func (c *calls) work(ctx context.Context, at *outlet) error {
 		at.ready = at.ready[1:]
 		if !next.withdrawn {
 			var wanted context.Context
-			wanted, next.cancel = context.WithCancel(ctx)
+			wanted, next.cancel = context.WithCancelCause(ctx)
 			c.mu.Unlock()
 			err := c.send(wanted, next)
 			c.mu.Lock()
-			next.cancel()
+			next.cancel(nil)
 			if err != nil {
 				return err
 			}

@@ -27,6 +27,11 @@ type Dispatcher interface {
 // ErrPermanent says, wrapped in a [Dispatcher]'s error, that trying the action again would not help.
 var ErrPermanent = errors.New("permanent failure")
 
+// ErrActionEnded is the [context.Cause] with which a [Dispatcher]'s context ends when the loop has given
+// the action up, as at its timeout. What the call has begun should then be stopped. With any other cause
+// the loop itself is stopping, and the action will come again.
+var ErrActionEnded = errors.New("the action has ended")
+
 // Effector is the right to perform some actions, with the means.
 type Effector struct {
 	knowledge.Effector
