@@ -28,7 +28,7 @@ func ClusterEventFields() map[string]map[string]Type {
 		EventTask: {
 			"state": TypeString, "host": TypeString, "labels": TypeJSON, "uses": TypeJSON,
 			"mips": TypeNumber, "cores": TypeNumber, "memory_mb": TypeNumber,
-			"start_within_s": TypeNumber, "runtime_s": TypeNumber,
+			"start_within_s": TypeNumber, "runtime_s": TypeNumber, "migration": TypeJSON,
 		},
 		EventLoad:   {"percent": TypeNumber, "watts": TypeNumber},
 		EventUsage:  {"mips": TypeNumber},
@@ -90,6 +90,9 @@ func (f TaskFact) Event(at time.Time) Event {
 	}
 	if f.Uses != nil {
 		data = append(data, Field{"uses", nested(f.Uses)})
+	}
+	if f.Migration.Active {
+		data = append(data, Field{"migration", nested(f.Migration)})
 	}
 	return Event{Type: EventTask, Subject: f.Name, Time: at, Data: data}
 }

@@ -16,6 +16,8 @@ type Constraints struct {
 	MostPerHost int
 	// Requires are the labels that its host must have, sorted by name.
 	Requires []Label
+	// Barred holds, by host, why it may not be moved there.
+	Barred map[string]string
 
 	// protected is the value of [LabelProtected].
 	protected string
@@ -47,6 +49,11 @@ func ConstraintsOf(labels map[string]string, uses Amounts) *Constraints {
 		required, requires := strings.CutPrefix(name, LabelRequires)
 		if requires {
 			c.Requires = append(c.Requires, Label{required, value})
+		}
+		barred, bars := strings.CutPrefix(name, LabelBarred)
+		if bars {
+			put(&c.Barred, barred, cmp.Or(value, "a label says so"))
+			asks = append(asks, name)
 		}
 		if requires && !isPreference(required) || strings.HasPrefix(name, LabelTolerates) {
 			asks = append(asks, pairKey(name, value))

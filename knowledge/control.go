@@ -13,6 +13,7 @@ type control struct {
 	Failures map[string]streak `json:"failures,omitempty"`
 	// Doubts counts, by task, the load samples that its target has sent since a copy to it failed.
 	Doubts map[string]int `json:"doubts,omitempty"`
+	Moves  moves          `json:"moves,omitzero"`
 	// LastLoad is when any host last sent a load sample.
 	LastLoad time.Time `json:"last_load,omitzero"`
 	Spending spending  `json:"spending,omitzero"`
@@ -91,6 +92,7 @@ func (v *View) applyCommand(command *Command) {
 	case OrderResume:
 		v.control.Paused = nil
 		v.control.Failures = nil
+		v.control.Moves.Failures = nil
 		v.clearSetAside()
 	case OrderApprove, OrderReject: // the executor answers these
 	}

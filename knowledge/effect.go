@@ -21,6 +21,9 @@ func (v *View) applyEffect(action *Action, now time.Time) {
 			v.applyToHost(action, row.Effect, now)
 		}
 	case row.Subject == SubjectTask && v.Task(action.Subject) != nil:
+		if row.Effect == EffectTaskMigrated {
+			v.noteMove(v.Task(action.Subject), action, now)
+		}
 		v.applyToTask(action, row)
 	case action.Name == DoLaunch:
 		v.trackLaunch(action)
@@ -169,14 +172,22 @@ func (v *View) trackCopy(task *Task, action *Action) string {
 	return task.Target
 }
 
-// noteLoad follows a host's load sample, and counts it against the failed copies to that host.
+// isDown reports whether a host is known to be off or failed.
+func (v *View) isDown(name string) bool {
+	host := v.Host(name)
+	return host != nil && (host.State == HostOff || host.State == HostFailed)
+}
+
+// noteLoad follows a host's load sample, and counts it against the failed copies to that host. If
+// their target is down, the samples of their source count.
 func (v *View) noteLoad(sampled string, now time.Time) {
 	v.control.LastLoad = now
 	for name, samples := range v.control.Doubts {
 		switch task := v.Task(name); {
 		case task == nil || task.Target == "":
 			delete(v.control.Doubts, name)
-		case task.Target != sampled:
+		case task.Migration.Active: // a sensor will say when it has ended
+		case task.Target != sampled && (task.Host != sampled || !v.isDown(task.Target)):
 		case samples+1 < doubtSamples:
 			v.control.Doubts[name]++
 		default:

@@ -57,8 +57,8 @@ type HostFact struct {
 	Capacity Amounts           `json:"capacity,omitzero"`
 }
 
-// TaskFact adds, updates or, when finished, removes a task. State and Host always replace what
-// is known; another zero field leaves it as it is.
+// TaskFact adds, updates or, when finished, removes a task. State, Host and Migration always replace
+// what is known; another zero field leaves it as it is.
 type TaskFact struct {
 	Name        string            `json:"name"`
 	State       TaskState         `json:"state"`
@@ -67,8 +67,9 @@ type TaskFact struct {
 	Uses        Amounts           `json:"uses,omitzero"`
 	Labels      map[string]string `json:"labels,omitzero"`
 	// StartWithin is how long the task may wait from now on, and Runtime how long it is expected to run.
-	StartWithin Seconds `json:"start_within_s,omitempty"`
-	Runtime     Seconds `json:"runtime_s,omitempty"`
+	StartWithin Seconds   `json:"start_within_s,omitempty"`
+	Runtime     Seconds   `json:"runtime_s,omitempty"`
+	Migration   Migration `json:"migration,omitzero"`
 }
 
 // LoadFact is a host's mean load since its last sample.

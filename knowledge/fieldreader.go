@@ -54,7 +54,19 @@ func (r *fieldReader) task(name string) TaskFact {
 	fact.StartWithin, fact.Runtime = r.seconds("start_within_s"), r.seconds("runtime_s")
 	fact.Labels = decoded[map[string]string](r, "labels")
 	fact.Uses = decoded[Amounts](r, "uses")
+	fact.Migration = r.migration()
 	return fact
+}
+
+func (r *fieldReader) migration() Migration {
+	migration := decoded[Migration](r, "migration")
+	if min(migration.Copied, migration.Remaining) < 0 || max(migration.Copied, migration.Remaining) > maxAmount {
+		r.fail("migration", fmt.Errorf("its amounts must be between 0 and %v", maxAmount))
+	}
+	if !migration.Active {
+		return Migration{}
+	}
+	return migration
 }
 
 func (r *fieldReader) fail(name string, err error) {

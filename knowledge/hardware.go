@@ -24,6 +24,9 @@ type Hardware struct {
 	Stop     Transition `json:"stop,omitzero"`
 	// TransferRate is how fast a task's memory is copied to this host, in MB/s. 0 is instant.
 	TransferRate float64 `json:"transfer_mb_per_s,omitempty"`
+	// TransferGuess, unless it is 0, has the knowledge base learn TransferRate from the loop's migrations,
+	// starting from this many MB/s.
+	TransferGuess float64 `json:"transfer_guess_mb_per_s,omitempty"`
 }
 
 // Frequency is one step of a processor's speed.
@@ -95,9 +98,11 @@ func (h *Hardware) Validate() error {
 	switch {
 	case h.Cores < 1 || !(h.CoreMIPS > 0):
 		return errors.New("a host needs at least one core, of more than 0 MIPS")
-	case h.Memory < 0 || h.OffWatts < 0 || h.TransferRate < 0 ||
+	case h.Memory < 0 || h.OffWatts < 0 || h.TransferRate < 0 || h.TransferGuess < 0 ||
 		min(h.Boot.Duration, h.Stop.Duration) < 0 || min(h.Boot.Watts, h.Stop.Watts) < 0:
 		return errors.New("memory, power, times and rates cannot be negative")
+	case h.TransferGuess > 0 && h.TransferGuess < slowestTransfer:
+		return fmt.Errorf("a guess of the transfer rate must be at least %d MB/s", slowestTransfer)
 	case len(h.Frequencies) == 0 || h.Frequencies[len(h.Frequencies)-1].Speed != 1:
 		return errors.New("the last frequency step must have speed 1")
 	}

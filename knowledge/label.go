@@ -14,6 +14,8 @@ const (
 	LabelApart = "mapek/apart"
 	// LabelRequires, followed by a label's name, keeps a task on hosts where that label has this one's value.
 	LabelRequires = "mapek/requires/"
+	// LabelBarred, followed by a host's name, keeps a task from being moved there. Its value says why.
+	LabelBarred = "mapek/barred/"
 	// LabelTaint, followed by any name, closes a host to tasks that lack [LabelTolerates] with that name.
 	LabelTaint     = "mapek/taint/"
 	LabelTolerates = "mapek/tolerates/"
@@ -24,6 +26,9 @@ const (
 
 	// LabelDrained marks a host that someone else has taken out of service. Its value is their reason.
 	LabelDrained = "mapek/drained"
+	// LabelUncertain marks a host whose reported state may no longer hold. Its value says why. The host
+	// gets no work, gives up none, and is not switched off.
+	LabelUncertain = "mapek/uncertain"
 	// LabelMeasured marks a host of a scheduler's whose samples are measured, and not the tasks' requests.
 	LabelMeasured = "mapek/measured"
 	// LabelCordoned, set to "true", marks a host that the loop itself has closed to new work.

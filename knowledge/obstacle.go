@@ -28,6 +28,7 @@ const (
 	CauseNoLoad      Cause = "no_load"
 	CauseLeftAlone   Cause = "left_alone"
 	CauseStopping    Cause = "stopping"
+	CauseUncertain   Cause = "uncertain"
 	CauseCordoned    Cause = "cordoned"
 	CauseSetAside    Cause = "set_aside"
 	CauseProtected   Cause = "protected"
@@ -53,6 +54,7 @@ const (
 	CauseDrainAtOnce   Cause = "drain_at_once"
 	CauseWakeAtOnce    Cause = "wake_at_once"
 	CauseWakePerMinute Cause = "wake_per_minute"
+	CauseMigrations    Cause = "migrations"
 )
 
 // LabelPinnedBy gives the kinds of reason behind a task's [LabelPinned], as causes with commas between
@@ -80,6 +82,8 @@ const (
 	CauseOwnPod Cause = "own_pod"
 	// CauseUnsupported is a constraint that the connector cannot evaluate.
 	CauseUnsupported Cause = "unsupported"
+	// CauseMoveFailed passes by itself, after the backoff of [MigrationLimits].
+	CauseMoveFailed Cause = "move_failed"
 	// CauseSettling passes by itself: the task has just landed or is ending, or its workload rests.
 	CauseSettling Cause = "settling"
 )

@@ -120,6 +120,7 @@ func (v *View) updateHost(fact HostFact, now time.Time) {
 	}
 	host.Speed = cmp.Or(fact.Speed, host.Speed)
 	host.Hardware = cmp.Or(fact.Hardware, host.Hardware)
+	host.Hardware = v.withLearntRate(&host)
 	host.Capacity = capacityLabels.update(host.Capacity, fact.Capacity, host.Labels, fact.Labels)
 	if fact.Labels != nil {
 		host.Labels = fact.Labels
@@ -179,6 +180,7 @@ func (v *View) updateTask(fact TaskFact, now time.Time) {
 		task.Labels = fact.Labels
 	}
 	task.constraints = ConstraintsOf(task.Labels, task.Uses)
+	v.followMigration(&task, fact.Migration, now)
 	if task.Target == task.Host {
 		task.Target = ""
 	}
@@ -198,6 +200,7 @@ func (v *View) replaceTask(before, after *Task) {
 	if after.State == TaskFinished {
 		v.tasks.delete(after.Name)
 		delete(v.usage, after.Name)
+		v.forgetMoves(after.Name)
 		return
 	}
 	v.occupy(after, +1)

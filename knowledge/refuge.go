@@ -93,8 +93,11 @@ func (s *shelter) roomFor(task *Task) float64 {
 	return room
 }
 
-// admits reports whether a host has the labels that a task requires, and no taint that bars it.
+// admits reports whether a host has the labels that a task requires, and no taint or bar against it.
 func admits(host *Host, task *Task) bool {
+	if task.Constraints().Barred[host.Name] != "" {
+		return false
+	}
 	for _, required := range task.Constraints().Requires {
 		if !isPreference(required.Name) && host.Labels[required.Name] != required.Value {
 			return false

@@ -381,6 +381,8 @@ func (r *Reserve) partOf(host *Host, coming bool) part {
 		return lost
 	case !standing.justChanged() && standing.lacksLoad() && !r.isUnheard(host):
 		return absent
+	case standing.Uncertainty().Blocks() && (!r.hopeful || !host.Doubted.IsZero()):
+		return lost // but a short silence wakes no other host
 	case coming:
 		return staying
 	case r.view.ShrunkBy(host.Name) != "":

@@ -16,6 +16,8 @@ type Safety struct {
 	// ActionBudgets all hold too, for the actions that switch no host. Harmless actions are free of the defaults.
 	ActionBudgets []ActionBudget `json:"action_budgets,omitempty"`
 	Harmless      []string       `json:"harmless,omitempty"`
+	// Migrations holds for every host.
+	Migrations MigrationLimits `json:"migrations,omitzero"`
 	// Protected hosts are never switched off, and protected tasks never moved or stopped.
 	Protected []Selector `json:"protected,omitempty"`
 	// Calendar lists the times at which capacity may only be added, or some actions wait.

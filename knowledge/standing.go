@@ -57,8 +57,16 @@ func (s Standing) Service() Obstacle {
 	case s.host.Cordoned():
 		return Obstacle{Cause: CauseCordoned, Reason: "it is cordoned"}
 	default:
-		return Obstacle{}
+		return s.Uncertainty()
 	}
+}
+
+// Uncertainty returns why the host's reported state may no longer hold.
+func (s Standing) Uncertainty() Obstacle {
+	if reason := s.host.Labels[LabelUncertain]; reason != "" {
+		return Obstacle{Cause: CauseUncertain, Reason: reason}
+	}
+	return Obstacle{}
 }
 
 // Wake returns why the host may not be woken, once it is off.
@@ -152,7 +160,7 @@ func (s Standing) Calendar() Obstacle {
 // ownLimitsOnSwitchOff returns the limit, of those that a wait can lift, that keeps this host on
 // whatever the others do.
 func (s Standing) ownLimitsOnSwitchOff() Obstacle {
-	if obstacle := s.Calendar(); obstacle.Blocks() {
+	if obstacle := cmp.Or(s.Uncertainty(), s.Calendar()); obstacle.Blocks() {
 		return obstacle
 	}
 	if s.view.safety.countsHosts() && s.lacksLoad() {

@@ -40,6 +40,8 @@ type Task struct {
 	// Host is where it is installed, and Target where it is being copied to. Either may be empty.
 	Host   string `json:"host,omitzero"`
 	Target string `json:"target,omitzero"`
+	// Migration is what a sensor last said of one.
+	Migration Migration `json:"migration,omitzero"`
 	// StartBy is zero unless the task may wait, and Runtime unless it is expected to end.
 	StartBy time.Time `json:"start_by,omitzero"`
 	Runtime Seconds   `json:"runtime,omitzero"`

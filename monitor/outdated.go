@@ -87,9 +87,11 @@ func (m *Monitor) salvage(s *stream, event *knowledge.Event, outdated fieldSet) 
 		}
 	case knowledge.EventTask:
 		task := m.view.Task(event.Subject)
-		rest.Data = slices.DeleteFunc(rest.Data, func(field knowledge.Field) bool { return field.Name == "host" })
+		rest.Data = slices.DeleteFunc(rest.Data, func(field knowledge.Field) bool {
+			return field.Name == "host" || field.Name == "migration"
+		})
 		if task != nil && len(rest.Data) > 0 {
-			place := knowledge.TaskFact{Name: task.Name, State: task.State, Host: task.Host}
+			place := knowledge.TaskFact{Name: task.Name, State: task.State, Host: task.Host, Migration: task.Migration}
 			rest.Data = append(rest.Data, place.Event(m.now).Data...)
 			m.learn(s, &rest)
 		}
