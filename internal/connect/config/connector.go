@@ -13,7 +13,7 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// Schedulers are asked often, since work waits for the answer. Devices are many and slow.
+// A cluster is surveyed often, since work waits for the answer. Devices are many and slow.
 const (
 	defaultSurveyEvery   = 10 * time.Second
 	defaultSurveyTimeout = 2 * time.Minute
@@ -23,10 +23,12 @@ const (
 // shutdownMargin is the part of a step that is kept for the calls around a shutdown, and a hard off.
 const shutdownMargin = 30 * time.Second
 
-// Connector is a scheduler, or one kind of device, with the right to some actions.
+// Connector is a cluster, or one kind of device, with the right to some actions.
 type Connector struct {
 	knowledge.Effector
 	Settings connector.Settings
+	// Surveys says that it reports the cluster's hosts and work.
+	Surveys bool
 	// Offers lists the actions that its kind can carry out.
 	Offers []string
 	// Hosts picks, by name, those that a device serves.
@@ -35,7 +37,7 @@ type Connector struct {
 	Every, Timeout time.Duration
 }
 
-// Schedules reports whether it is a scheduler.
+// Schedules reports whether it places work by itself, so that a node must be cordoned.
 func (c Connector) Schedules() bool { return slices.Contains(c.Offers, knowledge.DoCordon) }
 
 type connectorEntry struct {
@@ -55,7 +57,7 @@ func connectorsIn(entries []connectorEntry, config *Config) (connectors []Connec
 	for _, sensor := range config.Sensors {
 		names[sensor.Name] = true
 	}
-	var scheduler string
+	var surveyor string
 	for i := range entries {
 		e := &entries[i]
 		c := Connector{Settings: e.Kinds.checked(e.Name), Hosts: (&selectorEntry{Names: e.Hosts}).checked()}
@@ -63,7 +65,7 @@ func connectorsIn(entries []connectorEntry, config *Config) (connectors []Connec
 		if c.Settings != nil {
 			kind = c.Settings.Describe()
 		}
-		c.Offers, c.Placement = kind.Offers, kind.Placement
+		c.Surveys, c.Offers, c.Placement = kind.Surveys, kind.Offers, kind.Placement
 		c.Name = uniqueName("connector", e.Name, names)
 		c.Mode = config.Mode
 		c.Actions = e.actions(kind.Offers, config.Effectors)
@@ -71,9 +73,9 @@ func connectorsIn(entries []connectorEntry, config *Config) (connectors []Connec
 			c.Hosts.Names = kind.OnlyHosts
 		}
 		c.checkShutdownWait(kind.ShutdownWait, &config.Safety, e.Name.Place)
-		if c.Schedules() {
-			e.checkScheduler(scheduler, &config.Safety)
-			scheduler = c.Name
+		if c.Surveys {
+			e.checkSurveyor(surveyor, &config.Safety)
+			surveyor = c.Name
 			c.Every, c.Timeout = e.Poll.checked(defaultSurveyEvery, defaultSurveyTimeout)
 		} else {
 			c.Every, c.Timeout = e.Poll.checked(defaultEvery, defaultDeviceTimeout)
@@ -83,16 +85,16 @@ func connectorsIn(entries []connectorEntry, config *Config) (connectors []Connec
 	return connectors
 }
 
-// checkScheduler takes the name of a scheduler that came earlier in the file, if there is one.
-func (e *connectorEntry) checkScheduler(earlier string, safety *knowledge.Safety) {
+// checkSurveyor takes the name of one that came earlier in the file, if there is one.
+func (e *connectorEntry) checkSurveyor(earlier string, safety *knowledge.Safety) {
 	if earlier != "" {
-		e.Name.Place.Report("connector %q is a scheduler already, and one loop manages one cluster", earlier)
+		e.Name.Place.Report("connector %q reports the cluster already, and one loop manages one cluster", earlier)
 	}
 	if !safety.Confirm {
-		e.Name.Place.Report("a scheduler needs safety.confirm, or a node could be given work while it shuts down")
+		e.Name.Place.Report("a connector to a cluster needs safety.confirm, or a node could be given work while it shuts down")
 	}
 	if e.Hosts.Given {
-		e.Hosts.Place.Report("a scheduler reports all its nodes: " +
+		e.Hosts.Place.Report("a connector to a cluster reports all its nodes: " +
 			"to keep the loop off some, use safety.protected or safety.modes")
 	}
 }

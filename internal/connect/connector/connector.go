@@ -1,4 +1,4 @@
-// Package connector says what the loop needs of a cluster's scheduler, and of the devices that
+// Package connector says what the loop needs of a cluster's scheduler or hypervisors, and of the devices that
 // measure and switch its hosts. Each package below it speaks to one kind.
 //
 // A connector reports the present and carries out single actions. It decides nothing, and keeps
@@ -14,7 +14,7 @@ import (
 	"github.com/mapek-project/mapek/loop"
 )
 
-// Connector is what schedulers and devices share. Its methods may be called at the same time, and
+// Connector is what all kinds share. Its methods may be called at the same time, and
 // in any order: `mapek doctor` only examines, and `mapek wake-all` surveys and dispatches once.
 type Connector interface {
 	// Dispatch carries out an action, which may come again. It ends with the context, and not before

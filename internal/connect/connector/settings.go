@@ -23,6 +23,8 @@ type Settings interface {
 
 // Description is what the rest of a config is checked against.
 type Description struct {
+	// Surveys says that the connector is a [Surveyor].
+	Surveys bool
 	// Offers lists the actions that the connector can carry out. One that has cordon is a scheduler.
 	Offers []string
 	// Placement says who puts tasks on hosts, whichever actions are granted. It is empty if it reports no tasks.

@@ -42,7 +42,7 @@ func (d dispatcher) toConnectors() bool { return d.effector == nil }
 // Dispatch guards an action, sends it, and looks at the result without waiting for the next round.
 func (d dispatcher) Dispatch(ctx context.Context, action *knowledge.Action) error {
 	defer d.inventory.lookAgain(action.Subject)
-	recorder, records := d.inventory.scheduler.(connector.Recorder)
+	recorder, records := d.inventory.surveyor.(connector.Recorder)
 	if !records {
 		return d.send(ctx, action)
 	}
@@ -98,7 +98,7 @@ func (d dispatcher) send(ctx context.Context, action *knowledge.Action) error {
 // markWoken has a node reported as booting until its scheduler sees it. A scheduler that wakes
 // its own nodes says so itself.
 func (inv *Inventory) markWoken(host string) {
-	if inv.performer(knowledge.DoPowerOn, host) == inv.schedulerMember {
+	if inv.performer(knowledge.DoPowerOn, host) == inv.surveyorMember {
 		return
 	}
 	inv.mu.Lock()
@@ -138,8 +138,8 @@ func (inv *Inventory) admit(ctx context.Context, action *knowledge.Action) error
 }
 
 func (inv *Inventory) lookAgain(subject string) {
-	if inv.schedulerMember != nil {
-		inv.schedulerMember.wakeUp()
+	if inv.surveyorMember != nil {
+		inv.surveyorMember.wakeUp()
 	}
 	inv.readAgain(subject)
 }

@@ -20,19 +20,19 @@ type Examination struct {
 // Examine tests each connector's connection and rights, and changes nothing.
 func (inv *Inventory) Examine(ctx context.Context) (all []Examination) {
 	var nodes []connector.Node
-	if inv.scheduler != nil {
-		findings := inv.scheduler.Examine(ctx, nil, inv.schedulerMember.Actions)
+	if inv.surveyor != nil {
+		findings := inv.surveyor.Examine(ctx, nil, inv.surveyorMember.Actions)
 		// After a failure, a survey would only wait for its timeout.
 		if !slices.ContainsFunc(findings, connector.Finding.StopsSurvey) {
 			var err error
 			nodes, err = inv.Nodes(ctx)
 			findings = append(findings, connector.Outcome("survey the cluster", fmt.Sprint("nodes: ", len(nodes)), err,
-				"the loop plans nothing until this works: see that the scheduler answers, and has nodes"))
+				"the loop plans nothing until this works: see that the cluster answers, and has nodes"))
 		}
-		all = append(all, Examination{inv.schedulerMember.Name, findings})
+		all = append(all, Examination{inv.surveyorMember.Name, findings})
 	}
 	for _, m := range inv.members {
-		if m != inv.schedulerMember {
+		if m != inv.surveyorMember {
 			hosts := append(m.named(), nodesWhere(nodes, func(n connector.Node) bool { return m.serves(n.Name) })...)
 			slices.Sort(hosts)
 			all = append(all, Examination{m.Name, m.link.Examine(ctx, slices.Compact(hosts), m.Actions)})

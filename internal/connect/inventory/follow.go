@@ -25,8 +25,8 @@ func (inv *Inventory) Join(inspect Inspect) (followers []sensors.Follower) {
 	for _, m := range inv.members {
 		f := sensors.Follower{Name: m.Name, Every: m.Every, Nudges: m.wakeups, Rest: inv.forget}
 		switch link := m.link.(type) {
-		case connector.Scheduler:
-			f.Turn = inv.followScheduler
+		case connector.Surveyor:
+			f.Turn = inv.followSurveyor
 			f.Rest = func() { link.Close(); inv.forget() }
 		case connector.Meter:
 			f.Turn = (&round{inventory: inv, member: m, meter: link}).turn
@@ -49,7 +49,10 @@ func (inv *Inventory) forget() {
 // review compares the picture with the knowledge base, and drops what the inventory holds on hosts that
 // are in neither that nor the scheduler nor the config.
 func (inv *Inventory) review(view *knowledge.View) {
-	inv.picture.compare(view)
+	inv.picture.compare(view, time.Now())
+	if inv.migratesLive() {
+		inv.picture.followMoves(view)
+	}
 	named := map[string]bool{}
 	for _, m := range inv.members {
 		for _, name := range m.named() {
@@ -70,17 +73,17 @@ func (inv *Inventory) review(view *knowledge.View) {
 var errNoNodes = errors.New("the scheduler lists no nodes, which is taken for a failure and not for an empty cluster")
 
 func (inv *Inventory) survey(ctx context.Context) (*connector.Survey, error) {
-	ctx, cancel := inv.schedulerMember.withTimeout(ctx)
+	ctx, cancel := inv.surveyorMember.withTimeout(ctx)
 	defer cancel()
-	survey, err := inv.scheduler.Survey(ctx)
+	survey, err := inv.surveyor.Survey(ctx)
 	if err == nil && len(survey.Nodes) == 0 {
 		return nil, errNoNodes
 	}
 	return survey, err
 }
 
-func (inv *Inventory) followScheduler(ctx context.Context, submit submit) error {
-	rested := time.After(min(leastGap, inv.schedulerMember.Every))
+func (inv *Inventory) followSurveyor(ctx context.Context, submit submit) error {
+	rested := time.After(min(leastGap, inv.surveyorMember.Every))
 	defer func() {
 		select {
 		case <-rested:
@@ -109,9 +112,9 @@ func (inv *Inventory) tell(submit submit, events []knowledge.Event) error {
 	return err
 }
 
-// Nodes returns the scheduler's, as they are now. It is nil if there is no scheduler.
+// Nodes returns the cluster's, as they are now. It is nil if no connector surveys it.
 func (inv *Inventory) Nodes(ctx context.Context) ([]connector.Node, error) {
-	if inv.scheduler == nil {
+	if inv.surveyor == nil {
 		return nil, nil
 	}
 	survey, err := inv.survey(ctx)

@@ -10,6 +10,14 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
+// gigabitRate is what a migration gets of a gigabit link, in MB/s. Few clusters have less.
+const gigabitRate = 100
+
+// migratesLive reports whether the cluster's tasks move while they run.
+func (inv *Inventory) migratesLive() bool {
+	return inv.surveyor != nil && inv.surveyorMember.Placement == knowledge.PlacementLive
+}
+
 // hardware returns a discovered host with the best power model that there is.
 func (inv *Inventory) hardware(
 	record *hostRecord, host knowledge.HostFact, cores int, memory knowledge.Megabytes,
@@ -20,6 +28,9 @@ func (inv *Inventory) hardware(
 		hardware, basis = inv.config.PowerModels[i].Hardware, powermodel.Given
 	}
 	hardware.Cores, hardware.CoreMIPS, hardware.Memory = cores, connector.CoreMIPS, memory
+	if inv.migratesLive() {
+		hardware.TransferGuess = gigabitRate
+	}
 	_, listed := inv.Performer(knowledge.DoSetFrequency)
 	if len(hardware.Frequencies) > 1 && (!listed || inv.unserved(knowledge.DoSetFrequency, host.Name)) {
 		hardware.Governor = "own" // nothing could carry out another frequency

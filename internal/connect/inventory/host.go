@@ -28,7 +28,7 @@ func (inv *Inventory) reportReading(
 		record.fit.Learn(record.fact, metered, percent, loaded)
 	}
 	events = inv.reportHost(events, host, now)
-	if inv.scheduler == nil && reading.Percent != nil {
+	if inv.surveyor == nil && reading.Percent != nil {
 		events = append(events, knowledge.LoadFact{Host: host, Percent: *reading.Percent}.Event(now))
 	}
 	if reading.Watts > 0 {
@@ -81,7 +81,7 @@ func (inv *Inventory) reportHost(events []knowledge.Event, name string, now time
 	var fact knowledge.HostFact
 	if node := inv.picture.nodes[name]; node != nil {
 		fact = inv.describeNode(record, node, now)
-	} else if inv.scheduler == nil {
+	} else if inv.surveyor == nil {
 		fact = inv.describeByDevices(record, name)
 	}
 	fact.Speed = cmp.Or(fact.Speed, record.fact.Speed)
@@ -98,6 +98,9 @@ func (inv *Inventory) reportHost(events []knowledge.Event, name string, now time
 
 // describeNode returns a fact with no state if it is too early to tell.
 func (inv *Inventory) describeNode(record *hostRecord, node *connector.Node, now time.Time) knowledge.HostFact {
+	if node.State == "" {
+		return knowledge.HostFact{}
+	}
 	// An earlier run may just have switched a cordoned node off, and calling it on would lift its cordon.
 	if node.State == knowledge.HostOn && node.Cordoned() && inv.awaitsPower(record, node.Name) {
 		return knowledge.HostFact{}
@@ -110,6 +113,12 @@ func (inv *Inventory) describeNode(record *hostRecord, node *connector.Node, now
 	}
 	maps.Copy(fact.Labels, node.Labels)
 	fact.Hardware, fact.Labels[powermodel.Label] = inv.hardware(record, fact, node.Cores, node.Memory)
+	if node.Silent != nil && node.Cores == 0 {
+		fact.Hardware = nil // it has never answered
+	}
+	if reason := inv.uncertainty(record, node.Name, fact.State); reason != "" {
+		fact.Labels[knowledge.LabelUncertain] = reason
+	}
 	if inv.unserved(knowledge.DoPowerOff, node.Name) || inv.unserved(knowledge.DoPowerOn, node.Name) {
 		fact.Labels[knowledge.LabelProtected] = "true"
 	}

@@ -1,6 +1,6 @@
 // Package inventory joins the connectors of a config into one picture of the cluster, and one way to act on it.
 //
-// A scheduler and a BMC each know part of a host's state. Were both to report it, they would
+// A surveyor and a BMC each know part of a host's state. Were both to report it, they would
 // overwrite each other, so every connector's news goes through one report.
 package inventory
 
@@ -24,9 +24,9 @@ type Inventory struct {
 	config    *config.Config
 	members   []*member
 	effectors []loop.Effector
-	// scheduler is nil if there is none, and otherwise the link of schedulerMember.
-	scheduler       connector.Scheduler
-	schedulerMember *member
+	// surveyor is nil if there is none, and otherwise the link of surveyorMember.
+	surveyor       connector.Surveyor
+	surveyorMember *member
 	// inspect is nil if there is no loop.
 	inspect   Inspect
 	sleepList SleepList
@@ -74,8 +74,8 @@ func New(settings *config.Config, logger zerolog.Logger) (*Inventory, error) {
 		if len(c.Actions) > 0 || c.Placement != "" {
 			inv.effectors = append(inv.effectors, loop.Effector{Effector: c.Effector, Dispatcher: dispatcher{inventory: inv}})
 		}
-		if scheduler, schedules := link.(connector.Scheduler); schedules {
-			inv.scheduler, inv.schedulerMember = scheduler, m
+		if surveyor, surveys := link.(connector.Surveyor); surveys {
+			inv.surveyor, inv.surveyorMember = surveyor, m
 		}
 	}
 	return inv, nil
@@ -89,8 +89,8 @@ func (inv *Inventory) Effectors() []loop.Effector { return slices.Clone(inv.effe
 
 // Close stops what a survey has started.
 func (inv *Inventory) Close() {
-	if inv.scheduler != nil {
-		inv.scheduler.Close()
+	if inv.surveyor != nil {
+		inv.surveyor.Close()
 	}
 }
 

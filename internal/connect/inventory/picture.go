@@ -34,6 +34,12 @@ type hostRecord struct {
 	resend bool
 	// asleep says that the loop may have switched it off, and so must not forget it.
 	asleep bool
+	// doubted says that a power_off of it has failed, and may yet take effect.
+	doubted bool
+	// known is the loop's row for it, or nil.
+	known *knowledge.Host
+	// silence is nil unless it has not answered the last survey.
+	silence *silence
 	// busy says that the loop knows of tasks on it.
 	busy bool
 	// woken is when a power_on was sent or its BMC saw the power come. It is zero once that boot has ended.
@@ -52,6 +58,8 @@ type taskRecord struct {
 	fact    knowledge.TaskFact
 	sampled time.Time
 	listed  int
+	// target is the host to which the loop takes it to be moving, if any.
+	target string
 }
 
 func newPicture() picture {
@@ -66,14 +74,17 @@ func (p *picture) host(name string) *hostRecord {
 }
 
 // compare marks the hosts of which the loop has another opinion, or a doubt, to be told again.
-func (p *picture) compare(view *knowledge.View) {
+func (p *picture) compare(view *knowledge.View, now time.Time) {
 	if p.tasks == nil {
 		p.recall(view)
 	}
 	for host := range view.Hosts() {
 		if record := p.hosts[host.Name]; record != nil {
 			on := host.State == knowledge.HostOn
-			record.asleep = host.Sleep != "" || host.Cordoned() && (!on || !host.Doubted.IsZero())
+			record.known = host
+			record.doubted = host.MayBeStopping(now)
+			// A host that has no cordon is reported on while it is in doubt.
+			record.asleep = host.Sleep != "" || record.doubted || host.Cordoned() && (!on || !host.Doubted.IsZero())
 			record.busy = view.Occupancy(host.Name).Tasks > 0
 			if host.SetAside != "" {
 				record.woken = time.Time{}
@@ -89,7 +100,17 @@ func (p *picture) compare(view *knowledge.View) {
 		if record.fact.State != "" && view.Host(name) == nil { // an event has removed it
 			record.resend = true
 			record.asleep = false
+			record.known = nil
 			record.node = knowledge.NodeFact{}
+		}
+	}
+}
+
+// followMoves notes where each task is going.
+func (p *picture) followMoves(view *knowledge.View) {
+	for task := range view.Tasks() {
+		if record := p.tasks[task.Name]; record != nil {
+			record.target = task.Target
 		}
 	}
 }
@@ -112,7 +133,11 @@ func (p *picture) recall(view *knowledge.View) {
 	}
 	for task := range view.Tasks() {
 		if discovered[task.Host] {
-			p.tasks[task.Name] = &taskRecord{listed: p.surveys}
+			p.tasks[task.Name] = &taskRecord{
+				listed: p.surveys,
+				// With no state, it is told again.
+				fact: knowledge.TaskFact{Host: task.Host, Labels: task.Labels, Migration: task.Migration},
+			}
 		}
 	}
 }

@@ -15,6 +15,9 @@ import (
 // powerOff is the whole way from the executor's power_off to the cut, with each guard in its order.
 func (d dispatcher) powerOff(ctx context.Context, action *knowledge.Action) error {
 	inv, host := d.inventory, action.Subject
+	if inv.surveyor != nil && !inv.surveyorMember.Schedules() && action.Attempt == 1 {
+		inv.markCertain(host) // it has had no cordon, and the executor holds back a host that is in doubt
+	}
 
 	// 1. The host is on wake-all's list, so that it can be woken even if the loop and its log are lost.
 	markSent, err := inv.sleepList.Add(action)
@@ -38,7 +41,7 @@ func (d dispatcher) powerOff(ctx context.Context, action *knowledge.Action) erro
 		return err
 	}
 
-	// 4. The scheduler says that the node has no work and can get none.
+	// 4. The scheduler, or the host itself, says that the node has no work and can get none.
 	clearance, err := inv.preparePowerOff(ctx, host)
 	if err != nil {
 		return err
@@ -79,21 +82,22 @@ func (inv *Inventory) hardOff(ctx context.Context, device loop.Dispatcher, host 
 }
 
 func (inv *Inventory) preparePowerOff(ctx context.Context, host string) (connector.Clearance, error) {
-	if inv.scheduler == nil {
+	guard, guards := inv.surveyor.(connector.PowerGuard)
+	if !guards {
 		return connector.Clearance{}, nil
 	}
-	return inv.scheduler.PreparePowerOff(ctx, host)
+	return guard.PreparePowerOff(ctx, host)
 }
 
 func (inv *Inventory) finishPowerOff(ctx context.Context, clearance connector.Clearance, outcome error) {
-	if inv.scheduler != nil {
-		inv.scheduler.FinishPowerOff(ctx, clearance, outcome)
+	if guard, guards := inv.surveyor.(connector.PowerGuard); guards {
+		guard.FinishPowerOff(ctx, clearance, outcome)
 	}
 }
 
-// markCertain notes that no failed power_off is pending for a node. Only a scheduler's cordon waits for one.
+// markCertain notes that no failed power_off is pending for a node. Only a surveyed one is held back for that.
 func (inv *Inventory) markCertain(host string) {
-	if inv.scheduler != nil {
+	if inv.surveyor != nil {
 		inv.certain.Store(host, true)
 	}
 }
@@ -104,8 +108,8 @@ func (inv *Inventory) markCertain(host string) {
 func (inv *Inventory) checkNotStopping(ctx context.Context, name string) error {
 	_, certain := inv.certain.Load(name)
 	// A scheduler that switches a node off itself knows of the shutdown.
-	schedulerKnows := inv.performer(knowledge.DoPowerOff, name) == inv.schedulerMember
-	if certain || inv.inspect == nil || inv.scheduler == nil || schedulerKnows {
+	schedulerKnows := inv.performer(knowledge.DoPowerOff, name) == inv.surveyorMember
+	if certain || inv.inspect == nil || inv.surveyor == nil || schedulerKnows {
 		return nil
 	}
 	var inDoubt bool

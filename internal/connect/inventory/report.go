@@ -18,14 +18,18 @@ const samplesApart = 6
 func (inv *Inventory) reportSurvey(survey *connector.Survey, now time.Time) []knowledge.Event {
 	p := &inv.picture
 	p.surveys++
-	due := now.Add(-samplesApart*inv.schedulerMember.Every + inv.schedulerMember.Every/2)
-	placed, waiting := p.reportTasks(survey.Tasks, now, due)
+	due := now.Add(-samplesApart*inv.surveyorMember.Every + inv.surveyorMember.Every/2)
 
 	var changes, loads []knowledge.Event
 	p.nodes = make(map[string]*connector.Node, len(survey.Nodes))
 	for i := range survey.Nodes {
 		node := &survey.Nodes[i]
 		record := p.host(node.Name)
+		if node.Silent != nil {
+			node = inv.standIn(record, node, now)
+		} else {
+			record.silence = nil
+		}
 		p.nodes[node.Name] = node
 		record.listed = p.surveys
 		if record.scheduled != node.State {
@@ -45,12 +49,14 @@ func (inv *Inventory) reportSurvey(survey *connector.Survey, now time.Time) []kn
 		}
 	}
 	changes = p.reportLostHosts(changes, now)
+	placed, waiting := p.reportTasks(survey.Tasks, now, due)
+	placed = inv.reportUnseenTasks(placed, now)
 	return slices.Concat(placed, changes, loads, waiting, p.reportJobs(survey, len(changes) > 0, now, due))
 }
 
 func (p *picture) reportTasks(tasks []connector.Task, now, due time.Time) (placed, waiting []knowledge.Event) {
 	for i := range tasks {
-		task := &tasks[i]
+		task := tasks[i]
 		record := p.tasks[task.Name]
 		if record == nil {
 			record = new(taskRecord)
@@ -61,6 +67,7 @@ func (p *picture) reportTasks(tasks []connector.Task, now, due time.Time) (place
 			into = &waiting
 		}
 		record.listed = p.surveys
+		task.Labels = p.withBarsOfSilent(task.Labels, record.fact.Labels)
 		if !sameTask(&record.fact, &task.TaskFact) {
 			if record.fact.State != task.State {
 				record.sampled = time.Time{}
@@ -77,15 +84,32 @@ func (p *picture) reportTasks(tasks []connector.Task, now, due time.Time) (place
 			*into = append(*into, knowledge.UsageFact{Task: task.Name, MIPS: task.Usage}.Event(now))
 		}
 	}
-	for _, name := range keysWhere(p.tasks, func(record *taskRecord) bool { return record.listed != p.surveys }) {
-		delete(p.tasks, name)
-		placed = append(placed, knowledge.TaskFact{Name: name, State: knowledge.TaskFinished}.Event(now))
-	}
 	return placed, waiting
 }
 
+// reportUnseenTasks ends the tasks that the survey lacks, unless a silent host may have them. One that
+// migrates can slip between the answers of two hosts, so it must be missing twice.
+func (inv *Inventory) reportUnseenTasks(events []knowledge.Event, now time.Time) []knowledge.Event {
+	p := &inv.picture
+	for _, name := range keysWhere(p.tasks, func(record *taskRecord) bool { return record.listed != p.surveys }) {
+		record := p.tasks[name]
+		if inv.migratesLive() && record.listed == p.surveys-1 && !p.isSilent(record.target) {
+			continue
+		}
+		news, stays := p.keepUnseen(name, record)
+		if !stays {
+			delete(p.tasks, name)
+			news = &knowledge.TaskFact{Name: name, State: knowledge.TaskFinished}
+		}
+		if news != nil {
+			events = append(events, news.Event(now))
+		}
+	}
+	return events
+}
+
 func sameTask(a, b *knowledge.TaskFact) bool {
-	return a.State == b.State && a.Host == b.Host && a.Reservation == b.Reservation &&
+	return a.State == b.State && a.Host == b.Host && a.Reservation == b.Reservation && a.Migration == b.Migration &&
 		slices.Equal(a.Uses, b.Uses) && maps.Equal(a.Labels, b.Labels)
 }
 

@@ -84,7 +84,7 @@ func (s standIn) Open(connector.Options) (connector.Connector, error) { return s
 func (r *room) inventory() *Inventory {
 	for i, c := range r.settings.Connectors {
 		var opened connector.Connector = bmc{r}
-		if c.Schedules() {
+		if c.Surveys {
 			opened = scheduler{r}
 		}
 		r.settings.Connectors[i].Settings = standIn{c.Settings, opened}

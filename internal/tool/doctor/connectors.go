@@ -12,17 +12,17 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// examineConnectors returns the nodes of the scheduler, if there is one.
+// examineConnectors returns the cluster's nodes, if a connector surveys it.
 func examineConnectors(ctx context.Context, settings *config.Config, report *Report) (nodes []connector.Node) {
 	usable := config.Config{PowerModels: settings.PowerModels}
-	var scheduler config.Connector
+	var surveyor config.Connector
 	for _, c := range settings.Connectors {
 		if _, err := inventoryOf(c); err != nil {
 			report.add("connector "+c.Name, unprepared(err))
 			continue
 		}
-		if c.Schedules() {
-			scheduler = c
+		if c.Surveys {
+			surveyor = c
 			if !c.Mode.Acts() {
 				c.Actions = nil // its rights to act are looked at below
 			}
@@ -42,10 +42,10 @@ func examineConnectors(ctx context.Context, settings *config.Config, report *Rep
 			report.add(wholeSetup, findings...)
 			continue
 		}
-		if examination.Connector == scheduler.Name && !slices.ContainsFunc(findings, finding.StopsSurvey) {
+		if examination.Connector == surveyor.Name && !slices.ContainsFunc(findings, finding.StopsSurvey) {
 			nodes, _ = whole.Nodes(ctx) // a survey has just worked
-			if !scheduler.Mode.Acts() && len(scheduler.Actions) > 0 {
-				findings = append(findings, futureRights(ctx, scheduler, findings)...)
+			if !surveyor.Mode.Acts() && len(surveyor.Actions) > 0 {
+				findings = append(findings, futureRights(ctx, surveyor, findings)...)
 			}
 		}
 		report.add("connector "+examination.Connector, findings...)
@@ -66,10 +66,10 @@ func running(nodes []connector.Node) (names []string) {
 	return names
 }
 
-// futureRights returns what a scheduler's actions add to its findings. An observing loop needs
+// futureRights returns what a surveyor's actions add to its findings. An observing loop needs
 // none of it, and is best run without.
-func futureRights(ctx context.Context, scheduler config.Connector, known []finding) (added []finding) {
-	alone, err := inventoryOf(scheduler)
+func futureRights(ctx context.Context, surveyor config.Connector, known []finding) (added []finding) {
+	alone, err := inventoryOf(surveyor)
 	if err != nil {
 		return []finding{unprepared(err)}
 	}

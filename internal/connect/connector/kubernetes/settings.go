@@ -55,6 +55,7 @@ type PodQueries struct {
 // Describe implements [connector.Settings].
 func (Settings) Describe() connector.Description {
 	return connector.Description{
+		Surveys: true,
 		Offers: []string{
 			knowledge.DoCordon, knowledge.DoUncordon, knowledge.DoSoftCordon, knowledge.DoSoftUncordon,
 			knowledge.DoEvict, knowledge.DoPlace,

@@ -35,7 +35,7 @@ func DefaultSettings() Settings {
 
 // Describe implements [connector.Settings].
 func (Settings) Describe() connector.Description {
-	return connector.Description{Offers: []string{knowledge.DoCordon, knowledge.DoUncordon}}
+	return connector.Description{Surveys: true, Offers: []string{knowledge.DoCordon, knowledge.DoUncordon}}
 }
 
 // Entry is the settings as they are written in a config file.

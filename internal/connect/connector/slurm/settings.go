@@ -26,7 +26,7 @@ type Settings struct {
 // Describe implements [connector.Settings].
 func (Settings) Describe() connector.Description {
 	offers := []string{knowledge.DoCordon, knowledge.DoUncordon, knowledge.DoPowerOn, knowledge.DoPowerOff}
-	return connector.Description{Offers: offers}
+	return connector.Description{Surveys: true, Offers: offers}
 }
 
 // Entry is the settings as they are written in a config file.

@@ -9,23 +9,34 @@ import (
 // CoreMIPS is the power of each core of a discovered node, so that one MIPS is a millicore.
 const CoreMIPS knowledge.MIPS = 1000
 
-// Scheduler is a cluster that places its own work.
+// Surveyor reports a cluster's hosts and the work on them. A config has at most one.
+type Surveyor interface {
+	Connector
+	// Survey returns the whole present, or an error: never what was true before the other side went
+	// away, and never a part, except that a host which is asked by itself may be [Node.Silent].
+	// The caller keeps the survey, so its maps must not change later.
+	Survey(ctx context.Context) (*Survey, error)
+	// Close stops what Survey has started. A later survey starts it again.
+	Close()
+}
+
+// PowerGuard has the last word before a host is switched off.
+type PowerGuard interface {
+	// PreparePowerOff succeeds only once the scheduler or the host itself, not a cache, has said that
+	// the node holds no work, awaits none, and is not in someone else's hands. It may mark the node as going off.
+	PreparePowerOff(ctx context.Context, node string) (Clearance, error)
+	// FinishPowerOff brings the node's marks up to date with the outcome, which is nil for a success.
+	FinishPowerOff(ctx context.Context, clearance Clearance, outcome error)
+}
+
+// Scheduler is a cluster that places its own work, and so offers cordon and uncordon.
 //
 // Its cordon marks the node as the loop's, and is refused for one that someone else has taken out
 // of service. Its uncordon lifts only the loop's own mark, succeeds if there is none, and fails
 // for the time being while the node is down.
 type Scheduler interface {
-	Connector
-	// Survey returns the whole present, or an error: never a part, and never what was true before
-	// the scheduler went away. The caller keeps the survey, so its maps must not change later.
-	Survey(ctx context.Context) (*Survey, error)
-	// PreparePowerOff succeeds only once the scheduler itself, not a cache, has said that the node
-	// holds no work, can get none, and is not in someone else's hands. It marks the node as going off.
-	PreparePowerOff(ctx context.Context, node string) (Clearance, error)
-	// FinishPowerOff brings the node's marks up to date with the outcome, which is nil for a success.
-	FinishPowerOff(ctx context.Context, clearance Clearance, outcome error)
-	// Close stops what Survey has started. A later survey starts it again.
-	Close()
+	Surveyor
+	PowerGuard
 }
 
 // Recorder is a scheduler that can show its own users what the loop does, whoever carries that out.
@@ -45,7 +56,7 @@ type Occasion struct {
 	Empties bool
 }
 
-// Clearance is a scheduler's consent to one power_off.
+// Clearance is a [PowerGuard]'s consent to one power_off.
 type Clearance struct {
 	Node string
 	// WasUp is set by a scheduler that marks a running node as asleep, and must undo that after a failure.
@@ -61,9 +72,13 @@ type Survey struct {
 	Jobs []knowledge.JobFact
 }
 
-// Node is a host as its scheduler sees it.
+// Node is a host as its [Surveyor] sees it.
 type Node struct {
 	Name string
+	// Silent is why a host that is asked by itself gave no answer. Only its name, labels and size
+	// are then read, and the last two may be missing.
+	// Whether it sleeps, boots or has failed is for the inventory to say, which also keeps its tasks.
+	Silent error
 	// State is off for a node that is down under the loop's cordon or the scheduler's own power
 	// saving, and failed for one that is down otherwise.
 	State  knowledge.HostState
@@ -96,7 +111,7 @@ func (n *Node) Cordoned() bool { return n.Labels[knowledge.LabelCordoned] != "" 
 // SoftCordoned reports whether the node has the loop's soft cordon.
 func (n *Node) SoftCordoned() bool { return n.Labels[knowledge.LabelSoftCordoned] != "" }
 
-// Task is a unit of work that can be evicted, or that waits for a node.
+// Task is a unit of work that can be moved or evicted, or that waits for a node.
 type Task struct {
 	knowledge.TaskFact
 	// Usage is its demand of late. Unsampled says that it is not known.
