@@ -8,7 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"text/template"
 	"time"
@@ -21,6 +24,9 @@ import (
 
 // guestMemoryMB is the size of each guest.
 const guestMemoryMB = 32
+
+// Where on its disk a guest reads what to do.
+const loadAt, restlessAt = 512, 513
 
 // Every QEMU of a guest appends to the same file of rounds, on whichever host it runs.
 var domainXML = template.Must(template.New("domain").Parse(`<domain type="qemu">
@@ -42,9 +48,9 @@ var domainXML = template.Must(template.New("domain").Parse(`<domain type="qemu">
 type storage int
 
 const (
-	readOnlyFile storage = iota // at a path that every host has
+	readOnlyFile storage = iota // in the site's shared folder
 	networkDisk                 // writable, and served by qemu-nbd
-	localDisk                   // a writable file, which libvirt finds unsafe to migrate
+	localDisk                   // a writable file in the host's folder, which libvirt finds unsafe to migrate
 )
 
 // spec describes a guest. Only the name is needed.
@@ -60,15 +66,22 @@ type spec struct {
 type guest struct {
 	spec
 	site *site
-	// files is the path of its files in the shared folder, without their endings.
+	// files is the path of its files, without their endings.
 	files string
 	uuid  string
+	// mustRun is set while the test expects the guest to run.
+	mustRun atomic.Bool
 }
 
 // define makes a guest that is stopped.
 func (s *site) define(on *host, what spec) *guest {
 	s.t.Helper()
-	g := &guest{spec: what, site: s, files: filepath.Join(s.folder, fmt.Sprint("guest", len(s.guests)))}
+	folder := s.shared()
+	if what.storage == localDisk {
+		folder = on.folder
+	}
+	require.NoError(s.t, os.MkdirAll(folder, 0o700))
+	g := &guest{spec: what, site: s, files: filepath.Join(folder, fmt.Sprint("guest", len(s.guests)))}
 	s.guests = append(s.guests, g)
 	image, err := os.ReadFile(filepath.Join(rig.Bed(s.t), "guest.img"))
 	require.NoError(s.t, err)
@@ -95,6 +108,7 @@ func (s *site) start(on *host, what spec) *guest {
 	g := s.define(on, what)
 	on.virsh("start", g.name)
 	g.awaitRound()
+	g.mustRun.Store(true)
 	return g
 }
 
@@ -127,10 +141,12 @@ func (g *guest) serveDisk(address, port string) {
 }
 
 // setLoad has the guest ask for a share of one core, in steps of 10 %.
-func (g *guest) setLoad(percent byte) {
+func (g *guest) setLoad(percent byte) { g.tell(loadAt, percent/10) }
+
+func (g *guest) tell(at int64, value byte) {
 	disk, err := os.OpenFile(g.files+".img", os.O_WRONLY, 0)
 	require.NoError(g.site.t, err)
-	_, err = disk.WriteAt([]byte{percent / 10}, 512)
+	_, err = disk.WriteAt([]byte{value}, at)
 	require.NoError(g.site.t, err)
 	require.NoError(g.site.t, disk.Close())
 }
@@ -139,6 +155,17 @@ func (g *guest) setLoad(percent byte) {
 func (g *guest) limitMigration(from *host, speed int) {
 	g.site.t.Helper()
 	from.virsh("migrate-setspeed", g.name, fmt.Sprint(speed))
+}
+
+// holdMigration keeps the guest's next migration from ending, until releaseMigration.
+func (g *guest) holdMigration(from *host) {
+	g.tell(restlessAt, 1)
+	g.limitMigration(from, 1)
+}
+
+func (g *guest) releaseMigration(from *host) {
+	g.tell(restlessAt, 0)
+	g.limitMigration(from, 10_000)
 }
 
 // rounds returns how far the guest has counted. The count is a record of its whole life: a restart
@@ -205,6 +232,36 @@ func (g *guest) awaitSettled() (on *host) {
 	}, rig.Patience, 200*time.Millisecond)
 	g.awaitRound()
 	return on
+}
+
+// watch fails the test if, at any time until its end, a guest is lost, restarts or runs twice.
+func (s *site) watch() {
+	var watcher sync.WaitGroup
+	s.t.Cleanup(watcher.Wait) // before the hosts' power is cut
+	for _, g := range s.guests {
+		watcher.Go(func() {
+			for s.t.Context().Err() == nil {
+				if err := g.harm(); err != nil {
+					s.t.Errorf("at %s: %v", time.Now().Format(time.TimeOnly), err)
+					return
+				}
+				time.Sleep(100 * time.Millisecond)
+			}
+		})
+	}
+}
+
+func (g *guest) harm() error {
+	// One pass over the hosts can miss a guest that moves meanwhile.
+	nowhere := func(hosts func() []string) bool { return len(slices.Concat(hosts(), hosts())) == 0 }
+	if nowhere(g.definedOn) {
+		return fmt.Errorf("%s is defined on no host", g.name)
+	}
+	if nowhere(g.activeOn) && g.mustRun.Load() {
+		return fmt.Errorf("%s runs on no host", g.name)
+	}
+	_, err := g.rounds()
+	return err
 }
 
 func (s *site) host(name string) *host {

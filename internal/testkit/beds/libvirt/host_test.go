@@ -42,7 +42,7 @@ namespaces = []
 stdio_handler = "file"
 `
 
-// site is a network of hosts, with a folder that they all share.
+// site is a network of hosts, and their guests.
 type site struct {
 	t      *testing.T
 	number int32
@@ -89,6 +89,9 @@ func newSite(t *testing.T, hosts int32, prepare ...func(*host)) *site {
 }
 
 func (s *site) bridge() string { return fmt.Sprint("site", s.number) }
+
+// shared is the folder that stands for storage which every host has.
+func (s *site) shared() string { return filepath.Join(s.folder, "shared") }
 
 // address returns one of the site's network. The tests and the loop have 254.
 func (s *site) address(last int32) string { return fmt.Sprintf("10.99.%d.%d", s.number, last) }
