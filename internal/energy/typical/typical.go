@@ -33,6 +33,12 @@ const (
 	StopSeconds knowledge.Seconds = 30
 )
 
+// The range of a boot is assumed: from a small server to one that tests much memory and loads its image.
+const (
+	QuickBootSeconds knowledge.Seconds = 120
+	SlowBootSeconds  knowledge.Seconds = 600
+)
+
 // Machine is what is known of a server.
 type Machine struct {
 	// CPUs is what its scheduler counts: threads, unless ThreadsPerCore is 1.

@@ -108,13 +108,15 @@ func readBatch(from source) (loaded, error) {
 
 func readSacct(from source) (loaded, error) {
 	history, err := slurmlog.Read(from.paths, slurmlog.Options{
-		Hosts: from.hosts, Cluster: from.cluster, WorkOutHosts: from.SizeToWork, Jobs: from.Jobs,
+		Hosts: from.hosts, Cluster: from.cluster, Jobs: from.Jobs,
+		WorkOutHosts: from.RealHistory, CutMargins: from.RealHistory,
 	})
 	if err != nil {
 		return loaded{}, err
 	}
 	read := loaded{
-		jobs: history.Log, hosts: history.Hosts, assumptions: history.Assumptions, warnings: history.Warnings,
+		jobs: history.Log, hosts: history.Hosts, sized: history.Sized,
+		assumptions: history.Assumptions, warnings: history.Warnings,
 	}
 	return read, nil
 }

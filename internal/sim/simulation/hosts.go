@@ -119,6 +119,7 @@ func (s *Scenario) readCluster(from *source) (err error) {
 		}
 		from.hosts = inventory.Hosts
 		s.Assumptions = inventory.Assumptions
+		s.PowersDown = inventory.PowersDown && s.Kind == batchLogs
 	}
 	if from.Cluster == "" {
 		return nil
@@ -163,6 +164,7 @@ func (s *Scenario) checkScheduler() error {
 // With neither, it is the default for the kind.
 func (s *Scenario) settleCluster(from source, workload loaded) (err error) {
 	s.Assumptions = append(s.Assumptions, workload.assumptions...)
+	s.Sized = workload.sized
 	s.Hosts = from.hosts
 	if len(workload.hosts) > 0 {
 		s.Hosts = workload.hosts
@@ -172,7 +174,7 @@ func (s *Scenario) settleCluster(from source, workload loaded) (err error) {
 		return nil
 	case len(s.Hosts) > 0:
 		return s.workOutCluster(cmp.Or(strings.Join(from.hostPaths, ", "), s.Workload))
-	case from.SizeToWork && s.Kind.IsHistory():
+	case from.RealHistory && s.Kind.IsHistory():
 		return s.sizeCluster(workload)
 	case s.Kind.cluster == "":
 		return fmt.Errorf("%s lists pods, which need --cluster FILE with %s, or the output of "+

@@ -90,6 +90,8 @@ type loaded struct {
 	assumptions []site.Assumption
 	// moment says that the files show one moment, which the workload holds for its whole span.
 	moment bool
+	// sized says that its hosts are only as many as the work needs.
+	sized bool
 	// One of these is the work itself, by which a cluster is sized if nothing describes one.
 	jobs  *batchsim.Log
 	pods  []podsim.Pod
@@ -135,10 +137,10 @@ type Settings struct {
 	Unit string
 	// Columns choose the columns of a CSV, each as ROLE=HEADER.
 	Columns []string
-	// SizeToWork has a cluster that nothing describes sized to the work, in place of a built-in one.
-	SizeToWork bool
-	// SeriesAreHosts takes series of CPU load for hosts, unless their files call them something else.
-	SeriesAreHosts bool
+	// RealHistory takes the files for the records of a real cluster, and not for a benchmark. A cluster that
+	// nothing describes is sized to the work, series of load are hosts unless their files call them something
+	// else, busy tasks already have hosts, and the margins that a dump covers in part are left out.
+	RealHistory bool
 	// Limits bound what the loop may do.
 	Limits Limits
 	// Governor replaces the governor of every host.
@@ -162,13 +164,15 @@ type Scenario struct {
 	Warnings []string
 	// Hosts are what the files say of the machines, if anything, even if the cluster was given.
 	Hosts []site.Host
-	// Low and High are the cluster under other guesses at its power. They are nil unless it was worked out.
+	// Low and High are the cluster under other guesses at its hosts. They are nil unless it was worked out.
 	Low, High   *cluster.Spec
 	Assumptions []site.Assumption
 	// Moment says that the files show one moment, and no stretch of time.
 	Moment bool
 	// Sized says that nothing describes the cluster, so that it was sized to the work.
 	Sized bool
+	// PowersDown says that the cluster switches idle hosts off by itself, at times that the files do not give.
+	PowersDown bool
 	// Began is the real date of the start, or zero if the files have no dates.
 	Began time.Time
 
@@ -196,7 +200,10 @@ func LoadHistory(paths []string, settings Settings) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Scenario{Workload: strings.Join(from.paths, ", "), power: settings.Power, governor: settings.Governor, limits: settings.Limits}
+	s := &Scenario{
+		Workload: strings.Join(from.paths, ", "),
+		power:    settings.Power, governor: settings.Governor, limits: settings.Limits,
+	}
 	s.Kind, err = from.kind()
 	if err != nil {
 		return nil, err

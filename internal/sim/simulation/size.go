@@ -68,6 +68,7 @@ func (s *Scenario) sizeCluster(work loaded) error {
 	wanted := labelsWantedBy(work.pods)
 	for i := range max(int(math.Ceil(count)), 1) {
 		model.Name = "host" + strconv.Itoa(i+1)
+		model.Guess = site.HostGuessed
 		model.Labels = map[string]string{}
 		for label, values := range wanted {
 			model.Labels[label] = values[i%len(values)]
@@ -140,11 +141,8 @@ func labelsWantedBy(pods []podsim.Pod) map[string][]string {
 	for i := range pods {
 		pod := &pods[i]
 		for name, value := range pod.Labels {
-			if label, ok := strings.CutPrefix(
-				name,
-				knowledge.LabelRequires,
-			); ok &&
-				!slices.Contains(wanted[label], value) {
+			label, isRequired := strings.CutPrefix(name, knowledge.LabelRequires)
+			if isRequired && !slices.Contains(wanted[label], value) {
 				wanted[label] = append(wanted[label], value)
 			}
 		}

@@ -67,10 +67,18 @@ func loadUsage(from source) (loaded, error) {
 	}
 	load := work.Workload
 	startsPlaced := slices.ContainsFunc(load.Tasks, func(task workload.Task) bool { return task.Host != "" })
+	spreads := from.RealHistory && !startsPlaced && startsBusy(load)
+	if spreads {
+		work.Assumptions = append(work.Assumptions, "No file says where the tasks ran, so they start spread over all hosts.")
+	}
 	begin := func(s setup) (world, error) {
+		load := load
+		if spreads {
+			load = spreadOver(s.cluster.Hosts, load)
+		}
 		options := plant.Options{Actions: s.actions, Tariff: s.options.Tariff, Start: s.options.Start}
 		cluster, err := plant.New(s.cluster, load, options)
-		return &usageWorld{Plant: cluster, placed: startsPlaced}, err
+		return &usageWorld{Plant: cluster, placed: startsPlaced || spreads}, err
 	}
 	return loaded{
 		begin: begin, span: spanOfUsage(load), warnings: load.Warnings, usage: load,
@@ -91,7 +99,7 @@ func readUsage(from source) (*workload.History, error) {
 
 // workOf takes a history's series for hosts if they have sizes or the settings say so, and else for tasks.
 func workOf(history *workload.History, from source) (*hostload.Result, error) {
-	if !from.SeriesAreHosts && !history.Sized {
+	if !from.RealHistory && !history.Sized {
 		return &hostload.Result{Workload: history.Workload}, nil
 	}
 	return hostload.Split(history, knownHosts(from))

@@ -50,6 +50,12 @@ func assumptions(groups []*group) (list []Assumption) {
 		add("A host's CPUs are threads, %d to a core. The high end of the range allows for their being whole cores.",
 			typical.UsualThreads)
 	}
+	if anyModelled(func(g *group) bool { return g.guess == SizeGuessed }) {
+		add("Where a host's size is a guess, the range allows for half and for twice the CPUs.")
+	}
+	if anyModelled(func(g *group) bool { return g.guess == HostGuessed }) {
+		add("The low end of the range allows for fewer hosts that are %d times as large.", mostHostsInOne)
+	}
 	if anyModelled(func(g *group) bool { return g.CPUs < typical.LeastCores*typical.UsualThreads }) {
 		add("Each host is a machine of its own, with at least %d cores. Stopping a virtual machine saves less.",
 			typical.LeastCores)
@@ -64,7 +70,8 @@ func assumptions(groups []*group) (list []Assumption) {
 	}
 	add("A host that is off draws %v W (up to %v) for its BMC, and at most a quarter of its idle watts.",
 		typical.OffWatts.Middle, typical.OffWatts.Low)
-	add("A boot takes %v s, at the watts of half load, and a stop %v s.", typical.BootSeconds, typical.StopSeconds)
+	add("A boot takes %v s (%v to %v), at the watts of half load, and a stop %v s.",
+		typical.BootSeconds, typical.QuickBootSeconds, typical.SlowBootSeconds, typical.StopSeconds)
 	return list
 }
 

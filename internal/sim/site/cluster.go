@@ -19,7 +19,7 @@ const (
 	maxGPUs = 16
 )
 
-// Models are the same hosts, in the same order, under three guesses at their power.
+// Models are the same hosts, in the same order, under three guesses at their power and the time that they take to boot.
 type Models struct {
 	// Middle is the best guess. Low and High are those under which switching a host off saves least and most.
 	Middle, Low, High *cluster.Spec
@@ -29,13 +29,14 @@ type Models struct {
 // hostType is what like hosts have in common.
 type hostType struct {
 	typical.Machine
+	guess Guess
 	// memoryClass is the nearest power of two, since like hosts report slightly different amounts.
 	memoryClass int
 }
 
 // group is the hosts of one type. They share their readings.
 type group struct {
-	typical.Machine
+	hostType
 	hosts []string
 	// samples are of whole hosts, and processorSamples of their processors.
 	samples, processorSamples []calibrate.Sample
@@ -49,24 +50,15 @@ func Cluster(name string, hosts []Host) (Models, error) {
 	}
 	groups, groupOf := groupHosts(hosts)
 	for _, g := range groups {
-		g.power = powerOf(g.Machine, g.samples)
+		g.power = powerOf(g.modelCurves(), g.samples)
 		if g.power.basis == modelled {
 			g.power.takeRise(g.processorSamples)
 		}
 	}
-	spec := func(hardware func(curves typical.Range[knowledge.Curve]) knowledge.Hardware) *cluster.Spec {
-		return specOf(name, hosts, groupOf, hardware)
-	}
 	models := Models{
-		Low: spec(func(curves typical.Range[knowledge.Curve]) knowledge.Hardware {
-			return typical.Hardware(curves.Low, typical.OffWatts.Low)
-		}),
-		Middle: spec(func(curves typical.Range[knowledge.Curve]) knowledge.Hardware {
-			return typical.Hardware(curves.Middle, typical.OffWatts.Middle)
-		}),
-		High: spec(func(curves typical.Range[knowledge.Curve]) knowledge.Hardware {
-			return typical.Hardware(curves.High, typical.OffWatts.High)
-		}),
+		Low:         specOf(name, hosts, groupOf, power.lowHardware),
+		Middle:      specOf(name, hosts, groupOf, power.middleHardware),
+		High:        specOf(name, hosts, groupOf, power.highHardware),
 		Assumptions: assumptions(groups),
 	}
 	if err := models.Middle.Validate(); err != nil {
@@ -82,7 +74,7 @@ func groupHosts(hosts []Host) (groups, groupOf []*group) {
 		key := typeOf(host)
 		g := byType[key]
 		if g == nil {
-			g = &group{Machine: key.Machine}
+			g = &group{hostType: key}
 			byType[key] = g
 			groups = append(groups, g)
 		}
@@ -106,6 +98,7 @@ func typeOf(host Host) hostType {
 		Machine: typical.Machine{
 			CPUs: host.Cores, ThreadsPerCore: host.ThreadsPerCore, Year: host.Year, GPUs: gpusIn(host.Resources),
 		},
+		guess:       host.Guess,
 		memoryClass: int(math.Round(math.Log2(float64(max(host.MemoryMB, 1))))),
 	}
 }
@@ -126,9 +119,7 @@ func gpusIn(resources knowledge.Amounts) int {
 	return int(min(max(plain, byModel)/knowledge.Unit, maxGPUs))
 }
 
-func specOf(
-	name string, hosts []Host, groupOf []*group, hardwareOf func(typical.Range[knowledge.Curve]) knowledge.Hardware,
-) *cluster.Spec {
+func specOf(name string, hosts []Host, groupOf []*group, hardwareOf func(power) knowledge.Hardware) *cluster.Spec {
 	type key struct {
 		group  *group
 		memory knowledge.Megabytes
@@ -138,7 +129,7 @@ func specOf(
 	for i, host := range hosts {
 		like := key{groupOf[i], host.MemoryMB}
 		if shared[like] == nil {
-			hardware := hardwareOf(like.group.power.curves)
+			hardware := hardwareOf(like.group.power)
 			hardware.Cores, hardware.CoreMIPS, hardware.Memory = host.Cores, coreMIPS, host.MemoryMB
 			shared[like] = &hardware
 		}

@@ -17,6 +17,8 @@ const (
 	leastSpan = 0.3
 	// supplyLoss is what the power supply and the fans add to each watt of the processors.
 	supplyLoss = 0.1
+	// mostHostsInOne is how many times larger than a [HostGuessed] the real hosts may be.
+	mostHostsInOne = 4
 )
 
 // basis says where a type's watts come from.
@@ -39,9 +41,48 @@ type power struct {
 	lowestLoad, highestLoad float64
 }
 
-func powerOf(machine typical.Machine, readings []calibrate.Sample) power {
+func (p power) lowHardware() knowledge.Hardware {
+	hardware := typical.Hardware(p.curves.Low, typical.OffWatts.Low)
+	hardware.Boot.Duration = typical.SlowBootSeconds
+	return hardware
+}
+
+func (p power) middleHardware() knowledge.Hardware {
+	return typical.Hardware(p.curves.Middle, typical.OffWatts.Middle)
+}
+
+func (p power) highHardware() knowledge.Hardware {
+	hardware := typical.Hardware(p.curves.High, typical.OffWatts.High)
+	hardware.Boot.Duration = typical.QuickBootSeconds
+	return hardware
+}
+
+// modelCurves returns what the model says, over all the sizes that the real hosts may have.
+func (t hostType) modelCurves() typical.Range[knowledge.Curve] {
+	curves := typical.Curves(t.Machine)
+	switch t.guess {
+	case SizeKnown:
+	case SizeGuessed:
+		smaller, larger := t.Machine, t.Machine
+		smaller.CPUs /= 2
+		larger.CPUs *= 2
+		curves.Low = typical.Curves(smaller).Low
+		curves.High = typical.Curves(larger).High
+	case HostGuessed:
+		larger := t.Machine
+		larger.CPUs *= mostHostsInOne
+		larger.GPUs *= mostHostsInOne
+		curves.Low = typical.Curves(larger).Low
+		for i, watts := range curves.Low {
+			curves.Low[i] = tenths(watts / mostHostsInOne)
+		}
+	}
+	return curves
+}
+
+func powerOf(model typical.Range[knowledge.Curve], readings []calibrate.Sample) power {
 	samples := calibrate.Plausible(readings)
-	p := power{curves: typical.Curves(machine), readings: len(samples), dropped: len(readings) - len(samples)}
+	p := power{curves: model, readings: len(samples), dropped: len(readings) - len(samples)}
 	if len(samples) == 0 {
 		return p
 	}

@@ -15,6 +15,8 @@ type Host struct {
 	Cores int
 	// ThreadsPerCore is how many of those make one physical core, or 0 if that is unknown.
 	ThreadsPerCore int
+	// Guess says how much of that is made up.
+	Guess Guess
 	// MemoryMB is 0 if it is unknown.
 	MemoryMB knowledge.Megabytes
 	// Resources are what it offers beside cores and memory, such as GPUs.
@@ -29,6 +31,18 @@ type Host struct {
 	// Off lists when it really was off, down or not yet there, if the source says.
 	Off []Span
 }
+
+// Guess is what no source has said of a host's size. It widens the range of the host's power.
+type Guess uint8
+
+const (
+	// SizeKnown is for a host whose cores a source gives.
+	SizeKnown Guess = iota
+	// SizeGuessed is for a real host, which may have half or twice the cores.
+	SizeGuessed
+	// HostGuessed is for a share of the cores that the work needs. The real hosts may be fewer and larger.
+	HostGuessed
+)
 
 // Reading is what a host drew at some load.
 type Reading struct {
@@ -47,4 +61,6 @@ type Assumption string
 type Inventory struct {
 	Hosts       []Host
 	Assumptions []Assumption
+	// PowersDown says that the cluster switches idle hosts off by itself, at times that the files do not give.
+	PowersDown bool
 }

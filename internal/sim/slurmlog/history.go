@@ -31,6 +31,8 @@ type Options struct {
 	Cluster *cluster.Spec
 	// WorkOutHosts asks for hosts from what the jobs show, if neither of those is given.
 	WorkOutHosts bool
+	// CutMargins leaves out the first and last days if they may lack jobs. Otherwise those get a warning.
+	CutMargins bool
 	// Jobs, if above 0, keeps only that many, from the first.
 	Jobs int
 }
@@ -39,7 +41,9 @@ type Options struct {
 type History struct {
 	Log *batchsim.Log
 	// Hosts is empty if none was listed or worked out.
-	Hosts       []site.Host
+	Hosts []site.Host
+	// Sized says that nothing names the hosts, so that there are just enough for the peak.
+	Sized       bool
 	Assumptions []site.Assumption
 	// Warnings tell of what is probably wrong with the files.
 	Warnings []string
@@ -82,7 +86,7 @@ func (d *dump) history(options Options) (*History, error) {
 	if len(d.records) == 0 {
 		return nil, fmt.Errorf("no job ran, of %d that are listed; %s", counts.skipped, advice)
 	}
-	d.keepPeriod(h)
+	d.keepPeriod(h, options.CutMargins)
 	if len(d.records) == 0 {
 		return nil, errors.New("no job ran within the period")
 	}

@@ -54,6 +54,7 @@ func hostsForPeak(h *History, size int) error {
 	if count > maxNodes {
 		return fmt.Errorf("%d CPUs need more nodes than the limit of %d", h.Log.Cores, maxNodes)
 	}
+	h.Sized = true
 	h.Hosts = make([]site.Host, count)
 	for i := range h.Hosts {
 		h.Hosts[i] = site.Host{Name: "node" + strconv.Itoa(i+1), Cores: size}
@@ -173,6 +174,9 @@ func (d *dump) fillSizes(h *History, seen []site.Host) {
 		host := &h.Hosts[i]
 		if host.Cores == 0 {
 			host.Cores = cmp.Or(byName[host.Name].Cores, usual)
+			if byName[host.Name].Cores == 0 {
+				host.Guess = site.SizeGuessed
+			}
 			guessed++
 		}
 		if len(host.Resources) == 0 {

@@ -68,7 +68,9 @@ type sighting struct {
 type nodeFiles struct {
 	hosts      []site.Host
 	conditions []condition
-	places     map[string]int
+	// states are as Slurm wrote them, in lower case.
+	states []string
+	places map[string]int
 	// outages are from sacctmgr's events, by node, and hasEvents says that a file of those was given.
 	outages   map[string][]site.Span
 	hasEvents bool
@@ -141,7 +143,9 @@ func (f *nodeFiles) add(s sighting) error {
 		f.places[s.name] = at
 		f.hosts = append(f.hosts, site.Host{Name: s.name})
 		f.conditions = append(f.conditions, inService)
+		f.states = append(f.states, "")
 	}
+	f.states[at] = cmp.Or(strings.ToLower(s.state), f.states[at])
 	host := &f.hosts[at]
 	host.Cores = max(host.Cores, s.cores)
 	host.ThreadsPerCore = max(host.ThreadsPerCore, s.threads)
@@ -198,14 +202,36 @@ func (f *nodeFiles) inventory() site.Inventory {
 	switch {
 	case f.powersDown:
 		assume("Slurm already powers nodes down. The times that its events show are not counted as a saving.")
+	case f.suspendsIdleNodes():
+		all.PowersDown = true
+		assume("Slurm already powers nodes down (%d are off), but no file says when it did so before.",
+			counts[poweredDown])
 	case counts[poweredDown] > 0:
-		assume("Slurm already powers nodes down (%d are off), but no file says when it did so before. So it has had "+
-			"much of this saving already: judge by the difference from the idle timeout.", counts[poweredDown])
+		assume("Slurm shows %s as powered down. No saving is counted for such a node since its last job.",
+			humantext.Count(uint64(counts[poweredDown]), "node"))
 	case !f.hasEvents:
 		assume(`Nodes were otherwise on and in service throughout. For their outages, add the output of ` +
 			`"sacctmgr --parsable2 show event start=DATE".`)
 	}
 	return all
+}
+
+// suspendsIdleNodes reports whether Slurm's power saving is at work, so that most nodes without a job
+// are off. Cloud nodes beside a site's own say nothing of those.
+func (f *nodeFiles) suspendsIdleNodes() bool {
+	isOwn := func(state string) bool { return !strings.Contains(state, "cloud") }
+	hasOwn := slices.ContainsFunc(f.states, isOwn)
+	off, idle := 0, 0
+	for i, state := range f.states {
+		switch {
+		case hasOwn && !isOwn(state):
+		case f.conditions[i] == poweredDown:
+			off++
+		case f.conditions[i] == inService && strings.HasPrefix(state, "idle"):
+			idle++
+		}
+	}
+	return off > 0 && off >= idle
 }
 
 // joinSpans puts a node's events in order, and joins those that overlap. Its present state adds a

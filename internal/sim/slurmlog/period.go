@@ -7,33 +7,52 @@ import (
 )
 
 const (
-	// leastJobsForLeadIn is the number of jobs from which a long time with no end or no arrival stands out.
-	leastJobsForLeadIn = 200
 	// longLeadIn is too long to be the first days of a cluster.
 	longLeadIn = 14 * day
+	// In a dump of manyJobs, an hour with no end or no arrival stands out. In a smaller one it takes half a day.
+	manyJobs = 50
+	// leastShortfall is the share of a dump's work that a margin must lack for that to matter.
+	leastShortfall = 0.001
 )
 
+// period is a stretch of time, in Unix seconds.
+type period struct{ from, to int64 }
+
+func (p period) seconds() int64 { return p.to - p.from }
+
+func (p period) days() float64 { return float64(p.seconds()) / day }
+
 // keepPeriod cuts the runs to the period that sacct was asked for, as far as the files show it.
-func (d *dump) keepPeriod(h *History) {
+func (d *dump) keepPeriod(h *History, cutMargins bool) {
 	if !d.unbounded {
 		d.records = clip(d.records, d.clock.reading(d.since), d.clock.reading(d.until))
 		return
 	}
 	since := d.truncatedAt()
-	from, to := leadIn(d.records)
-	if since == 0 && to-from > longLeadIn {
-		since = to - 1 // which keeps the job that ends first
+	leadIn, tail := thinMargins(d.records)
+	if since == 0 && leadIn.seconds() > 0 && (cutMargins || leadIn.seconds() > longLeadIn) {
+		since = leadIn.to - 1 // which keeps the job that ends first
 	}
 	switch {
 	case since != 0:
-		d.records = clip(d.records, since, 0)
 		h.assume("The history begins at %s. Of the jobs before that, sacct lists only those that were still there, "+
 			"so that time is left out.", d.written(since))
-	case from != to:
+	case leadIn.seconds() > 0:
 		h.warn("no job ends in the first %.1f days, up to %s; if those are before sacct's --starttime, the cluster "+
-			"seems emptier than it was: add --truncate", float64(to-from)/day, d.written(to))
+			"seems emptier than it was: add --truncate", leadIn.days(), d.written(leadIn.to))
 	}
-	d.warnOfTail(h)
+	var until int64
+	switch {
+	case tail.seconds() == 0:
+	case cutMargins:
+		until = tail.from
+		h.assume("The history ends at %s, when its last job came. After that, sacct may only have followed "+
+			"earlier jobs past its --endtime, so that time is left out.", d.written(until))
+	default:
+		h.warn("no job comes in the last %.1f days, from %s; if those are after sacct's --endtime, the cluster "+
+			"seems emptier than it was: add --truncate", tail.days(), d.written(tail.from))
+	}
+	d.records = clip(d.records, since, until)
 }
 
 // truncatedAt returns the --starttime to which sacct --truncate has moved the starts of earlier jobs, or 0.
@@ -55,46 +74,47 @@ func (d *dump) truncatedAt() int64 {
 	return 0
 }
 
-// warnOfTail points out a long time at the end in which jobs run out and none comes.
-func (d *dump) warnOfTail(h *History) {
-	var first, lastArrival, lastEnd int64
-	for i := range d.records {
-		r := &d.records[i]
-		first = min(cmp.Or(first, r.eligible), r.eligible)
-		lastArrival, lastEnd = max(lastArrival, r.eligible), max(lastEnd, r.finish())
-	}
-	if tail := lastEnd - lastArrival; len(d.records) >= leastJobsForLeadIn && tail > day && tail > (lastEnd-first)/20 {
-		h.warn("no job comes in the last %.1f days, from %s; if those are after sacct's --endtime, the cluster "+
-			"seems emptier than it was: add --truncate", float64(tail)/day, d.written(lastArrival))
-	}
-}
-
 func (d *dump) written(at int64) string {
 	return time.Unix(at, 0).In(d.clock.zone()).Format("2006-01-02 15:04")
 }
 
-// leadIn returns the time from the first job's coming to the first end, if no later pause between ends
-// is as long, and otherwise zeros. Of the jobs that came before its --starttime, sacct lists only those
-// that were still there. So that time has no end in it, and would seem nearly idle.
-func leadIn(runs []record) (from, to int64) {
-	if len(runs) < leastJobsForLeadIn {
-		return 0, 0
-	}
-	ends := make([]int64, len(runs))
-	first, last := runs[0].eligible, runs[0].eligible
+// thinMargins returns the time before the first end and the time after the last arrival, each only if
+// the cluster seems emptier then than in between. sacct lists every job that ends after its --starttime
+// and comes before its --endtime, so only the time in between is sure to have all its jobs.
+func thinMargins(runs []record) (leadIn, tail period) {
+	whole := period{runs[0].eligible, runs[0].finish()}
+	covered := period{runs[0].finish(), runs[0].eligible}
 	for i := range runs {
-		ends[i] = runs[i].finish()
-		first, last = min(first, runs[i].eligible), max(last, runs[i].eligible)
+		r := &runs[i]
+		whole = period{min(whole.from, r.eligible), max(whole.to, r.finish())}
+		covered = period{min(covered.from, r.finish()), max(covered.to, r.eligible)}
 	}
-	slices.Sort(ends)
-	pause := int64(day / 2)
-	for i := 1; i < len(ends) && ends[i] <= last; i++ {
-		pause = max(pause, ends[i]-ends[i-1])
+	if covered.seconds() <= 0 {
+		return period{}, period{}
 	}
-	if ends[0]-first <= pause || ends[0] > last {
-		return 0, 0
+	shortest := int64(day / 2)
+	if len(runs) >= manyJobs {
+		shortest = hour
 	}
-	return first, ends[0]
+	usualCores := coreSeconds(runs, covered) / float64(covered.seconds())
+	ifThin := func(margin period) period {
+		shortfall := usualCores*float64(margin.seconds()) - coreSeconds(runs, margin)
+		if margin.seconds() > shortest && shortfall > leastShortfall*usualCores*float64(whole.seconds()) {
+			return margin
+		}
+		return period{}
+	}
+	return ifThin(period{whole.from, covered.from}), ifThin(period{covered.to, whole.to})
+}
+
+// coreSeconds returns the work that was done in a period. A run whose cores are not known counts its nodes.
+func coreSeconds(runs []record, in period) (sum float64) {
+	for i := range runs {
+		r := &runs[i]
+		seconds := min(r.start+int64(r.runtime), in.to) - max(r.start, in.from)
+		sum += float64(max(seconds, 0)) * float64(cmp.Or(r.cores, r.nodes))
+	}
+	return sum
 }
 
 // clip keeps the part of each run that lies in a period. An until of 0 is no bound.

@@ -55,6 +55,8 @@ type Estimate struct {
 	source  string
 	moment  bool
 	parts   int
+	// rivalLimits are those of the simple alternative.
+	rivalLimits simulation.LimitsSource
 	// recorded says that the history is a loop's recording, which has no cluster but its own.
 	recorded bool
 }

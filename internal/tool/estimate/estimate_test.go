@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -43,14 +44,14 @@ func batchLog(t *testing.T) string {
 	return write(t, "jobs.swf", log.String())
 }
 
-func load(t *testing.T, path, clusterText string) []*simulation.Scenario {
+func load(t *testing.T, path, clusterText string, more ...string) []*simulation.Scenario {
 	t.Helper()
 	var settings simulation.Settings
 	settings.Limits = simulation.Limits{Source: simulation.DefaultLimits, Safety: config.DefaultSafety()}
 	if clusterText != "" {
 		settings.Cluster = write(t, "cluster.yaml", clusterText)
 	}
-	parts, err := Load(t.Context(), []string{path}, settings)
+	parts, err := Load(t.Context(), append(more, path), settings)
 	require.NoError(t, err)
 	return parts
 }
@@ -96,12 +97,8 @@ func TestPricingARunAgainAgreesWithRunningItAgain(t *testing.T) {
 	middle := runOn(scenario.Cluster)
 	for _, spec := range []*cluster.Spec{scenario.Low, scenario.High} {
 		again := runOn(spec)
-		assert.InEpsilon(
-			t,
-			baselineOf(again).savedBy(again),
-			baselineOf(middle).savedUnder(modelOf(spec), middle),
-			1e-3,
-		)
+		priced := baselineOf(middle, nil).savedUnder(modelOf(spec), middle)
+		assert.InEpsilon(t, baselineOf(again, nil).savedBy(again), priced, 1e-3)
 	}
 	e := estimate(t, []*simulation.Scenario{scenario})
 	assert.Less(t, e.SavedKWhLow, e.SavedKWh)
@@ -172,8 +169,11 @@ func TestLiftingACauseSavesWhatWasSaid(t *testing.T) {
 
 func TestNothingIsClaimedForWorkThatWasNotDone(t *testing.T) {
 	e := estimate(t, load(t, pods(t, 8, "p", "32", "true"), fourHosts+"\nscheduler: kubernetes"))
-	assert.Positive(t, e.Runs[ours].SavedKWh)
+	assert.Less(t, e.Runs[ours].EnergyKWh, e.BaselineKWh)
 	assert.Equal(t, Unclaimed, e.Verdict)
+	for _, run := range slices.Concat(e.Runs, e.Goals) {
+		assert.Zero(t, run.SavedKWh, run.Name)
+	}
 	assert.Zero(t, e.SavedKWhHigh)
 	assert.Zero(t, e.Yearly.Money.Saved)
 }
@@ -183,7 +183,7 @@ func TestASizedClusterRunsAllOfItsWork(t *testing.T) {
 	for _, path := range []string{batchLog(t), pods(t, 300, "p", "0.1", "true"), write(t, "usage.csv", usage)} {
 		run := &trial{scenario: load(t, path, "")[0], withBaseline: true}
 		require.NoError(t, run.run(t.Context(), func(float64) {}))
-		assert.Zero(t, baselineOf(run).undonePercent(run.alwaysOn), path)
+		assert.Zero(t, baselineOf(run, nil).undonePercent(run.alwaysOn), path)
 		assert.LessOrEqual(t, len(run.hosts.hosts), 6, path)
 	}
 }

@@ -3,6 +3,7 @@ package estimate
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -54,16 +55,25 @@ func (e *Estimate) explore(ctx context.Context, s *study, progress Progress) err
 	if e.Limits != simulation.NoLimits {
 		trials = append(trials, unlimited)
 	}
+	timeout := s.rival
+	if s.timeout != nil && cut > 0 {
+		timeout = &trial{scenario: s.scenario, strategy: s.rival.strategy, length: cut}
+		trials = append(trials, timeout)
+	}
 	if err := runAll(ctx, trials, func(done float64) { progress("trying other goals", done) }); err != nil {
 		return err
 	}
 
 	e.GoalsDays = fleet.Round(float64(length) / float64(day))
-	baselineKWh := baselineOf(usual).kwh()
+	before := baselineOf(usual, timeout)
 	for i, goal := range e.profile.goals {
 		run := Run{Name: goal.name, Strategy: goal.strategy}
 		run.add(e.profile, trials[i].result, trials[i].result.Figures[keyEnergy], 1)
-		run.finish(baselineKWh)
+		run.finish(before.kwh())
+		if before.leftUndone(trials[i].result) {
+			run.claimNothing()
+			e.caution(fmt.Sprintf("The goal %q left too much of the work undone, so it is given no saving.", goal.name))
+		}
 		e.Goals = append(e.Goals, run)
 	}
 	e.Causes = causes.ranked()

@@ -94,14 +94,33 @@ func sleepKWh(hardware *knowledge.Hardware, length time.Duration) float64 {
 // switchingKWh returns what the run's switching saved against a baseline of some length, in which each
 // host is idle for as long as it is part of the cluster.
 func (l *ledger) switchingKWh(model powerModel, length time.Duration) (saved float64) {
-	states := []knowledge.HostState{knowledge.HostOff, knowledge.HostBooting, knowledge.HostStopping}
 	for _, host := range l.hosts {
 		hardware := model.of(host)
 		saved += idleKWh(hardware, knowledge.HostOn, length-l.length)
-		for _, state := range states {
-			spent := host.spent[state]
-			saved += idleKWh(hardware, knowledge.HostOn, spent) - idleKWh(hardware, state, spent)
+		savedIn := func(state knowledge.HostState, spent time.Duration) float64 {
+			return idleKWh(hardware, knowledge.HostOn, spent) - idleKWh(hardware, state, spent)
 		}
+		longer := host.longerBoots(hardware)
+		saved += savedIn(knowledge.HostOff, host.spent[knowledge.HostOff]-longer)
+		saved += savedIn(knowledge.HostBooting, host.spent[knowledge.HostBooting]+longer)
+		saved += savedIn(knowledge.HostStopping, host.spent[knowledge.HostStopping])
+	}
+	return saved
+}
+
+// longerBoots returns how much of the host's time off would have gone to its boots, on other hardware.
+func (a *account) longerBoots(other *knowledge.Hardware) time.Duration {
+	if a.hardware.Boot.Duration == 0 {
+		return 0
+	}
+	more := float64(other.Boot.Duration/a.hardware.Boot.Duration) - 1
+	return min(time.Duration(more*float64(a.spent[knowledge.HostBooting])), a.spent[knowledge.HostOff])
+}
+
+// sleepKWh returns what all hosts save by being off for a time.
+func (l *ledger) sleepKWh(model powerModel, length time.Duration) (saved float64) {
+	for _, host := range l.hosts {
+		saved += sleepKWh(model.of(host), length)
 	}
 	return saved
 }

@@ -27,8 +27,10 @@ func Load(ctx context.Context, paths []string, settings simulation.Settings) ([]
 		}
 		return loadRecording(ctx, paths[at], settings)
 	}
-	settings.SizeToWork = true
-	settings.SeriesAreHosts = true
+	if at := slices.IndexFunc(paths, holdsEvents); at >= 0 {
+		return nil, fmt.Errorf("%s holds events, which are for mapek replay and make no history%s", paths[at], kindsRead)
+	}
+	settings.RealHistory = true
 	settings.Strategies = []string{batchProfile.strategy} // a list of jobs that suits two kinds is a batch log
 	scenario, err := simulation.LoadHistory(paths, settings)
 	if unknown, ok := errors.AsType[*simulation.UnknownKindError](err); ok {
@@ -44,8 +46,13 @@ func Load(ctx context.Context, paths []string, settings simulation.Settings) ([]
 	return []*simulation.Scenario{scenario}, nil
 }
 
-// isRecording looks at the start of a file. It leaves a pipe alone, which can be read only once.
-func isRecording(path string) bool {
+func isRecording(path string) bool { return startsWith(path, `"mapek recording"`) }
+
+// holdsEvents reports whether a file is like those of simulate --record and record --events.
+func holdsEvents(path string) bool { return startsWith(path, `"specversion"`) }
+
+// startsWith looks for some text in the first bytes of a file. It leaves a pipe alone, which can be read only once.
+func startsWith(path, mark string) bool {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
@@ -54,7 +61,7 @@ func isRecording(path string) bool {
 		_, err := io.ReadFull(text, start)
 		return err
 	})
-	return bytes.Contains(start, []byte(`"mapek recording"`))
+	return bytes.Contains(start, []byte(mark))
 }
 
 func readUnzipped(path string, read func(io.Reader) error) error {

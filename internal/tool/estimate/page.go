@@ -57,7 +57,7 @@ func (e *Estimate) Page() ([]byte, error) {
 func tileOf(label, unit string, r Range) tile {
 	t := tile{Label: label, Value: rough(r.Saved), Unit: unit, Note: "out of " + rough(r.Baseline)}
 	if rough(r.Low) != rough(r.High) {
-		t.Note = rough(r.Low) + " to " + rough(r.High) + ", " + t.Note
+		t.Note += "; it may be " + rough(r.Low) + " to " + rough(r.High)
 	}
 	return t
 }

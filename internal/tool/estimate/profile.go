@@ -15,7 +15,9 @@ type profile struct {
 	goals []choice
 	// service are the costs of a saving. The first is the one that the goals trade it against.
 	service []simulation.Metric
-	next    []string
+	// fewerHosts and moreHosts are the shares by which a real cluster may differ from one sized to its work.
+	fewerHosts, moreHosts float64
+	next                  []string
 }
 
 // choice is a strategy, with any params, and what it means.
@@ -47,8 +49,9 @@ var batchProfile = &profile{
 	goals: []choice{
 		{"batch:wait_like=5m", "save more"}, {"batch", "the default"}, {"batch:wait_like=1h", "wait less"},
 	},
-	service: []simulation.Metric{bootWait, meanWait, boots},
-	next:    observeWith("slurm"),
+	service:   []simulation.Metric{bootWait, meanWait, boots},
+	moreHosts: 0.25, // if its peak filled it to 80 %
+	next:      observeWith("slurm"),
 }
 
 var podsProfile = &profile{
@@ -58,8 +61,9 @@ var podsProfile = &profile{
 		{"kubernetes:warm_percent=0", "keep no room warm"}, {"kubernetes", "the default"},
 		{"kubernetes:under_used=0", "evict nothing"},
 	},
-	service: []simulation.Metric{evictions, meanWait, boots},
-	next:    observeWith("kubernetes"),
+	service:    []simulation.Metric{evictions, meanWait, boots},
+	fewerHosts: 0.2, moreHosts: 0.6, // if its peak filled it, or half of it
+	next: observeWith("kubernetes"),
 }
 
 var tasksProfile = &profile{
@@ -69,7 +73,8 @@ var tasksProfile = &profile{
 		{"headroom:unserved_percent=1", "save more"}, {"headroom", "the default"},
 		{"headroom:unserved_percent=0.05", "serve more"},
 	},
-	service: []simulation.Metric{unserved, migrations, boots},
+	service:    []simulation.Metric{unserved, migrations, boots},
+	fewerHosts: podsProfile.fewerHosts, moreHosts: podsProfile.moreHosts,
 	next: []string{
 		"mapek rules > energy.yaml",
 		"mapek doctor --config mapek.yaml --rules energy.yaml --data state   # with your sensors: docs/sensors.md",

@@ -38,6 +38,7 @@ func (e *Estimate) addUp(studies []*study) {
 	}
 	e.Days = fleet.Round(float64(length) / float64(day))
 	e.Limits = studies[0].ours.result.Limits
+	e.rivalLimits = studies[0].rival.result.Limits
 	e.AlreadySavedKWh = fleet.Round(e.AlreadySavedKWh)
 	e.addRuns(studies, length)
 
@@ -80,9 +81,7 @@ func (e *Estimate) addRuns(studies []*study, length time.Duration) {
 	}
 	for _, s := range studies {
 		share := float64(s.length()) / float64(length)
-		ran := *s.alwaysOn
-		ran.History = s.hostsOn()
-		e.Runs[asItRan].add(p, &ran, s.kwh(), share)
+		e.Runs[asItRan].add(p, s.asItRan(), s.kwh(), share)
 		e.Runs[ours].add(p, s.ours.result, s.ours.result.Figures[keyEnergy], share)
 		e.Runs[rival].add(p, s.rival.result, s.rival.result.Figures[keyEnergy], share)
 	}

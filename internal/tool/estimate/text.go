@@ -16,7 +16,7 @@ func (e *Estimate) WriteText(w io.Writer) error {
 	words := e.wording()
 	var text strings.Builder
 	wrap(&text, "", "", words.Headline)
-	if e.Verdict == Saves || e.Verdict == Little {
+	if words.Cost != "" {
 		wrap(&text, "", "", words.Cost)
 	}
 	wrap(&text, "", "", words.Basis)

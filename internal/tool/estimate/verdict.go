@@ -47,6 +47,15 @@ func (b *baseline) undonePercent(run *simulation.Result) float64 {
 	return max(f[keyUnserved], percent(f["never_bound"], f["pods"]), percent(lostJobs, allJobs))
 }
 
+// leftUndone reports whether a run owes its saving to work that it did not do.
+func (b *baseline) leftUndone(run *simulation.Result) bool {
+	return isUndone(b.undonePercent(run), b.undonePercent(b.alwaysOn))
+}
+
+func isUndone(percent, percentAnyway float64) bool {
+	return percent-percentAnyway > maxUndonePercent || percent > unlikePercent
+}
+
 func (e *Estimate) judge(studies []*study) {
 	var undone, undoneByRival, undoneAnyway float64
 	for _, s := range studies {
@@ -58,12 +67,10 @@ func (e *Estimate) judge(studies []*study) {
 		e.caution(s.ours.result.Warnings...)
 	}
 	switch {
-	case undone-undoneAnyway > maxUndonePercent || undone > unlikePercent:
+	case isUndone(undone, undoneAnyway):
 		e.claimNothing()
-		e.caution(
-			fmt.Sprintf("In the simulation %.0f %% of the work was not done, against %.0f %% with every host on. "+
-				"Check that the hosts are those that ran it.", undone, undoneAnyway),
-		)
+		e.caution(fmt.Sprintf("In the simulation %.0f %% of the work was not done, against %.0f %% with every "+
+			"host on. Check that the hosts are those that ran it.", undone, undoneAnyway))
 	case e.SavedPercent < nothingPercent:
 		e.Verdict = Nothing
 	case e.SavedPercent < littlePercent:
@@ -75,22 +82,40 @@ func (e *Estimate) judge(studies []*study) {
 		e.caution(fmt.Sprintf("Even with every host on, %.0f %% of the work does not fit the simulated cluster. "+
 			"Check that the hosts are those that ran it.", undoneAnyway))
 	}
-	if undoneByRival-undoneAnyway > maxUndonePercent {
+	if isUndone(undoneByRival, undoneAnyway) {
 		simple := &e.Runs[rival]
-		simple.SavedKWh, simple.SavedPercent = 0, 0
+		simple.claimNothing()
 		e.caution(fmt.Sprintf("The simple alternative, %s, left %.0f %% of the work undone, so it is given no saving.",
 			simple.Name, undoneByRival))
 	}
-	if studies[0].scenario.Sized {
-		e.caution("No file describes the hosts, so even their number is a guess, which the range does not cover. " +
-			"A larger cluster has more to save. Give yours with --cluster.")
-	}
+	e.doubtCluster(studies[0])
 	e.addCautions()
 	e.addAssumptions()
 }
 
+// doubtCluster says what the files left open about the hosts, where that moves the answer much.
+func (e *Estimate) doubtCluster(s *study) {
+	if s.scenario.Sized {
+		hosts := float64(e.Hosts)
+		e.caution(fmt.Sprintf("No file describes the hosts, so even their number is a guess. The range covers "+
+			"%.0f to %.0f of them, and a larger cluster has more to save. Give yours with --cluster.",
+			hosts*(1-e.profile.fewerHosts), hosts*(1+e.profile.moreHosts)))
+	}
+	if s.timeout != nil {
+		e.caution("The cluster already powers idle hosts down. No file says when, so it is taken to have run " +
+			"under an idle timeout of 15 minutes (5 to 60), and the saving is what mapek adds to that.")
+	}
+	if (e.Verdict == Saves || e.Verdict == Little) && s.powerIsGuess() && !e.recorded {
+		e.caution("The range is wide because the hosts' power is a guess. One reading of an idle host, " +
+			"given with --idle-watts, narrows it.")
+	}
+}
+
+func (r *Run) claimNothing() { r.SavedKWh, r.SavedPercent = 0, 0 }
+
 func (e *Estimate) claimNothing() {
 	e.Verdict = Unclaimed
+	e.Runs[ours].claimNothing()
 	e.SavedKWh, e.SavedKWhLow, e.SavedKWhHigh, e.SavedPercent = 0, 0, 0, 0
 	for _, yearly := range []*Range{&e.Yearly.KWh, &e.Yearly.Money, &e.Yearly.CO2} {
 		*yearly = Range{Baseline: yearly.Baseline}
@@ -113,10 +138,6 @@ func (e *Estimate) addCautions() {
 	case e.Days < soundDays:
 		e.caution(fmt.Sprintf("The history is only %s long, so the yearly figures are shaky. "+
 			"Give %d days or more.", spellDays(e.Days), soundDays))
-	}
-	if e.Verdict != Nothing && e.SavedKWhHigh > wideRange*max(e.SavedKWhLow, 0) && !e.recorded {
-		e.caution("The range is wide because the hosts' power is a guess. One reading of an idle host, " +
-			"given with --idle-watts, narrows it.")
 	}
 	if e.AlreadySavedKWh > 0 {
 		e.caution(fmt.Sprintf("Hosts that were off or down already saved %s kWh in this time. "+
@@ -143,6 +164,7 @@ func (e *Estimate) addAssumptions() {
 		"Each host was on whenever the history does not say otherwise. If more were off, the saving is smaller.",
 		site.Assumption("mapek runs its default strategy "+e.Limits.Describe()+", from a start with every host on. "+
 			"It may switch any host that the history does not mark as one to keep."),
+		site.Assumption("The simple alternative runs "+e.rivalLimits.Describe()+"."),
 		"A year is like this history. Only the hosts count: cooling, network and storage are left out.",
 	)
 	if e.profile == tasksProfile {

@@ -77,24 +77,31 @@ func (e *Estimate) basis() string {
 		period, e.Work, humantext.Count(uint64(e.Hosts), "host"), since, e.Limits.Describe())
 }
 
-// cost says what the saving costs in service.
+// cost says what the saving costs in service. It is empty if there is no saving.
 func (e *Estimate) cost() string {
+	if e.Verdict != Saves && e.Verdict != Little {
+		return ""
+	}
 	service, before := e.Runs[ours].Service, e.Runs[asItRan].Service
-	added := func(metric simulation.Metric) string { return rough(max(service[metric.Key]-before[metric.Key], 0)) }
-	daily := func(metric simulation.Metric) string { return rough(service[metric.Key] / e.Days) }
+	// added words what mapek adds to a metric, and has other words for when that is nothing.
+	added := func(metric simulation.Metric, some, none string) string {
+		if more := rough(max(service[metric.Key]-before[metric.Key], 0)); more != "0" {
+			return fmt.Sprintf(some, more)
+		}
+		return none
+	}
+	daily := func(metric simulation.Metric) string {
+		return fmt.Sprintf(", with %s %s a day", rough(service[metric.Key]/e.Days), metric.Label)
+	}
 	var cost string
 	switch e.profile {
 	case batchProfile:
-		cost = fmt.Sprintf("a job waits %s s for boots on average", added(bootWait))
+		cost = added(bootWait, "a job waits %s s for boots on average", "jobs wait no longer")
 	case podsProfile:
-		cost = fmt.Sprintf(
-			"a pod waits %s s longer on average, with %s evictions a day",
-			added(meanWait),
-			daily(evictions),
-		)
+		cost = added(meanWait, "a pod waits %s s longer on average", "pods wait no longer") + daily(evictions)
 	default:
-		cost = fmt.Sprintf("%s %% more of the demand goes unserved, with %s migrations a day",
-			added(unserved), daily(migrations))
+		cost = added(unserved, "%s %% more of the demand goes unserved", "as much of the demand is served") +
+			daily(migrations)
 	}
 	if service[boots.Key] == 0 {
 		return "The cost: " + cost + ", and no host has to boot again."
@@ -105,6 +112,9 @@ func (e *Estimate) cost() string {
 
 func (e *Estimate) yearlyTable() table {
 	t := table{Title: "A year", Head: []string{"", "saved", "low", "high", "as it ran"}}
+	if kwh := e.Yearly.KWh; kwh.High > kwh.Baseline {
+		t.Note = "the high end is for hosts that use more in all than the last column says"
+	}
 	add := func(name string, r Range) {
 		t.add(name, rough(r.Saved), rough(r.Low), rough(r.High), rough(r.Baseline))
 	}
@@ -160,19 +170,22 @@ func (e *Estimate) serviceCells(run Run) (cells []string) {
 	return cells
 }
 
+// needed stands for the saving of a cause that has no remedy.
+const needed = "the work needs them"
+
 // causesTable leaves out the causes that cost next to nothing and hold few hosts. The JSON has them all.
 func (e *Estimate) causesTable() table {
 	t := table{
 		Title: "What keeps hosts on",
 		Note:  e.sliceNote(),
-		Head:  []string{"", "hosts", "lifting it saves, kWh a year"},
+		Head:  []string{"", "hosts", "kWh a year to gain"},
 	}
 	for _, cause := range e.Causes {
 		worthLifting := cause.Remedy != "" && percent(cause.YearlyKWh, e.Yearly.KWh.Baseline) >= nothingPercent
 		if !worthLifting && percent(cause.Hosts, float64(e.Hosts)) < littlePercent && cause.Cause != causeLimits {
 			continue
 		}
-		r := row{Cells: []string{strings.ReplaceAll(string(cause.Cause), "_", " "), onePlace(cause.Hosts), "needed"}}
+		r := row{Cells: []string{strings.ReplaceAll(string(cause.Cause), "_", " "), onePlace(cause.Hosts), needed}}
 		if cause.Remedy != "" {
 			r.Cells[2] = rough(cause.YearlyKWh)
 		}
@@ -185,7 +198,7 @@ func (e *Estimate) causesTable() table {
 }
 
 func (c Cause) details() []string {
-	lines := []string{c.Example, "to lift it: " + c.Remedy}
+	lines := []string{c.Example, "to gain it: " + c.Remedy}
 	if len(c.With) > 0 {
 		names := make([]string, len(c.With))
 		for i, other := range c.With {
