@@ -2,6 +2,7 @@ package yamlfile
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"strconv"
 
@@ -121,6 +122,9 @@ func (n *Node) scalar() knowledge.Value {
 	}
 	return knowledge.String(n.Text)
 }
+
+// Decode fills what into points to, for a key that may have one of several shapes. Messages call the value what.
+func (n *Node) Decode(what string, into any) { decode(n, reflect.ValueOf(into).Elem(), what) }
 
 func (n *Node) decodeFrom(node *Node, what string) bool {
 	*n = *node

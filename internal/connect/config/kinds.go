@@ -11,6 +11,7 @@ import (
 	"github.com/mapek-project/mapek/internal/connect/connector/bmc/ipmi"
 	"github.com/mapek-project/mapek/internal/connect/connector/bmc/redfish"
 	"github.com/mapek-project/mapek/internal/connect/connector/kubernetes"
+	"github.com/mapek-project/mapek/internal/connect/connector/libvirt"
 	"github.com/mapek-project/mapek/internal/connect/connector/oar"
 	"github.com/mapek-project/mapek/internal/connect/connector/slurm"
 	"github.com/mapek-project/mapek/internal/connect/connector/wakeonlan"
@@ -21,6 +22,7 @@ type kinds struct {
 	Kubernetes kind[kubernetes.Entry] `yaml:"kubernetes"`
 	Slurm      kind[slurm.Entry]      `yaml:"slurm"`
 	OAR        kind[oar.Entry]        `yaml:"oar"`
+	Libvirt    kind[libvirt.Entry]    `yaml:"libvirt"`
 	Redfish    kind[redfish.Entry]    `yaml:"redfish"`
 	IPMI       kind[ipmi.Entry]       `yaml:"ipmi"`
 	WakeOnLAN  kind[wakeonlan.Entry]  `yaml:"wake_on_lan"`
