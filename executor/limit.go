@@ -36,6 +36,9 @@ func (e *Executor) limitOn(s *step) limit {
 	if cordon := e.cordonLimit(s); cordon.holds() {
 		return cordon
 	}
+	if migrations := e.migrationLimit(s); migrations.holds() {
+		return migrations
+	}
 	obstacle := e.capacityLimit(s)
 	switch obstacle.Cause {
 	case "", knowledge.CauseOtherPlan, knowledge.CauseAtOnce, knowledge.CauseDrainAtOnce, knowledge.CauseWakeAtOnce:

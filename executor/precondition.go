@@ -60,6 +60,11 @@ func (e *Executor) checkTask(s *step) error {
 	if task == nil {
 		return nil // a word such as "start" in a rule's own steps need not be about a task
 	}
+	if s.migrates() && task.Host != s.Arrives() {
+		if err := e.checkMigration(s, task); err != nil {
+			return err
+		}
+	}
 	host := s.With.Host()
 	expected := host
 	if s.row.Copies() {

@@ -218,6 +218,9 @@ func (e *Executor) finish(s *step, state knowledge.State, reason string) {
 		e.endTrials(s.Do)
 	}
 	e.emitAction(s, state, reason)
+	if s.migrates() && e.view.Safety().Migrations != (knowledge.MigrationLimits{}) {
+		e.recheckHeld = true // it may be the next one's turn
+	}
 
 	r := s.run
 	hadFailed := r.End == knowledge.Failed

@@ -157,7 +157,7 @@ func preparationsFirst(changes []simbridge.Change) []simbridge.Change {
 func (r *Round) commit(goal *Goal, candidate simbridge.Candidate, prediction *knowledge.Prediction) error {
 	plan := goal.planned(r.Now, nil, prediction)
 	booked := r.shared.booked
-	writer := stepWriter{plan: plan, booked: booked, placement: r.View.Placement()}
+	writer := stepWriter{view: r.View, plan: plan, booked: booked, placement: r.View.Placement()}
 	for _, change := range candidate.Changes {
 		writer.write(change)
 		if err := r.Model().Apply(change); err != nil {

@@ -81,6 +81,7 @@ func (b *bookings) beforePowerOff(host *simbridge.Host) []knowledge.ID {
 
 // stepWriter turns changes into the steps of a plan.
 type stepWriter struct {
+	view      *knowledge.View
 	plan      *knowledge.Plan
 	booked    *bookings
 	placement knowledge.Placement
@@ -175,7 +176,7 @@ func (w *stepWriter) put(task *simbridge.Task, to *simbridge.Host) {
 // move takes a task to another host in one step.
 func (w *stepWriter) move(do string, task *simbridge.Task, to *simbridge.Host, after []knowledge.ID) {
 	with := append(knowledge.Data{{Name: knowledge.ArgFrom, Value: knowledge.String(task.Host.Name)}}, onHost(to)...)
-	move := w.add(do, task.Name, with, to.TransferTime(task.Memory), after)
+	move := w.add(do, task.Name, with, w.view.SlowTransferTime(task.Memory, w.view.Host(to.Name)), after)
 	w.booked.depart(task.Host.Name, departureOf(move.ID, task.Needs(), task.Labels))
 }
 

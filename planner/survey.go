@@ -33,6 +33,7 @@ func (p *Planner) survey(now time.Time) (*simbridge.Model, *bookings) {
 	}
 	s := survey{mirror: p.mirror, view: p.view, now: now, moving: map[string]string{}, booked: newBookings()}
 	s.delegated = s.placement == knowledge.PlacementDelegated
+	s.model.Migrations = p.view.Safety().Migrations
 	s.revision = s.model.Revise()
 	s.describeHosts()
 	s.bookRunningPlans()
@@ -177,6 +178,8 @@ func (s *survey) whyPinned(mirrored *mirroredTask, measured bool) string {
 	switch {
 	case task.Target != "":
 		return "it may be on its way to " + task.Target
+	case task.Migration.Active:
+		return "someone else is migrating it"
 	case task.Constraints().Pinned != "":
 		return task.Constraints().Pinned
 	case task.State == knowledge.TaskWaiting:
@@ -190,7 +193,7 @@ func (s *survey) whyPinned(mirrored *mirroredTask, measured bool) string {
 	case !measured:
 		return "it has no recent usage sample"
 	default:
-		return ""
+		return s.view.MoveBackoff(task.Name, s.now).Reason
 	}
 }
 

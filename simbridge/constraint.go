@@ -15,6 +15,7 @@ var (
 	errThere    = errors.New("the task is there already")
 	errTaint    = errors.New("the host has a taint that the task does not tolerate")
 	errLabel    = errors.New("the host lacks a label that the task requires")
+	errBarred   = errors.New("the task is barred from the host")
 	errApart    = errors.New("the host has a task that this one must be apart from")
 	errReplica  = errors.New("the host would have too many replicas of the task's service")
 	errMemory   = errors.New("the host lacks the memory")
@@ -23,7 +24,7 @@ var (
 
 // Constrained reports whether the task asks more of a host than memory.
 func (t *Task) Constrained() bool {
-	return t.Apart != "" || t.Service != "" || len(t.Requires) > 0 || len(t.Uses) > 0
+	return t.Apart != "" || t.Service != "" || len(t.Requires) > 0 || len(t.Barred) > 0 || len(t.Uses) > 0
 }
 
 // MayJoin reports whether the task may be put on a host that has some others.
@@ -127,6 +128,8 @@ func (h *Host) Admits(task *Task) error {
 		return errTaint
 	case h.missingLabel(task) != nil:
 		return errLabel
+	case h.bars(task):
+		return errBarred
 	case task.Apart != "" && slices.ContainsFunc(h.Tasks, task.mustBeApartFrom):
 		return errApart
 	case task.crowdsService(h.Tasks):
@@ -156,10 +159,12 @@ func (h *Host) missingLabel(task *Task) *knowledge.Label {
 	return nil
 }
 
-// Suits reports whether the host's labels and taints allow a task, whatever else is on it.
+// Suits reports whether the host's labels and taints, and the task's bars, allow it there, whatever else is on it.
 func (h *Host) Suits(task *Task) bool {
-	return h.missingToleration(task) == "" && h.missingLabel(task) == nil
+	return h.missingToleration(task) == "" && h.missingLabel(task) == nil && !h.bars(task)
 }
+
+func (h *Host) bars(task *Task) bool { return len(task.Barred) > 0 && task.Barred[h.Name] != "" }
 
 // Tainted reports whether the host takes only tasks that tolerate it.
 func (h *Host) Tainted() bool { return len(h.Tolerations) > 0 }

@@ -10,6 +10,8 @@ type Model struct {
 	Tasks []*Task
 	// Live says whether tasks can move while they run. Otherwise a move stops them.
 	Live bool
+	// Migrations are the limits that make live moves queue.
+	Migrations knowledge.MigrationLimits
 	// Startup is how long a task that was stopped takes to be ready again, unless its label says.
 	Startup knowledge.Seconds
 

@@ -92,6 +92,8 @@ func (h *Host) obstacle(task *Task) string {
 	}
 	resource, lacking := task.Needs().Lacking(h.Free())
 	switch {
+	case h.bars(task):
+		return "is barred, as " + task.Barred[h.Name]
 	case task.crowdsService(h.Tasks):
 		return "would have too many replicas of " + task.Service
 	case !lacking:

@@ -138,14 +138,14 @@ func (m *Model) difference(terms Terms, changes []applied, horizons float64) (to
 	var delay knowledge.Seconds
 	var moves float64
 	share := knowledge.Seconds(1 / max(horizons, 1))
-	for _, change := range changes {
+	for i, change := range changes {
 		if change.marks() {
 			continue
 		}
 		ready := share * change.Host.ReadyIn // a first placement is taken to need no transfer
 		if change.from != nil {
 			moves++
-			ready += change.Host.TransferTime(change.Task.Memory)
+			ready += m.queueing(changes[:i], change) + change.Host.TransferTime(change.Task.Memory)
 			total.unserved += m.LostInTransit(change.Change)
 		}
 		delay = max(delay, ready)
@@ -163,6 +163,44 @@ func (m *Model) difference(terms Terms, changes []applied, horizons float64) (to
 	}
 	total.penalty += terms.Move * knowledge.Joules(moves/max(horizons, 1))
 	return total
+}
+
+// queueing returns how long a live move waits for the earlier ones from its source, or to its target.
+func (m *Model) queueing(earlier []applied, move applied) knowledge.Seconds {
+	limits := m.Migrations
+	if !m.Live || limits.Outgoing+limits.Incoming == 0 {
+		return 0
+	}
+	var out, in moveLine
+	for i := range earlier {
+		other := &earlier[i]
+		if other.from == move.from {
+			out.add(other)
+		}
+		if other.from != nil && other.Host == move.Host {
+			in.add(other)
+		}
+	}
+	return max(out.wait(limits.Outgoing), in.wait(limits.Incoming))
+}
+
+// moveLine is some moves that share a limit.
+type moveLine struct {
+	moves int
+	takes knowledge.Seconds
+}
+
+func (l *moveLine) add(move *applied) {
+	l.moves++
+	l.takes += move.Host.TransferTime(move.Task.Memory)
+}
+
+// wait returns when a further move can start, if they go so many at a time and each takes the mean.
+func (l *moveLine) wait(atOnce int) knowledge.Seconds {
+	if atOnce == 0 || l.moves == 0 {
+		return 0
+	}
+	return l.takes / knowledge.Seconds(l.moves) * knowledge.Seconds(l.moves/atOnce)
 }
 
 // LostInTransit returns the millions of instructions that go unserved while a task moves.

@@ -56,6 +56,29 @@ func TestALowerFrequencyIsPricedWithTheDemandThatItCuts(t *testing.T) {
 	assert.Equal(t, knowledge.Price{Joules: 1100, Unserved: 3000, Cost: 7100}, slow, "one core now gives 500 of the 800 MIPS")
 }
 
+func TestMovesThatMustQueueDelayTheSaving(t *testing.T) {
+	slow := *hardware
+	slow.TransferRate = 0.01 // 100 s for each task
+	from, to := host("from"), host("to")
+	to.Hardware = &slow
+	var tasks []*simbridge.Task
+	var changes []simbridge.Change
+	for i := range 5 {
+		tasks = append(tasks, task(fmt.Sprint("t", i), 1, 0, from))
+		changes = append(changes, simbridge.Change{Verb: simbridge.Put, Host: to, Task: tasks[i]})
+	}
+	changes = append(changes, simbridge.Change{Verb: simbridge.PowerOff, Host: from})
+	model := simbridge.NewModel([]*simbridge.Host{from, to}, tasks)
+	model.Live = true
+	terms := simbridge.Terms{Horizon: 3600}
+	_, atOnce := compare(t, model, terms, changes...)
+	for limits, waits := range map[knowledge.MigrationLimits]float64{{Outgoing: 2}: 200, {Outgoing: 2, Incoming: 1}: 400} {
+		model.Migrations = limits
+		_, inTurn := compare(t, model, terms, changes...)
+		assert.InDelta(t, (100-10)*waits, float64(inTurn.Joules-atOnce.Joules), 1e-6)
+	}
+}
+
 func TestPlacingAlwaysBeatsWaiting(t *testing.T) {
 	h, tiny := host("h"), task("tiny", 1, 0.001, nil)
 	h.On = false

@@ -22,6 +22,7 @@ type safetyEntry struct {
 	Groups          []groupEntry         `yaml:"groups"`
 	ActionBudgets   []actionBudgetEntry  `yaml:"action_budgets"`
 	Harmless        words                `yaml:"harmless"`
+	Migrations      migrationsEntry      `yaml:"migrations"`
 	Modes           []modeEntry          `yaml:"modes"`
 	Protected       []selectorEntry      `yaml:"protected"`
 	Adopt           []selectorEntry      `yaml:"adopt"`
@@ -34,6 +35,12 @@ type safetyEntry struct {
 	Confirm         yamlfile.At[bool]    `yaml:"confirm"`
 	BreakerFailures count                `yaml:"breaker_failures"`
 	BreakerPause    length               `yaml:"breaker_pause"`
+}
+
+type migrationsEntry struct {
+	Outgoing count  `yaml:"outgoing"`
+	Incoming count  `yaml:"incoming"`
+	Backoff  length `yaml:"backoff"`
 }
 
 type groupEntry struct {
@@ -59,6 +66,7 @@ func DefaultSafety() knowledge.Safety {
 	return knowledge.Safety{
 		Budgets:       defaultBudgets(),
 		ActionBudgets: defaultActionBudgets(),
+		Migrations:    knowledge.MigrationLimits{Outgoing: 2, Incoming: 2, Backoff: 600},
 		CheckObserved: true, WakeUnasked: true,
 		OwnWorkOnly: true, MaxBlind: 0.25, Expiry: 3600, RetryUntilTimeout: true, Backoff: 1, Confirm: true,
 		BreakerFailures: 5, BreakerPause: 900, BreakerTrial: 10,
@@ -78,6 +86,9 @@ func (e *safetyEntry) checked() knowledge.Safety {
 	}
 	s.ActionBudgets = actionBudgetsIn(e.ActionBudgets)
 	s.Harmless = pacedActions(e.Harmless)
+	setCount(&s.Migrations.Outgoing, e.Migrations.Outgoing, 1)
+	setCount(&s.Migrations.Incoming, e.Migrations.Incoming, 1)
+	setLength(&s.Migrations.Backoff, e.Migrations.Backoff, 0)
 	for _, entry := range e.Modes {
 		s.Modes = append(s.Modes, entry.checked())
 	}

@@ -21,6 +21,7 @@ const maxCompared = 200
 var builtinLabels = []string{
 	knowledge.LabelProtected, knowledge.LabelPinned, knowledge.LabelApart,
 	knowledge.LabelDrained, knowledge.LabelCordoned, knowledge.LabelService, knowledge.LabelControlPlane,
+	knowledge.LabelUncertain,
 }
 
 // knownLabels is what the files say of labels.
