@@ -68,13 +68,15 @@ var pinRemedies = map[knowledge.Cause]string{
 	knowledge.CauseOwnPod:       "run mapek on a node that stays on anyway, such as one of the control plane",
 	knowledge.CauseUnsupported:  "give such pods a few nodes of their own",
 	knowledge.CauseSettling:     "wait, or shorten kubernetes: {settle} in the config",
-	knowledge.CausePinned:       "remove the label " + knowledge.LabelPinned + " from the task",
+	knowledge.CausePinned:       "mend what the reason names, or remove the label " + knowledge.LabelPinned + " from the task",
 }
 
 var otherRemedies = map[knowledge.Cause]string{
 	knowledge.CauseProtected: "remove its mark or its entry in safety.protected; " +
 		"a host that no connector can switch off and on is protected too",
 	knowledge.CauseLeftAlone:  "put it back in service, or switch it off by hand",
+	knowledge.CauseUncertain:  "see whether it is up; mapek doctor tests the connection",
+	knowledge.CauseMoveFailed: "wait, or mend the cause and then mapek resume",
 	knowledge.CauseNoHardware: "have a connector or a sensor describe its hardware",
 	knowledge.CauseNoLoad:     "mend the sensor of its load; mapek doctor tests it",
 	knowledge.CauseMaxBlind:   "mend the sensors of load, or raise safety.max_blind_percent",

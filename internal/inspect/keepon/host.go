@@ -60,7 +60,7 @@ func survey(view *knowledge.View, now time.Time) (hosts []*host) {
 		h.noteLabel(CauseRollout, "it is on for the rollout of the DaemonSet ")
 		h.noteLabel(CauseTrial, "it is on in case it suits the waiting pod ")
 		for _, task := range h.installed {
-			h.notePins(task, view.Safety())
+			h.notePins(task, view, now)
 		}
 	}
 	return hosts
@@ -91,6 +91,7 @@ func (h *host) need(view *knowledge.View, now time.Time) knowledge.Obstacle {
 func (h *host) noteLimits(standing knowledge.Standing) {
 	h.hold(standing.Protection())
 	h.hold(standing.LeftAlone())
+	h.hold(standing.Uncertainty())
 	h.hold(standing.Calendar())
 	if standing.Silent() {
 		h.hold(knowledge.Obstacle{Cause: knowledge.CauseNoLoad, Reason: "it has no recent load sample"})
@@ -109,7 +110,7 @@ func (h *host) noteLabel(cause knowledge.Cause, reason string) {
 }
 
 // notePins notes what keeps a task on the host.
-func (h *host) notePins(task *knowledge.Task, safety *knowledge.Safety) {
+func (h *host) notePins(task *knowledge.Task, view *knowledge.View, now time.Time) {
 	stays := func(cause knowledge.Cause, why string) {
 		if !h.heldBy(cause) {
 			h.hold(knowledge.Obstacle{Cause: cause, Reason: task.Name + " stays" + why})
@@ -126,7 +127,10 @@ func (h *host) notePins(task *knowledge.Task, safety *knowledge.Safety) {
 			why = " for this too" // only the first cause is put in words
 		}
 	}
-	if safety.Protects(task.Name, task.Labels) {
+	if backoff := view.MoveBackoff(task.Name, now); backoff.Blocks() {
+		stays(backoff.Cause, " until "+backoff.Until.UTC().Format(time.DateTime)+" UTC, as "+backoff.Reason)
+	}
+	if view.Safety().Protects(task.Name, task.Labels) {
 		stays(knowledge.CauseProtected, ", as it is protected")
 	}
 	if task.State == knowledge.TaskStopped && task.Target == "" {

@@ -238,5 +238,6 @@ func (p *packer) binds(label string) bool {
 	if strings.HasPrefix(label, knowledge.LabelRequires+knowledge.LabelPreferred) {
 		return !p.mayCrowd
 	}
-	return strings.HasPrefix(label, knowledge.LabelRequires) || strings.HasPrefix(label, knowledge.LabelTolerates)
+	return strings.HasPrefix(label, knowledge.LabelRequires) || strings.HasPrefix(label, knowledge.LabelTolerates) ||
+		strings.HasPrefix(label, knowledge.LabelBarred)
 }

@@ -19,7 +19,7 @@ type HostAnswer struct {
 	Reasons []string            `json:"reasons"`
 }
 
-// HostUnknown stands for the state of a host that no sensor has reported.
+// HostUnknown stands for the state of a host that no sensor has reported, or that may no longer be on.
 const HostUnknown knowledge.HostState = "unknown"
 
 // StateOf returns the state that people are shown. A host is booting from when the loop wakes it,
@@ -27,6 +27,9 @@ const HostUnknown knowledge.HostState = "unknown"
 func StateOf(host *knowledge.Host) knowledge.HostState {
 	if _, booting := host.BootDue(); booting {
 		return knowledge.HostBooting
+	}
+	if host.State == knowledge.HostOn && host.Labels[knowledge.LabelUncertain] != "" {
+		return HostUnknown
 	}
 	return cmp.Or(host.State, HostUnknown)
 }
@@ -77,6 +80,8 @@ func (p *hostPast) answer(view *knowledge.View, host *knowledge.Host, now time.T
 	found := reasons{}
 	alone := view.Standing(host, now).LeftAlone()
 	found.add(alone.Blocks(), "it is left alone: %s", alone.Reason)
+	doubt := view.Standing(host, now).Uncertainty()
+	found.add(doubt.Blocks(), "%s", doubt.Reason)
 	switch answer.State {
 	case knowledge.HostOn:
 		p.whyOn(&found, view, host, now)

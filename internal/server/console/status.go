@@ -43,6 +43,9 @@ type Status struct {
 	Awaiting []*knowledge.Plan  `json:"awaiting"`
 	Waiting  []knowledge.Header `json:"waiting"`
 	Tripped  []Trip             `json:"tripped"`
+	Moves    []Move             `json:"migrations"`
+	// Uncertain says, by host, why its reported state may no longer hold.
+	Uncertain map[string]string `json:"uncertain,omitempty"`
 	// Latest are the last actions since this start, newest first.
 	Latest  []knowledge.Decision `json:"latest_actions"`
 	Dropped []monitor.Drop       `json:"dropped_events"`
@@ -95,6 +98,7 @@ func (c *Console) Status() *Status {
 		s.addLimits(view)
 		s.KeptOn = c.ranking.of(view, s.Time)
 		s.addDecisions(view)
+		s.Moves = movesOf(view)
 	})
 	s.KeptOn = c.withRefusals(s.KeptOn)
 	if trouble := c.live.LogTrouble(); errors.Is(trouble, loop.ErrDamaged) {
@@ -122,6 +126,7 @@ func modeOf(view *knowledge.View) knowledge.Mode {
 }
 
 func (s *Status) addHosts(view *knowledge.View) {
+	s.Uncertain = map[string]string{}
 	for host := range view.Hosts() {
 		state := StateOf(host)
 		s.Hosts[state]++
@@ -136,6 +141,9 @@ func (s *Status) addHosts(view *knowledge.View) {
 		}
 		if view.Standing(host, s.Time).Silent() {
 			s.Silent = append(s.Silent, host.Name)
+		}
+		if doubt := view.Standing(host, s.Time).Uncertainty(); doubt.Blocks() {
+			s.Uncertain[host.Name] = doubt.Reason
 		}
 		if host.Cordoned() || host.SoftCordoned() {
 			s.Marked = append(s.Marked, host.Name)

@@ -27,6 +27,7 @@ func (s *Status) WriteText(w io.Writer) error {
 	p := page{bufio.NewWriter(w)}
 	s.writeFigures(p)
 	section(p, "Awaiting approval", s.Awaiting, p.plan)
+	section(p, "Migrations", s.Moves, p.move)
 	section(p, "Waiting steps", s.Waiting, func(h knowledge.Header) {
 		p.line("  %s  %s %s%s", timeline.ShortID(h.ID), h.Name, h.Subject, because(h.Reason))
 	})
@@ -110,6 +111,9 @@ func (s *Status) writeHosts(p page) {
 	}
 	if len(s.Silent) > 0 {
 		p.field("skipped", "%s: no recent load sample", names(s.Silent))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Uncertain)) {
+		p.field("unsure", "%s: %s", name, s.Uncertain[name])
 	}
 	for _, lack := range s.Short {
 		p.field("short", "%s", lack)

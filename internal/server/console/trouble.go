@@ -2,6 +2,8 @@ package console
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/mapek-project/mapek/internal/base/humantext"
 	"github.com/mapek-project/mapek/knowledge"
@@ -36,6 +38,9 @@ func (s *Status) Trouble() (lines []string) {
 		if lag.Delay > worryingLag {
 			say("the %s is %.0f s behind the log", lag.Component, lag.Delay)
 		}
+	}
+	if len(s.Uncertain) > 0 {
+		say("left alone, as they may not be up: %s", names(slices.Sorted(maps.Keys(s.Uncertain))))
 	}
 	if len(s.Silent) > 0 {
 		say("skipped, with no recent load sample: %s", names(s.Silent))
