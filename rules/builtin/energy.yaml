@@ -12,6 +12,8 @@ params:
   minimize: energy         # or cost, or carbon, by the tariff that a sensor reports
   under_used: 80           # percent load below which a host is worth emptying
   near_overload: 70        # percent load above which a host is worth relieving
+  load_window: 15m         # over which the load of a host that may be worth emptying is averaged
+  look_again: 5m           # after a plan was declined or has failed
 
 goals:
   save_energy: {unserved_percent: 1}
@@ -31,7 +33,7 @@ symptoms:
 
   - name: host_under_used
     on: mapek.load
-    when: avg(data.percent, "15m") < params.under_used || params.power_cap_watts > 0
+    when: avg(data.percent, params.load_window) < params.under_used || params.power_cap_watts > 0
 
   - name: host_near_overload
     on: mapek.load
@@ -40,12 +42,12 @@ symptoms:
 requests:
   - name: deploy_task
     on: task_waiting
-    repeat: 5m   # in case there was no room
+    repeat: ${params.look_again}   # in case there was no room
 
   - name: switch_off_idle
     on: host_awake
     when: host.tasks == 0
-    repeat: 5m
+    repeat: ${params.look_again}
 
   # A host that sends no load raises neither of the next two. This puts on record that it is skipped.
   - name: review_host
@@ -56,12 +58,12 @@ requests:
   - name: migrate_to_empty
     on: host_under_used
     when: host.tasks > 0
-    repeat: 5m
+    repeat: ${params.look_again}
 
   - name: migrate_to_relieve
     on: host_near_overload
     when: host.tasks > 0
-    repeat: 5m
+    repeat: ${params.look_again}
 
 plans:
   # install, then start; first a power_on if no running host has room

@@ -216,7 +216,7 @@ func TestTheNeedsOfEveryStrategyAreKnown(t *testing.T) {
 	for name := range loop.Strategies() {
 		plan := &program.Plan{Strategy: name}
 		if name == knowledge.StrategyRemote { // only the other process knows them, and doctor must say so
-			assert.Contains(t, examinePlans([]*program.Plan{plan}, knowledge.NewView()).Detail, "any listed action")
+			assert.Contains(t, examinePlans([]*program.Plan{plan}, knowledge.NewView(), nil).Detail, "any listed action")
 			continue
 		}
 		assert.NotEmpty(t, actionsOf(plan, knowledge.PlacementDelegated), name)

@@ -44,13 +44,23 @@ func examineRights(setup Setup, view *knowledge.View) (findings []finding) {
 		})
 	}
 	if setup.Rules != nil {
-		findings = append(findings, examinePlans(program.Of(setup.Rules).Plans, view))
+		findings = append(findings, examinePlans(program.Of(setup.Rules).Plans, view, neverPlanned(setup.Config)))
 	}
 	return findings
 }
 
+// neverPlanned lists the actions of a cluster's placement that its connector does not have. No task that it
+// reports calls for them: a hypervisor, for one, reports none that waits to be installed.
+func neverPlanned(settings *config.Config) (actions []string) {
+	for _, c := range settings.Connectors {
+		offered := func(action string) bool { return slices.Contains(c.Offers, action) }
+		actions = append(actions, slices.DeleteFunc(c.Placement.Actions(), offered)...)
+	}
+	return actions
+}
+
 // examinePlans names each action that some plan needs and nobody lists, with the first such plan.
-func examinePlans(plans []*program.Plan, view *knowledge.View) finding {
+func examinePlans(plans []*program.Plan, view *knowledge.View, unplanned []string) finding {
 	const check = "carry out what the rules plan"
 	var needed, missing, remote []string
 	for _, plan := range plans {
@@ -60,7 +70,7 @@ func examinePlans(plans []*program.Plan, view *knowledge.View) finding {
 			continue
 		}
 		for _, action := range actionsOf(plan, view.Placement()) {
-			if slices.Contains(needed, action) {
+			if slices.Contains(needed, action) || plan.Strategy != "" && slices.Contains(unplanned, action) {
 				continue
 			}
 			needed = append(needed, action)
