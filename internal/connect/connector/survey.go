@@ -29,6 +29,12 @@ type PowerGuard interface {
 	FinishPowerOff(ctx context.Context, clearance Clearance, outcome error)
 }
 
+// Mender is a [Surveyor] that can finish what an interrupted action has left behind.
+type Mender interface {
+	// Mend is called after each survey that succeeds, and only by a running loop whose mode acts.
+	Mend(ctx context.Context)
+}
+
 // Scheduler is a cluster that places its own work, and so offers cordon and uncordon.
 //
 // Its cordon marks the node as the loop's, and is refused for one that someone else has taken out

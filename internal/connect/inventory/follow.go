@@ -91,6 +91,9 @@ func (inv *Inventory) followSurveyor(ctx context.Context, submit submit) error {
 		}
 	}()
 	survey, err := inv.survey(ctx)
+	if err == nil {
+		defer inv.mend(ctx) // after the report, and without the lock
+	}
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
 	if err != nil {
@@ -101,6 +104,14 @@ func (inv *Inventory) followSurveyor(ctx context.Context, submit submit) error {
 		return err
 	}
 	return inv.tell(submit, inv.reportSurvey(survey, time.Now()))
+}
+
+func (inv *Inventory) mend(ctx context.Context) {
+	if mender, mends := inv.surveyor.(connector.Mender); mends && inv.surveyorMember.Mode.Acts() {
+		ctx, cancel := inv.surveyorMember.withTimeout(ctx)
+		defer cancel()
+		mender.Mend(ctx)
+	}
 }
 
 // tell stores events. If that fails, nobody knows which of them the loop has, so all are told again.
