@@ -77,9 +77,9 @@ func (e *Executor) cordonLimit(s *step) limit {
 	switch host := e.host(s.Shrinks); {
 	case host == nil:
 		return limit{}
-	case host.MayBeStopping(e.now):
+	case e.view.MayBeStopping(host, e.now):
 		reason := host.Name + " did not go off when it was last asked to, and stays in service for now"
-		return limit{reason, host.Doubted.Add(knowledge.PowerOffDoubt)}
+		return limit{reason, host.Doubted.Add(e.view.PowerOffDoubt())}
 	case host.Cordoned() && e.isBeingUncordoned(host.Name):
 		return limit{host.Name + " is being given back to its scheduler", e.nextMinute()}
 	default:

@@ -80,13 +80,20 @@ const (
 	SleepInDoubt Sleep = "in doubt"
 )
 
-// PowerOffDoubt is how long a power_off that failed may still take effect. A host that goes off in
-// that time counts as switched off by the loop.
-const PowerOffDoubt = 30 * time.Minute
+// defaultPowerOffDoubt stands for a [Safety.PowerOffDoubt] of zero.
+const defaultPowerOffDoubt = 30 * time.Minute
 
-// MayBeStopping reports whether a power_off of the host has failed within [PowerOffDoubt].
-func (h *Host) MayBeStopping(now time.Time) bool {
-	return !h.Doubted.IsZero() && now.Sub(h.Doubted) < PowerOffDoubt
+// PowerOffDoubt returns how long a power_off that failed may still take effect.
+func (v *View) PowerOffDoubt() time.Duration {
+	if v.safety.PowerOffDoubt > 0 {
+		return v.safety.PowerOffDoubt.Duration()
+	}
+	return defaultPowerOffDoubt
+}
+
+// MayBeStopping reports whether a power_off of the host has failed within [View.PowerOffDoubt].
+func (v *View) MayBeStopping(host *Host, now time.Time) bool {
+	return !host.Doubted.IsZero() && now.Sub(host.Doubted) < v.PowerOffDoubt()
 }
 
 // ReasonOverdue follows a host's name, in the reason of a step that has stopped waiting for its boot.

@@ -107,7 +107,7 @@ func (v *View) updateHost(fact HostFact, now time.Time) {
 	if fact.State == HostOn && (host.State != HostOn || host.Sleep == SleepInDoubt) {
 		host.Sleep = ""
 	}
-	if fact.State == HostOff && host.MayBeStopping(now) {
+	if fact.State == HostOff && v.MayBeStopping(&host, now) {
 		host.Sleep = cmp.Or(host.Sleep, SleepInDoubt)
 		host.Doubted = time.Time{}
 	}

@@ -48,6 +48,9 @@ type Safety struct {
 	RetryUntilTimeout bool `json:"retry_until_timeout,omitempty"`
 	// Confirm makes an action on a host or task succeed only once a sensor reports its effect.
 	Confirm bool `json:"confirm,omitempty"`
+	// PowerOffDoubt is how long a power_off that failed may still take effect, and zero is 30 minutes.
+	// A host that goes off in that time counts as switched off by the loop.
+	PowerOffDoubt Seconds `json:"power_off_doubt_s,omitempty"`
 	// BreakerFailures in a row pause a kind of action for BreakerPause.
 	BreakerFailures int     `json:"breaker_failures,omitempty"`
 	BreakerPause    Seconds `json:"breaker_pause_s,omitempty"`

@@ -33,6 +33,7 @@ type safetyEntry struct {
 	Retries         count                `yaml:"retries"`
 	Backoff         length               `yaml:"backoff"`
 	Confirm         yamlfile.At[bool]    `yaml:"confirm"`
+	PowerOffDoubt   length               `yaml:"power_off_doubt"`
 	BreakerFailures count                `yaml:"breaker_failures"`
 	BreakerPause    length               `yaml:"breaker_pause"`
 }
@@ -69,7 +70,7 @@ func DefaultSafety() knowledge.Safety {
 		Migrations:    knowledge.MigrationLimits{Outgoing: 2, Incoming: 2, Backoff: 600},
 		CheckObserved: true, WakeUnasked: true,
 		OwnWorkOnly: true, MaxBlind: 0.25, Expiry: 3600, RetryUntilTimeout: true, Backoff: 1, Confirm: true,
-		BreakerFailures: 5, BreakerPause: 900, BreakerTrial: 10,
+		PowerOffDoubt: 1800, BreakerFailures: 5, BreakerPause: 900, BreakerTrial: 10,
 	}
 }
 
@@ -104,6 +105,7 @@ func (e *safetyEntry) checked() knowledge.Safety {
 	setCount(&s.Retries, e.Retries, 0)
 	s.RetryUntilTimeout = !e.Retries.OK
 	setLength(&s.Backoff, e.Backoff, time.Millisecond)
+	setLength(&s.PowerOffDoubt, e.PowerOffDoubt, time.Second)
 	setCount(&s.BreakerFailures, e.BreakerFailures, 1)
 	setLength(&s.BreakerPause, e.BreakerPause, time.Second)
 	if e.BreakerPause.OK {

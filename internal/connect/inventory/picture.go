@@ -82,7 +82,7 @@ func (p *picture) compare(view *knowledge.View, now time.Time) {
 		if record := p.hosts[host.Name]; record != nil {
 			on := host.State == knowledge.HostOn
 			record.known = host
-			record.doubted = host.MayBeStopping(now)
+			record.doubted = view.MayBeStopping(host, now)
 			// A host that has no cordon is reported on while it is in doubt.
 			record.asleep = host.Sleep != "" || record.doubted || host.Cordoned() && (!on || !host.Doubted.IsZero())
 			record.busy = view.Occupancy(host.Name).Tasks > 0

@@ -113,17 +113,19 @@ func (inv *Inventory) checkNotStopping(ctx context.Context, name string) error {
 		return nil
 	}
 	var inDoubt bool
+	var period time.Duration
 	err := inv.inspect(ctx, func(view *knowledge.View) {
+		period = view.PowerOffDoubt()
 		host := view.Host(name)
 		if host != nil {
 			// The news that it has gone off ends the doubt, and may overtake an uncordon that is on its way.
 			wentOff := host.Sleep == knowledge.SleepInDoubt && host.State == knowledge.HostOff
-			inDoubt = wentOff || host.MayBeStopping(time.Now())
+			inDoubt = wentOff || view.MayBeStopping(host, time.Now())
 		}
 	})
 	if err == nil && inDoubt {
 		return fmt.Errorf("%s may be shutting down though its power_off failed, so it stays cordoned for %s after that",
-			name, duration.Format(knowledge.PowerOffDoubt))
+			name, duration.Format(period))
 	}
 	return err
 }

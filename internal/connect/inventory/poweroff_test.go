@@ -49,10 +49,10 @@ func TestHowLongACordonOutlastsAFailedPowerOff(t *testing.T) {
 		restarts bool
 		want     time.Duration
 	}{
-		"its effect is unknown":         {attempts: []error{errHungUp}, want: knowledge.PowerOffDoubt},
-		"the loop has restarted since":  {attempts: []error{errHungUp}, restarts: true, want: knowledge.PowerOffDoubt},
+		"its effect is unknown":         {attempts: []error{errHungUp}, want: 30 * time.Minute},
+		"the loop has restarted since":  {attempts: []error{errHungUp}, restarts: true, want: 30 * time.Minute},
 		"it was never sent":             {attempts: []error{unsent, unsent}},
-		"only the retry was never sent": {attempts: []error{errHungUp, unsent}, want: knowledge.PowerOffDoubt},
+		"only the retry was never sent": {attempts: []error{errHungUp, unsent}, want: 30 * time.Minute},
 		"the retry worked":              {attempts: []error{errHungUp, nil}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -159,7 +159,7 @@ func (l *SleepList) Update() error {
 					return l.recalled.Load() // until then, the log may be new
 				}
 				woken := entry.hasWoken(host) || l.recalled.Load() && host.State == knowledge.HostOn
-				return woken && host.Sleep == "" && !host.MayBeStopping(now)
+				return woken && host.Sleep == "" && !view.MayBeStopping(host, now)
 			})
 		})
 	})
