@@ -44,3 +44,24 @@ need_conda() {
   fi
   PATH="$PATH:$home/bin"
 }
+
+# need_made FUNCTION has that function fill a folder, in which it runs, and sets $made to the folder.
+# The result is kept until the function's text changes.
+need_made() {
+  made=$tools/$1-$(declare -f "$1" | md5sum | cut -c1-8)
+  (
+    flock 8
+    [ ! -d "$made" ] || exit 0
+    rm -rf --one-file-system "$made.part"
+    mkdir "$made.part"
+    cd "$made.part"
+    "$1"
+    mv "$made.part" "$made"
+  ) 8>"$made.lock"
+}
+
+# write_script NAME FUNCTION... writes $BED/NAME, with which a test can call the first function. That may call the others.
+write_script() {
+  printf '#!/bin/bash\nset -eu\n%s\n%s "$@"\n' "$(declare -f "${@:2}")" "$2" >"$BED/$1"
+  chmod +x "$BED/$1"
+}

@@ -4,8 +4,8 @@ bed_install() {
   need openipmi
 }
 
-# Tests start and stop BMCs themselves: `bmc PORT` runs one for the host in the current folder.
 bed_start() {
+  write_bmc
   cat >"$BED/bin/chassis" <<'END'
 #!/bin/sh
 # A host that has the file "stubborn" ignores its power button.
@@ -16,6 +16,12 @@ case "$*" in
 "set shutdown 1") [ -e stubborn ] || { echo 0 >next && mv next power; } ;;
 esac
 END
+  chmod +x "$BED/bin/chassis"
+}
+
+# Tests start and stop BMCs themselves: `bmc PORT` runs one for the host in the current folder.
+# If that has a file chassis.conf, its lines say how the simulator switches the host.
+write_bmc() {
   cat >"$BED/bmc.emu" <<'END'
 mc_setbmc 0x20
 mc_add 0x20 0 no-device-sdrs 0x23 9 8 0x9f 0x1291 0xf02
@@ -36,11 +42,11 @@ allowed_auths_operator md5
 allowed_auths_admin md5
 guid a123456789abcdefa123456789abcdef
 endlan
-chassis_control "$BED/bin/chassis"
+$(cat chassis.conf 2>/dev/null || echo "chassis_control \"$BED/bin/chassis\"")
 user 2 true "mapek" "s3cret" operator 10 md5
 CONF
 mkdir -p state
 exec ipmi_sim -c lan.conf -f "$BED/bmc.emu" -s state -n
 END
-  chmod +x "$BED/bin/chassis" "$BED/bin/bmc"
+  chmod +x "$BED/bin/bmc"
 }

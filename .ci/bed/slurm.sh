@@ -7,34 +7,34 @@ bed_install() {
 }
 
 bed_start() {
-  mkdir "$BED/munge"
-  mungekey -c -k "$BED/munge/key"
-  munged -f --key-file="$BED/munge/key" --socket="$BED/munge/sock" --pid-file="$BED/munge/pid" \
-    --seed-file="$BED/munge/seed" --log-file="$BED/munge/log" --origin=127.0.0.1
-
-  printf '#!/bin/bash\nset -eu\n%s\nnew_cluster "$@"\n' "$(declare -f new_cluster)" >"$BED/new-cluster"
-  printf '#!/bin/bash\nset -eu\n%s\nnew_accounting "$@"\n' "$(declare -f new_accounting)" >"$BED/new-accounting"
-  chmod +x "$BED"/new-{cluster,accounting}
+  start_munge
+  write_script new-cluster new_cluster configure_slurm
+  write_script new-accounting new_accounting
   new_cluster "$BED/slurm" 16800 SuspendTime=86400
   export SLURM_CONF=$BED/slurm/slurm.conf
 }
 
-# `FOLDER/power on|off NODES` stands in for the nodes' power, by starting or ending their slurmd.
-new_cluster() {
-  local home=$1 port=$2 host='NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=16'
+start_munge() {
+  mkdir "$BED/munge"
+  mungekey -c -k "$BED/munge/key"
+  munged -f --key-file="$BED/munge/key" --socket="$BED/munge/sock" --pid-file="$BED/munge/pid" \
+    --seed-file="$BED/munge/seed" --log-file="$BED/munge/log" --origin=127.0.0.1
+}
+
+# configure_slurm FOLDER PORT SETTING... begins a slurm.conf with those settings and the ones that all clusters share.
+configure_slurm() {
+  local home=$1 port=$2
   shift 2
   mkdir -p "$home"/{state,spool,run,log}
   echo CgroupPlugin=cgroup/v1 >"$home/cgroup.conf"
   printf '%s\n' "$@" >"$home/slurm.conf"
   cat >>"$home/slurm.conf" <<CONF
 ClusterName=bed
-SlurmctldHost=localhost(127.0.0.1)
 SlurmctldPort=$port
 SlurmUser=root
 AuthType=auth/munge
 CredType=cred/munge
 AuthInfo=socket=$BED/munge/sock
-CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 StateSaveLocation=$home/state
 SlurmdSpoolDir=$home/spool/%n
 SlurmctldPidFile=$home/run/controller.pid
@@ -51,9 +51,19 @@ MailProg=/bin/true
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 DefMemPerCPU=100
-GresTypes=fpga
 SchedulerParameters=sched_interval=1,bf_interval=1,batch_sched_delay=0
 SlurmdParameters=config_overrides
+CONF
+}
+
+# `FOLDER/power on|off NODES` stands in for the nodes' power, by starting or ending their slurmd.
+new_cluster() {
+  local home=$1 port=$2 host='NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=16'
+  configure_slurm "$@"
+  cat >>"$home/slurm.conf" <<CONF
+SlurmctldHost=localhost(127.0.0.1)
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+GresTypes=fpga
 SlurmdTimeout=15
 MessageTimeout=5
 SuspendProgram=$home/suspend
