@@ -13,7 +13,7 @@ const (
 	// CauseOtherManager is a guest whose place another program decides.
 	CauseOtherManager Cause = "other_manager"
 	// CauseBusy is a job, such as a backup, or a state in which the guest cannot move.
-	CauseBusy Cause = "busy"
+	CauseBusy Cause = "guest_busy"
 	// CauseRefused is a guest that the hypervisor has refused to move.
 	CauseRefused Cause = "refused"
 )

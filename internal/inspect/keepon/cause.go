@@ -68,7 +68,14 @@ var pinRemedies = map[knowledge.Cause]string{
 	knowledge.CauseOwnPod:       "run mapek on a node that stays on anyway, such as one of the control plane",
 	knowledge.CauseUnsupported:  "give such pods a few nodes of their own",
 	knowledge.CauseSettling:     "wait, or shorten kubernetes: {settle} in the config",
-	knowledge.CausePinned:       "mend what the reason names, or remove the label " + knowledge.LabelPinned + " from the task",
+	knowledge.CauseLocalDisk:    "move its disks to shared storage, or list that under libvirt: {shared_paths}",
+	knowledge.CauseHostDevice:   "gather such guests on a few hosts",
+	knowledge.CauseTuned:        "remove the pinning or huge pages, or gather such guests on a few hosts",
+	knowledge.CauseSnapshots:    "delete its snapshots, checkpoints or saved memory",
+	knowledge.CauseOtherManager: "leave it to that program, or make it persistent with virsh define",
+	knowledge.CauseBusy:         "wait; virsh domjobinfo shows its job",
+	knowledge.CauseRefused:      "mend what libvirt names",
+	knowledge.CausePinned:       "remove the label " + knowledge.LabelPinned + " from the task",
 }
 
 var otherRemedies = map[knowledge.Cause]string{
