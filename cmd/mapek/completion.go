@@ -36,7 +36,7 @@ var flagCompletions = map[string]cobra.CompletionFunc{
 	"workload":  nameOr(anyFile, simulation.InventedWorkloads()),
 	"strategy":  completeStrategy,
 	"governor":  oneOf(governors.Names()...),
-	"for":       oneOf(scaffold.Schedulers()...),
+	"for":       oneOf(scaffold.Clusters()...),
 	"only":      oneOf("monitor", "analyzer", "planner", "executor"),
 	"log-level": oneOf("debug", "info", "warn", "error"),
 	"minimize":  oneOf("energy", "cost", "carbon"),

@@ -20,7 +20,7 @@ func newDoctorCommand() *cobra.Command {
 		Long: `Test a config's connectors, sensors and effectors, and look for gaps between them. No action is sent.
 Run it as the loop's user, with the loop's environment. The exit status is 1 if something must be fixed.`,
 		Example: "  mapek doctor --config mapek/config/mapek.yaml --rules mapek --data state",
-		Args:    cobra.MatchAll(noArgs, needsFlag("config", "such as `mapek init --for kubernetes|slurm|oar` writes")),
+		Args:    cobra.MatchAll(noArgs, needsFlag("config", "such as `mapek init --for kubernetes|slurm|oar|libvirt` writes")),
 		RunE:    flags.run,
 	}
 	cmd.Flags().StringVar(&flags.config, "config", "", "the config `file` to test (required)")

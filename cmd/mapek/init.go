@@ -7,9 +7,9 @@ import (
 )
 
 func newInitCommand() *cobra.Command {
-	var scheduler string
+	var kind string
 	cmd := &cobra.Command{
-		Use:   "init {DIR | --for SCHEDULER [DIR]}",
+		Use:   "init {DIR | --for KIND [DIR]}",
 		Short: "Write a starter rule set or, with --for, a config that observes a cluster",
 		Long: `Write a commented rule file, its tests, a recording to replay, and the schemas that give an editor
 completion. With --for, write a config that observes that kind of cluster, and rules and tests for it;
@@ -27,7 +27,7 @@ DIR is then mapek by default. The folder is created if need be. Nothing is overw
 				folder = args[0]
 			}
 			if cmd.Flags().Changed("for") {
-				files, err = scaffold.ForCluster(scheduler)
+				files, err = scaffold.ForCluster(kind)
 				if err != nil {
 					return err
 				}
@@ -38,6 +38,6 @@ DIR is then mapek by default. The folder is created if need be. Nothing is overw
 			return files.Introduce(cmd.OutOrStdout(), folder)
 		},
 	}
-	cmd.Flags().StringVar(&scheduler, "for", "", "the cluster's `scheduler`: kubernetes, slurm or oar")
+	cmd.Flags().StringVar(&kind, "for", "", "the `kind` of cluster: kubernetes, slurm, oar or libvirt")
 	return cmd
 }

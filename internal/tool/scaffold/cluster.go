@@ -20,16 +20,17 @@ const configPath = "config/mapek.yaml"
 
 var notes = map[string]string{
 	"kubernetes": "A pod with an emptyDir keeps its node on, unless the config sets evict_empty_dir.",
+	"libvirt":    "Put your hosts' names in the config first. A guest with a local disk keeps its host on.",
 }
 
-// Schedulers lists those that [ForCluster] knows.
-func Schedulers() []string { return []string{"kubernetes", "slurm", "oar"} }
+// Clusters lists the kinds that [ForCluster] knows.
+func Clusters() []string { return []string{"kubernetes", "slurm", "oar", "libvirt"} }
 
-// ForCluster returns a config that observes a scheduler's cluster, with its built-in rules and a test.
-func ForCluster(scheduler string) (Starter, error) {
-	name := strings.ToLower(scheduler)
-	if !slices.Contains(Schedulers(), name) {
-		return Starter{}, fmt.Errorf("no starter for %.60q%s", scheduler, suggest.For(name, Schedulers()))
+// ForCluster returns a config that observes a kind of cluster, with its built-in rules and a test.
+func ForCluster(kind string) (Starter, error) {
+	name := strings.ToLower(kind)
+	if !slices.Contains(Clusters(), name) {
+		return Starter{}, fmt.Errorf("no starter for %.60q%s", kind, suggest.For(name, Clusters()))
 	}
 	fill := func(source string) []byte {
 		var text bytes.Buffer

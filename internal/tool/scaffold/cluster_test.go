@@ -20,7 +20,7 @@ import (
 
 func eachCluster(t *testing.T, test func(t *testing.T, scheduler, folder string)) {
 	t.Helper()
-	for _, scheduler := range Schedulers() {
+	for _, scheduler := range Clusters() {
 		t.Run(scheduler, func(t *testing.T) {
 			folder := t.TempDir()
 			starter, err := ForCluster(scheduler)
