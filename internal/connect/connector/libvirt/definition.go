@@ -2,6 +2,7 @@ package libvirt
 
 import (
 	"cmp"
+	"encoding/xml"
 	"fmt"
 	"slices"
 	"strings"
@@ -43,8 +44,27 @@ type platform struct {
 func parseDefinition(text string) (*definition, error) {
 	var domain libvirtxml.Domain
 	if err := domain.Unmarshal(text); err != nil {
+		return parseSize(text, err)
+	}
+	return definitionOf(&domain)
+}
+
+// parseSize reads only what a guest holds, so that one with XML of a later libvirt does not hide its host.
+func parseSize(text string, cause error) (*definition, error) {
+	var size struct {
+		Metadata *libvirtxml.DomainMetadata `xml:"metadata"`
+		Memory   *libvirtxml.DomainMemory   `xml:"memory"`
+		VCPU     *libvirtxml.DomainVCPU     `xml:"vcpu"`
+	}
+	if err := xml.Unmarshal([]byte(text), &size); err != nil {
 		return nil, err
 	}
+	read, err := definitionOf(&libvirtxml.Domain{Metadata: size.Metadata, Memory: size.Memory, VCPU: size.VCPU})
+	read.tie(knowledge.CauseRefused, "its XML is not understood: %s", oneLine(cause))
+	return read, err
+}
+
+func definitionOf(domain *libvirtxml.Domain) (*definition, error) {
 	devices := orZero(domain.Devices)
 	system := orZero(domain.OS)
 	vcpus := orZero(domain.VCPU)
@@ -68,7 +88,7 @@ func parseDefinition(text string) (*definition, error) {
 		read.readInterface(&devices.Interfaces[i])
 	}
 	read.readDevices(devices)
-	read.readPlacement(&domain)
+	read.readPlacement(domain)
 	return read, read.readCPU(orZero(domain.CPU))
 }
 

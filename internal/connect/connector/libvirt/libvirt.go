@@ -47,6 +47,7 @@ type Connector struct {
 var (
 	_ connector.Surveyor   = (*Connector)(nil)
 	_ connector.PowerGuard = (*Connector)(nil)
+	_ connector.Mender     = (*Connector)(nil)
 )
 
 // Open implements [connector.Settings].

@@ -102,6 +102,9 @@ func (m *move) check(g *guest, earlier []arrival) error {
 	if g == nil || !g.holdsMemory() {
 		return connector.Refuse("the guest is not running on %s", m.source.host.Name)
 	}
+	if g.migrating() {
+		return errors.New("someone has just begun to migrate the guest")
+	}
 	if twin := m.target.guest(m.id); twin != nil && twin.active() {
 		return connector.Refuse("the guest is active on both %s and %s", m.source.host.Name, m.target.host.Name)
 	}

@@ -10,7 +10,8 @@ import (
 
 func hasNote(g *guest) bool { return g.note != nil }
 
-// Mend settles the moves that the last survey found interrupted, and that no action is seeing to.
+// Mend implements [connector.Mender]. It settles the moves that the last survey found interrupted,
+// and that no action is seeing to.
 func (c *Connector) Mend(ctx context.Context) {
 	if !c.mayMigrate() {
 		return
@@ -110,7 +111,7 @@ func (s settlement) superseded() bool {
 	g := s.guest
 	return slices.ContainsFunc(copiesOf(g.domain.UUID, s.views), func(other *guest) bool {
 		arrived := hasNote(other) && other.note.From == g.on.host.Name
-		return other != g && (other.active() || arrived || other.autostart && g.note.From != g.on.host.Name)
+		return other != g && !other.transient && (other.active() || arrived || other.autostart && g.note.From != g.on.host.Name)
 	})
 }
 

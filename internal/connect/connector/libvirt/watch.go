@@ -31,7 +31,7 @@ type opening struct {
 	err    error
 }
 
-// look returns a new view. A connection that has broken is replaced once, since its daemon may only have restarted.
+// look returns a new view. A connection that has closed since the last is replaced, as after a daemon's restart.
 func (w *watch) look(ctx context.Context, c *Connector) *view {
 	if w.daemon != nil && w.daemon.ended() != nil {
 		w.disconnect()
