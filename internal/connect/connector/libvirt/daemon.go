@@ -92,6 +92,22 @@ func (s Settings) connect(ctx context.Context, host *Host, limits timeouts) (dae
 	return d, nil
 }
 
+// end says goodbye on a connection that is done with, or the daemon would log an error.
+func (d remoteDaemon) end(cause error) {
+	if errors.Is(cause, errDone) && d.ended() == nil {
+		impatient := time.AfterFunc(time.Second, func() { d.wire.end(cause) })
+		defer impatient.Stop()
+		_ = d.ConnectClose() // it is closed either way
+	}
+	d.wire.end(cause)
+}
+
+// untilDone returns a context for the connections of one piece of work, and the function that closes them.
+func untilDone(ctx context.Context) (_ context.Context, hangUp func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	return ctx, func() { cancel(errDone) }
+}
+
 // endWith closes a connection when the context ends, unless the returned function is called first.
 func endWith(ctx context.Context, d daemon) (stop func() bool) {
 	return context.AfterFunc(ctx, func() { d.end(context.Cause(ctx)) })

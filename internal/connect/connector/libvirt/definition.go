@@ -136,7 +136,8 @@ func (d *definition) readDevices(devices *libvirtxml.DomainDeviceList) {
 		passedThrough = passedThrough || !emulated
 	}
 	for _, input := range devices.Inputs {
-		passedThrough = passedThrough || input.Source != nil
+		source := orZero(input.Source)
+		passedThrough = passedThrough || source.Passthrough != nil || source.EVDev != nil
 	}
 	for _, serial := range devices.Serials {
 		passedThrough = passedThrough || orZero(serial.Source).Dev != nil

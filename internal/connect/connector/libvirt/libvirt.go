@@ -81,9 +81,11 @@ func newConnector(settings Settings, options connector.Options, open opener) *Co
 func (c *Connector) Close() {
 	c.surveying.Lock()
 	defer c.surveying.Unlock()
+	var closing sync.WaitGroup
 	for _, w := range c.watches {
-		w.disconnect()
+		closing.Go(w.disconnect)
 	}
+	closing.Wait()
 	c.watches = nil
 	for i := range c.settings.Hosts {
 		c.watches = append(c.watches, &watch{host: &c.settings.Hosts[i]})

@@ -18,7 +18,7 @@ import (
 
 // migrate moves a running guest. If an earlier call has begun or finished that, it goes on from there.
 func (c *Connector) migrate(ctx context.Context, task string, from, to *Host) error {
-	ctx, hangUp := context.WithCancel(ctx)
+	ctx, hangUp := untilDone(ctx)
 	defer hangUp()
 	views := c.visit(ctx, from, to)
 	source, target := views[0], views[1]
@@ -237,7 +237,9 @@ func (m *move) reportStatistics(ctx context.Context) {
 
 // abort stops the connector's own migration, and restores the guest. One that a person began goes on.
 func (m *move) abort(ctx context.Context) {
-	ctx, hangUp := context.WithTimeout(context.WithoutCancel(ctx), 2*actionPatienceFactor*m.patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*actionPatienceFactor*m.patience)
+	defer cancel()
+	ctx, hangUp := untilDone(ctx)
 	defer hangUp()
 	// The source comes first, since a silent target may be why the step has timed out.
 	m.source = m.visit(ctx, m.source.host)[0]

@@ -39,7 +39,7 @@ func (c *Connector) FinishPowerOff(_ context.Context, clearance connector.Cleara
 }
 
 func (c *Connector) clear(ctx context.Context, host *Host) error {
-	ctx, hangUp := context.WithCancel(ctx)
+	ctx, hangUp := untilDone(ctx)
 	defer hangUp()
 	v := c.visit(ctx, host)[0]
 	if err := checkEmpty(v); err != nil {
@@ -145,7 +145,7 @@ func (c *Connector) moveDefinition(ctx context.Context, g *guest, needs []resour
 		return false, errors.New(err.Error()) // the next attempt may find another heir, so it is no refusal
 	}
 	defer c.ledger.release(g.domain.UUID)
-	ctx, hangUp := context.WithCancel(ctx)
+	ctx, hangUp := untilDone(ctx)
 	defer hangUp()
 	m := &move{Connector: c, id: g.domain.UUID, source: g.on, target: c.visit(ctx, to)[0]}
 	if err := m.target.silence(); err != nil {

@@ -57,7 +57,7 @@ func (c *Connector) mend(ctx context.Context, id lv.UUID, hosts []*Host) error {
 		return nil //nolint:nilerr // the action that has the guest settles it
 	}
 	defer c.ledger.release(id)
-	ctx, hangUp := context.WithCancel(ctx)
+	ctx, hangUp := untilDone(ctx)
 	defer hangUp()
 	return c.settle(id, c.visit(ctx, hosts...))
 }

@@ -33,7 +33,8 @@ func (d *definition) readDisk(written *libvirtxml.DomainDisk) {
 	d.readSecrets(written.Auth, written.Encryption)
 	d.readLayer(written.Source, disk{target: target, medium: written.ReadOnly != nil})
 	// A backing file is only read too, but another file of that name would corrupt the disk.
-	for backing := written.BackingStore; backing != nil; backing = backing.BackingStore {
+	// The chain ends with an element that is empty, and so has no format.
+	for backing := written.BackingStore; orZero(backing).Format != nil; backing = backing.BackingStore {
 		d.readLayer(backing.Source, disk{target: target})
 	}
 }

@@ -97,7 +97,7 @@ func TestTheConnectorLeavesInPlaceWhatLibvirtCannotMoveSafely(t *testing.T) {
 	s := newSite(t, 2)
 	source, target := s.hosts[0], s.hosts[1]
 	local := s.start(source, spec{name: "local", storage: localDisk})
-	marked := s.start(source, spec{name: `<a & "b">`, elements: `<cpu mode="host-model"/><metadata>` +
+	marked := s.start(source, spec{name: "café @ 1", elements: `<cpu mode="host-model"/><metadata>` +
 		`<m:guest xmlns:m="https://mapek-project.github.io/xmlns/guest/1" apart="db"/></metadata>`})
 	s.watch()
 
@@ -183,6 +183,7 @@ func TestAGuestWhoseSourceLosesPowerInMidMigrationStillAutostarts(t *testing.T) 
 	outcome := make(chan error, 1)
 	go func() { outcome <- l.move(ctx, g, source, target) }()
 	rig.Await(t, "the migration shows its progress", func() bool {
+		require.Empty(t, outcome, "the move has ended")
 		task := l.find(g)
 		assert.Equal(t, source.name, task.Host)
 		return task.Migration.Active && task.Migration.To == target.name && task.Migration.Copied > 0
