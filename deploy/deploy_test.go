@@ -53,7 +53,7 @@ func install(t *testing.T, dropIns map[string]string) (root string) {
 		require.NoError(t, os.WriteFile(filepath.Join(root, path), []byte(text), mode))
 	}
 	write("usr/local/bin/mapek", "#!/bin/sh\n", 0o755)
-	write("bin/kill", "#!/bin/sh\n", 0o755)
+	write("bin/sh", "#!/bin/sh\n", 0o755)
 	write("etc/systemd/system/sysinit.target", "[Unit]\n", 0o644)
 	for _, unit := range units {
 		write("etc/systemd/system/"+unit, read(t, "systemd/"+unit), 0o644)

@@ -93,7 +93,6 @@ func TestFromThePackage(t *testing.T) {
 	assert.Equal(t, m.run(t, program, "completion", "bash"), strings.TrimSpace(read(t, m.path("usr/share/bash-completion/completions/mapek"))))
 	assert.Contains(t, read(t, m.path("usr/share/doc/mapek/copyright")), "Apache License")
 
-	write(t, m.path("bin/kill"), "")
 	require.NoError(t, os.WriteFile(m.path("usr/lib/systemd/system/sysinit.target"), []byte("[Unit]\n"), 0o644))
 	assert.Empty(t, here.run(t, "systemd-analyze", "--root="+m.root, "verify", "mapek.service", "mapek-agent.service"))
 }

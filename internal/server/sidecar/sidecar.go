@@ -39,7 +39,7 @@ type Sidecar struct {
 	TLS         TLS
 	// ConfigPath is where wake-all finds the effectors when the loop is down.
 	ConfigPath string
-	// Getenv reads the tokens that are given in the environment.
+	// Getenv reads the tokens that are given in the environment, and systemd's socket.
 	Getenv func(string) string
 	Logger zerolog.Logger
 
@@ -116,6 +116,7 @@ func (s *Sidecar) runLoop(ctx context.Context, operator *operatorSide) error {
 	operator.open(ctx, live)
 	started.set(live)
 	s.Logger.Info().Str("mode", string(mode)).Str("data", s.DataDir).Msg("ready")
+	s.notifyReady(ctx)
 	var watching sync.WaitGroup
 	watching.Go(func() { operator.attend(ctx, live) })
 	watching.Go(func() { s.watchRules(ctx, live, hangups) })
