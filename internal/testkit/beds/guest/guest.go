@@ -44,7 +44,8 @@ func Boot(t *testing.T, kernelArguments ...string) *Machine {
 	port := fmt.Sprint(9000 + number)
 	m := &Machine{Name: fmt.Sprint("m", number), BMC: "127.0.0.1:" + port, t: t}
 	m.home = filepath.Join(rig.Bed(t), m.Name)
-	m.Outside(filepath.Join(rig.Bed(t), "new-machine"), append([]string{m.home, fmt.Sprint(number)}, kernelArguments...)...)
+	arguments := append([]string{m.home, fmt.Sprint(number)}, kernelArguments...)
+	m.Outside(filepath.Join(rig.Bed(t), "new-machine"), arguments...)
 
 	bmc := exec.CommandContext(t.Context(), "bmc", port)
 	bmc.Dir = m.home
