@@ -55,7 +55,7 @@ func (r *Recording) newFormat(name string, raw io.Reader) (format, error) {
 		if textfile.EndsLinesInCR(head) {
 			text = withLF(text)
 		}
-		return r.newLogFormat(name, text), nil
+		return r.newLogFormat(name, text, spreadStart.Match(head)), nil
 	}
 	table := &csvFormat{
 		sheet: csvfile.NewReader(text), parser: r.parser, declared: r.options.Fields,

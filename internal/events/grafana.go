@@ -50,6 +50,9 @@ func (r *Recording) newGrafanaFormat(name string, text io.Reader) (format, error
 		rows: rows, shaper: shaper, events: make(map[*grafanacsv.Series]*knowledge.Event),
 		warn: func(message string) { r.options.Warn(name + ": " + message) },
 	}
+	for _, warning := range rows.Warnings {
+		e.warn(warning)
+	}
 	return &seriesFormat{next: e.next}, nil
 }
 

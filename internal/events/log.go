@@ -3,8 +3,10 @@ package events
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"time"
 
@@ -15,16 +17,34 @@ import (
 
 // logFormat reads an event from each line that a pattern matches.
 type logFormat struct {
-	in      *bufio.Reader
+	in *bufio.Reader
+	// frames is set for JSON that is spread over lines, as by journalctl -o json-pretty.
+	frames  *framer
 	parser  *logline.Parser
 	line    int
 	text    []byte
 	scratch knowledge.Event
 }
 
-func (r *Recording) newLogFormat(name string, text *bufio.Reader) *logFormat {
+// spreadStart matches JSON whose first line is only a bracket.
+var spreadStart = regexp.MustCompile(`\A\s*(\[\s*)?\{[ \t]*[\r\n]`)
+
+func (r *Recording) newLogFormat(name string, text *bufio.Reader, isSpread bool) *logFormat {
 	calendar := logline.StartingIn(func() int { return r.startYear(name) })
-	return &logFormat{in: text, parser: logline.NewParser(r.options.Logs, calendar)}
+	l := &logFormat{in: text, parser: logline.NewParser(r.options.Logs, calendar)}
+	if isSpread {
+		l.frames = newFramer(text)
+	}
+	return l
+}
+
+// onOneLine returns JSON as a log of one entry a line has it, so that the same patterns match.
+func onOneLine(entry []byte) []byte {
+	var line bytes.Buffer
+	if err := json.Compact(&line, entry); err != nil {
+		return entry
+	}
+	return line.Bytes()
 }
 
 // isJSONLog tells a log whose lines are JSON from a file of events, by its start. One entry with
@@ -35,6 +55,7 @@ func (r *Recording) isJSONLog(start []byte) bool {
 	}
 	frames := newFramer(withLF(bytes.NewReader(start)))
 	anyLikeEvent := false
+	lines := slices.Clone(start)
 	for text, _ := frames.next(); text != nil; text, _ = frames.next() {
 		var event knowledge.Event
 		_ = r.parser.parse(text, &event) // a bad event still shows what it was meant to be
@@ -43,8 +64,9 @@ func (r *Recording) isJSONLog(start []byte) bool {
 			return false
 		}
 		anyLikeEvent = anyLikeEvent || isDeclared || event.Type != "" && event.Subject != ""
+		lines = append(append(lines, '\n'), onOneLine(text)...)
 	}
-	matches := func(log *program.Log) bool { return matchesLine(log, start) }
+	matches := func(log *program.Log) bool { return matchesLine(log, lines) }
 	return !anyLikeEvent || slices.ContainsFunc(r.options.Logs, matches)
 }
 
@@ -58,6 +80,14 @@ func matchesLine(log *program.Log, text []byte) bool {
 }
 
 func (l *logFormat) advance() (line int, err error) {
+	if l.frames != nil {
+		entry, line := l.frames.next()
+		if entry == nil {
+			return line, l.frames.err
+		}
+		l.text = onOneLine(entry)
+		return line, nil
+	}
 	for {
 		l.line++
 		err := l.read()

@@ -54,6 +54,9 @@ type Sample struct {
 
 // Reader reads an export.
 type Reader struct {
+	// Warnings name the columns that are not read.
+	Warnings []string
+
 	table *csvtable.Table
 	times *csvtable.Timeline
 	// values are the columns of samples. If labels has any columns, there is one such, and they say
@@ -82,11 +85,23 @@ func NewReader(text io.Reader) (*Reader, error) {
 	}
 	header := r.table.Header()
 	isValue := func(index int) bool { return valueHeader.MatchString(header[index]) }
+	texts, timesRepeat := r.lookAhead(others)
+	isText := func(index int) bool { return slices.Contains(texts, index) }
+	if timesRepeat && len(texts) == len(others)-1 { // the one column of numbers may have any name
+		isValue = func(index int) bool { return !isText(index) }
+	}
 	r.labels = slices.DeleteFunc(slices.Clone(others), isValue)
 	if len(r.labels) > 0 && len(r.labels) == len(others)-1 {
 		r.values = []int{others[slices.IndexFunc(others, isValue)]}
 		_, r.valueScale = r.cutUnit(r.values[0])
 		return r, nil
+	}
+	if !timesRepeat && len(texts) < len(others) {
+		others = slices.DeleteFunc(others, isText)
+		for _, index := range texts {
+			r.Warnings = append(r.Warnings,
+				fmt.Sprintf("the column %s holds text, and is not read", humantext.Quote(header[index])))
+		}
 	}
 	r.values, r.labels = others, nil
 	for _, index := range others {
@@ -96,6 +111,30 @@ func NewReader(text io.Reader) (*Reader, error) {
 		r.columns = append(r.columns, series)
 	}
 	return r, nil
+}
+
+// lookAhead returns those of some columns in which the first rows have text and no number, and
+// whether two of those rows have one time. A single word may be a bad cell, so it takes two.
+func (r *Reader) lookAhead(columns []int) (texts []int, timesRepeat bool) {
+	words := map[int]int{}
+	hasNumber := map[int]bool{}
+	times := map[string]bool{}
+	for row := range r.table.Ahead() {
+		at := row[r.times.Column.Index]
+		timesRepeat = timesRepeat || times[at]
+		times[at] = true
+		for _, index := range columns {
+			switch cell := row[index]; {
+			case hasNumber[index], NoSample(cell):
+			case csvfile.IsValue(cell), formatted.MatchString(cell):
+				hasNumber[index] = true
+			default:
+				words[index]++
+			}
+		}
+	}
+	texts = slices.DeleteFunc(slices.Clone(columns), func(index int) bool { return hasNumber[index] || words[index] < 2 })
+	return texts, timesRepeat
 }
 
 // cutUnit splits a header such as "web (%)". Brackets that hold no unit are a part of the legend.

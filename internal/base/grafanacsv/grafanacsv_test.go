@@ -47,6 +47,8 @@ func TestEachLayoutGivesTheSameSamples(t *testing.T) {
 		"sep=;\r\nTime;web;db\r\n1772442000000;1,5;null\r\n1772442060000;NaN;2\r\n",
 		"Time,Metric,Value\n2026-03-02 09:00:00,web,1.5\n2026-03-02 09:01:00,db,2\n",
 		"Series;Time;Value\n\"web\";\"2026-03-02T10:00:00+01:00\";1.5\n\"db\";\"2026-03-02T09:01:00.000Z\";2",
+		"Time,web,note,db\n1772442000000,1.5,calm,\n1772442060000,,a deploy,2\n",
+		"Time,host,busy\n1772442000000,web,1.5\n1772442000000,db,\n1772442060000,db,2\n",
 		"Time (CET),instance,Value #A\n2026-03-02 10:00,web,1.5\n2026-03-02 10:01,db,2\n",
 	} {
 		assert.Equal(t, []string{`09:00 {instance="web"} 1.5`, `09:01 {instance="db"} 2`}, read(t, text), text)

@@ -236,6 +236,8 @@ func (r *reader) useTimes() error {
 	r.times = r.UseTimesIn(column, date)
 	r.atEnds = timeRank(header) == endTime && !r.Assigned(periodField) || hasWord(header, "end", "ending")
 	r.atEnds = r.atEnds && !hasWord(header, startWords...)
+	r.mayBeEnds = !r.Assigned(periodField) && !r.inHours && !hasWord(header, startWords...) &&
+		!strings.Contains(sample.first, " - ")
 	if r.inHours && (r.atEnds || date.Found() && sample.has24 && !sample.has0) {
 		r.times.HoursEnd = true
 		r.atEnds = false

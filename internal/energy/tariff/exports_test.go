@@ -226,3 +226,18 @@ func TestAnUnclearFileIsToldWhatToGive(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, fmt.Sprint(rates.Warnings), "taken to be for a kWh")
 }
+
+func TestTimesThatFillADayOnlyAsEndsAreReadAsEnds(t *testing.T) {
+	for header, isEnd := range map[string]bool{"SETTLEMENTDATE": true, "Time Stamp": true, "Start": false} {
+		var text strings.Builder
+		fmt.Fprintf(&text, "%s,price\n", header)
+		for i := 1; i <= 48; i++ {
+			at := time.Date(2026, time.March, 2, 0, 30*i, 0, 0, time.UTC)
+			fmt.Fprintf(&text, "%s,%d\n", at.Format("2006/01/02 15:04:05"), i)
+		}
+		m, err := match(text.String(), Source{Zone: "AEST"}, dated(t, "2026-03-02T01:00:00+10:00", 2))
+		require.NoError(t, err)
+		want := map[bool]float64{true: 3, false: 2}[isEnd]
+		assert.InDelta(t, want, m.afterHours(0).Price, 1e-9, header)
+	}
+}

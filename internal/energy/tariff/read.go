@@ -67,7 +67,9 @@ type reader struct {
 	times *csvtable.Timeline
 	// inHours says that a plain number among the times counts hours, and atEnds that each ends its period.
 	inHours, atEnds bool
-	price, carbon   csvfile.Match
+	// mayBeEnds says that neither their header nor the user has called them starts.
+	mayBeEnds     bool
+	price, carbon csvfile.Match
 	// currency and unit are columns that say what a header does not.
 	currency, unit csvfile.Match
 	// labels are the columns of text, by which a file may tell several series apart.
@@ -143,6 +145,11 @@ func (r *reader) fill(s *schedule) error {
 	s.currency = r.currencyName
 	for _, at := range slices.Sorted(maps.Keys(r.rows)) {
 		s.rows = append(s.rows, r.rows[at].row)
+	}
+	if r.mayBeEnds && !r.atEnds && s.kind == csvtable.Dated && s.coversWholeDaysAsEnds() {
+		r.atEnds = true
+		r.Warn("its times run from one step after midnight to midnight, so each is read as the end of its period; " +
+			"--column time=HEADER reads them as starts")
 	}
 	if r.atEnds && len(s.rows) > 1 {
 		s.moveToStarts()

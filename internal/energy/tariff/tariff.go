@@ -71,6 +71,19 @@ func (s *schedule) complete(blank int) error {
 	return err
 }
 
+// coversWholeDaysAsEnds reports whether the rows fill whole days only if each time ends its period, as
+// in a file from 00:05 to 00:00. Some markets stamp them so, under a header that does not say it.
+func (s *schedule) coversWholeDaysAsEnds() bool {
+	if len(s.rows) < 24 {
+		return false
+	}
+	isMidnight := func(at time.Duration) bool {
+		return time.Unix(0, int64(at)).In(s.zone).Format(time.TimeOnly) == "00:00:00"
+	}
+	step, _ := s.step()
+	return step <= time.Hour && isMidnight(s.first()-step) && isMidnight(s.rows[len(s.rows)-1].at)
+}
+
 // moveToStarts is for a file that stamps each period with its end, which is when the next one starts.
 func (s *schedule) moveToStarts() {
 	step, _ := s.step()

@@ -33,6 +33,7 @@ type Observed struct {
 	// Guessed are the hosts whose power the loop only assumed.
 	Guessed     []site.Host
 	Assumptions []site.Assumption
+	Warnings    []string
 	// Begin starts a fresh run of it, under a tariff that may be empty. Several may be called at once.
 	Begin func(knowledge.Tariff) (ObservedWorld, error)
 }
@@ -52,7 +53,7 @@ type ObservedWorld interface {
 // Scenario makes it ready for any strategy. Of the settings, only the limits and the prices count.
 func (o *Observed) Scenario(settings Settings) (*Scenario, error) {
 	s := &Scenario{
-		Kind: historyKinds[o.Work], Workload: o.Name, Began: o.From, Assumptions: o.Assumptions,
+		Kind: historyKinds[o.Work], Workload: o.Name, Began: o.From, Assumptions: o.Assumptions, Warnings: o.Warnings,
 		limits: settings.Limits, common: clock{start: o.From}, dated: clock{start: o.From},
 	}
 	if settings.Power != (site.Power{}) {

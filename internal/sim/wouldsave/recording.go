@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/mapek-project/mapek/internal/base/humantext"
 	"github.com/mapek-project/mapek/internal/energy/powermodel"
@@ -29,17 +30,41 @@ func ReadRecording(ctx context.Context, name string, recording io.Reader) ([]*si
 			"with no action on them and no silence, and this recording has no such stretch",
 			name, shortestPeriod.Minutes())
 	}
+	r.warnOfRest()
 	return r.stretches, nil
+}
+
+// warnOfRest says so if much of the recording is in no stretch, since the stretches may then be untypical.
+func (r *recordingReader) warnOfRest() {
+	const mostLeftOut = 0.1
+	var kept time.Duration
+	for _, stretch := range r.stretches {
+		kept += stretch.To.Sub(stretch.From)
+	}
+	whole := r.history.to.Sub(r.began)
+	if kept.Hours() >= (1-mostLeftOut)*whole.Hours() {
+		return
+	}
+	warning := fmt.Sprintf("Only %.1f of the recording's %.1f hours count, since in the rest the loop acted or its "+
+		"sensors were silent. Those hours may be untypical, and what the loop has already saved is not counted.",
+		kept.Hours(), whole.Hours())
+	for _, stretch := range r.stretches {
+		stretch.Warnings = []string{warning}
+	}
 }
 
 type recordingReader struct {
 	name      string
 	history   *history
 	view      *knowledge.View
+	began     time.Time
 	stretches []*simulation.Observed
 }
 
 func (r *recordingReader) hear(view *knowledge.View, record knowledge.Record) {
+	if r.view == nil {
+		r.began = record.Time
+	}
 	if r.view == nil && record.Position > 1 {
 		r.history.to = record.Time
 		r.history.from = record.Time

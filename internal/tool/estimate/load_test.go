@@ -105,6 +105,7 @@ func TestASilenceIsLeftOutOfARecording(t *testing.T) {
 	assert.InDelta(t, 3, e.Days, 0.02)
 	assert.InDelta(t, 72*0.3, e.SavedKWh, 0.7)
 	assert.Less(t, e.SavedKWhLow, e.SavedKWhHigh, "the loop guessed the power")
+	assert.Contains(t, e.Cautions[0], "of the recording's 192.0 hours count")
 }
 
 func TestARecordingThatCannotBeUsedSaysWhy(t *testing.T) {
@@ -131,10 +132,8 @@ func TestRecordingsOfPodsAndTasksAreEstimated(t *testing.T) {
 		cluster, samples := new(knowledge.Facts), new(knowledge.Facts)
 		for i := range 4 {
 			host, task := fmt.Sprint("n", i), fmt.Sprint("t", i)
-			cluster.Hosts = append(
-				cluster.Hosts,
-				knowledge.HostFact{Name: host, State: knowledge.HostOn, Hardware: hardware},
-			)
+			cluster.Hosts = append(cluster.Hosts,
+				knowledge.HostFact{Name: host, State: knowledge.HostOn, Hardware: hardware})
 			cluster.Tasks = append(cluster.Tasks, knowledge.TaskFact{
 				Name: task, State: knowledge.TaskRunning, Host: host,
 				Reservation: knowledge.Reservation{MIPS: 1000, Cores: 1},

@@ -194,3 +194,13 @@ func TestSeriesThatMakeNoHistoryAreRefused(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestAnEmptyAnswerAmongTheFilesChangesNothing(t *testing.T) {
+	nodes := answer(nodeSeries("a", 0, steps), nodeSeries("b", 0, steps))
+	pods := answer(podSeries(`"pod": "web"`, "a", "ReplicaSet/web", 0, steps))
+	want, _ := simulate(t, builtInRules, nodes, pods)
+	for _, texts := range [][]string{{answer(), nodes, pods}, {nodes, pods, answer()}} {
+		got, _ := simulate(t, builtInRules, texts...)
+		assert.Equal(t, want, got)
+	}
+}
