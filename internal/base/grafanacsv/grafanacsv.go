@@ -133,7 +133,11 @@ func (r *Reader) lookAhead(columns []int) (texts []int, timesRepeat bool) {
 			}
 		}
 	}
-	texts = slices.DeleteFunc(slices.Clone(columns), func(index int) bool { return hasNumber[index] || words[index] < 2 })
+	for _, index := range columns {
+		if !hasNumber[index] && words[index] >= 2 {
+			texts = append(texts, index)
+		}
+	}
 	return texts, timesRepeat
 }
 

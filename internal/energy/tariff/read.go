@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"math"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -27,30 +26,25 @@ const (
 )
 
 // readText returns what a file holds, which may be gzipped.
-func readText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close() //nolint:errcheck // only read
-	unzipped, err := textfile.Unzip(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	text, err := io.ReadAll(io.LimitReader(textfile.NewReader(unzipped), maxSize+1))
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w", path, err)
-	case len(text) > maxSize:
-		return nil, fmt.Errorf("%s: larger than the limit of %d bytes", path, maxSize)
-	default:
-		return text, nil
-	}
+func readText(path string) (all []byte, err error) {
+	err = textfile.With(path, func(text io.Reader) error {
+		all, err = io.ReadAll(io.LimitReader(text, maxSize+1))
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", path, err)
+		case len(all) > maxSize:
+			return fmt.Errorf("%s: larger than the limit of %d bytes", path, maxSize)
+		default:
+			return nil
+		}
+	})
+	return all, err
 }
 
 // otherFormat names the format of a file that markets also offer, or returns "".
 func otherFormat(text []byte) string {
-	for start, name := range map[string]string{"PK\x03": "a spreadsheet or a zip archive", "{": "JSON", "[{": "JSON", "<": "XML"} {
+	formats := map[string]string{"PK\x03": "a spreadsheet or a zip archive", "{": "JSON", "[{": "JSON", "<": "XML"}
+	for start, name := range formats {
 		if bytes.HasPrefix(bytes.TrimSpace(text), []byte(start)) {
 			return name
 		}

@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -16,8 +15,12 @@ const busyShare = 1.0 / 3
 
 // runsAlready reports whether a task is a service that ran before its history began, and may be on any host.
 func runsAlready(task *workload.Task) bool {
-	isForLoop := func(label string) bool { return strings.HasPrefix(label, "mapek/") }
-	return task.Job == nil && task.Arrival == 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(task.Labels)), isForLoop)
+	for label := range task.Labels {
+		if strings.HasPrefix(label, "mapek/") { // it may say where the task must run
+			return false
+		}
+	}
+	return task.Job == nil && task.Arrival == 0
 }
 
 // startsBusy reports whether the first tasks want more than the loop would expect. Left to place them

@@ -69,7 +69,8 @@ func loadUsage(from source) (loaded, error) {
 	startsPlaced := slices.ContainsFunc(load.Tasks, func(task workload.Task) bool { return task.Host != "" })
 	spreads := from.RealHistory && !startsPlaced && startsBusy(load)
 	if spreads {
-		work.Assumptions = append(work.Assumptions, "No file says where the tasks ran, so they start spread over all hosts.")
+		work.Assumptions = append(work.Assumptions,
+			"No file says where the tasks ran, so they start spread over all hosts.")
 	}
 	begin := func(s setup) (world, error) {
 		load := load

@@ -37,11 +37,8 @@ func assumptions(groups []*group) (list []Assumption) {
 			"error, go by the line of their light loads. Only the low end of the range uses their measured idle.")
 	}
 	if anyModelled(func(g *group) bool { return g.Year == 0 }) {
-		add(
-			"A host of unknown age is like the servers of %d to %d that have as many cores. --year narrows that.",
-			typical.RecentYear,
-			typical.LastYear,
-		)
+		add("A host of unknown age is like the servers of %d to %d that have as many cores. --year narrows that.",
+			typical.RecentYear, typical.LastYear)
 	}
 	if anyModelled(func(g *group) bool { return g.Year > typical.LastYear }) {
 		add("A host newer than %d is like the servers of that year, the model's last.", typical.LastYear)
@@ -92,12 +89,8 @@ func (g *group) describe() string {
 
 func (p power) watts() string {
 	at := func(load float64) string {
-		return fmt.Sprintf(
-			"%.0f W (%.0f to %.0f)",
-			p.curves.Middle.At(load),
-			p.curves.Low.At(load),
-			p.curves.High.At(load),
-		)
+		curves := p.curves
+		return fmt.Sprintf("%.0f W (%.0f to %.0f)", curves.Middle.At(load), curves.Low.At(load), curves.High.At(load))
 	}
 	return at(0) + " idle and " + at(1) + " at full load"
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/mapek-project/mapek/internal/base/textfile"
@@ -25,16 +24,7 @@ const (
 
 // withText calls read with a file's text, unzipped and with LF for each line's end.
 func withText(path string, read func(io.Reader) error) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return textfile.Plainly(err)
-	}
-	defer file.Close() //nolint:errcheck // only read
-	text, err := textfile.Unzip(file)
-	if err != nil {
-		return fmt.Errorf("%s: broken gzip: %w", path, err)
-	}
-	return read(textfile.NewLineReader(text))
+	return textfile.With(path, func(text io.Reader) error { return read(textfile.WithLF(text)) })
 }
 
 // eachLine gives each error its place.
@@ -61,17 +51,7 @@ func eachLine(name string, text io.Reader, visit func(line string) error) error 
 }
 
 // head returns the start of a file's text, or "" for what is no plain file: a pipe can be read only once.
-func head(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	var start []byte
-	_ = withText(path, func(text io.Reader) (err error) { // the reader proper reports a failure
-		start, err = io.ReadAll(io.LimitReader(text, headBytes))
-		return err
-	})
-	return string(start)
-}
+func head(path string) string { return string(textfile.Head(path, headBytes)) }
 
 // firstLines returns the lines among which a header must be.
 func firstLines(text string) (lines []string) {

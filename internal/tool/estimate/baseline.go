@@ -56,7 +56,8 @@ func baselineOf(t, rival *trial) *baseline {
 func (b *baseline) addOutages(host *account, spans []site.Span) {
 	began := b.scenario.Began
 	var covered time.Duration
-	for _, span := range slices.SortedFunc(slices.Values(spans), func(x, y site.Span) int { return x.From.Compare(y.From) }) {
+	byStart := func(x, y site.Span) int { return x.From.Compare(y.From) }
+	for _, span := range slices.SortedFunc(slices.Values(spans), byStart) {
 		if began.IsZero() && span != (site.Span{}) {
 			continue // a history without dates cannot be matched to it
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/mapek-project/mapek/internal/base/textfile"
@@ -28,7 +27,8 @@ func Load(ctx context.Context, paths []string, settings simulation.Settings) ([]
 		return loadRecording(ctx, paths[at], settings)
 	}
 	if at := slices.IndexFunc(paths, holdsEvents); at >= 0 {
-		return nil, fmt.Errorf("%s holds events, which are for mapek replay and make no history%s", paths[at], kindsRead)
+		return nil, fmt.Errorf("%s holds events, which are for mapek replay and make no history%s",
+			paths[at], kindsRead)
 	}
 	settings.RealHistory = true
 	settings.Strategies = []string{batchProfile.strategy} // a list of jobs that suits two kinds is a batch log
@@ -46,40 +46,18 @@ func Load(ctx context.Context, paths []string, settings simulation.Settings) ([]
 	return []*simulation.Scenario{scenario}, nil
 }
 
-func isRecording(path string) bool { return startsWith(path, `"mapek recording"`) }
+func isRecording(path string) bool { return hasNearStart(path, `"mapek recording"`) }
 
 // holdsEvents reports whether a file is like those of simulate --record and record --events.
-func holdsEvents(path string) bool { return startsWith(path, `"specversion"`) }
+func holdsEvents(path string) bool { return hasNearStart(path, `"specversion"`) }
 
-// startsWith looks for some text in the first bytes of a file. It leaves a pipe alone, which can be read only once.
-func startsWith(path, mark string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	start := make([]byte, 64)
-	_ = readUnzipped(path, func(text io.Reader) error { // another reader reports what is wrong
-		_, err := io.ReadFull(text, start)
-		return err
-	})
-	return bytes.Contains(start, []byte(mark))
-}
-
-func readUnzipped(path string, read func(io.Reader) error) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close() //nolint:errcheck // only read
-	unzipped, err := textfile.Unzip(file)
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return read(textfile.NewReader(unzipped))
+func hasNearStart(path, mark string) bool {
+	return bytes.Contains(textfile.Head(path, 64), []byte(mark))
 }
 
 func loadRecording(ctx context.Context, path string, settings simulation.Settings) ([]*simulation.Scenario, error) {
 	var stretches []*simulation.Observed
-	err := readUnzipped(path, func(text io.Reader) (err error) {
+	err := textfile.With(path, func(text io.Reader) (err error) {
 		stretches, err = wouldsave.ReadRecording(ctx, path, text)
 		return err
 	})

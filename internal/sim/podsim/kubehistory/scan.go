@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"strings"
 
@@ -156,19 +155,12 @@ func kindByFields(object []byte) string {
 
 // withText opens a file, which may be gzipped. Its errors name the file.
 func withText(path string, read func(*bufio.Reader) error) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return textfile.Plainly(err)
-	}
-	defer file.Close() //nolint:errcheck // only read
-	plain, err := textfile.Unzip(file)
-	if err == nil {
-		err = read(bufio.NewReaderSize(textfile.NewLineReader(plain), bufferSize))
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
+	return textfile.With(path, func(text io.Reader) error {
+		if err := read(bufio.NewReaderSize(textfile.WithLF(text), bufferSize)); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		return nil
+	})
 }
 
 // scanFile is [Scan] for a file of JSON or YAML.

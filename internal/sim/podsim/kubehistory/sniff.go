@@ -1,13 +1,12 @@
 package kubehistory
 
 import (
-	"bufio"
 	"errors"
-	"os"
 	"regexp"
 	"slices"
 
 	"github.com/mapek-project/mapek/internal/base/promjson"
+	"github.com/mapek-project/mapek/internal/base/textfile"
 )
 
 const headSize = promjson.HeadSize
@@ -21,18 +20,7 @@ var (
 	stateMetric = regexp.MustCompile(`"__name__"\s*:\s*"kube_`)
 )
 
-// headOf returns the start of a file's text, or nil. It leaves a pipe alone, which can be read only once.
-func headOf(path string) (head []byte) {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	_ = withText(path, func(text *bufio.Reader) error { // the reader will say what is wrong with the file
-		head, _ = text.Peek(headSize)
-		return nil
-	})
-	return head
-}
+func headOf(path string) []byte { return textfile.Head(path, headSize) }
 
 func startsObjects(head []byte) bool {
 	version := yamlVersion
