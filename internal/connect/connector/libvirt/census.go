@@ -87,7 +87,8 @@ func (all *census) stands(g *guest) bool {
 		return false
 	}
 	source := all.twin(g, func(other *guest) bool {
-		staysPut := other.holdsMemory() && other.job.kind != jobIncoming
+		// Both copies of a transient guest look incoming at the switchover, and then the first host's stands.
+		staysPut := other.holdsMemory() && (other.job.kind != jobIncoming || other.on.host.Name < g.on.host.Name)
 		return other.job.kind == jobOutgoing || g.job.kind == jobIncoming && staysPut
 	})
 	return source == nil || g.job.kind == jobOutgoing

@@ -108,7 +108,12 @@ func (d *definition) tie(cause knowledge.Cause, format string, args ...any) {
 
 func (d *definition) readFiles(system *libvirtxml.DomainOS) {
 	nvram := orZero(system.NVRam)
-	paths := []string{system.Kernel, system.Initrd, strings.TrimSpace(nvram.NVRam), orZero(orZero(nvram.Source).File).File}
+	paths := []string{
+		system.Kernel,
+		system.Initrd,
+		strings.TrimSpace(nvram.NVRam),
+		orZero(orZero(nvram.Source).File).File,
+	}
 	d.files = slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
@@ -159,7 +164,8 @@ func (d *definition) readDevices(devices *libvirtxml.DomainDeviceList) {
 // readPlacement finds what was tuned for one host's layout. libvirt would move that, and ignore who else uses it.
 func (d *definition) readPlacement(domain *libvirtxml.Domain) {
 	tuning := orZero(domain.CPUTune)
-	if orZero(domain.VCPU).CPUSet != "" || len(tuning.VCPUPin)+len(tuning.IOThreadPin) > 0 || tuning.EmulatorPin != nil {
+	if orZero(domain.VCPU).CPUSet != "" || len(tuning.VCPUPin)+len(tuning.IOThreadPin) > 0 ||
+		tuning.EmulatorPin != nil {
 		d.tie(knowledge.CauseTuned, "its CPUs are pinned")
 	}
 	numa := orZero(domain.NUMATune)

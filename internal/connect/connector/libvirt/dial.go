@@ -145,7 +145,12 @@ func (s SSH) clientConfig(address Address) (*ssh.ClientConfig, error) {
 	}
 	checkKey := func(host string, from net.Addr, key ssh.PublicKey) error {
 		if err := known.HostKeyCallback()(host, from, key); err != nil {
-			return fmt.Errorf("%s does not vouch for the host key %s: %w", s.KnownHosts, ssh.FingerprintSHA256(key), err)
+			return fmt.Errorf(
+				"%s does not vouch for the host key %s: %w",
+				s.KnownHosts,
+				ssh.FingerprintSHA256(key),
+				err,
+			)
 		}
 		return nil
 	}

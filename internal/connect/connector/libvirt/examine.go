@@ -26,7 +26,13 @@ func (c *Connector) Examine(ctx context.Context, _, _ []string) (findings []conn
 	if !anyAnswers {
 		return findings
 	}
-	return slices.Concat(findings, examineIdentities(all), c.examineTransport(), c.examineGuests(all), c.examineRules(all))
+	return slices.Concat(
+		findings,
+		examineIdentities(all),
+		c.examineTransport(),
+		c.examineGuests(all),
+		c.examineRules(all),
+	)
 }
 
 var loginFixes = map[transport]string{
@@ -112,7 +118,10 @@ var obstacleFixes = map[knowledge.Cause]string{
 type troubles map[connector.Finding][]string
 
 func (t troubles) add(finding connector.Finding, g *guest, reason string) {
-	t[finding] = append(t[finding], fmt.Sprintf("%s on %s (%s)", humantext.Quote(g.domain.Name), g.on.host.Name, reason))
+	t[finding] = append(
+		t[finding],
+		fmt.Sprintf("%s on %s (%s)", humantext.Quote(g.domain.Name), g.on.host.Name, reason),
+	)
 }
 
 func (t troubles) findings() []connector.Finding {
@@ -164,7 +173,11 @@ func (c *Connector) examineRunning(g *guest, all *census, found troubles) {
 	mobility := c.mobilityOf(g)
 	if len(mobility.obstacles) > 0 {
 		first := mobility.obstacles[0]
-		found.add(connector.Finding{Check: "move each guest", Fix: obstacleFixes[first.Cause], Minor: true}, g, first.Reason)
+		found.add(
+			connector.Finding{Check: "move each guest", Fix: obstacleFixes[first.Cause], Minor: true},
+			g,
+			first.Reason,
+		)
 		return
 	}
 	for i, target := range all.views {

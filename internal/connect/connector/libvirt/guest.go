@@ -57,7 +57,9 @@ func (g *guest) marks(rules []GuestRule) (protected bool, groups []string) {
 
 func (r GuestRule) picks(g *guest) bool {
 	const uuidLength = 36
-	isUUID := func(name string) bool { return len(name) == uuidLength && strings.EqualFold(name, formatUUID(g.domain.UUID)) }
+	isUUID := func(name string) bool {
+		return len(name) == uuidLength && strings.EqualFold(name, formatUUID(g.domain.UUID))
+	}
 	return r.Guests.Picks(g.domain.Name, nil) || slices.ContainsFunc(r.Guests.Names, isUUID)
 }
 
@@ -125,6 +127,11 @@ const hungAfter = 5 * time.Second
 
 // readJob asks first whether QEMU answers, since a question about its job would wait for it.
 func (g *guest) readJob() error {
+	// The question would leave an error in the log of a migration's target, so the usual case is spared it.
+	if g.transient && g.state == lv.DomainPaused && lv.DomainPausedReason(g.reason) == lv.DomainPausedMigration {
+		g.job = job{kind: jobIncoming}
+		return nil
+	}
 	d := g.on.daemon
 	control, _, milliseconds, err := d.DomainGetControlInfo(g.domain, 0)
 	stuck := time.Duration(milliseconds)*time.Millisecond > hungAfter

@@ -166,7 +166,12 @@ func (m *move) checkMemory(g *guest, earlier []arrival) error {
 		}
 	}
 	if g.memory > free {
-		return connector.Refuse("the guest needs %d MB, and %s has %d MB left", g.memory, target.host.Name, max(free, 0))
+		return connector.Refuse(
+			"the guest needs %d MB, and %s has %d MB left",
+			g.memory,
+			target.host.Name,
+			max(free, 0),
+		)
 	}
 	return nil
 }
@@ -174,6 +179,14 @@ func (m *move) checkMemory(g *guest, earlier []arrival) error {
 // conclude looks where the guest is, since a migration may have worked although its call failed.
 func (m *move) conclude(ctx context.Context, g *guest, failure error) error {
 	m.lookAgain()
+	if failure != nil && m.target.silent != nil {
+		failure = fmt.Errorf(
+			"%w, and the migration from %s failed: %w",
+			m.target.silence(),
+			m.source.host.Name,
+			failure,
+		)
+	}
 	if failure != nil && m.underWay() {
 		return failure // the next attempt waits for its end
 	}
@@ -185,7 +198,10 @@ func (m *move) conclude(ctx context.Context, g *guest, failure error) error {
 		return nil
 	}
 	if failure == nil {
-		return cmp.Or(m.target.silence(), connector.Refuse("the guest moved, but is not running on %s", m.target.host.Name))
+		return cmp.Or(
+			m.target.silence(),
+			connector.Refuse("the guest moved, but is not running on %s", m.target.host.Name),
+		)
 	}
 	return m.remember(g, failure)
 }
@@ -260,6 +276,9 @@ func (m *move) abort(ctx context.Context) {
 		err = m.settleAndLook()
 	}
 	if err != nil {
-		m.options.Logger.Warn().Err(err).Str("guest", formatUUID(m.id)).Msg("a migration that timed out may still go on")
+		m.options.Logger.Warn().
+			Err(err).
+			Str("guest", formatUUID(m.id)).
+			Msg("a migration that timed out may still go on")
 	}
 }

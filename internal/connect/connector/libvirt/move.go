@@ -25,8 +25,10 @@ type move struct {
 
 func (m *move) views() []*view { return []*view{m.source, m.target} }
 
-func (m *move) lookAgain() {
-	views := connector.AskAll(m.views(), 2, (*view).again)
+func (m *move) lookAgain() { m.lookBy((*view).again) }
+
+func (m *move) lookBy(look func(*view) *view) {
+	views := connector.AskAll(m.views(), 2, look)
 	m.source, m.target = views[0], views[1]
 }
 
@@ -40,11 +42,7 @@ func (m *move) awaitEnd(ctx context.Context) error {
 		if err := sleep.For(ctx, pollEvery); err != nil {
 			return context.Cause(ctx)
 		}
-		for _, g := range copiesOf(m.id, m.views()) {
-			if err := g.readJob(); err != nil {
-				return fmt.Errorf("%s: %w", g.on.host.Name, explain(g.on.daemon, err))
-			}
-		}
+		m.lookBy((*view).next)
 	}
 	m.lookAgain()
 	return nil

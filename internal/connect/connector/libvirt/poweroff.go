@@ -78,7 +78,11 @@ func checkEmpty(v *view) error {
 func (c *Connector) whyKeepsOn(g *guest, all *census) string {
 	twin := all.twin(g, func(other *guest) bool { return other.active() || other.autostart })
 	if twin != nil && g.autostart {
-		return fmt.Sprintf("its next boot would start %q, which %s runs or starts too", g.domain.Name, twin.on.host.Name)
+		return fmt.Sprintf(
+			"its next boot would start %q, which %s runs or starts too",
+			g.domain.Name,
+			twin.on.host.Name,
+		)
 	}
 	if protected, _ := g.marks(c.settings.Guests); protected && twin == nil {
 		return fmt.Sprintf("it has the protected guest %q", g.domain.Name)

@@ -71,7 +71,11 @@ type GuestRule struct {
 
 // Describe implements [connector.Settings].
 func (Settings) Describe() connector.Description {
-	return connector.Description{Surveys: true, Offers: []string{knowledge.DoMigrate}, Placement: knowledge.PlacementLive}
+	return connector.Description{
+		Surveys:   true,
+		Offers:    []string{knowledge.DoMigrate},
+		Placement: knowledge.PlacementLive,
+	}
 }
 
 // Entry is the settings as they are written in a config file.
@@ -201,7 +205,9 @@ func (e Entry) hosts() (hosts []Host) {
 	entries := e.hostEntries()
 	for _, entry := range entries {
 		if !hostName.MatchString(entry.Key) {
-			entry.Place.Report("a host's name is made of letters, digits, dots, dashes and _, with no patterns or ranges")
+			entry.Place.Report(
+				"a host's name is made of letters, digits, dots, dashes and _, with no patterns or ranges",
+			)
 			continue
 		}
 		host, readable := e.host(entry, len(entries) > 1)

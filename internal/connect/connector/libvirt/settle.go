@@ -111,14 +111,16 @@ func (s settlement) superseded() bool {
 	g := s.guest
 	return slices.ContainsFunc(copiesOf(g.domain.UUID, s.views), func(other *guest) bool {
 		arrived := hasNote(other) && other.note.From == g.on.host.Name
-		return other != g && !other.transient && (other.active() || arrived || other.autostart && g.note.From != g.on.host.Name)
+		return other != g && !other.transient &&
+			(other.active() || arrived || other.autostart && g.note.From != g.on.host.Name)
 	})
 }
 
 // answers reports whether a host has told what it holds. One that has left the config is not waited for.
 func (s settlement) answers(name string) bool {
 	_, err := s.host(name)
-	return err != nil || slices.ContainsFunc(s.views, func(v *view) bool { return v.host.Name == name && v.silent == nil })
+	return err != nil ||
+		slices.ContainsFunc(s.views, func(v *view) bool { return v.host.Name == name && v.silent == nil })
 }
 
 // finish completes a move at its target. The note stays, and keeps the guest here, until the source has no copy.
@@ -148,7 +150,8 @@ func (s settlement) finish() error {
 // meanwhile, only the move kept autostart from starting the guest, so that is made up for.
 func (s settlement) restoreStopped() error {
 	g := s.guest
-	missedStart := g.note.Live && *orZero(g.note.Autostart) && lv.DomainShutoffReason(g.reason) == lv.DomainShutoffUnknown
+	missedStart := g.note.Live && *orZero(g.note.Autostart) &&
+		lv.DomainShutoffReason(g.reason) == lv.DomainShutoffUnknown
 	if err := s.restore(nil); err != nil || !missedStart {
 		return err
 	}

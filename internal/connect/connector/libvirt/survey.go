@@ -59,8 +59,8 @@ func (c *Connector) Survey(ctx context.Context) (*connector.Survey, error) {
 			r.namesakes[g.domain.Name] = append(r.namesakes[g.domain.Name], g)
 		}
 	}
-	for i, v := range all.views {
-		r.addHost(v, c.watches[i])
+	for _, v := range all.views {
+		r.addHost(v)
 	}
 	c.demands = r.followed
 	return &r.survey, nil
@@ -85,7 +85,7 @@ func (c *Connector) judgePlatforms(ctx context.Context, all *census) {
 	})
 }
 
-func (r *report) addHost(v *view, w *watch) {
+func (r *report) addHost(v *view) {
 	node := connector.Node{Name: v.host.Name, Silent: v.silent, Labels: map[string]string{}}
 	maps.Copy(node.Labels, v.host.Labels)
 	if v.silent != nil {
@@ -97,6 +97,7 @@ func (r *report) addHost(v *view, w *watch) {
 	node.Cores = max(cmp.Or(v.host.Cores, v.machine.cores), 1)
 	node.Memory = v.capacity()
 	var load knowledge.MIPS
+	var sampled, unsampled bool
 	for _, g := range v.guests {
 		if !r.stands(g) || r.awaitsSilentSource(g) {
 			continue
@@ -104,15 +105,12 @@ func (r *report) addHost(v *view, w *watch) {
 		task := r.task(g)
 		r.survey.Tasks = append(r.survey.Tasks, task)
 		load += task.Usage
-		if task.Unsampled {
-			// A guest that has just started counts in full, so a host with many short ones is not blind.
-			load += task.Reservation.MIPS
-			node.Unsampled = node.Unsampled || v.at.Sub(w.since) < r.options.Every
-		}
+		sampled = sampled || !task.Unsampled
+		unsampled = unsampled || task.Unsampled
 	}
-	if !node.Unsampled {
-		node.Percent = 100 * float64(load/connector.CoreMIPS) / float64(node.Cores)
-	}
+	// A guest that has just started counts from the next survey on, so a host with many short ones is not blind.
+	node.Unsampled = unsampled && !sampled
+	node.Percent = 100 * float64(load/connector.CoreMIPS) / float64(node.Cores)
 	r.labelStoppedGuests(v, node.Labels)
 	r.survey.Nodes = append(r.survey.Nodes, node)
 }

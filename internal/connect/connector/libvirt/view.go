@@ -42,6 +42,14 @@ func (v *view) again() *view {
 	return look(v.host, v.daemon, &view{machine: v.machine}, time.Hour)
 }
 
+// next is a cheaper look than again: it reads only the guests that have a job or a new state.
+func (v *view) next() *view {
+	if v.silent != nil {
+		return v
+	}
+	return look(v.host, v.daemon, v, time.Hour)
+}
+
 func (v *view) read(earlier *view, maxAge time.Duration) (err error) {
 	v.machine = earlier.machine
 	if v.machine == nil || time.Since(v.machine.readAt) > maxAge {

@@ -48,7 +48,9 @@ func openLink(s *site, keys string) link {
 	loaded, err := config.Parse(filepath.Join(s.folder, "mapek.yaml"), []byte(text))
 	require.NoError(s.t, err)
 	entry := loaded.Connectors[0]
-	opened, err := entry.Settings.Open(connector.Options{Actions: entry.Actions, Every: time.Second, Timeout: entry.Timeout})
+	opened, err := entry.Settings.Open(
+		connector.Options{Actions: entry.Actions, Every: time.Second, Timeout: entry.Timeout},
+	)
 	require.NoError(s.t, err)
 	l := link{s.t, opened.(hypervisors)}
 	s.t.Cleanup(l.Close)
@@ -103,8 +105,12 @@ func TestTheConnectorLeavesInPlaceWhatLibvirtCannotMoveSafely(t *testing.T) {
 
 	l := newLink(s, "cores: 1")
 	assert.Equal(t, "it has a local disk (vda)", l.find(local).Labels[knowledge.LabelPinned])
-	assert.Equal(t, map[string]string{"libvirt/name": marked.name, "libvirt/uuid": marked.uuid, knowledge.LabelApart: "db"},
-		l.find(marked).Labels, "libvirt's own comparison finds the CPU on the other host")
+	assert.Equal(
+		t,
+		map[string]string{"libvirt/name": marked.name, "libvirt/uuid": marked.uuid, knowledge.LabelApart: "db"},
+		l.find(marked).Labels,
+		"libvirt's own comparison finds the CPU on the other host",
+	)
 	assert.Contains(t, l.examined(), `move each guest: 1 guest: "local" on h1 (it has a local disk (vda))`)
 
 	// The config is wrong about the disk, and libvirt has the last word.
@@ -190,7 +196,7 @@ func TestAGuestWhoseSourceLosesPowerInMidMigrationStillAutostarts(t *testing.T) 
 	})
 	stopLoop()
 	require.Error(t, <-outcome)
-	assert.True(t, l.find(g).Migration.Active, "a loop that stops leaves the migration running")
+	assert.Equal(t, target.name, newLink(s, "cores: 1").find(g).Migration.To, "it goes on, and a first survey shows it")
 
 	source.powerOff()
 	source.powerOn()

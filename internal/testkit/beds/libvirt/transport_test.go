@@ -62,7 +62,11 @@ func (a *authority) enrol(h *host, folder string) {
 	h.write(folder+"/cacert.pem", a.pem)
 	for _, role := range []string{"server", "client"} {
 		certificate, key := a.issue(&x509.Certificate{
-			Subject: pkix.Name{CommonName: h.name}, DNSNames: []string{h.name}, IPAddresses: []net.IP{net.ParseIP(h.address)},
+			Subject: pkix.Name{
+				CommonName: h.name,
+			},
+			DNSNames:    []string{h.name},
+			IPAddresses: []net.IP{net.ParseIP(h.address)},
 			KeyUsage:    x509.KeyUsageDigitalSignature | x509.KeyUsageKeyEncipherment,
 			ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 		})
@@ -108,7 +112,11 @@ func TestGuestsMoveOverTLSOverSSHAndOverASocket(t *testing.T) {
 
 	overTLS := func(h *host) string { return "qemu+tls://" + h.address + "/system" }
 	tlsKeys := func(ca, client string) string {
-		return fmt.Sprintf("tls: {ca: h1/%s/cacert.pem, cert: h1/%s/clientcert.pem, key: h1/%[2]s/clientkey.pem}", ca, client)
+		return fmt.Sprintf(
+			"tls: {ca: h1/%s/cacert.pem, cert: h1/%s/clientcert.pem, key: h1/%[2]s/clientkey.pem}",
+			ca,
+			client,
+		)
 	}
 	l := open(overTLS, tlsKeys("etc/pki", "etc/pki")+", migration: {encrypt: true, bandwidth_mib_s: 500}")
 	assert.Empty(t, l.examined())
