@@ -52,6 +52,14 @@ func scaleOf(symbol string) scale {
 	}
 }
 
+// lowest returns how far below 0 a sample of a query may be, which then counts as 0.
+func (s scale) lowest() float64 {
+	if s == inPercent {
+		return -100 * noise
+	}
+	return -noise
+}
+
 // limit returns the highest sample that is believed.
 func (s scale) limit() float64 {
 	switch s {
@@ -69,6 +77,8 @@ type demandColumn struct {
 	csvfile.Match
 	// impliesPercent says that its name makes a bare number a percentage.
 	impliesPercent bool
+	// fromGrafana says that the file has that program's column Time, so that its samples may have [noise].
+	fromGrafana bool
 }
 
 // demandIn gives a column the unit of the options, unless its header has one.
@@ -78,7 +88,11 @@ func (t *table) demandIn(column csvfile.Match) demandColumn {
 	} else if t.unit != "" && t.unit != column.Unit {
 		t.unitOverruled = true
 	}
-	return demandColumn{column, slices.Contains(percentNames, csvfile.Key(t.Header()[column.Index]))}
+	return demandColumn{
+		Match:          column,
+		impliesPercent: slices.Contains(percentNames, csvfile.Key(t.Header()[column.Index])),
+		fromGrafana:    t.Header()[0] == "Time",
+	}
 }
 
 // findDemand returns the best of the columns that could hold the samples of the long layout.
@@ -111,6 +125,9 @@ func (u *usage) measure(rows *csvfile.Reader, column demandColumn) (knowledge.MI
 	}
 	u.scale = scale
 	u.unitStated = u.unitStated || symbol != ""
+	if column.fromGrafana && n >= scale.lowest() {
+		n = max(n, 0)
+	}
 	return knowledge.MIPS(n), rows.CheckRange(column.Match, n, 0, scale.limit())
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -21,6 +22,9 @@ import (
 
 // noise is how far below 0 a load may be, as "1 - idle" often is by a little.
 const noise = 0.05
+
+// shortened matches a cell in the unit that Grafana calls short.
+var shortened = regexp.MustCompile(`,[\d.]+ (K|Mil)[,\r\n]`)
 
 // readAnswers reads answers of Prometheus.
 func (g *gatherer) readAnswers(from hostmetrics.Source, text io.Reader) error {
@@ -47,7 +51,7 @@ func originIn(zone *time.Location) func(time.Duration) csvtable.Origin {
 }
 
 // needsLabels reports whether a file is an export of Grafana that cannot be read as a table of tasks:
-// its legends are sets of labels, or its series are not of CPU load.
+// its legends are sets of labels, its numbers are shortened as in "1.5 K", or its series are not of CPU load.
 func needsLabels(from hostmetrics.Source, head []byte) bool {
 	rows, err := grafanacsv.NewReader(bytes.NewReader(head))
 	if err != nil {
@@ -58,7 +62,10 @@ func needsLabels(from hostmetrics.Source, head []byte) bool {
 		return false
 	}
 	from.Unit = first.Series.Unit
-	return first.Series.Labelled || from.Several && from.Describes()
+	if first.Series.Labelled || from.Several && from.Describes() {
+		return true
+	}
+	return shortened.Match(head) && first.Series.Unit == "" && bytes.Contains(head, []byte(`"Time",`))
 }
 
 // readExport reads an export of Grafana.
@@ -83,6 +90,9 @@ func (g *gatherer) readExport(from hostmetrics.Source, text io.Reader) error {
 	}
 	if !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s:%d: %w", from.Path, rows.Line(), err)
+	}
+	for _, warning := range rows.Warnings {
+		g.load.warn(from.Path, "%s", warning)
 	}
 	for _, series := range all {
 		from.Unit, from.Rounded = series.Unit, series.Formatted
@@ -132,14 +142,10 @@ func usageOf(load hostmetrics.Load, symbol string) (*usage, error) {
 	}
 	u := newUsage(load.Name)
 	u.scale, u.unitStated, u.mayBeHost = scaleOf(symbol), true, load.IsHost
-	lowest := -noise
-	if u.scale == inPercent {
-		lowest *= 100
-	}
 	u.points = make([]point, len(load.Points))
 	for i, p := range load.Points {
 		n := p.Value * demandField.Units[symbol]
-		if n < lowest || n > u.scale.limit() {
+		if n < u.scale.lowest() || n > u.scale.limit() {
 			return nil, fmt.Errorf("%s is %v at %s, which is no CPU load in %s; "+
 				"check --unit, and of a counter query the rate()",
 				name, p.Value, p.At.Time().UTC().Format(time.RFC3339), u.scale)

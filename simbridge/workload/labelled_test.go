@@ -124,3 +124,20 @@ func FuzzAnswers(f *testing.F) {
 		}
 	})
 }
+
+func TestAGrafanaExportReadsAlikeWhateverItsLegends(t *testing.T) {
+	for _, c := range []struct{ unit, first, second string }{
+		{"", "25%,-0.2%,calm", "20 %,undefined,busy"},
+		{"fraction", "0.25,-1.2e-7,", "0.2,0.5,"},
+		{"millicores", "900,1.5 K,", "+Inf,1.25 K,"},
+	} {
+		var read []map[string][]knowledge.MIPS
+		for _, legends := range []string{`"a","b"`, `"{instance=""a""}","{instance=""b""}"`} {
+			text := fmt.Sprintf("\"Time\",%s,\"note\"\n1772442000000,%s\n1772445600000,%s\n", legends, c.first, c.second)
+			load, err := parseIn(c.unit, text)
+			require.NoError(t, err, text)
+			read = append(read, demandByTask(load))
+		}
+		assert.Equal(t, read[0], read[1], c.first)
+	}
+}

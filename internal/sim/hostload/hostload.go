@@ -133,6 +133,7 @@ func (b *builder) size() {
 	}
 	for _, m := range unsized {
 		m.Cores = cores
+		m.Guess = site.SizeGuessed
 	}
 	b.assume("No file gives the size of %s, such as %s, so each has %d CPUs, %s. A series of their cores, "+
 		"or --cluster, would say.", count(len(unsized), "host"), humantext.Quote(unsized[0].Name), cores, why)

@@ -56,7 +56,8 @@ func TestOtherFilesGiveSizesAndReadings(t *testing.T) {
 	require.NoError(t, err)
 	readings := []site.Reading{{Load: 0.25, Watts: 900}, {Load: 0.5, Watts: 1100}}
 	assert.Equal(t, []site.Host{
-		{Name: "a.example.org", Cores: 8, MemoryMB: 16384, Readings: readings}, {Name: "b.example.org", Cores: 8},
+		{Name: "a.example.org", Cores: 8, MemoryMB: 16384, Readings: readings},
+		{Name: "b.example.org", Cores: 8, Guess: site.SizeGuessed},
 	}, result.Hosts)
 	assert.Equal(t, workload.Task{
 		Name: "a.example.org/1", Host: "a.example.org", Demand: []knowledge.MIPS{500, 1000},

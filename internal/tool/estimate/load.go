@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/mapek-project/mapek/internal/base/textfile"
 	"github.com/mapek-project/mapek/internal/sim/simulation"
@@ -18,6 +20,40 @@ const kindsRead = "; the kinds of history that are read:" + simulation.HistoryKi
 
 // Load reads the files of one history. Only a recording can have several parts.
 func Load(ctx context.Context, paths []string, settings simulation.Settings) ([]*simulation.Scenario, error) {
+	at := slices.IndexFunc(paths, isPipe)
+	if at < 0 {
+		return loadFiles(ctx, paths, settings)
+	}
+	// A file's kind is told from its start, and a pipe can be read only once.
+	copied, err := os.CreateTemp("", "mapek-history-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(copied.Name()) //nolint:errcheck // a temporary file
+	err = textfile.With(paths[at], func(text io.Reader) error {
+		_, err := io.Copy(copied, text)
+		return err
+	})
+	if err := errors.Join(err, copied.Close()); err != nil {
+		return nil, fmt.Errorf("reading %s: %w", paths[at], err)
+	}
+	rename := strings.NewReplacer(copied.Name(), paths[at]).Replace
+	parts, err := Load(ctx, slices.Replace(slices.Clone(paths), at, at+1, copied.Name()), settings)
+	if err != nil {
+		return nil, errors.New(rename(err.Error()))
+	}
+	for _, part := range parts {
+		part.Reword(rename)
+	}
+	return parts, nil
+}
+
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&os.ModeNamedPipe != 0
+}
+
+func loadFiles(ctx context.Context, paths []string, settings simulation.Settings) ([]*simulation.Scenario, error) {
 	settings.Tariff.Repeat = true
 	if at := slices.IndexFunc(paths, isRecording); at >= 0 {
 		if len(paths) > 1 || settings.Cluster != "" {

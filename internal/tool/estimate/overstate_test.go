@@ -1,7 +1,9 @@
 package estimate
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -114,4 +116,29 @@ func TestEventsAreToldFromARecording(t *testing.T) {
 	events := write(t, "events.jsonl", `{"specversion":"1.0","type":"mapek.host","subject":"n1"}`)
 	_, err := Load(t.Context(), []string{events}, simulation.Settings{})
 	assert.ErrorContains(t, err, "holds events, which are for mapek replay")
+}
+
+func TestTheRangeOfMoneyIsAtThePriceOfTheHoursSaved(t *testing.T) {
+	var settings simulation.Settings
+	settings.Tariff.Paths = []string{write(t, "prices.csv", "time,price\n00:00,0.3\n06:00,0.01\n")}
+	parts, err := Load(t.Context(), []string{sacct(t, shifts(4, 24)...)}, settings)
+	require.NoError(t, err)
+	yearly := estimate(t, parts).Yearly
+	assert.InEpsilon(t, yearly.KWh.Low/yearly.KWh.Saved, yearly.Money.Low/yearly.Money.Saved, 1e-3)
+	assert.Less(t, yearly.Money.High, 0.02*yearly.KWh.High)
+}
+
+func TestAPipeIsReadLikeAFile(t *testing.T) {
+	path := sacct(t, shifts(4, 24)...)
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	out, in, err := os.Pipe()
+	require.NoError(t, err)
+	defer out.Close() //nolint:errcheck // only read
+	_, err = in.Write(text)
+	require.NoError(t, errors.Join(err, in.Close()))
+	pipe := fmt.Sprint("/dev/fd/", out.Fd())
+	piped := load(t, pipe, "")[0]
+	assert.Equal(t, pipe, piped.Workload)
+	assert.Equal(t, load(t, path, "")[0].Hosts, piped.Hosts)
 }

@@ -3,6 +3,7 @@ package estimate
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/mapek-project/mapek/internal/sim/simulation"
 )
@@ -37,14 +38,23 @@ func studyAll(ctx context.Context, parts []*simulation.Scenario, p *profile, pro
 	return studies, nil
 }
 
+// mostRateFactor is how far above the mean the rate of a saving can be. Beyond it, too little was saved to tell.
+const mostRateFactor = 3
+
 // billed returns the saving in money or carbon, which the runs have added up hour by hour. What they did
-// not meter, which is outages and the ends of the range, counts at the mean rate.
+// not meter counts at a mean rate: outages at that of all energy, and the range at that of the energy saved.
 func (s *study) billed(key string) Range {
 	ran := s.asItRan().Figures
 	if ran[keyEnergy] == 0 {
 		return Range{}
 	}
-	bill := s.energy().times(ran[key] / ran[keyEnergy])
-	byTiming := bill.Baseline - s.ours.result.Figures[key] - bill.Saved
-	return bill.plus(Range{Saved: byTiming, Low: byTiming, High: byTiming})
+	kwh := s.energy()
+	rate := ran[key] / ran[keyEnergy]
+	baseline := kwh.Baseline * rate
+	saved := baseline - s.ours.result.Figures[key]
+	if math.Abs(saved) < mostRateFactor*math.Abs(kwh.Saved*rate) {
+		rate = saved / kwh.Saved
+	}
+	margins := Range{Low: kwh.Low - kwh.Saved, High: kwh.High - kwh.Saved}.times(rate)
+	return margins.plus(Range{Baseline: baseline, Saved: saved, Low: saved, High: saved})
 }
