@@ -10,7 +10,7 @@
 bed_flags=(-parallel 12) # the tests mostly wait
 
 bed_install() {
-  need libvirt-daemon libvirt-daemon-driver-qemu libvirt-clients qemu-system-x86 qemu-utils binutils
+  need libvirt-daemon libvirt-daemon-driver-qemu libvirt-clients qemu-system-x86 qemu-utils binutils openssh-server
   (. .ci/bed/ipmi.sh && bed_install)
 }
 

@@ -164,8 +164,8 @@ func (g *guest) holdMigration(from *host) {
 }
 
 func (g *guest) releaseMigration(from *host) {
-	g.tell(restlessAt, 0)
 	g.limitMigration(from, 10_000)
+	g.tell(restlessAt, 0)
 }
 
 // rounds returns how far the guest has counted. The count is a record of its whole life: a restart

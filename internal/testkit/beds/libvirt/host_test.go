@@ -119,8 +119,9 @@ func (s *site) addHost(number int32) *host {
 	return h
 }
 
-// harmless matches the lines of a console that are about what these hosts lack.
-var harmless = regexp.MustCompile(`(?im)^.*(ethtool|dnsmasq|bus conn|dmi|/dev/kvm|security|tainted| info : ).*\n+`)
+// harmless matches the lines of a console that are routine, or about what these hosts lack.
+var harmless = regexp.MustCompile(
+	`(?m)^.*(ethtool|dnsmasq|[Bb]us conn|DMI|dmidecode|/dev/kvm|security driver|tainted|End of file| info : ).*\n+`)
 
 // probed holds the cache of the first daemon. Probing QEMU takes seconds of CPU, so the others get a copy.
 var probed struct {
