@@ -43,7 +43,7 @@ func (e *Executor) checkMigration(s *step, task *knowledge.Task) error {
 		return nil
 	}
 	for _, other := range e.view.TasksAt(to) {
-		if other != task && other.Constraints().Apart == constraints.Apart {
+		if other != task && knowledge.ShareGroup(other.Constraints().Apart, constraints.Apart) {
 			return fmt.Errorf("%s must be apart from %s, which is on %s", task.Name, other.Name, to)
 		}
 	}

@@ -68,6 +68,21 @@ func ConstraintsOf(labels map[string]string, uses Amounts) *Constraints {
 	return c
 }
 
+// ShareGroup reports whether two values of [LabelApart] have a group in common.
+func ShareGroup(a, b string) bool {
+	if a == "" || b == "" || a == b {
+		return a != "" && b != ""
+	}
+	for group := range strings.SplitSeq(a, ",") {
+		for other := range strings.SplitSeq(b, ",") {
+			if group == other && group != "" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // isPreference reports whether a required label binds only a task's moves.
 func isPreference(hostLabel string) bool { return strings.HasPrefix(hostLabel, LabelPreferred) }
 

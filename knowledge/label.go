@@ -10,7 +10,7 @@ const (
 	LabelRestarts = "mapek/restarts"
 	// LabelStartup is how many seconds a task takes to be ready again after a scheduler has moved it.
 	LabelStartup = "mapek/startup-s"
-	// LabelApart keeps the tasks that share its value on different hosts.
+	// LabelApart keeps the tasks of a group on different hosts. It may name several, with commas between them.
 	LabelApart = "mapek/apart"
 	// LabelRequires, followed by a label's name, keeps a task on hosts where that label has this one's value.
 	LabelRequires = "mapek/requires/"

@@ -29,7 +29,7 @@ func departureOf(step knowledge.ID, holds knowledge.Resources, labels map[string
 
 // bars reports whether a task may not arrive until this one has gone.
 func (d departure) bars(task *simbridge.Task) bool {
-	mustBeApart := d.apart != "" && d.apart == task.Labels[knowledge.LabelApart]
+	mustBeApart := d.apart != "" && knowledge.ShareGroup(d.apart, task.Labels[knowledge.LabelApart])
 	isReplica := d.service != "" && d.service == task.Labels[knowledge.LabelService] && task.Host != nil
 	return mustBeApart || isReplica
 }

@@ -33,7 +33,7 @@ func (t *Task) MayJoin(others []*Task) bool {
 }
 
 func (t *Task) mustBeApartFrom(other *Task) bool {
-	return t.Apart != "" && t.Apart == other.Apart && t != other
+	return t.Apart != "" && t != other && knowledge.ShareGroup(t.Apart, other.Apart)
 }
 
 // crowdsService reports whether a move to some tasks' host would bring too many replicas together.

@@ -210,14 +210,15 @@ func TestLabelsSayWhereAGuestMayGo(t *testing.T) {
 		f.addGuestsToAll(1, 2048)
 		f.guests["g1"].labels = map[string]string{knowledge.LabelPinned: "it has a local disk", knowledge.LabelApart: "db"}
 		f.guests["g2"].labels = map[string]string{knowledge.LabelProtected: "true"}
-		f.guests["g3"].labels = map[string]string{knowledge.LabelApart: "db"}
+		f.guests["g3"].labels = map[string]string{knowledge.LabelApart: "etcd,db"}
+		f.guests["g2"].labels[knowledge.LabelApart] = "etcd"
 		f.guests["g4"].labels = map[string]string{}
 		for _, host := range []string{"h1", "h3", "h5"} {
 			f.guests["g4"].labels[knowledge.LabelBarred+host] = "its CPU lacks avx2"
 		}
 		f.pass(4 * time.Hour)
 		assert.Zero(f.t, f.count("migrate g1")+f.count("migrate g2"))
-		assert.NotEqual(f.t, "h1", f.guests["g3"].host)
+		assert.NotContains(f.t, []string{"h1", "h2"}, f.guests["g3"].host)
 		assert.Contains(f.t, f.keptOn(), "g1 stays, as it has a local disk")
 
 		require.Contains(f.t, f.inState(knowledge.HostOff), "h5")
