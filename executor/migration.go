@@ -24,6 +24,15 @@ func (e *Executor) migrationLimit(s *step) limit {
 	return limit{obstacle.Reason, e.nextMinute()}
 }
 
+// migrationProgress says how far a step's migration has got, or is empty if no sensor reports it.
+func (e *Executor) migrationProgress(s *step) string {
+	task := e.view.Task(s.Subject)
+	if task == nil || !task.Migration.Active {
+		return ""
+	}
+	return fmt.Sprintf(" with %d MB copied and %d MB to go", task.Migration.Copied, task.Migration.Remaining)
+}
+
 // checkMigration returns why a task's own marks, or those of either host, forbid its migration. A step
 // may wait long for its turn, so what the planner saw may have changed.
 func (e *Executor) checkMigration(s *step, task *knowledge.Task) error {

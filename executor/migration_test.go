@@ -50,6 +50,16 @@ func TestAMigrationDoesNotWaitForEverBehindAPersons(t *testing.T) {
 	assert.Contains(t, b.tick(600)[0], "y dropped: it has waited for 10m")
 }
 
+func TestAMigrationThatTimesOutSaysHowFarItGot(t *testing.T) {
+	guest := guestOn("n1", "x")
+	b := migrating(t, guest)
+	b.migrate("x", "n2")
+	guest.Migration = knowledge.Migration{Active: true, To: "n2", Copied: 900, Remaining: 100}
+	b.send(60, &knowledge.Facts{Tasks: []knowledge.TaskFact{guest}})
+	const reason = "it had not moved within 2h, and is called off with 900 MB copied and 100 MB to go"
+	assert.Equal(t, "x failed: "+reason, b.tick(7200)[0])
+}
+
 func TestAMigrationIsCheckedAgainstTheLatestMarks(t *testing.T) {
 	apart := map[string]string{knowledge.LabelApart: "db"}
 	for reason, news := range map[string]*knowledge.Facts{

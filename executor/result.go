@@ -48,6 +48,8 @@ func (e *Executor) timeOut(s *step) {
 		e.finish(s, knowledge.Done, "no answer came, but sensors show the effect")
 	case s.Phase == confirming:
 		e.finish(s, knowledge.Failed, "the effector reported success, but no sensor showed the effect within "+timeout)
+	case s.migrates() && e.migrationProgress(s) != "":
+		e.finish(s, knowledge.Failed, "it had not moved within "+timeout+", and is called off"+e.migrationProgress(s))
 	default:
 		e.finish(s, knowledge.Failed, "no answer within "+timeout+", so its effect is unknown")
 	}

@@ -109,7 +109,7 @@ func (v *View) atMigrationLimit(task *Task, host string, most int, counts func(*
 func (v *View) followMigration(task *Task, reported Migration, now time.Time) {
 	attempt, own := v.control.Moves.Attempts[task.Name]
 	switch {
-	case reported.Active && v.Host(reported.To) != nil:
+	case reported.To != "": // that host may be reported later
 		task.Target = reported.To
 	case task.Migration.Active && !reported.Active && !own:
 		task.Target = ""

@@ -149,6 +149,10 @@ func (s *survey) describeTask(mirrored *mirroredTask, usual prior) {
 	} else {
 		destination = row.Target
 		task.Pinned = s.whyPinned(mirrored, measured)
+		if home := mirrored.home; home != nil && row.Migration.Active {
+			// There is no step to wait for, and the room is not free yet.
+			home.Unusable = cmp.Or(home.Unusable, "someone else is migrating "+row.Name+" off it")
+		}
 	}
 	task.Host = mirrored.home
 	if destination != "" {

@@ -46,6 +46,8 @@ type farm struct {
 	// started lists the first attempts of all actions, and timeouts those of the planned migrations.
 	started  []string
 	timeouts []knowledge.Seconds
+	// dropped lists the actions that the executor found out of date.
+	dropped []string
 	// mostOut and mostIn are the most migrations that any host has had at once.
 	mostOut, mostIn int
 
@@ -215,6 +217,9 @@ func (f *farm) hear(record knowledge.Record) error {
 	case *knowledge.Action:
 		if cancel := f.calls[body.ID]; cancel != nil && body.Ended() {
 			cancel(loop.ErrActionEnded)
+		}
+		if body.State == knowledge.Dropped {
+			f.dropped = append(f.dropped, body.Name+" "+body.Subject)
 		}
 		if body.State == knowledge.Started && body.Attempt == 1 {
 			f.started = append(f.started, body.Name+" "+body.Subject)

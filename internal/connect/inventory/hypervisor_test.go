@@ -237,12 +237,34 @@ func TestAPersonsMigrationsAreLeftAloneAndCount(t *testing.T) {
 		for _, name := range []string{"g1", "g2"} {
 			go func() { assert.NoError(f.t, f.migrate(f.ctx, name, "h2")) }()
 		}
-		f.pass(5 * time.Minute)
+		// The first survey may come before those begin, so nothing is free to move until the next.
+		for _, g := range f.guests {
+			if g.host != "h2" {
+				g.labels = map[string]string{knowledge.LabelPinned: "it is too early"}
+			}
+		}
+		f.pass(time.Minute)
+		for _, g := range f.guests {
+			delete(g.labels, knowledge.LabelPinned)
+		}
+		f.pass(4 * time.Minute)
 		assert.Equal(f.t, "h2", f.view.Task("g1").Target)
 		assert.InDelta(f.t, 6000, int(f.view.Task("g1").Migration.Copied), 300)
 		f.awaitOff(1, 2*time.Hour)
 		f.pass(30 * time.Minute)
 		assert.Equal(f.t, 2, f.mostIn)
 		assert.False(f.t, f.view.Task("g1").Moving())
+	})
+}
+
+func TestAMigrationThatIsOlderThanTheLoopHoldsBothItsHosts(t *testing.T) {
+	runFarm(t, 4, true, func(f *farm) {
+		f.addGuests("h3", 1, 2048)
+		f.addGuests("h4", 1, 2048)
+		f.guests["theirs"] = &guest{host: "h1", to: "h2", cores: 1, memory: 2048} // and it makes no progress
+		f.pass(time.Hour)
+		assert.Equal(f.t, "h2", f.view.Task("theirs").Target)
+		assert.Zero(f.t, f.count("power_off h1")+f.count("power_off h2"))
+		assert.Empty(f.t, f.dropped)
 	})
 }
