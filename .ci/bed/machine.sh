@@ -15,7 +15,7 @@ bed_start() {
   cp "$BED/bin/mapek" "$BED/root/usr/local/bin/"
 
   # A script boots in a quarter of the time that systemd takes. The kernel passes it NAME=VALUE as variables.
-  install /dev/stdin "$BED/root/sbin/init" <<END
+  install /dev/stdin "$BED/root/sbin/init" <<'END'
 #!/bin/sh
 export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 mount -t devtmpfs dev /dev
@@ -25,12 +25,12 @@ mount -t tmpfs run /run
 modprobe -a virtio_pci virtio_net button evdev
 hostname -F /etc/hostname
 ip link set lo up
-ip address add "\$address" dev eth0
+ip address add "$address" dev eth0
 ip link set eth0 up
-echo "booted as \$(cat /proc/sys/kernel/random/boot_id)"
+echo "booted as $(cat /proc/sys/kernel/random/boot_id)"
 acpid
 mkdir /run/munge
-munged --force --socket=$BED/munge/sock
+munged --force
 mapek agent --listen :8471 --token-file /etc/mapek/agent.token --tls-cert /etc/mapek/agent.pem --tls-key /etc/mapek/agent.key &
 slurmd
 while :; do sleep 1d; done
@@ -108,7 +108,6 @@ prepare_machines() {
   cp "$BED/hosts" "$BED/root/etc/"
   cp "$BED/munge/key" "$BED/root/etc/munge/munge.key" # this keeps the owner of a file that is there
   install -D -m 600 -t "$BED/root/etc/mapek" "$BED"/agent.{token,pem,key}
-  install -d -m 1777 "$BED/root$BED/munge"
 }
 
 new_machine() {
@@ -119,13 +118,15 @@ new_machine() {
   ip address add "$network.1/24" dev "tap$number"
   ip link set "tap$number" up
 
-  configure_slurm "$home" $((17000 + number)) "SlurmctldHost=localhost($network.1)" SlurmdTimeout=30 \
+  configure_slurm "$home" $((17000 + number)) "SlurmctldHost=localhost($network.1)" \
+    SlurmdTimeout=30 DebugFlags=NO_CONF_HASH \
     "NodeName=$name NodeAddr=$network.2 CPUs=1 RealMemory=400" "PartitionName=main Nodes=$name Default=YES State=UP"
   SLURM_CONF=$home/slurm.conf slurmctld </dev/null >/dev/null
 
   cp -a "$BED/root" "$home/root"
   echo "$name" >"$home/root/etc/hostname"
   install -D -m 644 -t "$home/root/etc/slurm" "$home"/{slurm,cgroup}.conf
+  sed -i /^AuthInfo=/d "$home/root/etc/slurm/slurm.conf" # on the machine, MUNGE's socket is in its usual place
   mkdir -p "$home/root$home"/{spool,run,log}
   mke2fs -q -t ext4 -d "$home/root" "$home/disk" 2G >/dev/null
   rm -r "$home/root"

@@ -18,7 +18,6 @@ bed_start() {
   go -C release run . -out "$BED/release" linux/amd64 >/dev/null
   cp "$BED"/release/*.deb "$BED/root/root/"
 
-  echo "OPTIONS=--force --socket=$BED/munge/sock" >"$BED/root/etc/default/munge"
   rm "$BED/root/usr/lib/tmpfiles.d/tmp.conf" # it would empty /tmp at each boot, and the bed's folders may be there
   cp /bin/busybox "$BED/root/root/" # off the PATH, where it would make up for programs that a unit lacks
   cat >"$units/address.service" <<END

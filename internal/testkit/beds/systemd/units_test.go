@@ -36,10 +36,10 @@ func TestTheLifeOfThePackage(t *testing.T) {
 		run  func(*testing.T, shell)
 	}{
 		{"it is installed as the manual says", install},
-		{"the loop reaches Slurm and the agent", observe},
 		{"a reload keeps the process", reload},
 		{"each unit can write only where it must", confine},
 		{"the agent sets a frequency and restores it", setFrequency},
+		{"the loop reaches Slurm and the agent", observe},
 		{"an upgrade restarts the units", upgrade},
 		{"the power button stops them in order, and a boot starts them", powerCycle},
 		{"they stop cleanly, and a purge leaves nothing", purge},
@@ -47,7 +47,7 @@ func TestTheLifeOfThePackage(t *testing.T) {
 		passed := t.Run(step.name, func(t *testing.T) { step.run(t, shell{machine, t}) })
 		if !passed {
 			journal, _ := shell{machine, t}.try("journalctl --no-pager --unit=mapek --unit=mapek-agent")
-			t.Log("the journal:\n", journal)
+			t.Fatal("the journal:\n", journal)
 		}
 	}
 }
@@ -107,19 +107,18 @@ func askAgent(t *testing.T, s shell, method, path, body string) string {
 }
 
 // observe has the hardened loop run Slurm's commands, use MUNGE's socket, resolve a name and read a secret.
-func observe(t *testing.T, s shell) {
+func observe(_ *testing.T, s shell) {
 	s.run(`install -m 600 /dev/null /etc/mapek/secrets.env
 echo "AGENT_TOKEN=$(cat /etc/mapek/agent.token)" >/etc/mapek/secrets.env
 install -m 644 /etc/mapek/agent.pem /etc/mapek/ca.pem
 agent='{url: "https://${subject}:8471", token: {env: AGENT_TOKEN}, tls: {ca: /etc/mapek/ca.pem}}'
 sed -i "/^    slurm: {}/a\\  - {name: agents, agent: $agent}" /etc/mapek/config/mapek.yaml
 systemctl restart mapek`)
-	for _, sensor := range []string{"cluster", "agents"} {
-		s.await(`exec 3<>/dev/tcp/127.0.0.1/8470
+	// The agent is read once Slurm has listed its host, and its event tells the speed of the processors.
+	s.await(`exec 3<>/dev/tcp/127.0.0.1/8470
 printf 'GET /metrics HTTP/1.0\r\n\r\n' >&3
-grep -F 'mapek_sensor_up{sensor="` + sensor + `"} 1' <&3`)
-	}
-	assert.Contains(t, s.run(status+" --json"), `"hosts":{"on":1}`)
+grep 'mapek_sensor_events_total{sensor="agents"} [1-9]' <&3`)
+	s.await(status + ` --json | grep -F '"hosts":{"on":1}'`)
 }
 
 func reload(t *testing.T, s shell) {
@@ -157,7 +156,7 @@ systemctl restart mapek-agent`)
 
 	slowDown()
 	assert.Equal(t, "3000000", s.run("systemctl stop mapek-agent; cat "+maxFreq))
-	s.run("umount /sys/devices/system/cpu; systemctl start mapek-agent")
+	s.run("systemctl start mapek-agent")
 }
 
 func upgrade(t *testing.T, s shell) {
