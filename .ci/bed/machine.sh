@@ -1,5 +1,5 @@
 # Machines that really boot and go off: QEMU guests with Debian's kernel, slurmd and `mapek agent`, each behind a BMC.
-# A test makes one, and a Slurm controller for it, with `$BED/new-machine FOLDER NUMBER KERNEL-ARGUMENT...`.
+# A test makes one, and the slurm.conf of its controller, with `$BED/new-machine FOLDER NUMBER KERNEL-ARGUMENT...`.
 # The machine is mNUMBER at 10.99.NUMBER.2, and is off until `bmc` runs in the folder.
 . .ci/bed/ipmi.sh
 . .ci/bed/slurm.sh
@@ -121,7 +121,6 @@ new_machine() {
   configure_slurm "$home" $((17000 + number)) "SlurmctldHost=localhost($network.1)" \
     SlurmdTimeout=30 DebugFlags=NO_CONF_HASH \
     "NodeName=$name NodeAddr=$network.2 CPUs=1 RealMemory=400" "PartitionName=main Nodes=$name Default=YES State=UP"
-  SLURM_CONF=$home/slurm.conf slurmctld </dev/null >/dev/null
 
   cp -a "$BED/root" "$home/root"
   echo "$name" >"$home/root/etc/hostname"

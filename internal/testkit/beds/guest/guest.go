@@ -5,6 +5,7 @@ package guest
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,8 +58,17 @@ func Boot(t *testing.T, kernelArguments ...string) *Machine {
 			t.Log("the controller's log:\n", m.read("log/controller.log"))
 		}
 	})
+	// A controller that began earlier would ping the machine in vain, and might hear of that only once it is up.
+	rig.AwaitWithin(t, BootPatience, "slurmd listens", m.slurmdListens)
+	m.Outside("slurmctld")
 	rig.AwaitWithin(t, BootPatience, m.Name+" is in service", func() bool { return m.Slurm("StateComplete") == "idle" })
 	return m
+}
+
+func (m *Machine) slurmdListens() bool {
+	dialer := net.Dialer{Timeout: 5 * time.Second}
+	connection, err := dialer.DialContext(m.t.Context(), "tcp", m.Name+":6818")
+	return err == nil && connection.Close() == nil
 }
 
 // SlurmConf returns the variable that points Slurm's commands to the machine's controller.
