@@ -80,7 +80,8 @@ func (r *Reserve) newPool(group *Budget) *pool {
 			p.members = append(p.members, host)
 		}
 	}
-	p.parts = make(map[string]part, r.view.HostCount()/2)
+	p.parts = make(map[string]part, len(p.members))
+	p.listed = make([]*Host, 0, len(p.members))
 	return p
 }
 
@@ -121,13 +122,13 @@ func (p *pool) countHost(host *Host, part part) {
 	}
 	p.parts[host.Name] = part
 	p.listed = append(p.listed, host)
+	held := view.Occupancy(host.Name)
 	if part == staying {
 		p.staying++
 		p.capacity += capacityOf(host)
-		tasks := view.Occupancy(host.Name).Tasks
-		p.settled += tasks
-		p.most = max(p.most, tasks)
-		if tasks == 0 {
+		p.settled += held.Tasks
+		p.most = max(p.most, held.Tasks)
+		if held.Tasks == 0 {
 			p.empty = append(p.empty, host)
 		}
 	}
@@ -136,15 +137,14 @@ func (p *pool) countHost(host *Host, part part) {
 	}
 	load, _ := view.recentLoad(host.Name, p.reserve.now)
 	p.measured += load.Percent / 100 * capacityOf(host)
-	p.reserved += p.reserve.reservedOn(host)
+	p.reserved += p.reserve.reservedOn(host, held)
 }
 
 // reservedOn returns the capacity of a host that its scheduler has given to jobs or tasks.
-func (r *Reserve) reservedOn(host *Host) float64 {
+func (r *Reserve) reservedOn(host *Host, held Occupancy) float64 {
 	if host.Hardware == nil {
 		return 0
 	}
-	held := r.view.Occupancy(host.Name)
 	reserved := MIPS(held.Cores) * host.Hardware.CoreMIPS
 	switch {
 	case held.Tasks == 0 || !r.delegated:
@@ -356,7 +356,7 @@ func (p *pool) shelters() *shelters {
 	if p.packed != nil {
 		return p.packed
 	}
-	p.packed = new(shelters)
+	p.packed = &shelters{all: make([]*shelter, 0, p.staying), byName: make(map[string]*shelter, p.staying)}
 	for _, host := range p.listed {
 		if p.stays(host) {
 			p.packed.add(newShelter(host))
@@ -380,7 +380,7 @@ func (p *pool) arriving(known []*guest) (guests []*guest) {
 	}
 	for _, task := range p.reserve.view.tenancyOf("").list() {
 		if !counted[task] && p.expects(task) {
-			guests = append(guests, p.guestOf(task, 0))
+			guests = append(guests, new(p.guestOf(task, 0)))
 		}
 	}
 	return guests
@@ -401,11 +401,19 @@ func (p *pool) lodge(host *Host) (displaced []*guest) {
 		return nil
 	}
 	tasks := p.reserve.tasksOf(host)
+	guests := make([]guest, len(tasks)) // one allocation for all
 	share := p.usedShare(host, tasks)
 	home := p.packed.byName[host.Name]
-	for _, task := range tasks {
-		g := p.guestOf(task, share)
-		to := p.packed.byName[p.moves[task.Name]]
+	if home != nil {
+		home.guests = make([]*guest, 0, len(tasks))
+	}
+	for i, task := range tasks {
+		guests[i] = p.guestOf(task, share)
+		g := &guests[i]
+		var to *shelter
+		if name, moving := p.moves[task.Name]; moving {
+			to = p.packed.byName[name]
+		}
 		switch {
 		case to != nil && to != home, home == nil && restarts(task):
 			displaced = append(displaced, g)
@@ -420,7 +428,7 @@ func (p *pool) lodge(host *Host) (displaced []*guest) {
 }
 
 // guestOf gives a task its last measured use or, if it has none, a share of its reservation.
-func (p *pool) guestOf(task *Task, share MIPS) *guest {
+func (p *pool) guestOf(task *Task, share MIPS) guest {
 	if p.reserve.delegated {
 		return p.packed.guestOf(task, 0)
 	}

@@ -120,6 +120,11 @@ type shelters struct {
 	homeless []*guest
 	// assessed says that each shelter's count of stranded guests is up to date.
 	assessed bool
+	// lastKind is that of the latest guest. Most tasks are of the same kind as the one before.
+	lastKind *guestKind
+	// ordered and moves are buffers, since an assessment places the tasks of every host in turn.
+	ordered []*guest
+	moves   []move
 }
 
 func (h *shelters) add(s *shelter) {
@@ -133,14 +138,21 @@ func (h *shelters) add(s *shelter) {
 	}
 }
 
-func (h *shelters) guestOf(task *Task, cpu MIPS) *guest {
+func (h *shelters) guestOf(task *Task, cpu MIPS) guest {
+	return guest{task: task, kind: h.kindOf(task), cpu: cpu, apart: task.Constraints().Apart}
+}
+
+func (h *shelters) kindOf(task *Task) *guestKind {
 	key := task.Constraints().kind
-	kind := h.kinds[key]
-	if kind == nil {
-		kind = &guestKind{sample: task}
-		put(&h.kinds, key, kind)
+	if h.lastKind != nil && h.lastKind.sample.Constraints().kind == key {
+		return h.lastKind
 	}
-	return &guest{task: task, kind: kind, cpu: cpu, apart: task.Constraints().Apart}
+	h.lastKind = h.kinds[key]
+	if h.lastKind == nil {
+		h.lastKind = &guestKind{sample: task}
+		put(&h.kinds, key, h.lastKind)
+	}
+	return h.lastKind
 }
 
 // refugeRank orders a kind's refuges. Empty ones come first, so that waking a host always helps. Those
@@ -157,7 +169,14 @@ func (k *guestKind) rank(s *shelter) refugeRank {
 }
 
 func (a refugeRank) compare(b refugeRank) int {
-	return cmp.Or(a.inUse-b.inUse, cmp.Compare(b.room, a.room), cmp.Compare(a.shuffle, b.shuffle))
+	switch {
+	case a.inUse != b.inUse:
+		return a.inUse - b.inUse
+	case a.room != b.room:
+		return cmp.Compare(b.room, a.room)
+	default:
+		return cmp.Compare(a.shuffle, b.shuffle)
+	}
 }
 
 // list finds a kind's refuges.
@@ -165,15 +184,16 @@ func (h *shelters) list(kind *guestKind) {
 	if kind.listed {
 		return
 	}
-	var found []refugeRank
+	found := make([]refugeRank, 0, len(h.all))
 	for _, s := range h.all {
 		if admits(s.host, kind.sample) {
 			found = append(found, kind.rank(s))
 		}
 	}
 	slices.SortFunc(found, refugeRank.compare)
-	for _, each := range found {
-		kind.refuges = append(kind.refuges, each.shelter)
+	kind.refuges = make([]*shelter, len(found))
+	for i, each := range found {
+		kind.refuges[i] = each.shelter
 	}
 	kind.choice = len(found)
 	kind.listed = true
@@ -198,19 +218,28 @@ func (h *shelters) relist(s *shelter) {
 // goldenRatio, as a fraction of 2^32, scatters consecutive numbers that it multiplies.
 const goldenRatio = 2654435769
 
-// hardestFirst returns tasks in the order in which to place them.
+// hardestFirst returns tasks in the order in which to place them. The list holds until the next call.
 func (h *shelters) hardestFirst(guests []*guest) []*guest {
 	for _, g := range guests {
 		h.list(g.kind)
 	}
-	guests = slices.Clone(guests)
-	slices.SortStableFunc(guests, func(a, b *guest) int {
-		return cmp.Or(
-			cmp.Compare(a.kind.choice, b.kind.choice),
-			cmp.Compare(b.task.Memory, a.task.Memory), cmp.Compare(b.cpu, a.cpu), cmp.Compare(b.task.MIPS, a.task.MIPS),
-		)
-	})
-	return guests
+	h.ordered = append(h.ordered[:0], guests...)
+	slices.SortStableFunc(h.ordered, byHardness)
+	return h.ordered
+}
+
+// byHardness stops at the first difference, which [cmp.Or] would not.
+func byHardness(a, b *guest) int {
+	switch {
+	case a.kind.choice != b.kind.choice:
+		return a.kind.choice - b.kind.choice
+	case a.task.Memory != b.task.Memory:
+		return cmp.Compare(b.task.Memory, a.task.Memory)
+	case a.cpu != b.cpu:
+		return cmp.Compare(b.cpu, a.cpu)
+	default:
+		return cmp.Compare(b.task.MIPS, a.task.MIPS)
+	}
 }
 
 // refuges yields the hosts that have room for a task, roomiest first.
@@ -233,10 +262,11 @@ type move struct {
 	to    *shelter
 }
 
-// place holds room for as many of some tasks as it can, and returns the others.
+// place holds room for as many of some tasks as it can, and returns the others. The moves hold until the next call.
 func (h *shelters) place(guests []*guest) (moves []move, stranded []*guest) {
 	guests = h.hardestFirst(guests)
-	moves = make([]move, 0, len(guests))
+	h.moves = slices.Grow(h.moves, len(guests))
+	moves = h.moves
 	for _, g := range guests {
 		placed := false
 		for s := range g.refuges {
