@@ -41,7 +41,12 @@ type Curve []Watts
 
 // At returns the power at a load from 0 to 1, linear between the points.
 func (c Curve) At(load float64) Watts {
-	position := min(max(load, 0), 1) * float64(len(c)-1)
+	if load < 0 { // quicker than min and max, which mind NaN and -0
+		load = 0
+	} else if load > 1 {
+		load = 1
+	}
+	position := load * float64(len(c)-1)
 	below := min(int(position), len(c)-2)
 	return c[below] + (c[below+1]-c[below])*Watts(position-float64(below))
 }

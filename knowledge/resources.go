@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unique"
 )
 
 // Resources are what a task needs of a host, or what a host has free.
@@ -180,7 +181,8 @@ func (a *Amounts) UnmarshalJSON(text []byte) error {
 		if units[resource] < 0 {
 			return fmt.Errorf("the amount of %.40q is negative", resource)
 		}
-		*a = append(*a, Amount{resource, quantityOf(units[resource])})
+		name := unique.Make(resource).Value() // searches compare names by the million, and a shared one is quick
+		*a = append(*a, Amount{name, quantityOf(units[resource])})
 	}
 	return nil
 }
