@@ -142,7 +142,7 @@ func (p *packer) refugeOf(task *simbridge.Task) (best *node) {
 		var merit float64
 		p.model.Try(func() {
 			_ = p.model.Apply(simbridge.Change{Verb: simbridge.Put, Host: n.Host, Task: task})
-			merit = p.merit(n) - float64(max(p.risk(n)-n.idle()/2, 0)/n.idle())
+			merit = p.merit(n) - float64(max(p.risk(n)-n.idle/2, 0)/n.idle)
 		})
 		if staysOn(n) {
 			merit++

@@ -52,7 +52,7 @@ func (p *packer) putSavingsFirst(goals []hostGoal) {
 	if last := lastLeaving(goals); last >= count && p.allowance(goals[last].host).Left <= last {
 		count = last + 1
 	}
-	saving := func(n *node) knowledge.Watts { return n.idle() - knowledge.Watts(len(n.Tasks))*p.movePrice() }
+	saving := func(n *node) knowledge.Watts { return n.idle - knowledge.Watts(len(n.Tasks))*p.movePrice() }
 	slices.SortStableFunc(goals[:count], func(a, b hostGoal) int { return cmp.Compare(saving(b.host), saving(a.host)) })
 }
 

@@ -37,10 +37,14 @@ type strategy struct {
 	Regrouped time.Time `json:"regrouped,omitzero"`
 	// Arrivals are by the name of their pool.
 	Arrivals map[string]*arrivals `json:"arrivals,omitempty"`
+
+	// store and nodes hold one round's hosts. The next round clears them, which is quicker than making new ones.
+	store []node
+	nodes map[*simbridge.Host]*node
 }
 
 // New returns the strategy.
-func New() planner.Strategy { return &strategy{} }
+func New() planner.Strategy { return &strategy{nodes: map[*simbridge.Host]*node{}} }
 
 func (s *strategy) Snapshot() ([]byte, error) { return json.Marshal(s) }
 

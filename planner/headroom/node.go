@@ -1,7 +1,9 @@
 package headroom
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/simbridge"
@@ -16,15 +18,15 @@ type node struct {
 	capacity knowledge.MIPS
 	// wattsPerMIPS is what its work costs when it is well filled.
 	wattsPerMIPS float64
-	tunable      bool
+	// idle is what switching it off would save, apart from its work.
+	idle    knowledge.Watts
+	tunable bool
 	// leaving marks a host that this round means to empty, and used one that is among the packer's.
 	leaving, used bool
 	// searched says that this round has looked for moves off it.
 	searched bool
 	// stays is the answer of [staysOn], if staysKnown. Pinned tasks do not move, so it holds for the round.
 	stays, staysKnown bool
-	// rank is its key in the last sort.
-	rank float64
 }
 
 func newNode(host *simbridge.Host, order int, options options, load mix) node {
@@ -35,13 +37,28 @@ func newNode(host *simbridge.Host, order int, options options, load mix) node {
 		n.top = host.Frequency(1)
 	}
 	n.capacity = host.Capacity(n.top.Speed)
+	n.idle = max(n.top.Curve.At(0)-n.OffWatts, 1)
 	filled := load.fills(n.capacity, host.Memory)
 	n.wattsPerMIPS = float64(n.top.Curve.At(float64(filled/n.capacity))-host.OffWatts) / float64(filled)
 	return n
 }
 
-// idle is what switching it off would save, apart from its work.
-func (n *node) idle() knowledge.Watts { return max(n.top.Curve.At(0)-n.OffWatts, 1) }
+// sortByRank puts the highest rank first, and leaves equals in their order. It asks for each rank once.
+func sortByRank(hosts []*node, rankOf func(*node) float64) {
+	type ranked struct {
+		host  *node
+		rank  float64
+		place int
+	}
+	list := make([]ranked, len(hosts))
+	for i, n := range hosts {
+		list[i] = ranked{n, rankOf(n), i}
+	}
+	slices.SortFunc(list, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.rank, a.rank), a.place-b.place) })
+	for i := range list {
+		hosts[i] = list[i].host
+	}
+}
 
 // cost returns what the host would cost each second with a demand.
 func (p *packer) cost(n *node, demand simbridge.Demand) knowledge.Watts {
@@ -94,7 +111,7 @@ func (p *packer) mismatch(n *node, task *simbridge.Task) knowledge.Watts {
 	}
 	full := wellFilled * float64(n.capacity)
 	wasted := p.margin * float64(task.Demand.Mean) * (host - own) * (host - own) / (2 * host * math.Sqrt(full))
-	return n.idle() * knowledge.Watts(horizons*wasted/full)
+	return n.idle * knowledge.Watts(horizons*wasted/full)
 }
 
 // volatility is the variance that comes with each MIPS of a demand.

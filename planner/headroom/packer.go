@@ -22,7 +22,6 @@ type packer struct {
 	// delegated says that the cluster's own scheduler places tasks.
 	delegated bool
 
-	nodes map[*simbridge.Host]*node
 	// used are the hosts that have tasks, or that stay on without any.
 	used []*node
 	// spare are the others by kind, most efficient first. They are unsorted until one is wanted.
@@ -46,18 +45,19 @@ func newPacker(s *strategy, round *planner.Round, options options) *packer {
 		strategy: s, Round: round, options: options, model: model, terms: simbridge.Terms{Horizon: horizon},
 		goals:     slices.Clone(round.Goals),
 		delegated: round.View.Placement() == knowledge.PlacementDelegated,
-		nodes:     make(map[*simbridge.Host]*node, len(model.Hosts)),
 		power:     newPowerBudget(model, options.powerCap),
 	}
 	load := mixOf(model.Tasks)
-	store := make([]node, len(model.Hosts)) // one allocation for all
+	clear(s.nodes)
+	clear(s.store)
+	s.store = slices.Grow(s.store[:0], len(model.Hosts))
 	var mostEfficient *node
 	for i, host := range model.Hosts {
 		if host.Unusable != "" {
 			continue
 		}
-		store[i] = newNode(host, i, options, load)
-		n := &store[i]
+		s.store = append(s.store, newNode(host, i, options, load))
+		n := &s.store[len(s.store)-1]
 		p.nodes[host] = n
 		if n.used {
 			p.used = append(p.used, n)

@@ -50,13 +50,13 @@ func (p *packer) setPrices(typical *node, load mix) {
 	// An overload loses about half a deviation, so the steadier the load, the more often one can come.
 	lossPerOverload := 0.55 * math.Sqrt(load.Variance/float64(load.Mean*full))
 	overloaded := aim * allowed / min(max(lossPerOverload, 1.0/16), 1.0/4)
-	overloaded *= p.Service.riskFactor(allowed, p.throttledShare(), p.Now) * p.relativeRate()
+	overloaded *= p.Service.riskFactor(allowed, p.throttledShare, p.Now) * p.relativeRate()
 	overloaded = min(overloaded, 0.25)
 
 	p.margin = simbridge.Deviations(overloaded)
-	p.terms.Unserved = knowledge.Joules(float64(typical.idle()) / (overloaded * float64(full)))
+	p.terms.Unserved = knowledge.Joules(float64(typical.idle) / (overloaded * float64(full)))
 	tasksPerHost := load.tasks * float64(load.fills(typical.capacity, typical.Memory)/load.Mean)
-	p.terms.Move = typical.idle().For(horizon) * knowledge.Joules(disruption/max(tasksPerHost, fewestTasks))
+	p.terms.Move = typical.idle.For(horizon) * knowledge.Joules(disruption/max(tasksPerHost, fewestTasks))
 }
 
 // throttledShare returns the share of the latest demand that went unmet because single cores were

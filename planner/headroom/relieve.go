@@ -42,7 +42,7 @@ func (p *packer) relieveAll() error {
 		if err := p.expandFurther(goal, used); err != nil {
 			return err
 		}
-		mayWake = mayWake && (len(p.used) > used || p.risk(goal.host) > goal.host.idle()/4)
+		mayWake = mayWake && (len(p.used) > used || p.risk(goal.host) > goal.host.idle/4)
 	}
 	return nil
 }
@@ -89,7 +89,7 @@ func (p *packer) spread(from *node) []simbridge.Candidate {
 	from.searched = true
 	p.searches++
 	recipients := p.targets.hosts
-	if len(recipients) > 2*maxRecipients && !anyConstrained(from.Tasks) && p.risk(from) < from.idle()/2 {
+	if len(recipients) > 2*maxRecipients && !anyConstrained(from.Tasks) && p.risk(from) < from.idle/2 {
 		recipients = p.roomiest(recipients, maxRecipients)
 	}
 	s := p.searchAmong(recipients)
@@ -114,6 +114,9 @@ func (p *packer) roomiest(hosts []*node, count int) []*node {
 	best, rooms := make([]*node, 0, count+1), make([]float64, 0, count+1)
 	for _, n := range hosts {
 		room := p.room(n)
+		if len(best) == count && room < rooms[count-1] {
+			continue
+		}
 		at, _ := slices.BinarySearchFunc(rooms, room, func(a, b float64) int { return cmp.Compare(b, a) })
 		if at < count {
 			kept := min(len(best)+1, count)
@@ -134,7 +137,7 @@ func (p *packer) expand(from *node) (candidates []simbridge.Candidate) {
 	}
 	takesOne := func(n *node) bool {
 		admitted := func(task *simbridge.Task) bool { return n.Admits(task) == nil }
-		return (n.On || atStake > n.idle()) && slices.ContainsFunc(from.Tasks, admitted)
+		return (n.On || atStake > n.idle) && slices.ContainsFunc(from.Tasks, admitted)
 	}
 	if atStake <= p.movePrice() {
 		return nil

@@ -68,10 +68,10 @@ func (s *service) measure(host *knowledge.Host, load float64, now time.Time) {
 }
 
 // riskFactor returns by how much to multiply the risk that would just meet an allowed share on paper.
-// hidden is the share of demand that is now going unmet in ways that a host's load does not show.
-func (s *service) riskFactor(allowed, hidden float64, now time.Time) float64 {
+// hidden gives the share of demand that is now going unmet in ways that a host's load does not show.
+func (s *service) riskFactor(allowed float64, hidden func() float64, now time.Time) float64 {
 	if s.Wanted > 0 {
-		used := (s.Unmet/s.Wanted + hidden) / (aim * allowed)
+		used := (s.Unmet/s.Wanted + hidden()) / (aim * allowed)
 		s.Credit = min(max(s.Credit+(1-used)*now.Sub(s.Settled).Hours(), -maxDebt), maxCredit)
 		s.Wanted, s.Unmet, s.Settled = 0, 0, now
 	}

@@ -1,7 +1,6 @@
 package headroom
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -32,10 +31,7 @@ func (p *packer) listTargets() {
 		p.targets = shortlist{hosts: hosts}
 		return
 	}
-	for _, n := range hosts {
-		n.rank = p.room(n)
-	}
-	slices.SortStableFunc(hosts, func(a, b *node) int { return cmp.Compare(b.rank, a.rank) })
+	sortByRank(hosts, p.room)
 	p.targets = shortlist{hosts[:maxTargets:maxTargets], hosts[maxTargets:]}
 }
 

@@ -1,8 +1,6 @@
 package headroom
 
 import (
-	"cmp"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -169,13 +167,12 @@ func (p *packer) isBeingEvicted(task *simbridge.Task) bool {
 // sortBestFirst orders hosts by a measure. It puts a soft-cordoned host after an open one that is about
 // as good, which spares changing both.
 func sortBestFirst(hosts []*node, measure func(*node) float64) {
-	for _, n := range hosts {
-		n.rank = measure(n)
+	sortByRank(hosts, func(n *node) float64 {
 		if n.SoftCordoned {
-			n.rank -= incumbency
+			return measure(n) - incumbency
 		}
-	}
-	slices.SortStableFunc(hosts, func(a, b *node) int { return cmp.Compare(b.rank, a.rank) })
+		return measure(n)
+	})
 }
 
 // openFirst opens the fullest closed host that suits, and reports whether there was one.
@@ -213,7 +210,7 @@ func (c *choice) coverServices(model *simbridge.Model, pool *pool) {
 
 func (c *choice) coverService(replica *simbridge.Task) {
 	replicas, mostPerHost := replica.Replicas()
-	fitting := func(n *node) int { return int(math.Min(replica.Needs().TimesIn(n.Free()), float64(replicas))) }
+	fitting := func(n *node) int { return int(min(replica.Needs().TimesIn(n.Free()), float64(replicas))) }
 	takesOne := func(n *node) bool {
 		return fitting(n) > 0 && replica.ReplicasAmong(n.Tasks) < mostPerHost && n.Suits(replica)
 	}
