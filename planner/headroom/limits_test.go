@@ -21,17 +21,21 @@ import (
 	"github.com/mapek-project/mapek/simbridge/workload"
 )
 
-// heldSteps lists the steps that waited for a limit, other than wakes that queued behind others.
+// heldSteps lists the steps that waited for a limit, other than wakes and migrations that queued behind others.
 func heldSteps(run *simtest.Run) (held []string) {
 	for _, action := range run.Find(knowledge.KindAction, knowledge.Waiting) {
-		if action.Name != knowledge.DoPowerOn || !wakeQueue.MatchString(action.Reason) {
+		if queue := queues[action.Name]; queue == nil || !queue.MatchString(action.Reason) {
 			held = append(held, action.Time.Sub(plant.Start()).String()+" "+action.Name+" "+action.Subject+": "+action.Reason)
 		}
 	}
 	return held
 }
 
-var wakeQueue = regexp.MustCompile(`wakes \d+ `)
+// queues match the reasons of the actions that take turns.
+var queues = map[string]*regexp.Regexp{
+	knowledge.DoPowerOn: regexp.MustCompile(`wakes \d+ `),
+	knowledge.DoMigrate: regexp.MustCompile(`its limit of (incoming|outgoing) migrations`),
+}
 
 func TestUnderTheDefaultLimitsNoStepWaitsForOne(t *testing.T) {
 	runs := rapid.Custom(func(r *rapid.T) *simtest.Run {
