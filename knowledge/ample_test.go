@@ -84,6 +84,24 @@ func TestTenanciesEqualThoseListedAfresh(t *testing.T) {
 	}
 }
 
+func TestArrivalsEqualThoseListedAfresh(t *testing.T) {
+	c := newCrowd(1)
+	arrivals := 0
+	for range 1500 {
+		c.change()
+		to := c.anyHost().Name
+		if tasks := c.TasksInOrder(); len(tasks) > 0 {
+			task := tasks[c.IntN(len(tasks))]
+			migration := Migration{Active: c.IntN(3) > 0, To: to}
+			c.report(Facts{Tasks: []TaskFact{{Name: task.Name, State: task.State, Host: task.Host, Migration: migration}}})
+		}
+		tasks := slices.DeleteFunc(slices.Clone(c.TasksInOrder()), func(task *Task) bool { return task.Target != to })
+		require.True(t, slices.Equal(tasks, c.tenancyOf(to).arrivals()))
+		arrivals += len(tasks)
+	}
+	require.Positive(t, arrivals)
+}
+
 func TestWhereRoomIsAmplePackingFindsItToo(t *testing.T) {
 	ample, lacking := 0, 0
 	for seed := range uint64(6) {

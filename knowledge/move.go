@@ -76,27 +76,26 @@ func (v *View) MoveBackoff(task string, now time.Time) Obstacle {
 // one of those is the loop's own, which its timeout is sure to end.
 func (v *View) MigrationLimit(task *Task, to string) (_ Obstacle, behindOwn bool) {
 	limits := v.safety.Migrations
-	leaves := func(other *Task) bool { return other.Host == task.Host && other.Moving() }
-	if full, own := v.atMigrationLimit(task, task.Host, limits.Outgoing, leaves); full {
+	neighbours := v.tenancyOf(task.Host).list()
+	if full, own := v.atMigrationLimit(task, neighbours, limits.Outgoing); full && task.Host != "" {
 		reason := fmt.Sprintf("%s is at its limit of outgoing migrations (%d)", task.Host, limits.Outgoing)
 		return Obstacle{Cause: CauseMigrations, Reason: reason}, own
 	}
-	arrives := func(other *Task) bool { return other.Target == to }
-	if full, own := v.atMigrationLimit(task, to, limits.Incoming, arrives); full {
+	if full, own := v.atMigrationLimit(task, v.tenancyOf(to).arrivals(), limits.Incoming); full {
 		reason := fmt.Sprintf("%s is at its limit of incoming migrations (%d)", to, limits.Incoming)
 		return Obstacle{Cause: CauseMigrations, Reason: reason}, own
 	}
 	return Obstacle{}, false
 }
 
-// atMigrationLimit counts the other tasks at a host that meet a test.
-func (v *View) atMigrationLimit(task *Task, host string, most int, counts func(*Task) bool) (full, anyOwn bool) {
+// atMigrationLimit counts the moving ones among some tasks, other than one.
+func (v *View) atMigrationLimit(task *Task, among []*Task, most int) (full, anyOwn bool) {
 	if most == 0 {
 		return false, false
 	}
 	count := 0
-	for other := range v.tasks.find(tasksByHost, host) {
-		if other.Name != task.Name && counts(other) {
+	for _, other := range among {
+		if other.Moving() && other.Name != task.Name {
 			count++
 			_, own := v.MoveBegan(other.Name)
 			anyOwn = anyOwn || own

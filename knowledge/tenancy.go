@@ -7,6 +7,8 @@ import "slices"
 type tenancy struct {
 	// tasks are in the order in which they were first reported.
 	tasks []*Task
+	// incoming are the tasks that have the host as their target.
+	incoming []*Task
 	// sums is nil until it is asked for, and after a change.
 	sums *tenantSums
 }
@@ -64,7 +66,7 @@ func sumsOf(tasks []*Task) *tenantSums {
 	return sums
 }
 
-// tenancyOf returns that of a host or, for "", of the tasks that are on none. It is nil if there are no tasks.
+// tenancyOf returns that of a host or, for "", of the tasks that are on none. It may be nil if there are none.
 func (v *View) tenancyOf(host string) *tenancy {
 	if v.tenancies == nil {
 		v.tenancies = map[string]*tenancy{}
@@ -81,6 +83,14 @@ func (t *tenancy) list() []*Task {
 		return nil
 	}
 	return slices.Clip(t.tasks)
+}
+
+// arrivals returns the tasks that are on their way to the host, until the next record.
+func (t *tenancy) arrivals() []*Task {
+	if t == nil {
+		return nil
+	}
+	return slices.Clip(t.incoming)
 }
 
 var noTenants = &tenantSums{}
@@ -103,22 +113,48 @@ func (v *View) moveTenant(before, after *Task) {
 	}
 	if before != nil {
 		left := v.tenancies[before.Host]
-		at, _ := slices.BinarySearchFunc(left.tasks, before, byOrder)
-		left.tasks = slices.Delete(left.tasks, at, at+1)
+		left.tasks = withoutTask(left.tasks, before)
 		left.sums = nil
-		if len(left.tasks) == 0 {
-			delete(v.tenancies, before.Host)
-		}
+		v.dropVacant(before.Host)
+	}
+	if before != nil && before.Target != "" {
+		target := v.tenancies[before.Target]
+		target.incoming = withoutTask(target.incoming, before)
+		v.dropVacant(before.Target)
 	}
 	if after.State == TaskFinished {
 		return
 	}
-	joined := v.tenancies[after.Host]
-	if joined == nil {
-		joined = new(tenancy)
-		v.tenancies[after.Host] = joined
-	}
-	at, _ := slices.BinarySearchFunc(joined.tasks, after, byOrder)
-	joined.tasks = slices.Insert(joined.tasks, at, after)
+	joined := v.openTenancy(after.Host)
+	joined.tasks = withTask(joined.tasks, after)
 	joined.sums = nil
+	if after.Target != "" {
+		target := v.openTenancy(after.Target)
+		target.incoming = withTask(target.incoming, after)
+	}
+}
+
+// openTenancy returns a host's tenancy, and begins one if it has none.
+func (v *View) openTenancy(host string) *tenancy {
+	if v.tenancies[host] == nil {
+		v.tenancies[host] = new(tenancy)
+	}
+	return v.tenancies[host]
+}
+
+func (v *View) dropVacant(host string) {
+	if t := v.tenancies[host]; len(t.tasks) == 0 && len(t.incoming) == 0 {
+		delete(v.tenancies, host)
+	}
+}
+
+// withTask and withoutTask keep a list in the order in which its tasks were first reported.
+func withTask(tasks []*Task, task *Task) []*Task {
+	at, _ := slices.BinarySearchFunc(tasks, task, byOrder)
+	return slices.Insert(tasks, at, task)
+}
+
+func withoutTask(tasks []*Task, task *Task) []*Task {
+	at, _ := slices.BinarySearchFunc(tasks, task, byOrder)
+	return slices.Delete(tasks, at, at+1)
 }

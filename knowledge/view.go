@@ -56,7 +56,7 @@ type View struct {
 
 	hostsSeen, tasksSeen int
 	tasksInOrder         []*Task
-	// tenancies are by host. They are nil until the reserve first needs them.
+	// tenancies are by host. They are nil until a limit first needs them.
 	tenancies map[string]*tenancy
 	// latestRequests are oldest first.
 	latestRequests []*Request
