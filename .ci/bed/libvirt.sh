@@ -7,7 +7,7 @@
 #   etc, var, run  its /etc/libvirt, /var and /run
 #   start          if there is one, a script that runs at each boot, before the daemon
 
-bed_flags=(-parallel 12) # the tests mostly wait
+bed_flags=(-parallel 16) # the tests mostly wait
 
 bed_install() {
   need libvirt-daemon libvirt-daemon-driver-qemu libvirt-clients qemu-system-x86 qemu-utils binutils openssh-server

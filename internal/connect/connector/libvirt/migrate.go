@@ -260,13 +260,22 @@ func (m *move) abort(ctx context.Context) {
 	// The source comes first, since a silent target may be why the step has timed out.
 	m.source = m.visit(ctx, m.source.host)[0]
 	err := m.source.silence()
-	for err == nil {
+	for idleBefore := false; err == nil; {
 		g := m.source.guest(m.id)
-		if g == nil || g.job.kind != jobOutgoing || g.note == nil {
+		if g == nil || g.note == nil {
 			break
 		}
-		// It is asked again, since libvirt refuses in some phases of a migration.
-		_ = m.source.daemon.DomainAbortJob(g.domain)
+		// A QEMU that stalls hides its migration, which goes on when it recovers. And one idle look
+		// proves nothing, since the daemon may not have taken up the call that begins the migration.
+		idle := g.job.kind != jobOutgoing && g.job.kind != jobHung
+		if idle && idleBefore {
+			break
+		}
+		idleBefore = idle
+		if g.job.kind == jobOutgoing {
+			// It is asked again, since libvirt refuses in some phases of a migration.
+			_ = m.source.daemon.DomainAbortJob(g.domain)
+		}
 		_ = sleep.For(ctx, pollEvery/4) // the context's end also ends the connection
 		m.source = m.source.again()
 		err = m.source.silence()

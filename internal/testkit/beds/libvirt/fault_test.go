@@ -3,7 +3,11 @@
 package libvirt
 
 import (
+	"bytes"
+	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -150,15 +154,46 @@ func TestASilentHostKeepsItsPowerAndItsGuest(t *testing.T) {
 
 func TestAMigrationThatOutlastsItsTimeoutIsAborted(t *testing.T) {
 	t.Parallel()
+	outlastTimeout(t, func(migration) (undo func()) { return func() {} })
+}
+
+func TestAMigrationIsAbortedThoughItsQEMUStallsAtTheTimeout(t *testing.T) {
+	t.Parallel()
+	outlastTimeout(t, migration.stall)
+}
+
+// stall stops the source's QEMU, as a host that is short of processors or memory may.
+func (m migration) stall() (resume func()) {
+	t := m.source.t
+	commands, err := filepath.Glob("/proc/[0-9]*/cmdline") // only the bed's own processes show
+	require.NoError(t, err)
+	for _, path := range commands {
+		command, _ := os.ReadFile(path)
+		if bytes.Contains(command, []byte("-uuid\x00"+m.guest.uuid)) && !bytes.Contains(command, []byte("-incoming")) {
+			pid, err := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+			require.NoError(t, err)
+			require.NoError(t, syscall.Kill(pid, syscall.SIGSTOP))
+			return func() { require.NoError(t, syscall.Kill(pid, syscall.SIGCONT)) }
+		}
+	}
+	require.FailNow(t, "the guest has no QEMU at its source")
+	return nil
+}
+
+// outlastTimeout holds a migration past its step's timeout, with a further fault over that moment.
+func outlastTimeout(t *testing.T, fault func(migration) (undo func())) {
 	s := newHeldSite(t)
 	o := newHastyOperator(s, manyCores)
 	o.edit(configFile, func(config object) {
-		config["safety"].(object)["timeouts"] = object{knowledge.DoMigrate: "20s"}
+		config["safety"].(object)["timeouts"] = object{knowledge.DoMigrate: "30s"}
 	})
 	o.start()
 	m := s.awaitMigration()
+	undo := fault(m)
 	o.ask("pause") // or the loop would go on to try another guest
 	o.await("the step has failed", func() bool { return len(o.moves(m.guest, knowledge.Failed)) > 0 })
+	o.awaitSamples(m.target, 1)
+	undo()
 	require.Equal(t, m.source, m.guest.awaitSettled(), "only an abort ends a migration that is held")
 	assert.Empty(t, m.source.commands())
 
