@@ -107,14 +107,15 @@ func askAgent(t *testing.T, s shell, method, path, body string) string {
 }
 
 // observe has the hardened loop run Slurm's commands, use MUNGE's socket, resolve a name and read a secret.
-func observe(_ *testing.T, s shell) {
+func observe(t *testing.T, s shell) {
 	s.run(`install -m 600 /dev/null /etc/mapek/secrets.env
 echo "AGENT_TOKEN=$(cat /etc/mapek/agent.token)" >/etc/mapek/secrets.env
 install -m 644 /etc/mapek/agent.pem /etc/mapek/ca.pem
 agent='{url: "https://${subject}:8471", token: {env: AGENT_TOKEN}, tls: {ca: /etc/mapek/ca.pem}}'
 sed -i "/^    slurm: {}/a\\  - {name: agents, agent: $agent}" /etc/mapek/config/mapek.yaml
 systemctl restart mapek`)
-	// The agent is read once Slurm has listed its host, and its event tells the speed of the processors.
+	// The agent is read once Slurm has listed its host, and a change of speed makes an event.
+	askAgent(t, s, http.MethodPut, nodeagent.PathFrequency, `{"sequence":1,"speed":0.5}`)
 	s.await(`exec 3<>/dev/tcp/127.0.0.1/8470
 printf 'GET /metrics HTTP/1.0\r\n\r\n' >&3
 grep 'mapek_sensor_events_total{sensor="agents"} [1-9]' <&3`)
