@@ -102,11 +102,14 @@ func TestTheArchitectureNamesEachOfAFewAreas(t *testing.T) {
 
 func TestHeavyLibrariesHaveOneHome(t *testing.T) {
 	const kubernetes = "internal/connect/connector/kubernetes"
+	const libvirt = "internal/connect/connector/libvirt"
 	homes := map[string][]string{
-		"github.com/nats-io/nats-server": {"internal/bus"},
-		"github.com/hashicorp/go-memdb":  {"knowledge"},
-		"k8s.io/client-go":               {kubernetes},
-		"k8s.io":                         {kubernetes, "internal/sim/kubemodel", "internal/sim/podsim"},
+		"github.com/digitalocean/go-libvirt": {libvirt},
+		"libvirt.org/go/libvirtxml":          {libvirt},
+		"github.com/nats-io/nats-server":     {"internal/bus"},
+		"github.com/hashicorp/go-memdb":      {"knowledge"},
+		"k8s.io/client-go":                   {kubernetes},
+		"k8s.io":                             {kubernetes, "internal/sim/kubemodel", "internal/sim/podsim"},
 	}
 	for pkg, imported := range imports(t) {
 		for _, other := range imported {

@@ -35,6 +35,7 @@ var outsideNames = map[string][]string{
 var setUpFiles = []string{
 	// These load rule files from disk. The components are given the text.
 	"rules/load.go",
+	"internal/base/textfile/open.go",
 	"internal/base/textfile/textfile.go",
 	"internal/base/yamlfile/find.go",
 	// These find the zone in which a sensor reads the times of a log file.

@@ -1,5 +1,5 @@
 # From the top of the checkout:  docker build -f deploy/Dockerfile -t mapek .
-FROM --platform=$BUILDPLATFORM golang:1.26 AS build
+FROM --platform=$BUILDPLATFORM docker.io/library/golang:1.26 AS build
 ARG TARGETARCH
 WORKDIR /src
 COPY go.mod go.sum ./

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/endpoint"
-	"github.com/mapek-project/mapek/internal/base/secret"
 	"github.com/mapek-project/mapek/internal/base/yamlfile"
 	"github.com/mapek-project/mapek/internal/connect/config/placeholder"
 	"github.com/mapek-project/mapek/internal/connect/config/setting"
@@ -14,14 +13,14 @@ import (
 
 // SSH is a script that is sent to a host, or a program of that host, which is run there for each action.
 type SSH struct {
-	Host            placeholder.Text
-	Port            int
-	User            string
-	Key, Passphrase secret.Value
-	// KnownHosts and Script are paths. With no script, Args starts with a program.
-	KnownHosts, Script string
-	Args               []placeholder.Text
-	Env                []endpoint.Named
+	Host placeholder.Text
+	Port int
+	User string
+	Keys endpoint.SSHKeys
+	// Script is a path. With no script, Args starts with a program.
+	Script string
+	Args   []placeholder.Text
+	Env    []endpoint.Named
 	// MayDisconnect takes a connection that ends while the script runs for success.
 	MayDisconnect bool
 }
@@ -49,10 +48,18 @@ func (e *sshEntry) checked() SSH {
 		e.Script.Place.Report("script is the path of a file")
 	}
 	return SSH{
-		Host: setting.Template(e.Host), Port: cmp.Or(int(e.Port.Value), 22), User: setting.Filled("user", e.User),
-		Key: setting.SecretOnly("key", e.Key), Passphrase: setting.SecretOnly("passphrase", e.Passphrase),
-		KnownHosts: setting.Path("known_hosts", e.KnownHosts), Script: setting.Path("script", e.Script),
-		Args: e.arguments(), Env: setting.Variables(e.Env), MayDisconnect: e.MayDisconnect,
+		Host: setting.Template(e.Host),
+		Port: cmp.Or(int(e.Port.Value), 22),
+		User: setting.Filled("user", e.User),
+		Keys: endpoint.SSHKeys{
+			Key:        setting.SecretOnly("key", e.Key),
+			Passphrase: setting.SecretOnly("passphrase", e.Passphrase),
+			KnownHosts: setting.Path("known_hosts", e.KnownHosts),
+		},
+		Script:        setting.Path("script", e.Script),
+		Args:          e.arguments(),
+		Env:           setting.Variables(e.Env),
+		MayDisconnect: e.MayDisconnect,
 	}
 }
 

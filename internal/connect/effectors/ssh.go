@@ -12,16 +12,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/mapek-project/mapek/internal/base/endpoint"
 	"github.com/mapek-project/mapek/internal/base/secret"
-	"github.com/mapek-project/mapek/internal/base/textfile"
 	"github.com/mapek-project/mapek/internal/connect/config"
 	"github.com/mapek-project/mapek/internal/connect/connector"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/loop"
 )
 
 var hostName = regexp.MustCompile(`^[A-Za-z0-9_:][A-Za-z0-9_.:-]{0,252}$`)
@@ -32,10 +29,9 @@ type remote struct{ config.SSH }
 func newSSH(settings config.SSH) (call, error) {
 	r, secrets := remote{settings}, new(secret.Keeper)
 	_, scriptErr := readScript(r.Script)
-	_, hostsErr := knownhosts.NewDB(r.KnownHosts)
-	_, keyErr := r.signer(secrets)
+	keysErr := r.Keys.Check(secrets)
 	_, envErr := endpoint.Environment(secrets, r.Env)
-	return r.run, cmp.Or(scriptErr, textfile.Plainly(hostsErr), keyErr, envErr)
+	return r.run, cmp.Or(scriptErr, keysErr, envErr)
 }
 
 func (r remote) run(ctx context.Context, action *knowledge.Action) error {
@@ -48,7 +44,10 @@ func (r remote) run(ctx context.Context, action *knowledge.Action) error {
 		return err
 	}
 	in.env = append(own, in.env...)
-	settings, err := r.clientConfig(address, &secrets)
+	settings, err := r.Keys.Login(r.User, address, &secrets)
+	if isUnknownHost(err) {
+		return connector.Permanent(err)
+	}
 	if err != nil {
 		return err
 	}
@@ -74,46 +73,9 @@ func (r remote) address(action *knowledge.Action) (string, error) {
 	return net.JoinHostPort(strings.ToLower(host), strconv.Itoa(r.Port)), nil
 }
 
-func (r remote) signer(secrets *secret.Keeper) (signer ssh.Signer, err error) {
-	key, passphrase := []byte(secrets.Read(r.Key)), []byte(secrets.Read(r.Passphrase))
-	switch {
-	case secrets.Err() != nil:
-		return nil, secrets.Err()
-	case r.Passphrase.Given():
-		signer, err = ssh.ParsePrivateKeyWithPassphrase(key, passphrase)
-	default:
-		signer, err = ssh.ParsePrivateKey(key)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the private key: %w", err)
-	}
-	return signer, nil
-}
-
-// clientConfig refuses a host with no known key, so an event cannot have the loop call just anywhere.
-func (r remote) clientConfig(address string, secrets *secret.Keeper) (*ssh.ClientConfig, error) {
-	signer, err := r.signer(secrets)
-	if err != nil {
-		return nil, err
-	}
-	known, err := knownhosts.NewDB(r.KnownHosts)
-	if err != nil {
-		return nil, textfile.Plainly(err)
-	}
-	// A host has several keys, and must be asked for one of a kind that is known.
-	algorithms := known.HostKeyAlgorithms(address)
-	if len(algorithms) == 0 {
-		return nil, connector.Refuse("%s has no key for %s", r.KnownHosts, knownhosts.Normalize(address))
-	}
-	return &ssh.ClientConfig{
-		User: r.User, Auth: []ssh.AuthMethod{ssh.PublicKeys(signer)}, HostKeyAlgorithms: algorithms,
-		HostKeyCallback: func(host string, from net.Addr, key ssh.PublicKey) error {
-			if err := known.HostKeyCallback()(host, from, key); err != nil {
-				return connector.Refuse("%s does not vouch for the host key %s: %w", r.KnownHosts, ssh.FingerprintSHA256(key), err)
-			}
-			return nil
-		},
-	}, nil
+func isUnknownHost(err error) bool {
+	_, is := errors.AsType[endpoint.UnknownHostError](err)
+	return is
 }
 
 // connect logs in. Nothing has run yet, so a host that cannot be reached is safe to call again.
@@ -130,7 +92,7 @@ func connect(ctx context.Context, address string, settings *ssh.ClientConfig) (*
 	}
 	_, mismatched := errors.AsType[*ssh.AlgorithmNegotiationError](err)
 	// A refused login has no error type.
-	if mismatched || errors.Is(err, loop.ErrPermanent) || strings.Contains(err.Error(), "unable to authenticate") {
+	if mismatched || isUnknownHost(err) || strings.Contains(err.Error(), "unable to authenticate") {
 		return nil, connector.Refuse("%s: %w", address, err)
 	}
 	return nil, unansweredError{fmt.Errorf("%s: %w", address, err)}
@@ -169,9 +131,4 @@ func (r remote) execute(
 	default:
 		return errors.New("the connection ended before the script did")
 	}
-}
-
-// SSHLogin returns what an effector logs in to an address with.
-func SSHLogin(settings config.SSH, address string) (*ssh.ClientConfig, error) {
-	return remote{settings}.clientConfig(address, new(secret.Keeper))
 }

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/mapek-project/mapek/internal/base/humantext"
+	"github.com/mapek-project/mapek/internal/base/secret"
 	"github.com/mapek-project/mapek/internal/connect/config"
 	"github.com/mapek-project/mapek/internal/connect/connector"
-	"github.com/mapek-project/mapek/internal/connect/effectors"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -58,7 +58,7 @@ func examineSSH(ctx context.Context, settings config.SSH, timeout time.Duration,
 
 // logIn opens no session, since a key may be tied to a command that any session would run.
 func logIn(ctx context.Context, settings config.SSH, address string, timeout time.Duration) error {
-	login, err := effectors.SSHLogin(settings, address)
+	login, err := settings.Keys.Login(settings.User, address, new(secret.Keeper))
 	if err != nil {
 		return err
 	}

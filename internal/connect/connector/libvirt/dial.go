@@ -9,11 +9,9 @@ import (
 	"net"
 	"strings"
 
-	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/mapek-project/mapek/internal/base/secret"
-	"github.com/mapek-project/mapek/internal/base/textfile"
 )
 
 // usualSockets are those of libvirtd, or of its proxy, and of the modular daemon for QEMU.
@@ -39,7 +37,7 @@ func (s Settings) dial(ctx context.Context, address Address) (net.Conn, error) {
 	defer stop()
 	handshake := s.handshakeTLS
 	if address.Transport == transportSSH {
-		handshake = s.SSH.tunnel
+		handshake = s.tunnel
 	}
 	stream, err := handshake(socket, address)
 	if err == nil {
@@ -96,8 +94,8 @@ type outerStream struct {
 func (s outerStream) Close() error { return s.socket.Close() }
 
 // tunnel logs in, and has the server forward the daemon's socket.
-func (s SSH) tunnel(socket net.Conn, address Address) (net.Conn, error) {
-	config, err := s.clientConfig(address)
+func (s Settings) tunnel(socket net.Conn, address Address) (net.Conn, error) {
+	config, err := s.SSH.Login(address.User, address.Host, new(secret.Keeper))
 	if err != nil {
 		return nil, err
 	}
@@ -111,53 +109,4 @@ func (s SSH) tunnel(socket net.Conn, address Address) (net.Conn, error) {
 		return nil, fmt.Errorf("%s is logged in, but cannot open libvirt's socket: %w", address.User, err)
 	}
 	return outerStream{stream, socket}, nil
-}
-
-// read returns the private key and the known hosts.
-func (s SSH) read() (signer ssh.Signer, known *knownhosts.HostKeyDB, err error) {
-	var secrets secret.Keeper
-	key := []byte(secrets.Read(s.Key))
-	passphrase := []byte(secrets.Read(s.Passphrase))
-	switch {
-	case secrets.Err() != nil:
-		return nil, nil, secrets.Err()
-	case s.Passphrase.Given():
-		signer, err = ssh.ParsePrivateKeyWithPassphrase(key, passphrase)
-	default:
-		signer, err = ssh.ParsePrivateKey(key)
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("the private key: %w", err)
-	}
-	known, err = knownhosts.NewDB(s.KnownHosts)
-	return signer, known, textfile.Plainly(err)
-}
-
-func (s SSH) clientConfig(address Address) (*ssh.ClientConfig, error) {
-	signer, known, err := s.read()
-	if err != nil {
-		return nil, err
-	}
-	// A host has several keys, and must be asked for one of a kind that is known.
-	algorithms := known.HostKeyAlgorithms(address.Host)
-	if len(algorithms) == 0 {
-		return nil, fmt.Errorf("%s has no key for %s", s.KnownHosts, knownhosts.Normalize(address.Host))
-	}
-	checkKey := func(host string, from net.Addr, key ssh.PublicKey) error {
-		if err := known.HostKeyCallback()(host, from, key); err != nil {
-			return fmt.Errorf(
-				"%s does not vouch for the host key %s: %w",
-				s.KnownHosts,
-				ssh.FingerprintSHA256(key),
-				err,
-			)
-		}
-		return nil
-	}
-	return &ssh.ClientConfig{
-		User:              address.User,
-		Auth:              []ssh.AuthMethod{ssh.PublicKeys(signer)},
-		HostKeyAlgorithms: algorithms,
-		HostKeyCallback:   checkKey,
-	}, nil
 }

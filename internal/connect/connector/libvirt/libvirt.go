@@ -14,6 +14,7 @@ import (
 
 	lv "github.com/digitalocean/go-libvirt"
 
+	"github.com/mapek-project/mapek/internal/base/secret"
 	"github.com/mapek-project/mapek/internal/connect/connector"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -58,7 +59,7 @@ func (s Settings) Open(options connector.Options) (connector.Connector, error) {
 		}
 	}
 	if s.uses(transportSSH) {
-		if _, _, err := s.SSH.read(); err != nil {
+		if err := s.SSH.Check(new(secret.Keeper)); err != nil {
 			return nil, fmt.Errorf("ssh: %w", err)
 		}
 	}

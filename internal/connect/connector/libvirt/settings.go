@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/mapek-project/mapek/internal/base/endpoint"
-	"github.com/mapek-project/mapek/internal/base/secret"
 	"github.com/mapek-project/mapek/internal/base/yamlfile"
 	"github.com/mapek-project/mapek/internal/connect/config/setting"
 	"github.com/mapek-project/mapek/internal/connect/connector"
@@ -22,7 +21,7 @@ type Settings struct {
 	// Hosts are in the order of their names.
 	Hosts []Host
 	TLS   endpoint.TLS
-	SSH   SSH
+	SSH   endpoint.SSHKeys
 	// SharedPaths are folders and devices that are the same storage on every host.
 	SharedPaths []string
 	Migration   Migration
@@ -43,13 +42,6 @@ type Host struct {
 	// Reserve is the memory that guests may not hold, or nil for the default.
 	Reserve *knowledge.Megabytes
 	Labels  map[string]string
-}
-
-// SSH is the login for hosts that are reached by SSH.
-type SSH struct {
-	Key, Passphrase secret.Value
-	// KnownHosts is a path.
-	KnownHosts string
 }
 
 // Migration is how a guest's memory is copied.
@@ -130,7 +122,7 @@ func (e Entry) Check() connector.Settings {
 	settings := Settings{
 		Hosts: e.hosts(),
 		TLS:   e.tls(),
-		SSH: SSH{
+		SSH: endpoint.SSHKeys{
 			Key:        setting.SecretOnly("key", ssh.Key),
 			Passphrase: setting.SecretOnly("passphrase", ssh.Passphrase),
 			KnownHosts: setting.Path("known_hosts", ssh.KnownHosts),
