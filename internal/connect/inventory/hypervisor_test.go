@@ -96,6 +96,33 @@ func TestDemandAboveTheGuestsProcessorsWakesAHost(t *testing.T) {
 	})
 }
 
+func TestAHostThatStarvesSoonAfterALookGetsAnotherAtOnce(t *testing.T) {
+	runFarm(t, 3, true, func(f *farm) {
+		f.addGuestsToAll(1, 2048)
+		f.awaitOff(1, time.Hour)
+		f.pass(time.Hour)
+		// demand has the guests of each host want so many percent of it together.
+		demand := func(percent knowledge.MIPS) {
+			guestsOn := map[string]knowledge.MIPS{}
+			for _, g := range f.guests {
+				guestsOn[g.host]++
+			}
+			for _, g := range f.guests {
+				g.demand = percent / 100 * farmCores * connector.CoreMIPS / guestsOn[g.host]
+			}
+		}
+		for _, g := range f.guests {
+			g.cores = farmCores
+		}
+		demand(72)
+		f.pass(90 * time.Second)
+		require.Len(f.t, f.inState(knowledge.HostOff), 1, "near overload, no wake pays")
+
+		demand(140)
+		f.await("a host is woken", 2*time.Minute, func() bool { return len(f.inState(knowledge.HostOff)) == 0 })
+	})
+}
+
 func TestASilentHostIsUncertainThenFailedAndNeverEmpty(t *testing.T) {
 	runFarm(t, 3, true, func(f *farm) {
 		f.addGuestsToAll(2, 20000)
