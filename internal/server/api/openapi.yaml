@@ -408,7 +408,7 @@ components:
         remedy: {type: string, description: Absent if the cluster or its work needs the hosts.}
     Status:
       type: object
-      required: [time, mode, hosts, asleep, booting, overdue, budgets, reserve_short, kept_on, set_aside, firing, awaiting, waiting, tripped, latest_actions, dropped_events, slow_sensors, silent_hosts, lag, savings, accuracy]
+      required: [time, mode, hosts, asleep, booting, overdue, budgets, reserve_short, kept_on, set_aside, firing, awaiting, waiting, tripped, migrations, latest_actions, dropped_events, slow_sensors, silent_hosts, lag, savings, accuracy]
       properties:
         time: {$ref: "#/components/schemas/Time"}
         mode: {$ref: "#/components/schemas/Mode"}
@@ -431,6 +431,23 @@ components:
         waiting: {$ref: "#/components/schemas/Decisions"}
         latest_actions: {$ref: "#/components/schemas/Decisions"}
         tripped: {type: array, items: {type: object, properties: {action: {type: string}, until: {$ref: "#/components/schemas/Time"}}}}
+        migrations:
+          type: array
+          description: The live migrations that are under way.
+          items:
+            type: object
+            required: [task, from]
+            properties:
+              task: {type: string}
+              from: {type: string}
+              to: {type: string, description: Absent if no sensor can tell.}
+              began: {$ref: "#/components/schemas/Time"}
+              copied_mb: {type: integer}
+              remaining_mb: {type: integer}
+        uncertain:
+          type: object
+          description: By host, why its reported state may no longer hold.
+          additionalProperties: {type: string}
         dropped_events: {type: array, items: {type: object, properties: {reason: {type: string}, name: {type: string}, events: {type: integer}}}}
         slow_sensors:
           type: array
