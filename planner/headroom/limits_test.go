@@ -23,8 +23,15 @@ import (
 
 // heldSteps lists the steps that waited for a limit, other than wakes and migrations that queued behind others.
 func heldSteps(run *simtest.Run) (held []string) {
+	queued := map[knowledge.ID]bool{}
 	for _, action := range run.Find(knowledge.KindAction, knowledge.Waiting) {
-		if queue := queues[action.Name]; queue == nil || !queue.MatchString(action.Reason) {
+		queue := queues[action.Name]
+		switch {
+		case queue != nil && queue.MatchString(action.Reason):
+			queued[action.ID] = true
+		case queued[action.ID] && drainsAtOnce.MatchString(action.Reason):
+			// That limit is a share of the running hosts, and some went off while the migration queued.
+		default:
 			held = append(held, action.Time.Sub(plant.Start()).String()+" "+action.Name+" "+action.Subject+": "+action.Reason)
 		}
 	}
@@ -36,6 +43,8 @@ var queues = map[string]*regexp.Regexp{
 	knowledge.DoPowerOn: regexp.MustCompile(`wakes \d+ `),
 	knowledge.DoMigrate: regexp.MustCompile(`its limit of (incoming|outgoing) migrations`),
 }
+
+var drainsAtOnce = regexp.MustCompile(`drains \d+ at once`)
 
 func TestUnderTheDefaultLimitsNoStepWaitsForOne(t *testing.T) {
 	runs := rapid.Custom(func(r *rapid.T) *simtest.Run {
