@@ -114,11 +114,9 @@ install -m 644 /etc/mapek/agent.pem /etc/mapek/ca.pem
 agent='{url: "https://${subject}:8471", token: {env: AGENT_TOKEN}, tls: {ca: /etc/mapek/ca.pem}}'
 sed -i "/^    slurm: {}/a\\  - {name: agents, agent: $agent}" /etc/mapek/config/mapek.yaml
 systemctl restart mapek`)
-	// The agent is read once Slurm has listed its host, and a change of speed makes an event.
+	// Only the agent can tell the loop of this speed.
 	askAgent(t, s, http.MethodPut, nodeagent.PathFrequency, `{"sequence":1,"speed":0.5}`)
-	s.await(`exec 3<>/dev/tcp/127.0.0.1/8470
-printf 'GET /metrics HTTP/1.0\r\n\r\n' >&3
-grep 'mapek_sensor_events_total{sensor="agents"} [1-9]' <&3`)
+	s.await(`mapek record --events - --data /var/lib/mapek | grep -F '"state":"on","speed":0.5'`)
 	s.await(status + ` --json | grep -F '"hosts":{"on":1}'`)
 }
 
