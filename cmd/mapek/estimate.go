@@ -54,7 +54,7 @@ limits, against the cluster as it ran and against a simple alternative. It lists
 		"the `unit` of demand, where the file gives none: percent, fraction, cores, millicores or mips")
 	flags.StringArrayVar(&c.settings.Columns, "column", nil,
 		"say which column of a CSV has a role such as time, task, cpu, price or carbon, as `ROLE=HEADER` (repeatable)")
-	c.limitsFlags.add(cmd)
+	c.add(cmd)
 	flags.StringVar(&c.report, "report", "", "write the estimate as a page to this HTML `file`")
 	addJSONFlag(cmd, &c.json)
 	return cmd

@@ -75,7 +75,8 @@ func (e *export) next() (sample, int, error) {
 			e.events[read.Series] = event
 		}
 		if event != nil || err != nil {
-			return sample{series: event, at: read.At, value: read.Value, err: err}, e.rows.Line(), nil
+			next := sample{series: event, at: read.At, value: read.Value, err: err}
+			return next, e.rows.Line(), nil //nolint:nilerr // it spoils only this sample
 		}
 	}
 }

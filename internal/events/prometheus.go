@@ -58,7 +58,7 @@ func (a *answers) hand(series promjson.Series, yield func(sample) bool) error {
 		return errStopped
 	}
 	if err != nil || len(series.Points) == 0 {
-		return nil
+		return nil //nolint:nilerr // it was passed on as a bad sample
 	}
 	id := series.Labels.Fingerprint()
 	span := model.Interval{Start: series.Points[0].At, End: series.Points[len(series.Points)-1].At}

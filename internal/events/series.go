@@ -38,7 +38,8 @@ func (s *seriesFormat) decode(event *knowledge.Event) error {
 	if s.current.err != nil {
 		return s.current.err
 	}
-	data := append(event.Data[:0], s.current.series.Data...)
+	data := event.Data[:0]
+	data = append(data, s.current.series.Data...)
 	data[0].Value = knowledge.Number(s.current.value)
 	*event = *s.current.series
 	event.Time = s.current.at

@@ -68,8 +68,8 @@ func (h *history) divide(p *pool, old []segment) []segment {
 type fit struct{ latest, recent, usual int }
 
 // fits appends a fit for each segment to an empty list.
-func (h *history) fits(p *pool, segments []segment, room []fit) []fit {
-	fits := append(room, make([]fit, len(segments))...)
+func (h *history) fits(p *pool, segments []segment, fits []fit) []fit {
+	fits = append(fits, make([]fit, len(segments))...)
 	most := p.gaps + p.spares()*p.typical.Cores
 	var f *fit
 	lastSize := 0

@@ -175,16 +175,16 @@ func (r *Reader) Next() (Sample, error) {
 		}
 		value, err := r.value(series, column)
 		if err != nil {
-			return Sample{}, badRow{r.table.InColumn(csvfile.Match{Index: column}, err)}
+			return Sample{}, badRowError{r.table.InColumn(csvfile.Match{Index: column}, err)}
 		}
 		return Sample{Series: series, At: r.at, Value: value}, nil
 	}
 }
 
-// badRow is an error that spoils one row or cell.
-type badRow struct{ error }
+// badRowError is an error that spoils one row or cell.
+type badRowError struct{ error }
 
-func (badRow) Is(target error) bool { return target == csvfile.ErrBadRow }
+func (badRowError) Is(target error) bool { return target == csvfile.ErrBadRow }
 
 func (r *Reader) nextRow() (err error) {
 	r.row, err = r.table.Next()
@@ -197,7 +197,7 @@ func (r *Reader) nextRow() (err error) {
 		r.times.Kind = "" // so that the row does not spoil those below it
 	}
 	if err != nil {
-		return badRow{err}
+		return badRowError{err}
 	}
 	r.at = time.Unix(0, int64(sinceEpoch)).UTC()
 	r.pending = len(r.values)

@@ -132,7 +132,7 @@ func (f *farm) connect(withBMCs bool, running *sync.WaitGroup) {
 		f.with(func() { look(f.view) })
 		return nil
 	}
-	submit := func(events []knowledge.Event) error {
+	submit := func(events []knowledge.Event) error { //nolint:unparam // the signature is that of Live.Submit
 		f.with(func() { f.events = append(f.events, events...) })
 		return nil
 	}

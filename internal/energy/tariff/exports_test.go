@@ -153,7 +153,7 @@ func TestAMarketsExportIsReadByItsHeader(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			if export.refusal != "" {
 				_, err := load(export.text, Source{})
-				assert.ErrorContains(t, err, export.refusal)
+				require.ErrorContains(t, err, export.refusal)
 			}
 			rates, err := load(export.text, export.source)
 			require.NoError(t, err)
@@ -217,7 +217,7 @@ func TestAnUnclearFileIsToldWhatToGive(t *testing.T) {
 		"date,price\n01/02/2026,1\n01/03/2026,2\n":                        "--prices-dates",
 	} {
 		_, err := load(text, Source{})
-		assert.ErrorContains(t, err, message)
+		require.ErrorContains(t, err, message)
 	}
 	_, err := load("time,zone,price\n00:00,A,1\n", Source{Where: map[string]string{"zone": "B"}})
 	require.ErrorContains(t, err, `no row has "B" under "zone", which has "A"`)

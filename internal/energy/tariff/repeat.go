@@ -51,14 +51,14 @@ func (s *schedule) laidOver(from, to time.Duration) (_ *schedule, warnings []str
 	}
 	to += queueMargin
 	longer.rows = nil
-	for n := (s.first() - from + cycle - 1) / cycle; n > 0 && s.first()-n*cycle < to; n-- {
-		longer.rows = append(longer.rows, s.copyOf(s.first(), cycle, -n*cycle)...)
+	for back := (s.first() - from + cycle - 1).Truncate(cycle); back > 0 && s.first()-back < to; back -= cycle {
+		longer.rows = append(longer.rows, s.copyOf(s.first(), cycle, -back)...)
 	}
 	if s.first() < to && until > from {
 		longer.rows = append(longer.rows, s.rows...)
 	}
-	for n := max((from-until)/cycle, 0) + 1; until+(n-1)*cycle < to; n++ {
-		longer.rows = append(longer.rows, s.copyOf(until-cycle, cycle, n*cycle)...)
+	for ahead := max(from-until, 0).Truncate(cycle); until+ahead < to; ahead += cycle {
+		longer.rows = append(longer.rows, s.copyOf(until-cycle, cycle, ahead+cycle)...)
 	}
 	warning := fmt.Sprintf("%s is from %s to %s, so it is repeated over the rest of the history, with the same %s",
 		s.path, s.format(s.first()), s.format(until), keeps)

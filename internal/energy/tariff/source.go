@@ -77,7 +77,8 @@ func (s Source) hints() (h hints, err error) {
 		columns: s.Columns, where: s.Where, dateOrder: csvtable.DateOrder(strings.ToLower(s.Dates)),
 		pricePer: csvfile.Symbol(s.PricePer), pricePerAsWritten: s.PricePer,
 	}
-	if s.PricePer != "" && !(csvfile.Price.Has(h.pricePer) && csvfile.NamesEnergy(h.pricePer)) {
+	isUnit := csvfile.Price.Has(h.pricePer) && csvfile.NamesEnergy(h.pricePer)
+	if s.PricePer != "" && !isUnit {
 		return h, fmt.Errorf("--price-per %s: give kWh or MWh, or a unit such as ct/kWh", humantext.Quote(s.PricePer))
 	}
 	if !slices.Contains([]csvtable.DateOrder{"", csvtable.DayFirst, csvtable.MonthFirst}, h.dateOrder) {

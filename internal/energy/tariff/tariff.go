@@ -87,12 +87,10 @@ func (s *schedule) coversWholeDaysAsEnds() bool {
 // moveToStarts is for a file that stamps each period with its end, which is when the next one starts.
 func (s *schedule) moveToStarts() {
 	step, _ := s.step()
-	before := s.first() - step
-	for i := range s.rows {
-		end := s.rows[i].at
-		s.rows[i].at = before
-		before = end
+	for i := len(s.rows) - 1; i > 0; i-- {
+		s.rows[i].at = s.rows[i-1].at
 	}
+	s.rows[0].at -= step
 }
 
 // fill gives an empty cell the figure before it, and a column that is empty throughout zeros.

@@ -91,7 +91,7 @@ func TestAHostIsOffWhileOnlyOthersHaveSamples(t *testing.T) {
 	result, err := split(t, "fraction", nil, "cpu.json",
 		series(`"instance":"a"`, 1, 1, 1, 1, no, 1, 1, 1)+series(`"instance":"b"`, 1, no, no, 1, no, 1, 1))
 	require.NoError(t, err)
-	hour := func(n time.Duration) time.Time { return nine.Add(n * time.Hour) }
+	hour := func(n int) time.Time { return nine.Add(time.Duration(n) * time.Hour) }
 	assert.Empty(t, result.Hosts[0].Off)
 	assert.Equal(t, []site.Span{{From: hour(1), To: hour(3)}, {From: hour(7), To: hour(8)}}, result.Hosts[1].Off)
 	assert.Equal(t, []knowledge.MIPS{8000, 0, 0, 8000, 8000, 8000, 8000, 0}, result.Workload.Tasks[4].Demand)

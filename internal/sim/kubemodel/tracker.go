@@ -96,9 +96,8 @@ func (t *Tracker) noteMove(p *Pod, wasShort bool) {
 func (t *Tracker) AddBudget(b *Budget) {
 	t.cluster.Budgets = append(t.cluster.Budgets, b)
 	t.spent = append(t.spent, b.Spent)
-	budgets := append(t.budgetsIn[b.namespace], b)
-	slices.SortFunc(budgets, func(a, b *Budget) int { return strings.Compare(a.Name, b.Name) })
-	t.budgetsIn[b.namespace] = budgets
+	t.budgetsIn[b.namespace] = append(t.budgetsIn[b.namespace], b)
+	slices.SortFunc(t.budgetsIn[b.namespace], func(a, b *Budget) int { return strings.Compare(a.Name, b.Name) })
 	clear(t.covering)
 	t.reviewCovered(b)
 }

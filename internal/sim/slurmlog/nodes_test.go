@@ -145,7 +145,7 @@ func TestABadListOfNodesIsToldWhereAndWhatToDo(t *testing.T) {
 }
 
 func TestOutagesArePassedOn(t *testing.T) {
-	at := func(hours time.Duration) time.Time { return monday.Add(hours * time.Hour) }
+	at := func(hours int) time.Time { return monday.Add(time.Duration(hours) * time.Hour) }
 	listed := dated(`NodeName=n1 CPUTot=4 State=IDLE+DRAIN Partitions=p Reason=bad [DIMM] [root@@02:00]
 NodeName=n2 CPUTot=4 State=IDLE+POWERED_DOWN Partitions=p LastBusyTime=@03:00 CurrentWatts=9
 NodeName=n3 CPUTot=4 State=DOWN* Partitions=p

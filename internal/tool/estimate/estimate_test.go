@@ -109,7 +109,7 @@ func TestWhatTheClusterAlreadySavedIsNotClaimed(t *testing.T) {
 	parts := load(t, batchLog(t), fourHosts)
 	alwaysOn := estimate(t, parts)
 
-	hour := func(n time.Duration) time.Time { return began.Add(n * time.Hour) }
+	hour := func(n int) time.Time { return began.Add(time.Duration(n) * time.Hour) }
 	parts[0].Hosts = []site.Host{
 		{Name: "n3", Off: []site.Span{{From: hour(5), To: hour(20)}, {To: hour(10)}}},
 		{Name: "a name that the cluster file lacks", Off: []site.Span{{From: hour(82)}}},

@@ -73,7 +73,7 @@ func (s Settings) handshakeTLS(socket net.Conn, address Address) (net.Conn, erro
 	}
 	config.ServerName, _, _ = net.SplitHostPort(address.Host)
 	stream := tls.Client(socket, config)
-	if err := stream.Handshake(); err != nil {
+	if err := stream.Handshake(); err != nil { //nolint:noctx // dial closes the socket when its context ends
 		return nil, err
 	}
 	// The daemon sends the byte 1 once it has checked the client's certificate.

@@ -69,11 +69,11 @@ func TestAGuestThatCannotMoveSafelyStaysWithTheReason(t *testing.T) {
 		err := migrate(t.Context(), c, g, "a", "b")
 		if want == "" {
 			assert.Empty(t, task.Labels[knowledge.LabelPinned], d.devices)
-			assert.NoError(t, err, d.devices)
+			require.NoError(t, err, d.devices)
 			continue
 		}
 		assert.Contains(t, task.Labels[knowledge.LabelPinned], want, d.devices)
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want)
 		assert.Empty(t, cluster.hosts["b"].domains)
 	}
 }

@@ -44,7 +44,8 @@ func (m *mobility) addStorage(g *guest, known storage) {
 		needs, shared := known.locate(layer)
 		m.needs = append(m.needs, needs...)
 		// A live migration fails safely if the target lacks a medium. Nothing checks a stopped guest's.
-		if !shared && !(layer.medium && g.active()) {
+		failsSafely := layer.medium && g.active()
+		if !shared && !failsSafely {
 			m.stay(knowledge.CauseLocalDisk, "it has a local disk (%s)", layer.target)
 		}
 	}

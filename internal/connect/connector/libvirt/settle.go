@@ -54,7 +54,7 @@ func (c *Connector) unsettled() map[lv.UUID][]*Host {
 
 func (c *Connector) mend(ctx context.Context, id lv.UUID, hosts []*Host) error {
 	if _, err := c.ledger.claim(arrival{id: id}); err != nil {
-		return nil //nolint:nilerr // the action that has the guest settles it
+		return nil // the action that has the guest settles it
 	}
 	defer c.ledger.release(id)
 	ctx, hangUp := untilDone(ctx)

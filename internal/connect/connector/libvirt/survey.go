@@ -78,10 +78,10 @@ func (c *Connector) judgePlatforms(ctx context.Context, all *census) {
 		}
 	}
 	connector.AskAll(c.watches, len(c.watches), func(w *watch) error {
-		if w.last.silent != nil {
-			return nil
+		if w.last.silent == nil {
+			return w.judge(ctx, platforms)
 		}
-		return w.judge(ctx, platforms)
+		return nil
 	})
 }
 

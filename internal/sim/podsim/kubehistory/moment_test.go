@@ -148,7 +148,7 @@ func TestBadObjectsAreRefusedWithTheirPlace(t *testing.T) {
 	} {
 		_, err := kubehistory.Load(write(t, text), false)
 		require.ErrorContains(t, err, want)
-		assert.ErrorContains(t, err, "0.json: ")
+		require.ErrorContains(t, err, "0.json: ")
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
 }

@@ -27,7 +27,8 @@ type estimated struct {
 func estimate(t *testing.T, o *rig.Operator, args ...string) (e estimated) {
 	t.Helper()
 	said := o.Mapek(0, append([]string{"estimate", "--json"}, args...)...)
-	require.NoError(t, json.NewDecoder(strings.NewReader(said[strings.Index(said, "{"):])).Decode(&e), said)
+	_, members, _ := strings.Cut(said, "{") // warnings may come first
+	require.NoError(t, json.NewDecoder(strings.NewReader("{"+members)).Decode(&e), said)
 	return e
 }
 

@@ -112,6 +112,7 @@ func ignoreTheButton(t *testing.T, short durations, doubt time.Duration) {
 	assert.Equal(t, 1, strings.Count(machine.Console(), pressed))
 	assert.Empty(t, s.status().Asleep)
 	assert.Empty(t, s.status().Savings)
-	assert.Equal(t, s.boots(), []string{s.finish(job)})
+	boots := s.boots()
+	assert.Equal(t, []string{s.finish(job)}, boots)
 	s.Mapek(0, "verify", "--data", "data")
 }

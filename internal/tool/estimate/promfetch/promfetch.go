@@ -72,7 +72,7 @@ func nothingFor(query string, since, until time.Time) error {
 
 // fetches lists the queries, that of the load first.
 func fetches(loadQuery string, length time.Duration) []fetch {
-	step := finestStep * (length/(finestStep*maxSteps) + 1)
+	step := (length / maxSteps).Truncate(finestStep) + finestStep
 	slow := min(slowSteps*step, max(length/2, step).Truncate(step))
 	window := model.Duration(step).String()
 	slowWindow := model.Duration(slow).String()
