@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/goccy/go-yaml"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/sim/podsim/kubehistory"
+	"github.com/mapek-project/mapek/internal/sim/simulation"
 )
 
 func TestAPodsOwnConstraintsKeepItsNodeOn(t *testing.T) {
@@ -69,6 +71,27 @@ func TestAPodsOwnConstraintsKeepItsNodeOn(t *testing.T) {
 			assert.Equal(t, !c.stays, strings.Contains(actions, "power_off,,x"), actions)
 			assert.Zero(t, totals.NeverBound)
 		})
+	}
+}
+
+func TestTheRivalsLeaveAnUntaintedControlPlaneOn(t *testing.T) {
+	const role = `"node-role.kubernetes.io/control-plane": ""`
+	cluster := list(node{name: "head-idle", labels: role}, node{name: "head-used", labels: role},
+		pod{name: "p", node: "head-used"}, node{name: "worker"})
+	for _, rival := range []string{"empty-only", "autoscaler", "repack"} {
+		scenario, err := simulation.LoadHistory(write(t, cluster), simulation.Settings{})
+		require.NoError(t, err)
+		strategy, err := scenario.Kind.Choose(rival, "")
+		require.NoError(t, err)
+		var actions strings.Builder
+		run, err := scenario.Prepare(strategy, &actions)
+		require.NoError(t, err)
+		run.StopAfter(time.Hour)
+		result, err := run.Finish(t.Context(), nil)
+		require.NoError(t, err)
+		assert.Contains(t, actions.String(), "power_off,,worker", rival)
+		assert.NotContains(t, actions.String(), "power_off,,head", rival)
+		assert.Zero(t, result.Figures["evictions"], rival)
 	}
 }
 
