@@ -116,7 +116,7 @@ func roomiest(berths []berth) []*berth {
 // firstRefuge returns the first of some hosts that can take a task, or nil.
 func firstRefuge(task *Task, refuges []*berth) *berth {
 	for _, b := range refuges {
-		if task.Needs().Fits(b.free) && admits(b.host, task) && !slices.Contains(b.groups, task.Constraints().Apart) {
+		if task.Needs().Fits(b.free) && admits(b.host, task) && !overlap(task.Constraints().groups, b.groups) {
 			return b
 		}
 	}
@@ -155,6 +155,5 @@ func (b *berth) couldBeLost(refuges []*berth) bool {
 // welcomes reports whether nothing but room could keep any of some tasks off the host.
 func (b *berth) welcomes(others *tenantSums) bool {
 	isBarred := func(task *Task) bool { return !admits(b.host, task) }
-	isPresent := func(group string) bool { return slices.Contains(b.groups, group) }
-	return !slices.ContainsFunc(others.samples, isBarred) && !slices.ContainsFunc(others.groups, isPresent)
+	return !slices.ContainsFunc(others.samples, isBarred) && !overlap(others.groups, b.groups)
 }

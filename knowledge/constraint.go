@@ -19,6 +19,8 @@ type Constraints struct {
 	// Barred holds, by host, why it may not be moved there.
 	Barred map[string]string
 
+	// groups are those that Apart names.
+	groups []string
 	// protected is the value of [LabelProtected].
 	protected string
 	// restarts says that it would be started elsewhere if its host were lost.
@@ -38,6 +40,7 @@ func ConstraintsOf(labels map[string]string, uses Amounts) *Constraints {
 		return unconstrained
 	}
 	c := &Constraints{Pinned: labels[LabelPinned], Apart: labels[LabelApart], Service: labels[LabelService]}
+	c.groups = strings.FieldsFunc(c.Apart, func(r rune) bool { return r == ',' })
 	c.protected = labels[LabelProtected]
 	c.restarts = c.Pinned == "" || labels[LabelRestarts] == "true"
 	if text, given := labels[LabelMostPerHost]; given {
@@ -78,6 +81,16 @@ func ShareGroup(a, b string) bool {
 			if group == other && group != "" {
 				return true
 			}
+		}
+	}
+	return false
+}
+
+// overlap reports whether two lists of groups have one in common.
+func overlap(some, others []string) bool {
+	for _, group := range some {
+		if slices.Contains(others, group) {
+			return true
 		}
 	}
 	return false

@@ -19,8 +19,9 @@ type guest struct {
 	task *Task
 	kind *guestKind
 	// cpu is its measured use. It is 0 where a scheduler places tasks, which goes by their requests.
-	cpu   MIPS
-	apart string
+	cpu MIPS
+	// groups are those that its [LabelApart] names.
+	groups []string
 }
 
 // guestKind is what some tasks ask of a host, other than amounts.
@@ -40,7 +41,7 @@ type shelter struct {
 	guests  []*guest
 	free    Resources
 	freeCPU MIPS
-	// groups are the values of [LabelApart] among its tasks.
+	// groups are those of all its tasks.
 	groups []string
 	// stranded counts its guests that would find no room if it were lost.
 	stranded int
@@ -67,9 +68,7 @@ func (s *shelter) fits(g *guest) bool {
 func (s *shelter) hold(g *guest) {
 	s.free.Take(g.task.Needs())
 	s.freeCPU -= g.cpu
-	if g.apart != "" {
-		s.groups = append(s.groups, g.apart)
-	}
+	s.groups = append(s.groups, g.groups...)
 }
 
 // release gives back the room of the task that was held last.
@@ -79,9 +78,7 @@ func (s *shelter) release(g *guest) {
 		s.free.Named[i].Quantity += g.task.Uses.Of(free.Resource)
 	}
 	s.freeCPU += g.cpu
-	if g.apart != "" {
-		s.groups = s.groups[:len(s.groups)-1]
-	}
+	s.groups = s.groups[:len(s.groups)-len(g.groups)]
 }
 
 // roomFor returns how many tasks like one would fit, if they could be split.
@@ -139,7 +136,7 @@ func (h *shelters) add(s *shelter) {
 }
 
 func (h *shelters) guestOf(task *Task, cpu MIPS) guest {
-	return guest{task: task, kind: h.kindOf(task), cpu: cpu, apart: task.Constraints().Apart}
+	return guest{task: task, kind: h.kindOf(task), cpu: cpu, groups: task.Constraints().groups}
 }
 
 func (h *shelters) kindOf(task *Task) *guestKind {
@@ -246,7 +243,7 @@ func byHardness(a, b *guest) int {
 func (g *guest) refuges(yield func(*shelter) bool) {
 	tried := 0
 	for _, s := range g.kind.refuges {
-		if s.gone || g.apart != "" && slices.Contains(s.groups, g.apart) {
+		if s.gone || overlap(g.groups, s.groups) {
 			continue
 		}
 		tried++

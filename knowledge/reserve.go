@@ -196,7 +196,7 @@ func (r *Reserve) tasksOf(host *Host) []*Task {
 func RoomFor(tasks []*Task, reason string) Shortfall {
 	need := Shortfall{Obstacle: Obstacle{Cause: CauseState, Reason: reason}, stranded: []*guest{}}
 	for _, task := range tasks {
-		need.stranded = append(need.stranded, &guest{task: task, apart: task.Constraints().Apart})
+		need.stranded = append(need.stranded, &guest{task: task, groups: task.Constraints().groups})
 	}
 	return need
 }

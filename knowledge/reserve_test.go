@@ -101,6 +101,28 @@ func TestRoomForALostHost(t *testing.T) {
 		c.host("e", 8, 0)
 		assert.Empty(t, c.needed(oneFailure))
 	})
+	t.Run("a task keeps apart from each of its groups", func(t *testing.T) {
+		var c booked
+		for _, groups := range []string{"db,web", "db", "web"} {
+			c.host(groups, 8, 0)
+			c.task(groups, 1, 0).Labels = map[string]string{knowledge.LabelApart: groups}
+		}
+		c.host("spare", 8, 0)
+		assert.Contains(t, c.needed(oneFailure), "spare")
+		c.Tasks[0].Labels[knowledge.LabelApart] = "db,cache"
+		assert.NotContains(t, c.needed(oneFailure), "spare")
+	})
+	t.Run("a task keeps apart from each of its groups in a large cluster", func(t *testing.T) {
+		var c booked
+		for i := range 100 {
+			name := fmt.Sprint("h", i)
+			c.host(name, 8, 0)
+			c.task(name, 1, 0).Labels = map[string]string{knowledge.LabelApart: name + ",db"}
+		}
+		c.host("spare", 8, 0)
+		view := c.view(oneFailure)
+		assert.True(t, view.Reserve(reserveTime).Without(view.Host("spare"), nil).Blocks())
+	})
 	t.Run("a task that waits for a host keeps its room", func(t *testing.T) {
 		var c booked
 		c.host("a", 8, 0)

@@ -17,7 +17,7 @@ type tenancy struct {
 type tenantSums struct {
 	reserved MIPS
 	held     Resources
-	// groups are the values of [LabelApart] among them. crowded says that two have the same.
+	// groups are those that their [LabelApart] names. crowded says that two tasks share one.
 	groups  []string
 	crowded bool
 	// guests counts those that would be restarted elsewhere. largest is the most that any of those needs of
@@ -31,10 +31,8 @@ func (s *tenantSums) add(task *Task) {
 	constraints := task.Constraints()
 	s.reserved += task.MIPS
 	s.held.Add(task.Needs())
-	if constraints.Apart != "" {
-		s.crowded = s.crowded || slices.Contains(s.groups, constraints.Apart)
-		s.groups = append(s.groups, constraints.Apart)
-	}
+	s.crowded = s.crowded || overlap(constraints.groups, s.groups)
+	s.groups = append(s.groups, constraints.groups...)
 	if !constraints.restarts {
 		return
 	}
