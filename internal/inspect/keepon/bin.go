@@ -2,6 +2,7 @@ package keepon
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mapek-project/mapek/knowledge"
@@ -38,17 +39,19 @@ type item struct {
 	*knowledge.Task
 	cpu knowledge.MIPS
 	bin *bin
-	// service and apart are nil unless it has those labels.
-	service, apart *group
+	// service is nil unless it has that label.
+	service *group
+	// apart are the groups whose other tasks it must not join.
+	apart []*group
 }
 
-// group is the tasks that share a value of [knowledge.LabelService] or [knowledge.LabelApart].
+// group is the tasks that share a name in [knowledge.LabelService] or [knowledge.LabelApart].
 type group struct {
 	size int
 	on   map[*bin]int
 }
 
-// groups holds the groups of one label, by its value.
+// groups holds the groups of one label, by name.
 type groups map[string]*group
 
 // join counts one more task in a group, and returns it. The name "" has none.
@@ -61,6 +64,16 @@ func (g groups) join(name string) *group {
 	}
 	g[name].size++
 	return g[name]
+}
+
+// joinAll joins each of some groups, which have commas between their names.
+func (g groups) joinAll(names string) (joined []*group) {
+	for name := range strings.SplitSeq(names, ",") {
+		if name != "" {
+			joined = append(joined, g.join(name))
+		}
+	}
+	return joined
 }
 
 func newBin(view *knowledge.View, h *host, fill knowledge.MIPS, now time.Time) *bin {
@@ -115,11 +128,17 @@ func (b *bin) dropLast() {
 }
 
 func (b *bin) countReplica(it *item, change int) {
-	for _, g := range [...]*group{it.service, it.apart} {
-		if g != nil {
-			g.on[b] += change
-		}
+	if it.service != nil {
+		it.service.on[b] += change
 	}
+	for _, g := range it.apart {
+		g.on[b] += change
+	}
+}
+
+// hasAnyOf reports whether the bin has a task of any of some groups.
+func (b *bin) hasAnyOf(some []*group) bool {
+	return slices.ContainsFunc(some, func(g *group) bool { return g.on[b] > 0 })
 }
 
 // worth ranks hosts for staying on: most for one that does much, and whose sleep would save little.

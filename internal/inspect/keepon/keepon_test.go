@@ -120,6 +120,28 @@ func TestAPinOnFullHostsCostsNothing(t *testing.T) {
 	}, c.lines())
 }
 
+func TestAPinnedGuestNeedsRoomOnlyOnceItsPinIsLifted(t *testing.T) {
+	c := kubernetes(2)
+	c.placement = k.PlacementLive
+	c.safety = config.DefaultSafety()
+	c.add(0, 1000, labels{k.LabelPinned: "it has a local disk", k.LabelPinnedBy: "local_disk"})
+	assert.Equal(t, []string{
+		"not_planned: 90 W; holds 1 host, of which 1 could sleep",
+		"local_disk: 0 W; holds 1 host, which would stay on anyway",
+		"no_room: needed; holds 1 host",
+	}, c.lines(), "the empty host is not kept for it")
+
+	c.add(1, 2000, labels{k.LabelProtected: "true"})
+	require.Equal(t, []string{
+		"tolerate_failures: 90 W; holds 1 host, of which 1 could sleep once also free of local_disk",
+		"local_disk: 0 W; holds 1 host, which would stay on anyway",
+		"no_room: needed; holds 1 host",
+		"protected: 0 W; holds 1 host, which would stay on anyway",
+	}, c.lines())
+	assert.Contains(t, c.rank()[0].Example, "if pinned tasks could move")
+	assert.Equal(t, "it is the last host that would be left for the tasks", c.rank()[2].Example)
+}
+
 func TestTasksThatKeepApartAreNamed(t *testing.T) {
 	for cause, given := range map[string]labels{
 		"replicas_apart": {k.LabelService: "zk"},
@@ -130,6 +152,19 @@ func TestTasksThatKeepApartAreNamed(t *testing.T) {
 	}
 	spread := labels{k.LabelApart: "web", k.LabelApartBecause: "its spread counts sleepers"}
 	assert.Contains(t, kubernetes(2).addToEach(1000, spread).rank()[0].Example, "its spread counts sleepers")
+}
+
+func TestATaskKeepsApartFromEachOfItsGroups(t *testing.T) {
+	for other, cause := range map[string]k.Cause{
+		"db":         keepon.CauseAntiAffinity,
+		"cache,web":  keepon.CauseAntiAffinity,
+		"cache,,dns": keepon.CauseNotPlanned,
+	} {
+		c := kubernetes(2)
+		c.add(0, 1000, labels{k.LabelApart: "db,web,"})
+		c.add(1, 1000, labels{k.LabelApart: other})
+		assert.Equal(t, cause, c.rank()[0].Cause, other)
+	}
 }
 
 func TestATaskThatOnlyItsHostSuitsNeedsIt(t *testing.T) {

@@ -23,12 +23,16 @@ func keepReserve(reserve *knowledge.Reserve, emptied []*bin, tasks int) (leaving
 	// lacking spares a question for each host that would not help. It is listed once a host is not needed.
 	var lacking []knowledge.Shortfall
 	listed := false
+	unpinned := slices.ContainsFunc(emptied, hasTaskThatNeedsNoRoom)
 	for _, b := range slices.Backward(emptied) {
 		helps := func(shortfall knowledge.Shortfall) bool { return shortfall.Supply(b.Host) > 0 }
 		if listed && !slices.ContainsFunc(lacking, helps) {
 			continue
 		}
 		need := reserve.Without(b.Host, nil)
+		if need.Cause == knowledge.CauseLoseHost && unpinned {
+			need.Reason += ", if pinned tasks could move"
+		}
 		b.hold(need)
 		if need.Cause == knowledge.CauseLoseHost {
 			repacks--
@@ -49,6 +53,14 @@ func keepReserve(reserve *knowledge.Reserve, emptied []*bin, tasks int) (leaving
 		}
 	}
 	return leaving
+}
+
+// hasTaskThatNeedsNoRoom reports whether a bin has a task for which the reserve keeps no room while it is pinned.
+// It needs room like any other once the model has moved it.
+func hasTaskThatNeedsNoRoom(b *bin) bool {
+	return slices.ContainsFunc(b.items, func(it *item) bool {
+		return it.Constraints().Pinned != "" && it.Labels[knowledge.LabelRestarts] != "true"
+	})
 }
 
 // departures returns a plan that moves the tasks of some hosts to where the packer left them, and

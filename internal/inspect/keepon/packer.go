@@ -45,7 +45,7 @@ func newPacker(view *knowledge.View, hosts []*host, now time.Time) *packer {
 		for _, task := range h.installed {
 			it := &item{Task: task, cpu: share * task.MIPS, bin: b}
 			it.service = services.join(task.Constraints().Service)
-			it.apart = aparts.join(task.Constraints().Apart)
+			it.apart = aparts.joinAll(task.Constraints().Apart)
 			b.take(it)
 			b.usedCPU += it.cpu
 		}
@@ -97,12 +97,20 @@ func (p *packer) emptyAll() {
 	candidates = p.retry(candidates, antiAffinity)
 
 	for _, b := range candidates {
-		isOther := func(other *bin) bool { return other != b && other.open }
-		need := knowledge.Obstacle{Cause: CauseNoRoom, Reason: "the other hosts lack the room for " + b.stuck.Name}
-		if slices.ContainsFunc(p.bins, isOther) && !p.suitsAnother(b.stuck) {
-			need = knowledge.Obstacle{Cause: CausePlacement, Reason: "no other running host may have " + b.stuck.Name}
-		}
-		b.hold(need)
+		b.hold(p.needFor(b))
+	}
+}
+
+// needFor returns why a bin cannot be emptied although every cause is lifted.
+func (p *packer) needFor(b *bin) knowledge.Obstacle {
+	isOther := func(other *bin) bool { return other != b && other.open }
+	switch {
+	case !slices.ContainsFunc(p.bins, isOther): // they may have had room, before they were emptied
+		return knowledge.Obstacle{Cause: CauseNoRoom, Reason: "it is the last host that would be left for the tasks"}
+	case !p.suitsAnother(b.stuck):
+		return knowledge.Obstacle{Cause: CausePlacement, Reason: "no other running host may have " + b.stuck.Name}
+	default:
+		return knowledge.Obstacle{Cause: CauseNoRoom, Reason: "the other hosts lack the room for " + b.stuck.Name}
 	}
 }
 
@@ -177,7 +185,7 @@ func (p *packer) binFor(it *item) *bin {
 		case !b.hasRoomFor(it):
 			b.misses++
 		case !p.mayCrowd && it.service != nil && it.service.on[b] >= most:
-		case !p.mayJoin && it.apart != nil && it.apart.on[b] > 0:
+		case !p.mayJoin && b.hasAnyOf(it.apart):
 		default:
 			return b
 		}
