@@ -28,10 +28,14 @@ type cluster struct {
 }
 
 type standInHost struct {
-	silent   bool
-	cpu      string
-	networks []string
-	domains  []*domain
+	silent            bool
+	cpu               string
+	networks, secrets []string
+	// interfaces is nil if it cannot list them.
+	interfaces []string
+	// pools has the XML of each.
+	pools   []string
+	domains []*domain
 }
 
 type domain struct {
@@ -42,11 +46,19 @@ type domain struct {
 	elements, devices, marks, note string
 }
 
+func nfsPool(name, export, mount string) string {
+	return fmt.Sprintf(`<pool type="netfs"><name>%s</name><source><host name="filer"/><dir path=%q/></source>
+		<target><path>%s</path></target></pool>`, name, export, mount)
+}
+
 func newCluster(names ...string) *cluster {
 	c := &cluster{hosts: map[string]*standInHost{}, changesLeft: -1, changed: func() {}}
 	c.settings.SharedPaths = []string{"/srv/vm"}
 	for _, name := range names {
-		c.hosts[name] = &standInHost{networks: []string{"default"}}
+		c.hosts[name] = &standInHost{
+			networks: []string{"default"},
+			pools:    []string{nfsPool("nfs", "/vm", "/mnt/nfs")},
+		}
 		c.settings.Hosts = append(c.settings.Hosts, Host{Name: name, PeerURI: name})
 	}
 	return c
@@ -115,19 +127,27 @@ func (s *standIn) ConnectCompareHypervisorCPU(_, _, _, _ lv.OptString, cpu strin
 
 func (*standIn) ConnectGetLibVersion() (uint64, error)         { return 9e6, nil }
 func (s *standIn) ConnectListNetworks(int32) ([]string, error) { return s.networks, nil }
-func (*standIn) ConnectListInterfaces(int32) ([]string, error) { return nil, lv.ErrUnsupported }
-func (*standIn) ConnectListSecrets(int32) ([]string, error)    { return nil, nil }
+func (s *standIn) ConnectListSecrets(int32) ([]string, error)  { return s.secrets, nil }
 
-func (*standIn) ConnectListAllStoragePools(
-	int32,
-	lv.ConnectListAllStoragePoolsFlags,
-) ([]lv.StoragePool, uint32, error) {
-	return []lv.StoragePool{{}}, 1, nil
+func (s *standIn) ConnectListInterfaces(int32) ([]string, error) {
+	if s.interfaces == nil {
+		return nil, lv.ErrUnsupported
+	}
+	return s.interfaces, nil
 }
 
-func (*standIn) StoragePoolGetXMLDesc(lv.StoragePool, lv.StorageXMLFlags) (string, error) {
-	return `<pool type="netfs"><name>nfs</name><source><host name="filer"/><dir path="/vm"/></source>
-		<target><path>/mnt/nfs</path></target></pool>`, nil
+func (s *standIn) ConnectListAllStoragePools(
+	int32,
+	lv.ConnectListAllStoragePoolsFlags,
+) (pools []lv.StoragePool, _ uint32, _ error) {
+	for i := range s.pools {
+		pools = append(pools, lv.StoragePool{UUID: lv.UUID{byte(i)}})
+	}
+	return pools, uint32(len(pools)), nil
+}
+
+func (s *standIn) StoragePoolGetXMLDesc(pool lv.StoragePool, _ lv.StorageXMLFlags) (string, error) {
+	return s.pools[pool.UUID[0]], nil
 }
 
 func param(field string, value any) lv.TypedParam {
