@@ -105,7 +105,7 @@ func TestCompletionInBash(t *testing.T) {
 		"mapek simulate --cluster si":   {"site.yaml"},
 		"mapek schedule --strategy he":  {"heft", "heft-dvfs"},
 		"mapek run --only monitor,p":    {`monitor\,planner`},
-		"mapek init --for ":             {"kubernetes", "slurm", "oar"},
+		"mapek init --for ":             {"kubernetes", "slurm", "oar", "libvirt"},
 		"mapek rules ener":              {"energy"},
 		"mapek status --data s":         {"state"},
 		"mapek run --data x --rules si": {"site.yaml"},
