@@ -3,16 +3,45 @@ package knowledge
 // Order is something that an operator can tell a running loop.
 type Order string
 
-// The orders.
+// The orders for a plan, and for the loop as a whole.
 const (
 	OrderApprove Order = "approve"
 	OrderReject  Order = "reject"
-	OrderPause   Order = "pause"
-	OrderResume  Order = "resume"
-	OrderWakeAll Order = "wake_all"
+	// OrderPause starts no further step.
+	OrderPause Order = "pause"
+	// OrderPauseShrinking starts no step that takes capacity away. The loop still wakes hosts and relieves overload.
+	OrderPauseShrinking Order = "pause_shrinking"
+	OrderResume         Order = "resume"
+	OrderWakeAll        Order = "wake_all"
 	// OrderRecall says that the loop has switched off a host, though the log has lost the record of it.
 	OrderRecall Order = "recall"
 )
+
+// The orders for single hosts.
+const (
+	// OrderWake switches a host on, and leaves it to the loop from then on.
+	OrderWake Order = "wake"
+	// OrderSleep empties a host and switches it off. The loop may wake it again, unless it is drained too.
+	OrderSleep Order = "sleep"
+	// OrderHold wakes a host and keeps it on.
+	OrderHold Order = "hold"
+	// OrderDrain empties a host whatever that costs, and keeps it out of service.
+	OrderDrain Order = "drain"
+	// OrderRelease ends the orders that stand for a host.
+	OrderRelease Order = "release"
+	// OrderPowerTest switches a host off and on again, to prove that it can be woken.
+	OrderPowerTest Order = "power_test"
+)
+
+// IsForHosts reports whether the order needs [Command.Hosts].
+func (o Order) IsForHosts() bool {
+	switch o {
+	case OrderWake, OrderSleep, OrderHold, OrderDrain, OrderRelease, OrderPowerTest:
+		return true
+	default:
+		return false
+	}
+}
 
 // Command is an operator's order.
 type Command struct {
@@ -21,6 +50,10 @@ type Command struct {
 	Plan ID `json:"plan,omitempty"`
 	// Host is the one to recall.
 	Host string `json:"host,omitempty"`
+	// Hosts are the exact names of those that the order is for. Patterns and labels are resolved before it is logged.
+	Hosts []string `json:"hosts,omitempty"`
+	// For is how long a hold lasts. Zero is until it is released.
+	For Seconds `json:"for_s,omitzero"`
 	// By says who gave it.
 	By     string `json:"by,omitempty"`
 	Reason string `json:"reason,omitempty"`
