@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/mapek-project/mapek/internal/base/duration"
 	"github.com/mapek-project/mapek/internal/base/humantext"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -86,12 +87,27 @@ func Prices(p *knowledge.Prediction) (lines []string) {
 func amounts(p *knowledge.Prediction, price knowledge.Price) string {
 	switch {
 	case p.Unit == "":
-		return fmt.Sprintf("%.3f kWh in %s, %.0f MI unserved, cost %.3f kWh",
-			price.Joules.KWh(), p.Horizon.Duration(), price.Unserved, price.Cost.KWh())
+		return fmt.Sprintf("%.3f kWh in %s, %s, cost %.3f kWh",
+			price.Joules.KWh(), duration.Format(p.Horizon.Duration()), heldUp(price.Unserved), price.Cost.KWh())
 	case p.Horizon == 0:
 		return fmt.Sprintf("%s %s", show(knowledge.Number(price.Amount())), p.Unit)
 	default:
 		return fmt.Sprintf("%s %s in %s", show(knowledge.Number(price.Amount())), p.Unit, p.Horizon.Duration())
+	}
+}
+
+// coreMIPS is the power that connectors give each core, by which instructions become CPU time.
+const coreMIPS = 1000
+
+// heldUp words unserved demand, in millions of instructions, as the time that one core would need for it.
+func heldUp(instructions float64) string {
+	switch seconds := knowledge.Seconds(instructions / coreMIPS); {
+	case instructions < 0.5:
+		return "no work held up"
+	case seconds < 1:
+		return "under 1s of CPU work held up"
+	default:
+		return duration.Format(seconds.Duration().Round(time.Second)) + " of CPU work held up"
 	}
 }
 

@@ -98,16 +98,16 @@ func TestTextShowsValuesArgumentsReasonsAndPrices(t *testing.T) {
 		Horizon:   3600,
 		Chosen:    knowledge.Price{Summary: "empty h1", Joules: 3.6e5, Cost: 7.2e5},
 		Nothing:   knowledge.Price{Joules: 3.6e6, Cost: 3.6e6},
-		RunnersUp: []knowledge.Price{{Summary: "empty\nh2", Joules: 7.2e5, Unserved: 40, Cost: 1.8e6}},
+		RunnersUp: []knowledge.Price{{Summary: "empty\nh2", Joules: 7.2e5, Unserved: 90_000, Cost: 1.8e6}},
 	}
 	action := decided(knowledge.KindAction, "migrate", knowledge.Dropped)
 	action.With, action.Reason = knowledge.Data{{Name: "host", Value: knowledge.String("h2")}}, "h2 is off"
 
 	assert.Equal(t, `2026-01-05T10:00:00Z  01234567  h1        symptom  low               firing      mean = 12.333333; data.os = "é"
 2026-01-05T10:00:00Z  01234567  h1        plan     empty             planned     by headroom
-    chosen         0.100 kWh in 1h0m0s, 0 MI unserved, cost 0.200 kWh  empty h1
-    doing nothing  1.000 kWh in 1h0m0s, 0 MI unserved, cost 1.000 kWh
-    runner-up      0.200 kWh in 1h0m0s, 40 MI unserved, cost 0.500 kWh  empty\nh2
+    chosen         0.100 kWh in 1h, no work held up, cost 0.200 kWh  empty h1
+    doing nothing  1.000 kWh in 1h, no work held up, cost 1.000 kWh
+    runner-up      0.200 kWh in 1h, 1m30s of CPU work held up, cost 0.500 kWh  empty\nh2
 2026-01-05T10:00:00Z  01234567  h1        action   migrate           dropped     host="h2"; h2 is off
 `, written(t, NewText, symptom, plan, action))
 }
