@@ -49,6 +49,9 @@ func (r *Round) GoalsOf(kind string) []*Goal {
 	return slices.DeleteFunc(slices.Clone(r.Goals), func(goal *Goal) bool { return goal.Kind != kind })
 }
 
+// ReasonHostOff is why [Round.RunningHost] declines a goal about a host that is off, or soon will be.
+const ReasonHostOff = "it is off, or a plan is switching it off"
+
 // RunningHost returns the usable, running host that a goal is about, or declines it and returns nil.
 func (r *Round) RunningHost(goal *Goal) *simbridge.Host {
 	host := r.Model().Host(goal.Subject)
@@ -58,7 +61,7 @@ func (r *Round) RunningHost(goal *Goal) *simbridge.Host {
 	case host.Unusable != "":
 		r.Decline(goal, "it is left alone, as "+host.Unusable)
 	case !host.On:
-		r.Decline(goal, "it is off, or a plan is switching it off")
+		r.Decline(goal, ReasonHostOff)
 	default:
 		return host
 	}

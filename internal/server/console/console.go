@@ -41,7 +41,7 @@ const keptActions = 20
 const savingsFile, powerFile = "savings.json", "power.json"
 
 // Files names what a console keeps in the data folder, which the log could not bring back.
-func Files() []string { return []string{savingsFile, powerFile} }
+func Files() []string { return []string{savingsFile, powerFile, switchesFile} }
 
 // Console answers for one loop. It hears records from the loop's start on, and the methods that
 // ask the loop need [Console.Attach] first. It is safe for concurrent use.
@@ -55,6 +55,7 @@ type Console struct {
 	glances   glances
 	compiled  compiled
 	ranking   ranking
+	switches  keptSwitches
 
 	mu       sync.Mutex
 	savings  *savings.Savings
@@ -82,7 +83,8 @@ func New(dataDir string, clock func() time.Time) (*Console, error) {
 	if dataDir == "" {
 		return c, nil
 	}
-	for name, content := range map[string]any{savingsFile: c.savings, powerFile: &c.history} {
+	kept := map[string]any{savingsFile: c.savings, powerFile: &c.history, switchesFile: &c.switches.book}
+	for name, content := range kept {
 		if err := statefile.Read(filepath.Join(dataDir, name), content); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
@@ -95,6 +97,7 @@ func (c *Console) Attach(live *loop.Live) { c.live = live }
 
 // Hear takes the next record of the log.
 func (c *Console) Hear(record knowledge.Record) {
+	c.switches.hear(record)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.trials.Hear(record)
@@ -123,13 +126,13 @@ func (c *Console) CountSavings() {
 	})
 }
 
-// KeepSavings writes the savings and the history of power to the data folder.
+// KeepSavings writes the savings, the history of power and why each host was last switched to the data folder.
 func (c *Console) KeepSavings() error {
 	files, err := c.files()
 	for name, content := range files {
 		err = errors.Join(err, statefile.Write(filepath.Join(c.dataDir, name), content))
 	}
-	return err
+	return errors.Join(err, c.keepSwitches())
 }
 
 // files returns those that have anything to keep, so that the loop need not wait for the disk.

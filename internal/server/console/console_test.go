@@ -153,7 +153,7 @@ func TestAPrefixMustFitOnePlan(t *testing.T) {
 
 	inquiry, err := r.Subject(t.Context(), explain.Question{Subject: "h7"})
 	require.NoError(t, err)
-	assert.Contains(t, text(t, inquiry), "to switch it off, awaits approval")
+	assert.Contains(t, text(t, inquiry), "a plan to switch it off awaits approval")
 }
 
 func TestWakeAllWakesAHostWhoseSwitchingOffThenFails(t *testing.T) {

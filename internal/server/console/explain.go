@@ -2,8 +2,10 @@ package console
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mapek-project/mapek/internal/energy/savings"
 	"github.com/mapek-project/mapek/internal/inspect/explain"
@@ -23,6 +25,12 @@ type Account struct {
 	Caveat string `json:"caveat,omitempty"`
 }
 
+const (
+	// shortestKeptPrefix is as much of an id as a [Reason] shows, which is too much to fit two plans.
+	shortestKeptPrefix = 8
+	trimmedPlan        = "the log no longer keeps this plan's causes and steps; it is known as the last to switch a host"
+)
+
 // Decision explains the decision whose id starts with a prefix.
 func (c *Console) Decision(ctx context.Context, prefix string) (*Account, error) {
 	program, err := c.rules()
@@ -41,6 +49,12 @@ func (c *Console) Decision(ctx context.Context, prefix string) (*Account, error)
 		}
 		return err
 	})
+	if errors.Is(err, ErrNotFound) && len(prefix) >= shortestKeptPrefix {
+		fits := func(plan knowledge.ID) bool { return strings.HasPrefix(string(plan), strings.ToLower(prefix)) }
+		if chain := c.switches.chain(fits); chain != nil {
+			return &Account{Who: who(chain), Chain: chain, Caveat: trimmedPlan}, nil
+		}
+	}
 	return account, err
 }
 

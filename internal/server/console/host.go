@@ -8,7 +8,6 @@ import (
 
 	"github.com/mapek-project/mapek/internal/inspect/timeline"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/planner"
 )
 
 // HostAnswer says why a host is in its state, above all why it is still on.
@@ -17,6 +16,8 @@ type HostAnswer struct {
 	State   knowledge.HostState `json:"state"`
 	Since   time.Time           `json:"since"`
 	Reasons []string            `json:"reasons"`
+	// Cited has the same reasons with their decisions apart, for the page to link to.
+	Cited []Reason `json:"-"`
 }
 
 // HostUnknown stands for the state of a host that no sensor has reported, or that may no longer be on.
@@ -34,44 +35,35 @@ func StateOf(host *knowledge.Host) knowledge.HostState {
 	return cmp.Or(host.State, HostUnknown)
 }
 
-// hostPast holds the last answer to a request about a host, and the last attempts to switch it.
-type hostPast struct {
-	name                    string
-	plan, powerOn, powerOff knowledge.Decision
-	// reserve is the last plan by which the reserve woke it.
-	reserve knowledge.Decision
+// Reason is one line of a [HostAnswer].
+type Reason struct {
+	Text string `json:"text"`
+	// Decision is the plan that it speaks of, if there is one. Time is zero while that is under way.
+	Decision knowledge.ID `json:"decision,omitempty"`
+	Time     time.Time    `json:"time,omitzero"`
 }
 
-func (p *hostPast) hear(d knowledge.Decision) {
+// String ends the text with what it takes to ask for the decision.
+func (r Reason) String() string {
 	switch {
-	case d.Subject != p.name:
-	case d.Kind == knowledge.KindPlan && d.Name == planner.ReservePlan:
-		if d.State == knowledge.Planned { // its later states have other reasons
-			p.reserve = d
-		}
-	case d.Kind == knowledge.KindPlan:
-		p.plan = d
-	case d.Kind == knowledge.KindAction && d.Name == knowledge.DoPowerOn:
-		p.powerOn = d
-	case d.Kind == knowledge.KindAction && d.Name == knowledge.DoPowerOff:
-		p.powerOff = d
+	case r.Decision == "":
+		return r.Text
+	case r.Time.IsZero():
+		return fmt.Sprintf("%s (%s)", r.Text, timeline.ShortID(r.Decision))
+	default:
+		return fmt.Sprintf("%s (%s, %s)", r.Text, timeline.ShortID(r.Decision), clock(r.Time))
 	}
 }
 
-// wakeReason says what the reserve lacked, if that is why the host was last woken.
-func (p *hostPast) wakeReason() string {
-	if p.reserve.ID == "" || p.powerOn.Cause != p.reserve.ID {
-		return ""
-	}
-	return " for the reserve" + because(p.reserve.Reason)
-}
-
-// reasons are the lines of a [HostAnswer].
-type reasons []string
+type reasons []Reason
 
 func (r *reasons) add(holds bool, format string, args ...any) {
-	if holds {
-		*r = append(*r, fmt.Sprintf(format, args...))
+	r.cite(holds, Reason{Text: fmt.Sprintf(format, args...)})
+}
+
+func (r *reasons) cite(holds bool, reason Reason) {
+	if holds && reason.Text != "" {
+		*r = append(*r, reason)
 	}
 }
 
@@ -91,12 +83,16 @@ func (p *hostPast) answer(view *knowledge.View, host *knowledge.Host, now time.T
 	default:
 		p.whyDown(&found, view, host, now)
 	}
-	answer.Reasons = found
+	answer.Cited = found
+	answer.Reasons = make([]string, len(found))
+	for i, reason := range found {
+		answer.Reasons[i] = reason.String()
+	}
 	return answer
 }
 
 func (p *hostPast) whyBooting(found *reasons, host *knowledge.Host, now time.Time) {
-	found.add(!host.Woken.IsZero(), "the loop is waking it%s%s", reference(p.powerOn), p.wakeReason())
+	found.cite(!host.Woken.IsZero(), p.whySwitched(knowledge.DoPowerOn, "the loop is waking it"))
 	due, _ := host.BootDue()
 	if host.Overdue(now) {
 		found.add(true, "it has been overdue since %s, so no work waits for it while another can be woken", clock(due))
@@ -106,7 +102,7 @@ func (p *hostPast) whyBooting(found *reasons, host *knowledge.Host, now time.Tim
 }
 
 func (p *hostPast) whyDown(found *reasons, view *knowledge.View, host *knowledge.Host, now time.Time) {
-	found.add(host.Sleep != "", "the loop switched it off%s", reference(p.powerOff))
+	found.cite(host.Sleep != "", p.whySwitched(knowledge.DoPowerOff, "the loop switched it off"))
 	found.add(host.SetAside != "", "it is set aside, as it did not wake: %s", host.SetAside)
 	wear := view.Standing(host, now).Wear()
 	found.add(wear.Blocks(), "it may not be woken until %s: %s", wear.Until.Format(time.RFC3339), wear.Reason)
@@ -126,20 +122,14 @@ func (p *hostPast) whyOn(found *reasons, view *knowledge.View, host *knowledge.H
 		*found = append(*found, underWay...)
 		return
 	}
-	for _, last := range []knowledge.Decision{p.plan, p.powerOff} {
-		sinceOn := last.ID != "" && !last.Time.Before(host.Since)
-		ended := sinceOn && last.State != knowledge.Planned && last.State != knowledge.Done
-		found.add(ended, "the last %s %s ended as %s%s%s",
-			last.Kind, last.Name, last.State, reference(last), because(last.Reason))
-	}
+	found.cite(true, p.whySpared(host))
 	// No limit matters to a host that would stay on without it, and a silent one has been named.
 	if !standing.Protection().Blocks() && !standing.LeftAlone().Blocks() && !standing.Silent() {
 		limit := view.PlanningLimits(now).SwitchOff(host, nil, nil)
 		found.add(limit.Blocks(), "a limit keeps it on%s: %s", until(limit.Until), limit.Reason)
 	}
-	found.add(len(*found) == 0, "no plan to switch it off has been made; the rules say why")
-	woken := p.powerOn.State == knowledge.Done && p.powerOn.Time.After(p.powerOff.Time)
-	found.add(woken, "the loop woke it%s%s", reference(p.powerOn), p.wakeReason())
+	found.add(len(*found) == 0, "no plan to switch it off is under way; the rules say why")
+	found.cite(p.isAwakeByLoop(host), p.whySwitched(knowledge.DoPowerOn, "the loop woke it"))
 }
 
 func until(end time.Time) string {
@@ -149,7 +139,7 @@ func until(end time.Time) string {
 	return " until " + clock(end)
 }
 
-func plansToSwitchOff(view *knowledge.View, host string) (found []string) {
+func plansToSwitchOff(view *knowledge.View, host string) (found []Reason) {
 	for plan := range view.Plans() {
 		if !slices.ContainsFunc(plan.Steps, func(s knowledge.Step) bool { return s.Do == knowledge.DoPowerOff && s.Subject == host }) {
 			continue
@@ -164,14 +154,7 @@ func plansToSwitchOff(view *knowledge.View, host string) (found []string) {
 				break
 			}
 		}
-		found = append(found, fmt.Sprintf("plan %s, to switch it off, %s", timeline.ShortID(plan.ID), progress))
+		found = append(found, Reason{Text: "a plan to switch it off " + progress, Decision: plan.ID})
 	}
 	return found
-}
-
-func reference(d knowledge.Decision) string {
-	if d.ID == "" {
-		return ""
-	}
-	return fmt.Sprintf(" (%s, %s)", timeline.ShortID(d.ID), clock(d.Time))
 }

@@ -124,7 +124,7 @@ func TestAHostThatTheReserveWokeSaysWhy(t *testing.T) {
 	}
 	status := r.await(func(s *Status) bool { return s.Hosts[knowledge.HostOn] == 2 && len(s.Latest) > 0 })
 
-	const why = `the loop woke it \(.*\) for the reserve: budget "all" keeps 2 on`
+	const why = `the loop woke it for the reserve: budget "all" keeps 2 on.* \(\w{8}, 20.*Z\)`
 	assert.Regexp(t, why, r.explainHost(t, "h2"))
 	answer, err := r.Host(t.Context(), "h2")
 	require.NoError(t, err)

@@ -77,6 +77,7 @@ type journal struct {
 	// firingAtSweep is how many were left by the last [journal.forgetGone].
 	firingAtSweep int
 	tallies       map[ruleKey]*Tally
+	switches      switchBook
 }
 
 // consult catches up with the log, and then lets ask look.
@@ -107,6 +108,7 @@ func (j *journal) catchUp(ctx context.Context, live *loop.Live) error {
 			return err
 		}
 		j.add(record)
+		j.switches.hear(record)
 		j.forgetGone(live)
 		if time.Since(began) > readPatience {
 			return nil

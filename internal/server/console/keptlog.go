@@ -20,7 +20,7 @@ type keptLog struct {
 	ctx  context.Context
 	live *loop.Live
 	// also hears every decision too, if it is set.
-	also   func(knowledge.Decision)
+	also   func(knowledge.Record)
 	caveat string
 	failed bool
 }
@@ -35,7 +35,7 @@ func (k *keptLog) tell(until time.Time, listener explain.Listener) (err error) {
 		if decision, ok := record.Decision(); ok && inTime(record.Time) {
 			listener.Decision(decision)
 			if k.also != nil {
-				k.also(decision)
+				k.also(record)
 			}
 		}
 	}

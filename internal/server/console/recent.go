@@ -97,6 +97,8 @@ type Sketch struct {
 	StepsLeftOut int         `json:"steps_left_out,omitempty"`
 	// Awaits is the plan, while a person may approve it.
 	Awaits *knowledge.Plan `json:"awaits,omitempty"`
+	// Partial marks an old plan that is known only as the last to switch a host, without its causes and steps.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // StepState is a step with how far it has got. State is empty if it has not been reached.
@@ -105,11 +107,11 @@ type StepState struct {
 	State knowledge.State `json:"state,omitempty"`
 }
 
-// Sketch returns nil unless the decision is among the latest.
+// Sketch returns nil unless the decision is among the latest, or was the last to switch a host.
 func (c *Console) Sketch(ctx context.Context, id knowledge.ID) (sketch *Sketch, err error) {
 	err = c.journal.consult(ctx, c.live, func() { sketch = c.journal.sketch(id) })
 	if sketch == nil {
-		return nil, err
+		return c.sketchOfSwitch(id), err
 	}
 	c.live.Inspect(func(view *knowledge.View) {
 		if view.Awaits(id) {
@@ -124,6 +126,14 @@ func (c *Console) Sketch(ctx context.Context, id knowledge.ID) (sketch *Sketch, 
 		}
 	}
 	return sketch, nil
+}
+
+func (c *Console) sketchOfSwitch(id knowledge.ID) *Sketch {
+	chain := c.switches.chain(func(plan knowledge.ID) bool { return plan == id })
+	if chain == nil {
+		return nil
+	}
+	return &Sketch{Account: Account{Who: who(chain), Chain: chain}, Partial: true}
 }
 
 func (j *journal) sketch(id knowledge.ID) *Sketch {
@@ -150,14 +160,21 @@ func (j *journal) sketch(id knowledge.ID) *Sketch {
 
 // Host says at once why a host is in its state, from the latest decisions. It is nil for any other name.
 func (c *Console) Host(ctx context.Context, name string) (answer *HostAnswer, err error) {
-	past := hostPast{name: name}
+	inForce, err := c.rules()
+	if err != nil {
+		return nil, err
+	}
+	past := hostPast{name: name, rules: inForce}
+	var logged powerSwitch
 	err = c.journal.consult(ctx, c.live, func() {
-		for _, e := range slices.Backward(c.journal.pick(Filter{Shelves: []Shelf{Plans, Declined, Actions}, Subject: name})) {
-			for _, change := range e.changes {
-				past.hear(change)
-			}
+		for _, e := range slices.Backward(c.journal.pick(Filter{Shelves: []Shelf{Declined, Actions}, Subject: name})) {
+			past.hear(e.latest())
+		}
+		if c.journal.whole { // until then, a later switch may be still to be read
+			logged = c.journal.switches.last(name)
 		}
 	})
+	past.switched = c.switches.last(name, logged)
 	c.live.Inspect(func(view *knowledge.View) {
 		if host := view.Host(name); host != nil {
 			answer = past.answer(view, host, c.now())

@@ -22,9 +22,15 @@ func (c *Console) Subject(ctx context.Context, question explain.Question) (*Inqu
 	if err != nil {
 		return nil, err
 	}
-	inquiry, past := &Inquiry{}, hostPast{name: question.Subject}
+	inquiry := &Inquiry{}
+	past := hostPast{name: question.Subject, rules: program}
+	var logged switchBook
 	err = c.consult(ctx, func(log *keptLog) (err error) {
-		log.also = past.hear
+		log.also = func(record knowledge.Record) {
+			decision, _ := record.Decision()
+			past.hear(decision)
+			logged.hear(record)
+		}
 		inquiry.Rules, err = explain.Subject(log.tell, program, question)
 		inquiry.Caveat = log.caveat
 		return err
@@ -32,6 +38,7 @@ func (c *Console) Subject(ctx context.Context, question explain.Question) (*Inqu
 	if err != nil {
 		return nil, err
 	}
+	past.switched = c.switches.last(past.name, logged.last(past.name))
 	c.live.Inspect(func(view *knowledge.View) {
 		if host := view.Host(question.Subject); host != nil && question.At.IsZero() {
 			inquiry.Host = past.answer(view, host, c.now())

@@ -96,7 +96,7 @@ func TestOrdersExplanationsAndMarkup(t *testing.T) {
 	b.picture("awaiting")
 
 	b.click(".rack:last-child .host")
-	b.sees("#panel", markup, "Why it is on", "to switch it off, awaits approval")
+	b.sees("#panel", markup, "Why it is on", "a plan to switch it off awaits approval")
 	b.click("#inquire")
 	b.sees("#panel .chain", "switch_off_idle")
 	noMarkup()
