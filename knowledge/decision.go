@@ -41,6 +41,8 @@ type Decision struct {
 	// Strategy and Prediction are set on a plan that the simulator priced.
 	Strategy   string      `json:"strategy,omitempty"`
 	Prediction *Prediction `json:"prediction,omitempty"`
+	// Command is set on an order, which only [Record.Entry] returns.
+	Command *Command `json:"command,omitempty"`
 }
 
 // Decision returns the change of state that the record holds, if it holds one.

@@ -153,6 +153,11 @@ func (l *Live) Decisions(ctx context.Context, after uint64) iter.Seq2[knowledge.
 	return l.notingDamage(l.log.Decisions(ctx, after))
 }
 
+// Timeline is like [Live.Decisions], and also yields operators' orders. [knowledge.Record.Entry] reads both.
+func (l *Live) Timeline(ctx context.Context, after uint64) iter.Seq2[knowledge.Record, error] {
+	return l.notingDamage(l.log.Timeline(ctx, after))
+}
+
 func (l *Live) notingDamage(records iter.Seq2[knowledge.Record, error]) iter.Seq2[knowledge.Record, error] {
 	return func(yield func(knowledge.Record, error) bool) {
 		for record, err := range records {

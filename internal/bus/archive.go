@@ -14,8 +14,8 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// The archive keeps decisions for longer than the log does. It is a row of pages, each with the
-// decisions up to the place in its header, as JSON Lines.
+// The archive keeps decisions and orders for longer than the log does. It is a row of pages, each with
+// those up to the place in its header, as JSON Lines.
 const (
 	pageTopic = "page"
 	pageSize  = 1 << 20
@@ -26,9 +26,21 @@ type archived struct {
 	Record   knowledge.Record `json:"record"`
 }
 
-// Decisions yields the records after a position that hold a decision, from the archive and then
-// from the log. An error ends them.
+// Decisions is [Log.Timeline] without the orders.
 func (l *Log) Decisions(ctx context.Context, after uint64) iter.Seq2[knowledge.Record, error] {
+	return func(yield func(knowledge.Record, error) bool) {
+		for record, err := range l.Timeline(ctx, after) {
+			_, isOrder := record.Body.(*knowledge.Command)
+			if !isOrder && !yield(record, err) {
+				return
+			}
+		}
+	}
+}
+
+// Timeline yields the records after a position that hold a decision or an order, from the archive and
+// then from the log. An error ends them.
+func (l *Log) Timeline(ctx context.Context, after uint64) iter.Seq2[knowledge.Record, error] {
 	return func(yield func(knowledge.Record, error) bool) {
 		wanted := true
 		emit := func(record knowledge.Record) bool {
@@ -39,7 +51,7 @@ func (l *Log) Decisions(ctx context.Context, after uint64) iter.Seq2[knowledge.R
 		if err != nil {
 			yield(knowledge.Record{}, err)
 		} else if wanted {
-			l.decoded(ctx, max(after, through), Entry.decisions)(yield)
+			l.decoded(ctx, max(after, through), Entry.timeline)(yield)
 		}
 	}
 }
@@ -120,7 +132,7 @@ func (l *Log) archiveUpTo(ctx context.Context, origin, end Cursor) error {
 }
 
 func addDecisions(page *bytes.Buffer, entry Entry) error {
-	records, err := entry.decisions()
+	records, err := entry.timeline()
 	for _, record := range records {
 		if err := json.NewEncoder(page).Encode(archived{record.Position, record}); err != nil {
 			return err

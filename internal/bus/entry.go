@@ -21,8 +21,9 @@ const summaryKey = "Mapek-Entry"
 
 // summary is what a reader can know of an entry without decoding it.
 type summary struct {
-	Records   uint64 `json:"records"`
-	Decisions int    `json:"decisions,omitempty"`
+	Records uint64 `json:"records"`
+	// Decisions counts the records that the timeline shows, so operators' orders too.
+	Decisions int `json:"decisions,omitempty"`
 	// Clock is the least stamp that an input after this entry may have.
 	Clock time.Time `json:"clock,omitzero"`
 }
@@ -56,7 +57,7 @@ func (b *Batch) Add(records ...knowledge.Record) error {
 		}
 		grown.text = append(append(grown.text, line...), '\n')
 		grown.Records++
-		if _, decides := record.Decision(); decides {
+		if _, shown := record.Entry(); shown {
 			grown.Decisions++
 		}
 		if record.Input == 0 {
@@ -119,15 +120,15 @@ func (e Entry) Records() ([]knowledge.Record, error) {
 	return records, nil
 }
 
-// decisions returns the records that hold one, and spends no time on an entry that has none.
-func (e Entry) decisions() ([]knowledge.Record, error) {
+// timeline returns the records that hold a decision or an order, and spends no time on an entry that has none.
+func (e Entry) timeline() ([]knowledge.Record, error) {
 	if e.summary.Decisions == 0 {
 		return nil, nil
 	}
 	records, err := e.Records()
 	return slices.DeleteFunc(records, func(record knowledge.Record) bool {
-		_, decides := record.Decision()
-		return !decides
+		_, shown := record.Entry()
+		return !shown
 	}), err
 }
 

@@ -191,7 +191,7 @@ func (b *rebuilder) refill(ctx context.Context, after uint64, pageEnd Cursor, te
 		}
 	}
 	var page bytes.Buffer
-	for record, err := range b.to.decoded(ctx, after, Entry.decisions) {
+	for record, err := range b.to.decoded(ctx, after, Entry.timeline) {
 		if err != nil {
 			return nil, err
 		}

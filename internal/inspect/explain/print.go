@@ -8,9 +8,11 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/mapek-project/mapek/internal/base/duration"
 	"github.com/mapek-project/mapek/internal/base/humantext"
 	"github.com/mapek-project/mapek/internal/events"
 	"github.com/mapek-project/mapek/internal/inspect/timeline"
+	"github.com/mapek-project/mapek/knowledge"
 )
 
 // page is text for people. Whatever a line holds, it stays one line.
@@ -38,6 +40,10 @@ func WriteChain(w io.Writer, chain []Link) error {
 		if i > 0 {
 			p.line("")
 		}
+		if link.Command != nil {
+			p.order(&link.Decision)
+			continue
+		}
 		subject := link.Series.Of(link.Subject)
 		p.line("%s %s of %s: %s at %s", link.Kind, link.Name, subject, link.State, timeline.Time(link.Time))
 		for _, detail := range [...][2]string{
@@ -53,6 +59,19 @@ func WriteChain(w io.Writer, chain []Link) error {
 		p.events(&link)
 	}
 	return p.Flush()
+}
+
+func (p page) order(order *knowledge.Decision) {
+	command := order.Command
+	p.line("order %s: given at %s", timeline.OrderName(command.Order), timeline.Time(order.Time))
+	p.detail("  ", "id", string(order.ID))
+	p.detail("  ", "hosts", strings.Join(command.Hosts, ", "))
+	p.detail("  ", "plan", string(command.Plan))
+	if command.For > 0 {
+		p.detail("  ", "for", duration.Format(command.For.Duration()))
+	}
+	p.detail("  ", "by", command.By)
+	p.detail("  ", "reason", command.Reason)
 }
 
 func (p page) events(link *Link) {

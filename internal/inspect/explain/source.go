@@ -15,6 +15,7 @@ type Source func(until time.Time, listener Listener) error
 
 // Listener hears a log. The verdicts that led to a decision come before it.
 type Listener struct {
+	// Decision also hears operators' orders, if the log has any.
 	Decision func(knowledge.Decision)
 	// Verdict is nil when none are needed. The place is that of the event looked at, if it has one.
 	Verdict func(knowledge.Verdict, events.Place)

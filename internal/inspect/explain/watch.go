@@ -196,6 +196,9 @@ func (h *history) verdict(seen sighting) {
 }
 
 func (w *watcher) decision(d knowledge.Decision) {
+	if d.Kind == knowledge.KindOrder { // no rule has made it
+		return
+	}
 	plan, follows := w.own[d.Cause]
 	for _, other := range d.Also {
 		_, isOwn := w.own[other]

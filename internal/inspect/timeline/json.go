@@ -39,7 +39,7 @@ func (j *JSON) Flush() error { return j.out.Flush() }
 // it might not spell as encoding/json does.
 func (j *JSON) encodePlain(d *knowledge.Decision) bool {
 	if d.Series != "" || d.Strategy != "" || d.Prediction != nil || d.Choice != nil || len(d.Also)+len(d.Output) > 0 ||
-		isNested(d.Values) || isNested(d.With) {
+		d.Command != nil || isNested(d.Values) || isNested(d.With) {
 		return false
 	}
 	e := &j.line
