@@ -21,7 +21,7 @@ func TestTheKeysOfLoggedRecordsAreKept(t *testing.T) {
 	var keys []string
 	for _, line := range publicAPI(t).exported {
 		match := kindConstant.FindStringSubmatch(line)
-		if match == nil {
+		if match == nil || match[1] == `"order"` { // that is only the timeline's name for a command
 			continue
 		}
 		var record knowledge.Record
