@@ -20,8 +20,8 @@ var (
 	yamlFile  = fileEndingIn("yaml", "yml")
 )
 
-// flagCompletions go by a flag's name, which means the same in every command. Events, workloads and
-// certificates are known by their content, so any file may be one.
+// flagCompletions go by a flag's name, after its command's if it means something else in another. Events,
+// workloads and certificates are known by their content, so any file may be one.
 var flagCompletions = map[string]cobra.CompletionFunc{
 	"rules": yamlFile, "config": yamlFile,
 	"data": anyFolder, "sysfs": anyFolder, "procfs": anyFolder,
@@ -42,6 +42,8 @@ var flagCompletions = map[string]cobra.CompletionFunc{
 	"minimize":  oneOf("energy", "cost", "carbon"),
 	"arrivals":  oneOf("uniform", "poisson", "gamma"),
 	"limits":    oneOf(simulation.DefaultLimits.String(), simulation.NoLimits.String()),
+
+	"savings --by": oneOf("day", "month", "group"),
 }
 
 // argumentCompletions go by a command's name. One that has ValidArgs needs none.
@@ -59,7 +61,10 @@ func addCompletions(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
 		cmd.ValidArgsFunction = argumentCompletions[cmd.Name()]
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-			complete, ok := flagCompletions[flag.Name]
+			complete, ok := flagCompletions[cmd.Name()+" --"+flag.Name]
+			if !ok {
+				complete, ok = flagCompletions[flag.Name]
+			}
 			if !ok {
 				return
 			}

@@ -88,7 +88,8 @@ Results go to standard output, progress and logs to standard error. The exit sta
 		newScheduleCommand(), newClustersCommand(), newCalibrateCommand())
 	addGroup(root, "Run on a cluster", newDoctorCommand(), newRunCommand(), newAgentCommand())
 	addGroup(root, "Operate a running loop",
-		newStatusCommand(), newApproveCommand(), newRejectCommand(), newPauseCommand(), newResumeCommand(), newWakeAllCommand())
+		newStatusCommand(), newSavingsCommand(),
+		newApproveCommand(), newRejectCommand(), newPauseCommand(), newResumeCommand(), newWakeAllCommand())
 	addGroup(root, "Keep and check its log",
 		newRecordCommand(), newVerifyCommand(), newBackupCommand(), newRestoreCommand(), newRecoverCommand())
 	addVersion(root)

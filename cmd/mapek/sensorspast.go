@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mapek-project/mapek/internal/base/duration"
 	"github.com/mapek-project/mapek/internal/base/humantext"
 	"github.com/mapek-project/mapek/internal/base/timetext"
 	"github.com/mapek-project/mapek/internal/connect/config"
@@ -50,12 +49,12 @@ func (p *sensorsPast) check() (err error) {
 
 // timeOrAgo reads a time, or a length of time before now. An empty text is now.
 func timeOrAgo(flag, text string, now time.Time) (time.Time, error) {
-	if ago, err := duration.Parse(text); err == nil || text == "" {
-		return now.Add(-ago), nil
+	if text == "" {
+		return now, nil
 	}
-	at, err := timetext.Parse(text)
+	at, err := timetext.ParseOrAgo(text, now, time.UTC)
 	if err != nil {
-		return at, fmt.Errorf("%s: %w, or as how long ago, such as 30d", flag, err)
+		return at, fmt.Errorf("%s: %w", flag, err)
 	}
 	return at, nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/base/duration"
 	"github.com/mapek-project/mapek/internal/base/humantext"
 )
 
@@ -64,6 +65,22 @@ type Stamp struct {
 func Parse(text string) (time.Time, error) {
 	stamp, err := ParseStamp(text)
 	return stamp.At, err
+}
+
+// ParseOrAgo reads a time, or how long before now it is, such as 30d. A [Wall] time is in the zone.
+func ParseOrAgo(text string, now time.Time, zone *time.Location) (time.Time, error) {
+	if ago, err := duration.Parse(text); err == nil {
+		return now.Add(-ago), nil
+	}
+	stamp, err := ParseStamp(text)
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%w, or as how long ago, such as 30d", err)
+	}
+	if stamp.Basis != Wall {
+		return stamp.At, nil
+	}
+	first, _, _ := Instants(stamp.At, zone)
+	return first.UTC(), nil
 }
 
 // ParseStamp reads a date, which may have a time of day and an offset, or a Unix time.

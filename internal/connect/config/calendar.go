@@ -4,7 +4,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mapek-project/mapek/internal/base/timezone"
 	"github.com/mapek-project/mapek/internal/base/yamlfile"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -23,9 +22,7 @@ type windowEntry struct {
 
 func (e *windowEntry) checked() knowledge.Window {
 	window := knowledge.Window{Name: e.Name, Zone: e.Zone.Value, Hosts: e.Hosts.checked(), From: minuteOf(e.From), To: minuteOf(e.To)}
-	if _, err := timezone.Load(window.Zone); e.Zone.OK && err != nil {
-		e.Zone.Place.Report("no time zone %.60q: give one such as Europe/Paris or UTC", window.Zone)
-	}
+	zoneIn(e.Zone)
 	setQuota(&window.Warm.Hosts, &window.Warm.Share, e.Warm, partOfGroup)
 	window.Actions = somePacedActions(e.Actions)
 	if e.Actions.Given && e.Warm.Given {

@@ -8,6 +8,7 @@ import (
 	"github.com/mapek-project/mapek/internal/base/suggest"
 	"github.com/mapek-project/mapek/internal/base/textfile"
 	"github.com/mapek-project/mapek/internal/base/yamlfile"
+	"github.com/mapek-project/mapek/internal/energy/savings"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 )
@@ -23,7 +24,8 @@ type Config struct {
 	Connectors  []Connector
 	PowerModels []PowerModel
 	// Tariff is nil if the config has none.
-	Tariff *Tariff
+	Tariff  *Tariff
+	Savings savings.Settings
 }
 
 type file struct {
@@ -36,7 +38,8 @@ type file struct {
 	Connectors  []connectorEntry  `yaml:"connectors"`
 	PowerModels []powerModelEntry `yaml:"power_models"`
 
-	Tariff yamlfile.At[tariffEntry] `yaml:"tariff"`
+	Tariff  yamlfile.At[tariffEntry] `yaml:"tariff"`
+	Savings savingsEntry             `yaml:"savings"`
 }
 
 // Load reads a config file. Its error lists every mistake, each with its place.
@@ -58,6 +61,7 @@ func Parse(name string, text []byte) (*Config, error) {
 	config.Connectors = connectorsIn(written.Connectors, config)
 	config.PowerModels = powerModelsIn(written.PowerModels)
 	config.Tariff = tariffIn(written.Tariff)
+	config.Savings = written.Savings.checked()
 	written.Safety.checkActionNames(config.Actions())
 	if mistakes := document.Mistakes(); len(mistakes) > 0 {
 		return nil, withoutSecrets(mistakes)

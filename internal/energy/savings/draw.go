@@ -16,7 +16,7 @@ const (
 )
 
 func (s Sources) String() string {
-	return map[Sources]string{Meters: string(Measured), Models: string(Modelled), Meters | Models: "partly modelled"}[s]
+	return string(map[Sources]Basis{Meters: Measured, Models: Modelled, Meters | Models: PartlyModelled}[s])
 }
 
 // Sum is power, added up over hosts.
@@ -40,7 +40,7 @@ func (s *Savings) Draw(view *knowledge.View, now time.Time) (draw Draw) {
 	for host := range view.Hosts() {
 		actual := HostDraw(view, host, now)
 		baseline := actual
-		if host.Sleep != "" && host.State != knowledge.HostOn && host.State != knowledge.HostFailed {
+		if isAwayToSave(view, host) {
 			baseline = s.idleDraw(host)
 		}
 		if actual.Sources == 0 || baseline.Sources == 0 {
@@ -61,6 +61,19 @@ func (s *Savings) idleDraw(host *knowledge.Host) Sum {
 		return Sum{}
 	}
 	return Sum{modelDraw(host, knowledge.HostOn, 0), Models}
+}
+
+// offDraw returns what the meter of a host that is off has read since or, failing that, its model.
+// A sample at the very moment of the change is a mean over the time before it.
+func offDraw(view *knowledge.View, host *knowledge.Host, now time.Time) Sum {
+	power := view.Power(host.Name)
+	if power.Watts > 0 && power.Time.After(host.Since) && now.Sub(power.Time) <= knowledge.SampleLife {
+		return Sum{power.Watts, Meters}
+	}
+	if host.Hardware == nil {
+		return Sum{}
+	}
+	return Sum{host.Hardware.OffWatts, Models}
 }
 
 // HostDraw returns what a host's meter says or, failing that, its model. It is zero if neither can.

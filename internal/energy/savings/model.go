@@ -13,6 +13,13 @@ func modelDraw(host *knowledge.Host, state knowledge.HostState, percent float64)
 	return host.Hardware.Draw(state, step, percent/100/step.Speed)
 }
 
+// switchingCost returns what a host's stop and boot take, by its model, beyond idling for as long.
+func switchingCost(host *knowledge.Host) knowledge.Joules {
+	model := host.Hardware
+	idle := modelDraw(host, knowledge.HostOn, 0)
+	return model.Stop.Energy() + model.Boot.Energy() - idle.For(model.Stop.Duration+model.Boot.Duration)
+}
+
 // ModelError returns how far the power models, on which every prediction rests, are from the
 // running hosts' meters, as a share of what those read. It is nil if no host has both.
 func ModelError(view *knowledge.View, now time.Time) *float64 {

@@ -1,5 +1,5 @@
-// Package savings sets what the loop has done against what meters and power models say. It only
-// reports: nothing here reaches a decision.
+// Package savings sets what the loop has done against what meters and power models say, and keeps a
+// ledger of it. It only reports: nothing here reaches a decision. docs/savings.md describes the figures.
 package savings
 
 import (
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/energy/powermodel"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -17,57 +18,22 @@ const Baseline = "sleeping hosts left on and idle"
 // idlePercent is the load below which an empty host's reading is its idle draw.
 const idlePercent = 5
 
-// Basis says where a figure's watts come from. Figures of different bases are never added up.
-type Basis string
-
-// The bases.
-const (
-	Measured Basis = "measured" // the host's meter, both when idle and when asleep
-	Modelled Basis = "modelled" // the host's hardware description
-)
-
-// Saving is what was saved over some hours of hosts' sleep.
-type Saving struct {
-	Basis     Basis     `json:"basis"`
-	Baseline  string    `json:"baseline"`
-	Since     time.Time `json:"since"`
-	HostHours float64   `json:"host_hours"`
-	KWh       float64   `json:"kwh"`
-	// Money and CO2 cover the time for which a tariff gave a price or carbon, and are nil if none did.
-	Money *float64 `json:"money,omitempty"`
-	CO2   *float64 `json:"co2_kg,omitempty"`
-}
-
-func (s *Saving) add(energy knowledge.Joules, span time.Duration, rate knowledge.Period) {
-	s.HostHours += span.Hours()
-	s.KWh += energy.KWh()
-	s.Money = plus(s.Money, energy.KWh(), rate.Price)
-	s.CO2 = plus(s.CO2, energy.KWh(), rate.Carbon/1000)
-}
-
-// plus never changes the old total, which earlier copies of the saving share.
-func plus(total *float64, kWh, rate float64) *float64 {
-	switch {
-	case rate == 0:
-		return total
-	case total == nil:
-		return new(kWh * rate)
-	default:
-		return new(*total + kWh*rate)
-	}
-}
-
-// Savings adds up the sleep of hosts, from one look at the cluster to the next. It can be kept as
-// JSON. The time until the first look after that is left out, since nobody saw it.
+// Savings adds up the sleep of hosts, from one look at the cluster to the next. It counts only the
+// time between its own looks, so no hour is counted twice however often the log is read again.
+// Its JSON is the content of [File].
 type Savings struct {
 	Measured Saving `json:"measured"`
 	Modelled Saving `json:"modelled"`
 	// Idle is each host's last reading while it was on with nothing to do.
 	Idle map[string]knowledge.Watts `json:"idle_watts"`
-	// Charged holds the sleeping hosts whose stop and boot the modelled saving has paid for.
+	// Charged holds the sleeping hosts whose stop and boot have been taken off the saving.
 	Charged map[string]bool `json:"charged"`
+	// Ledger is nil in a file of release 1.0.0.
+	Ledger *ledger `json:"ledger"`
 
 	looked time.Time
+	// moved counts the tasks that have been moved since the last look, by the host that they left.
+	moved map[string]int
 }
 
 // NewSavings returns savings of nothing.
@@ -75,61 +41,164 @@ func NewSavings(now time.Time) *Savings {
 	return &Savings{
 		Measured: Saving{Basis: Measured, Baseline: Baseline, Since: now},
 		Modelled: Saving{Basis: Modelled, Baseline: Baseline, Since: now},
-		Idle:     map[string]knowledge.Watts{}, Charged: map[string]bool{},
+		Idle:     map[string]knowledge.Watts{},
+		Charged:  map[string]bool{},
+		Ledger:   newLedger(now),
+		moved:    map[string]int{},
 	}
 }
 
-// List returns the savings that cover any time at all.
-func (s *Savings) List() []Saving {
-	return slices.DeleteFunc([]Saving{s.Measured, s.Modelled}, func(s Saving) bool { return s.HostHours == 0 })
+// Hear takes the next record of the log. The next look books what it has heard.
+func (s *Savings) Hear(record knowledge.Record) {
+	action, isAction := record.Body.(*knowledge.Action)
+	if !isAction || action.State != knowledge.Done {
+		return
+	}
+	if action.Name == knowledge.DoMigrate || action.Name == knowledge.DoEvict {
+		s.moved[action.With.From()]++
+	}
 }
 
-// Look counts the time since the last look.
+// Look counts the time since the last look. It leaves out the time before the first look, and a gap
+// of over [knowledge.SampleLife], since nobody saw the cluster then.
 func (s *Savings) Look(view *knowledge.View, now time.Time) {
+	from := s.looked
+	s.looked = now
+	if from.After(now) || now.Sub(from) > knowledge.SampleLife {
+		from = now
+	}
+	for from.Before(now) {
+		to := earliest(now, nextHour(from, s.Ledger.zone))
+		s.countSpan(view, from, to)
+		from = to
+	}
+	s.countBoots(view, now)
+	s.countMoves(view, now)
+	s.noteIdleDraws(view)
+}
+
+// countSpan books a span that lies within one hour of the ledger.
+func (s *Savings) countSpan(view *knowledge.View, from, to time.Time) {
+	hour := s.Ledger.watch(from, to)
+	tariff := view.Tariff()
+	priced := slices.ContainsFunc(tariff, func(p knowledge.Period) bool { return p.Price != 0 })
+	carbonKnown := slices.ContainsFunc(tariff, func(p knowledge.Period) bool { return p.Carbon != 0 })
+	var awaited []*knowledge.Host
 	for host := range view.Hosts() {
-		if host.State == knowledge.HostOn {
-			s.noteAwake(view, host)
+		if !isAwayToSave(view, host) {
 			continue
 		}
-		from := s.looked
-		if host.Since.After(from) {
-			from = host.Since
+		if isAwaited(view, host) {
+			awaited = append(awaited, host)
 		}
-		if host.Sleep != "" && host.State != knowledge.HostFailed && !s.looked.IsZero() && now.After(from) {
-			s.countSleep(view, host, from, now)
+		start := latest(from, host.Since)
+		if !start.Before(to) {
+			continue
+		}
+		rate := tariff.Mean(start, to)
+		s.countByBasis(view, host, start, to, rate)
+		saved := s.sleepOf(view, host, start, to)
+		if saved.HostHours == 0 {
+			continue
+		}
+		saved.Money = saved.kWh() * rate.Price
+		saved.CO2 = saved.kWh() * rate.Carbon / 1000
+		if priced {
+			saved.PricedHours = saved.HostHours
+		}
+		if carbonKnown {
+			saved.CarbonHours = saved.HostHours
+		}
+		s.Charged[host.Name] = true
+		hour.book(s.Ledger.groupOf(view, host), saved)
+	}
+	for host, waiters := range waitersFor(view, awaited, to) {
+		hour.book(s.Ledger.groupOf(view, host), tally{Waiting: waiters * to.Sub(from).Seconds()})
+	}
+}
+
+// isAwayToSave reports whether the loop has switched a host off that would otherwise be in service.
+// One that has failed, or is drained for maintenance, would have done no work anyway.
+func isAwayToSave(view *knowledge.View, host *knowledge.Host) bool {
+	if host.Sleep == "" || host.State == knowledge.HostOn {
+		return false
+	}
+	failed := host.State == knowledge.HostFailed || host.SetAside != "" || host.Labels[knowledge.LabelWakeFailed] != ""
+	return !failed && !inMaintenance(view, host)
+}
+
+func inMaintenance(view *knowledge.View, host *knowledge.Host) bool {
+	_, drained := host.Labels[knowledge.LabelDrained]
+	return drained
+}
+
+// isAsleep reports whether a host is off, and no wake has begun. A boot is paid for by [switchingCost].
+func isAsleep(host *knowledge.Host) bool {
+	return host.State == knowledge.HostOff && host.Woken.IsZero()
+}
+
+// sleepOf returns the energy that a host saved over a span, by its meter where that can say and
+// otherwise by its model. It is zero if neither can.
+func (s *Savings) sleepOf(view *knowledge.View, host *knowledge.Host, from, to time.Time) tally {
+	idle := s.idleDraw(host)
+	asleep := offDraw(view, host, to)
+	if !isAsleep(host) || idle.Sources == 0 || asleep.Sources == 0 {
+		return tally{}
+	}
+	span := to.Sub(from)
+	saved := tally{HostHours: span.Hours(), Sleep: (idle.Watts - asleep.Watts).For(knowledge.SecondsOf(span)).KWh()}
+	switch {
+	case idle.Sources == Meters && asleep.Sources == Meters:
+		saved.Measured = saved.Sleep
+	case idle.Sources == Models && host.Labels[powermodel.Label] == powermodel.Assumed:
+		saved.Guessed = saved.Sleep
+	}
+	if host.Hardware != nil && !s.Charged[host.Name] {
+		saved.Switching = switchingCost(host).KWh()
+	}
+	return saved
+}
+
+// countBoots counts the hosts that have come back from a sleep which was counted, whoever woke them.
+func (s *Savings) countBoots(view *knowledge.View, now time.Time) {
+	for name := range s.Charged {
+		host := view.Host(name)
+		switch {
+		case host == nil:
+			delete(s.Charged, name)
+		case host.State == knowledge.HostOn:
+			delete(s.Charged, name)
+			s.Ledger.watch(now, now).book(s.Ledger.groupOf(view, host), tally{Boots: 1})
+		}
+	}
+}
+
+func (s *Savings) countMoves(view *knowledge.View, now time.Time) {
+	for name, moves := range s.moved {
+		host := view.Host(name)
+		if host == nil {
+			host = &knowledge.Host{Name: name} // it has left the cluster since
+		}
+		if !inMaintenance(view, host) {
+			s.Ledger.watch(now, now).book(s.Ledger.groupOf(view, host), tally{Moves: float64(moves)})
+		}
+	}
+	clear(s.moved)
+}
+
+func (s *Savings) noteIdleDraws(view *knowledge.View) {
+	for host := range view.Hosts() {
+		if host.State != knowledge.HostOn || host.Sleep != "" {
+			continue
+		}
+		load, _ := view.Load(host.Name)
+		// A sample at the very moment of waking is a mean over the sleep before it.
+		power := view.Power(host.Name)
+		metered := power.Watts > 0 && power.Time.After(host.Since)
+		idle := load.Percent < idlePercent && view.Occupancy(host.Name) == (knowledge.Occupancy{})
+		if metered && idle {
+			s.Idle[host.Name] = power.Watts
 		}
 	}
 	maps.DeleteFunc(s.Idle, func(name string, _ knowledge.Watts) bool { return view.Host(name) == nil })
-	maps.DeleteFunc(s.Charged, func(name string, _ bool) bool { return view.Host(name) == nil })
-	s.looked = now
-}
-
-func (s *Savings) noteAwake(view *knowledge.View, host *knowledge.Host) {
-	delete(s.Charged, host.Name)
-	load, _ := view.Load(host.Name)
-	// A sample at the very moment of waking is a mean over the sleep before it.
-	power := view.Power(host.Name)
-	metered := power.Watts > 0 && power.Time.After(host.Since)
-	idle := load.Percent < idlePercent && view.Occupancy(host.Name) == (knowledge.Occupancy{})
-	if metered && idle && host.Sleep == "" {
-		s.Idle[host.Name] = power.Watts
-	}
-}
-
-func (s *Savings) countSleep(view *knowledge.View, host *knowledge.Host, from, to time.Time) {
-	span, rate := to.Sub(from), view.Tariff().Mean(from, to)
-	power := view.Power(host.Name)
-	metered := power.Watts > 0 && power.Time.After(host.Since) && to.Sub(power.Time) <= knowledge.SampleLife
-	if idle := s.Idle[host.Name]; idle > 0 && metered {
-		s.Measured.add((idle - power.Watts).For(knowledge.SecondsOf(span)), span, rate)
-	}
-	if model := host.Hardware; model != nil && host.State == knowledge.HostOff {
-		idle := modelDraw(host, knowledge.HostOn, 0)
-		saved := (idle - model.OffWatts).For(knowledge.SecondsOf(span))
-		if !s.Charged[host.Name] {
-			s.Charged[host.Name] = true
-			saved -= model.Stop.Energy() + model.Boot.Energy() - idle.For(model.Stop.Duration+model.Boot.Duration)
-		}
-		s.Modelled.add(saved, span, rate)
-	}
 }

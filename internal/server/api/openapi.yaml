@@ -87,6 +87,25 @@ paths:
         "401": {$ref: "#/components/responses/UnknownToken"}
         "403": {$ref: "#/components/responses/NoRight"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/savings:
+    get:
+      operationId: getSavings
+      summary: What was saved in a period, and what that cost
+      x-right: read
+      parameters:
+        - {name: since, in: query, description: "A time, a date or how long ago, such as 30d. The default is the start.", schema: {type: string}}
+        - {name: until, in: query, description: The first moment after the period. The default is now., schema: {type: string}}
+        - {name: by, in: query, description: "The default is day, or month past 62 days.", schema: {type: string, enum: [day, month, group]}}
+        - {name: zone, in: query, description: "The time zone of days and dates. The default is the config's, or UTC.", schema: {type: string}}
+        - {name: format, in: query, schema: {type: string, enum: [json, text, csv, html], default: json}}
+      responses:
+        "200":
+          description: The report.
+          content: {application/json: {schema: {$ref: "#/components/schemas/SavingsReport"}}, text/plain: {}, text/csv: {}, text/html: {}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/UnknownToken"}
+        "403": {$ref: "#/components/responses/NoRight"}
+        "503": {$ref: "#/components/responses/Unavailable"}
   /v1/cluster:
     get:
       operationId: getCluster
@@ -332,9 +351,44 @@ components:
         data: {$ref: "#/components/schemas/Data"}
         result: {type: boolean, nullable: true}
         values: {$ref: "#/components/schemas/Data"}
+    Saved:
+      type: object
+      description: A saving and its cost. Each hour of a host's sleep is in it once, by its meter or else by its model.
+      required: [kwh, confirmed_percent, host_hours, sleep_kwh, measured_kwh, guessed_kwh, switching_kwh, boots, moves, waiting_s]
+      properties:
+        name: {type: string, description: "In a report's row: its day, month or group."}
+        since: {type: string, format: date-time, description: "In the status: when the count began."}
+        baseline: {type: string, description: "In the status: what the saving is stated against."}
+        kwh: {type: number, description: The figure to quote. It is sleep_kwh less switching_kwh.}
+        basis: {type: string, enum: [measured, partly modelled, modelled], description: Absent if no host has slept.}
+        confirmed_percent: {type: number, description: measured_kwh as a part of sleep_kwh.}
+        money: {type: number, description: Absent if no tariff gave a price.}
+        co2_kg: {type: number, description: Absent if no tariff gave the carbon.}
+        host_hours: {type: number}
+        sleep_kwh: {type: number, description: What hosts saved while they were off.}
+        measured_kwh: {type: number, description: The part of sleep_kwh that meters read.}
+        guessed_kwh: {type: number, description: The part of sleep_kwh that rests on watts guessed from cores.}
+        switching_kwh: {type: number, description: What stops and boots took beyond idling.}
+        boots: {type: integer}
+        moves: {type: integer}
+        waiting_s: {type: number, description: "How long jobs and tasks waited for boots, added up."}
+    SavingsReport:
+      type: object
+      required: [since, until, zone, by, baseline, watched_hours, total, rows, notes]
+      properties:
+        since: {type: string, format: date-time}
+        until: {type: string, format: date-time}
+        zone: {type: string}
+        by: {type: string, enum: [day, month, group]}
+        group_by: {type: string, description: The label that gives the groups.}
+        baseline: {type: string}
+        watched_hours: {type: number, description: For how much of the period the loop was running.}
+        total: {$ref: "#/components/schemas/Saved"}
+        rows: {type: array, description: They add up to the total., items: {$ref: "#/components/schemas/Saved"}}
+        notes: {type: array, description: What the figures leave out or assume., items: {type: string}}
     Saving:
       type: object
-      description: Savings of different bases cover the same sleep, and must not be added up.
+      description: What meters alone, or models alone, make of the sleep. The two overlap, so quote `saved` instead.
       required: [basis, baseline, since, host_hours, kwh]
       properties:
         basis: {type: string, enum: [measured, modelled]}
@@ -408,7 +462,7 @@ components:
         remedy: {type: string, description: Absent if the cluster or its work needs the hosts.}
     Status:
       type: object
-      required: [time, mode, hosts, asleep, booting, overdue, budgets, reserve_short, kept_on, set_aside, firing, awaiting, waiting, tripped, migrations, latest_actions, dropped_events, slow_sensors, silent_hosts, lag, savings, accuracy]
+      required: [time, mode, hosts, asleep, booting, overdue, budgets, reserve_short, kept_on, set_aside, firing, awaiting, waiting, tripped, migrations, latest_actions, dropped_events, slow_sensors, silent_hosts, lag, saved, savings, accuracy]
       properties:
         time: {$ref: "#/components/schemas/Time"}
         mode: {$ref: "#/components/schemas/Mode"}
@@ -453,6 +507,7 @@ components:
           type: array
           items: {type: object, additionalProperties: true, properties: {name: {type: string}, place: {type: string}, gaps: {type: integer}}}
         lag: {type: array, items: {type: object, properties: {component: {type: string}, entries: {type: integer}, seconds: {type: number}}}}
+        saved: {$ref: "#/components/schemas/Saved"}
         savings: {type: array, items: {$ref: "#/components/schemas/Saving"}}
         would_save: {$ref: "#/components/schemas/Estimate"}
         accuracy:

@@ -183,6 +183,14 @@ func TestAnswersFitTheDescription(t *testing.T) {
 		d.expect(status, "GET /v1/explain/"+path, "")
 	}
 	d.expect(http.StatusBadRequest, "GET /v1/page?period=ever", "")
+	for query, says := range map[string]string{
+		"": `"by":"day"`, "by=group&format=csv": "group,kwh,", "format=html": "<h1>", "format=text&since=1h": "period ",
+	} {
+		assert.Contains(t, d.expect(200, "GET /v1/savings?"+query, "").Body.String(), says)
+	}
+	for _, query := range []string{"by=week", "format=pdf", "zone=Mars", "since=soon"} {
+		d.expect(http.StatusBadRequest, "GET /v1/savings?"+query, "")
+	}
 	require.True(t, d.explanations.TryAcquire(maxExplanations))
 	require.True(t, d.recordings.turns.TryAcquire(maxRecordings))
 	d.expect(http.StatusTooManyRequests, "GET /v1/recording", "")

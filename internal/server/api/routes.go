@@ -33,6 +33,7 @@ func (s *Server) routes() []route {
 		{"GET /v1/events", token.Read, s.getEvents},
 		{"GET /v1/decisions", token.Read, s.getDecisions},
 		{"GET /v1/status", token.Read, s.getStatus},
+		{"GET /v1/savings", token.Read, s.getSavings},
 		{"GET /v1/cluster", token.Read, s.getCluster},
 		{"GET /v1/explain/decision", token.Read, s.explainDecision},
 		{"GET /v1/explain/subject", token.Read, s.explainSubject},

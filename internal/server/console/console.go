@@ -37,11 +37,12 @@ func (r refusal) Is(target error) bool { return target == r.sort }
 // keptActions bounds the latest actions that a status lists.
 const keptActions = 20
 
-// The console's files in the data folder.
-const savingsFile, powerFile = "savings.json", "power.json"
+// powerFile is in the data folder, and holds the history of power.
+const powerFile = "power.json"
 
-// Files names what a console keeps in the data folder, which the log could not bring back.
-func Files() []string { return []string{savingsFile, powerFile, switchesFile} }
+// Files names what a console keeps in the data folder, which the log could not bring back. While
+// the loop runs, they must be read in this order.
+func Files() []string { return []string{savings.File, savings.ClosedFile, powerFile, switchesFile} }
 
 // Console answers for one loop. It hears records from the loop's start on, and the methods that
 // ask the loop need [Console.Attach] first. It is safe for concurrent use.
@@ -56,6 +57,8 @@ type Console struct {
 	compiled  compiled
 	ranking   ranking
 	switches  keptSwitches
+	// keeping is held while the savings are written, so that an older draft cannot follow a newer one.
+	keeping sync.Mutex
 
 	mu       sync.Mutex
 	savings  *savings.Savings
@@ -83,7 +86,12 @@ func New(dataDir string, clock func() time.Time) (*Console, error) {
 	if dataDir == "" {
 		return c, nil
 	}
-	kept := map[string]any{savingsFile: c.savings, powerFile: &c.history, switchesFile: &c.switches.book}
+	stored, err := savings.Open(dataDir, c.now())
+	if err != nil {
+		return nil, err
+	}
+	c.savings = stored
+	kept := map[string]any{powerFile: &c.history, switchesFile: &c.switches.book}
 	for name, content := range kept {
 		if err := statefile.Read(filepath.Join(dataDir, name), content); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
@@ -100,6 +108,7 @@ func (c *Console) Hear(record knowledge.Record) {
 	c.switches.hear(record)
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.savings.Hear(record)
 	c.trials.Hear(record)
 	action, decides := record.Decision()
 	if decides {
@@ -132,7 +141,7 @@ func (c *Console) KeepSavings() error {
 	for name, content := range files {
 		err = errors.Join(err, statefile.Write(filepath.Join(c.dataDir, name), content))
 	}
-	return errors.Join(err, c.keepSwitches())
+	return errors.Join(err, c.keepLedger(), c.keepSwitches())
 }
 
 // files returns those that have anything to keep, so that the loop need not wait for the disk.
@@ -140,12 +149,6 @@ func (c *Console) files() (files map[string]json.RawMessage, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	files = map[string]json.RawMessage{}
-	if c.dataDir != "" && len(c.savings.List())+len(c.savings.Idle) > 0 {
-		files[savingsFile], err = json.Marshal(c.savings)
-		if err != nil {
-			return nil, err
-		}
-	}
 	if c.dataDir != "" && len(c.history.Points) > 0 {
 		files[powerFile], err = json.Marshal(&c.history)
 		if err != nil {

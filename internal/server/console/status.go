@@ -53,8 +53,10 @@ type Status struct {
 	SlowSensors []monitor.RuleCounts `json:"slow_sensors"`
 	Silent      []string             `json:"silent_hosts"`
 	Lag         []Lag                `json:"lag"`
-	Savings     []savings.Saving     `json:"savings"`
-	Accuracy    Accuracy             `json:"accuracy"`
+	// Saved is the figure to quote. Savings gives what meters alone and models alone make of the same sleep.
+	Saved    savings.Summary  `json:"saved"`
+	Savings  []savings.Saving `json:"savings"`
+	Accuracy Accuracy         `json:"accuracy"`
 	// WouldSave is nil for a loop that acts.
 	WouldSave *wouldsave.Estimate `json:"would_save,omitempty"`
 }
@@ -87,6 +89,7 @@ func (c *Console) Status() *Status {
 	}
 	c.CountSavings()
 	c.mu.Lock()
+	s.Saved = c.savings.Summary()
 	s.Savings, s.Accuracy, s.Latest = c.savings.List(), c.accuracy, append([]knowledge.Decision{}, c.latest...)
 	c.mu.Unlock()
 	slices.Reverse(s.Latest)

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/mapek-project/mapek/internal/base/humantext"
-	"github.com/mapek-project/mapek/internal/energy/savings"
 	"github.com/mapek-project/mapek/internal/inspect/timeline"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/monitor"
@@ -71,14 +70,7 @@ func (s *Status) writeFigures(p page) {
 		}
 	}
 	p.field("lag", "%s", cmp.Or(strings.Join(behind, ", "), "none"))
-	if len(s.Savings) == 0 {
-		p.field("saved", "nothing so far, against %q", savings.Baseline)
-	}
-	for _, saving := range s.Savings {
-		p.field("saved", "%s: %.3f kWh, %s, %s, over %.1f host-hours since %s, against %q", saving.Basis, saving.KWh,
-			figure(saving.Money, "%.2f in money", "no price known"), figure(saving.CO2, "%.3f kg CO2", "no CO2 known"),
-			saving.HostHours, saving.Since.Format("2006-01-02"), saving.Baseline)
-	}
+	p.saved(s.Saved)
 	if s.WouldSave != nil {
 		p.estimate(s.WouldSave)
 	}

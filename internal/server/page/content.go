@@ -37,7 +37,7 @@ type Content struct {
 
 type now struct {
 	Power     power               `json:"power"`
-	Savings   []savings.Saving    `json:"savings"`
+	Saved     savings.Summary     `json:"saved"`
 	WouldSave *wouldsave.Estimate `json:"would_save,omitempty"`
 	Trouble   some[string]        `json:"trouble"`
 	Hosts     hosts               `json:"hosts"`
@@ -68,7 +68,7 @@ func nowOf(glance *console.Glance, groupBy string) *now {
 		causes = append(causes, keptOn{entry.Cause, append([]string{entry.Summary()}, entry.Details()...)})
 	}
 	return &now{
-		Savings: status.Savings, WouldSave: status.WouldSave, Trouble: someOf(status.Trouble()),
+		Saved: status.Saved, WouldSave: status.WouldSave, Trouble: someOf(status.Trouble()),
 		Hosts: groupHosts(glance.Hosts, groupBy), KeptOn: causes, Budgets: someOf(budgets),
 	}
 }

@@ -109,6 +109,7 @@ func TestOrdersExplanationsAndMarkup(t *testing.T) {
 	b.sees("#panel", "Who: approved: "+markup, "power_off "+markup+" done")
 	b.sees(".host[data-state=asleep]", "asleep")
 	b.sees(".tiles section", "Energy saved modelled", "Money saved modelled", "CO₂ saved modelled")
+	b.sees(".tiles section", "kWh Meters confirm none of it, since ")
 	noMarkup()
 	b.picture("approved")
 

@@ -55,6 +55,9 @@ func (s *Sidecar) openOperatorSide(ctx context.Context) (o *operatorSide, err er
 	if err != nil {
 		return nil, err
 	}
+	if s.Config != nil {
+		o.console.ConfigureSavings(s.Config.Savings)
+	}
 	o.sleepList, err = despiteDamage(s.Logger, func() (*wakeall.SleepList, error) {
 		return wakeall.OpenSleepList(s.DataDir)
 	})

@@ -4,8 +4,9 @@ import (
 	"encoding/csv"
 	"io"
 	"strconv"
-	"strings"
 	"time"
+
+	"github.com/mapek-project/mapek/internal/base/csvfile"
 )
 
 // ActionLog writes the actions CSV, from which a run's totals can be recomputed.
@@ -27,20 +28,12 @@ func NewActionLog(w io.Writer) ActionLog {
 func (l ActionLog) Write(at time.Duration, action, task, host string) {
 	if l.rows != nil {
 		seconds := float64(at) / float64(time.Second) // one rounding, so it prints as its nanoseconds
-		l.row(strconv.FormatFloat(seconds, 'f', -1, 64), action, asText(task), asText(host))
+		l.row(strconv.FormatFloat(seconds, 'f', -1, 64), action, csvfile.AsText(task), csvfile.AsText(host))
 	}
 }
 
 func (l ActionLog) row(cells ...string) {
 	_ = l.rows.Write(cells) // the writer keeps its first error for Flush
-}
-
-// asText keeps a spreadsheet from running a name as a formula.
-func asText(name string) string {
-	if strings.IndexAny(strings.TrimLeft(name, " "), "=+-@\t\r") == 0 {
-		return "'" + name
-	}
-	return name
 }
 
 // Flush writes out the rows still buffered, and returns the first error in writing any.

@@ -49,6 +49,10 @@ func testFolder(t *testing.T, s stored) {
 	require.Len(t, savings, 2)
 	assert.InDelta(t, 50.0/60, savings[0].HostHours, 1e-9, "n3 has slept from minute 10 to minute 60")
 	assert.InDelta(t, 50.0/60*(104-6)/1000, savings[0].KWh, 1e-9)
+	saved := r.console.Status().Saved
+	assert.InDelta(t, savings[0].HostHours, saved.HostHours, 1e-9, "the one figure has each hour once")
+	assert.InDelta(t, savings[0].KWh, saved.MeasuredKWh, 1e-9)
+	assert.Equal(t, savings[0].Since, saved.Since)
 }
 
 func TestBackupsRestore(t *testing.T) {

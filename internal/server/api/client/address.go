@@ -15,6 +15,9 @@ import (
 	"github.com/mapek-project/mapek/internal/base/textfile"
 )
 
+// ErrNeverStarted says that no loop has left its address in a data folder.
+var ErrNeverStarted = errors.New("no loop has started")
+
 // Address is what a loop leaves in its data folder, so that commands need no other flag.
 type Address struct {
 	// URL is empty once the loop has stopped in good order.
@@ -33,7 +36,8 @@ func (a Address) Leave(dataDir string) error { return statefile.Write(addressFil
 func AddressIn(dataDir string) (address Address, err error) {
 	err = statefile.Read(addressFile(dataDir), &address)
 	if errors.Is(err, fs.ErrNotExist) {
-		return address, fmt.Errorf("no loop has started on %s yet: it may still be starting, so try again, or give the folder that `mapek run` has as --data", dataDir)
+		return address, fmt.Errorf("%w on %s yet: it may still be starting, so try again, "+
+			"or give the folder that `mapek run` has as --data", ErrNeverStarted, dataDir)
 	}
 	return address, textfile.Plainly(err)
 }

@@ -4,7 +4,7 @@
 /** @import { Amounts, Content, Estimate, Now } from "./types.js" */
 import { h } from "./dom.js";
 import { amount, count, day, list, moment, number, power } from "./format.js";
-import { badge, basisName, note } from "./parts.js";
+import { badge, note } from "./parts.js";
 
 /** @type {{field: "kwh" | "money" | "co2_kg", title: string, unit: string, lacking: string}[]} */
 const quantities = [
@@ -18,24 +18,31 @@ const tile = (title, mark, [figure, unit], below) =>
   h("section.card", { "data-key": title }, h("div.heading", {}, h("h2", {}, title), mark), h("p.figure", {}, figure, " ", h("small", {}, unit)), note(below));
 
 /** @param {Now} now @param {Content} content */
-export function figures({ power: { actual, baseline }, savings, would_save: estimate }, content) {
+export function figures({ power: { actual, baseline }, saved: total, would_save: estimate }, content) {
   const share = 100 * (1 - actual.watts / baseline.watts);
   const present = actual.basis
     ? tile("Power now", badge(actual.basis, content), power(actual.watts),
       share >= 0.5 ? `${number(share)} % below the baseline of ${power(baseline.watts).join(" ")}` : `The baseline is ${power(baseline.watts).join(" ")}`)
     : tile("Power now", null, ["–"], "No host's watts are known");
-  // Both bases cover the same sleep, so they are never added up. The one that covers more of it leads.
-  const [saving, other] = savings.toSorted((a, b) => b.host_hours - a.host_hours);
-  const saved = amounts("saved", saving, content, "Nothing so far", (field, unit) => {
-    const second = other?.[field];
-    const about = field === "money" ? "In the tariff's currency" : "Against the baseline";
-    return second === undefined ? `${about}, since ${day(saving.since)}` : `Since ${day(saving.since)} · ${amount(second)} ${unit} ${basisName(other.basis, content)}`;
+  const saving = total.host_hours > 0 ? total : undefined;
+  const saved = amounts("saved", saving, content, "Nothing so far", (field) => {
+    const about = { kwh: confirmed(total.confirmed_percent, content), money: "In the tariff's currency", co2_kg: "Against the baseline" };
+    return `${about[field]}, since ${date(total.since)}`;
   });
   if (!estimate) return h("div.tiles", {}, present, saved);
   const would = amounts("it would save", estimate.lacking ? undefined : estimate, content, "No estimate yet", (field) =>
     field === "kwh" ? `Of ${amount(estimate.baseline_kwh)} kWh` : "At the tariff");
   return [h("div.tiles", {}, present, would, saving && saved), note(terms(estimate))];
 }
+
+/** Words the part that meters confirm as the report does, never rounded up. @param {number} percent @param {Content} content */
+function confirmed(percent, content) {
+  const part = percent === 0 ? "none" : percent < 1 ? "under 1 %" : `${Math.floor(percent)} %`;
+  return `${content.simulated ? "Simulated meters" : "Meters"} confirm ${part} of it`;
+}
+
+/** The day on which the ledger began, in its own time zone. It may be years ago. @param {string} time */
+const date = (time) => `${day(time.slice(0, 10))}, ${time.slice(0, 4)}`;
 
 /**
  * @param {string} verb

@@ -29,14 +29,14 @@
  * @typedef {{watts: number, basis: string}} Figure
  * @typedef {{actual: Figure, baseline: Figure, unknown: number, against: string, chart: string, mean_actual: Figure, mean_baseline: Figure}} Power
  * @typedef {{basis: string, kwh: number, money?: number, co2_kg?: number}} Amounts
- * @typedef {Amounts & {since: string, host_hours: number}} Saving
+ * @typedef {Amounts & {since: string, host_hours: number, confirmed_percent: number}} Saving
  * @typedef {Amounts & {lacking?: string, baseline: string, limits: "default" | "config" | "none", baseline_kwh: number, from: string, to: string, boots: number, moves: number,
  *   added_unserved_percent?: number, added_wait_s?: number, hosts_with_assumed_power?: number}} Estimate
  * @typedef {{name: string, state: string, load?: number, speed?: number}} Tile
  * @typedef {{groups: {name: string, hosts: Tile[]}[], labels: string[]}} Hosts
  * @typedef {{title: string, lines: string[]}} Budget
  * @typedef {{cause: string, lines: string[]}} KeptOn
- * @typedef {{power: Power, savings: Saving[], would_save?: Estimate, trouble: Some<string>, hosts: Hosts, kept_on: KeptOn[], budgets: Some<Budget>}} Now
+ * @typedef {{power: Power, saved: Saving, would_save?: Estimate, trouble: Some<string>, hosts: Hosts, kept_on: KeptOn[], budgets: Some<Budget>}} Now
  * @typedef {{tile: Tile, answer: {since: string, reasons: string[]}, draw: Figure,
  *   labels?: Record<string, string>, latest: Listing}} HostDetail
  *
