@@ -33,14 +33,18 @@ func (s *Server) getSavings(w http.ResponseWriter, r *http.Request) {
 	report, err := s.console.Savings(savings.Question{
 		Since: query.Get("since"), Until: query.Get("until"), By: query.Get("by"), Zone: query.Get("zone"),
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		refuse(w, http.StatusBadRequest, err)
-	case asJSON:
-		httpserve.JSON(w, http.StatusOK, report)
-	default:
-		w.Header().Set("Content-Type", format.contentType)
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		_ = format.write(w, report) // it fails only if the client has gone
+		return
 	}
+	if s.Simulated {
+		report.Notes = append(report.Notes, "The cluster is simulated, and so are its meters.")
+	}
+	if asJSON {
+		httpserve.JSON(w, http.StatusOK, report)
+		return
+	}
+	w.Header().Set("Content-Type", format.contentType)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	_ = format.write(w, report) // it fails only if the client has gone
 }

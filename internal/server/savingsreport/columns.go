@@ -16,8 +16,15 @@ func (c column) Cell(f savings.Figures) string { return c.cell(f) }
 
 // columnsOf leaves out money and CO2 unless a tariff gave them.
 func columnsOf(r *savings.Report) []column {
-	// All cells of a column have the decimals that its total has, so that they line up.
-	energy := savings.DecimalsFor(r.Total.KWh)
+	// All cells of a column have the decimals that suit its largest, so that they line up.
+	var mostKWh, mostCO2 float64
+	for _, row := range r.Rows {
+		mostKWh = max(mostKWh, row.KWh)
+		if row.CO2 != nil {
+			mostCO2 = max(mostCO2, *row.CO2)
+		}
+	}
+	energy, carbon := savings.DecimalsFor(mostKWh), savings.DecimalsFor(mostCO2)
 	columns := []column{
 		{"kWh", func(f savings.Figures) string { return savings.Decimal(f.KWh, energy) }},
 		{"confirmed", confirmed},
@@ -26,7 +33,6 @@ func columnsOf(r *savings.Report) []column {
 		columns = append(columns, column{"money", func(f savings.Figures) string { return ifKnown(f.Money, 2) }})
 	}
 	if r.Total.CO2 != nil {
-		carbon := savings.DecimalsFor(*r.Total.CO2)
 		columns = append(columns, column{"kg CO2", func(f savings.Figures) string { return ifKnown(f.CO2, carbon) }})
 	}
 	return append(columns,
