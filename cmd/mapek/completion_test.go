@@ -28,8 +28,12 @@ func TestWhateverTakesAPathHasACompletion(t *testing.T) {
 
 func TestEveryCompletionIsUsed(t *testing.T) {
 	commands := newRootCommand().Commands()
+	var flags []string
+	for _, cmd := range commands {
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { flags = append(flags, flag.Name, cmd.Name()+" --"+flag.Name) })
+	}
 	for name := range flagCompletions {
-		assert.True(t, slices.ContainsFunc(commands, func(c *cobra.Command) bool { return c.Flag(name) != nil }), "no flag --%s", name)
+		assert.True(t, slices.Contains(flags, name), "no flag %q", name)
 	}
 	for name := range argumentCompletions {
 		assert.True(t, slices.ContainsFunc(commands, func(c *cobra.Command) bool { return c.Name() == name }), "no command %s", name)
