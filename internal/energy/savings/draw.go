@@ -40,7 +40,7 @@ func (s *Savings) Draw(view *knowledge.View, now time.Time) (draw Draw) {
 	for host := range view.Hosts() {
 		actual := HostDraw(view, host, now)
 		baseline := actual
-		if isAwayToSave(view, host) {
+		if isAwayToSave(host) {
 			baseline = s.idleDraw(host)
 		}
 		if actual.Sources == 0 || baseline.Sources == 0 {
@@ -67,7 +67,8 @@ func (s *Savings) idleDraw(host *knowledge.Host) Sum {
 // A sample at the very moment of the change is a mean over the time before it.
 func offDraw(view *knowledge.View, host *knowledge.Host, now time.Time) Sum {
 	power := view.Power(host.Name)
-	if power.Watts > 0 && power.Time.After(host.Since) && now.Sub(power.Time) <= knowledge.SampleLife {
+	recent := power.Time.After(host.Since) && now.Sub(power.Time) <= knowledge.SampleLife
+	if recent && isPlausibleAtRest(host, power.Watts) {
 		return Sum{power.Watts, Meters}
 	}
 	if host.Hardware == nil {

@@ -130,13 +130,14 @@ func (f Figures) evidence() string {
 
 // Waited words the waiting in a unit that suits it.
 func (f Figures) Waited() string {
-	switch waited := f.Waiting.Duration(); {
-	case waited < time.Minute:
-		return Decimal(waited.Seconds(), 0) + " s"
-	case waited < time.Hour:
-		return Decimal(waited.Minutes(), 0) + " min"
+	const minute, hour = 60, 3600
+	switch seconds := float64(f.Waiting); {
+	case seconds < minute:
+		return Decimal(seconds, 0) + " s"
+	case seconds < hour:
+		return Decimal(seconds/minute, 0) + " min"
 	default:
-		return Decimal(waited.Hours(), 1) + " h"
+		return Decimal(seconds/hour, 1) + " h"
 	}
 }
 

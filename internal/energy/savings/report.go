@@ -67,6 +67,10 @@ func (s *Savings) Report(question Question, now time.Time) (*Report, error) {
 	if asked.by == ByGroup {
 		report.GroupBy = s.Ledger.GroupBy
 	}
+	if len(report.Rows) == 1 && report.Rows[0].Name == noGroupRow {
+		const format = "None of these hosts has the label %q. savings.group_by in the config names another."
+		report.Notes = append(report.Notes, fmt.Sprintf(format, report.GroupBy))
+	}
 	return report, nil
 }
 

@@ -27,7 +27,8 @@ func newSite(tb testing.TB, zoneName string, start time.Time, hosts, rackSize in
 	s := &site{knowledge.NewView(), NewSavings(start), start}
 	s.savings.Configure(Settings{Zone: zone})
 	hardware := &knowledge.Hardware{
-		Cores: 1, CoreMIPS: 1, OffWatts: 10, Frequencies: []knowledge.Frequency{{Speed: 1, Curve: knowledge.Curve{110, 200}}},
+		Cores: 1, CoreMIPS: 1, OffWatts: 10,
+		Frequencies: []knowledge.Frequency{{Speed: 1, Curve: knowledge.Curve{110, 200}}},
 	}
 	facts := &knowledge.Facts{Tariff: knowledge.Tariff{{Price: 0.25, Carbon: 400}}}
 	for i := range hosts {
@@ -82,10 +83,18 @@ func TestDaysAreThoseOfTheZone(t *testing.T) {
 		start time.Time
 		want  []string
 	}{
-		"Europe/Paris":     {utc(time.March, 27, 0), []string{"2026-03-28 2.40", "2026-03-29 2.30", "2026-03-30 2.40"}},
-		"Asia/Kathmandu":   {utc(time.March, 27, 0), []string{"2026-03-28 2.40", "2026-03-29 2.40", "2026-03-30 2.40"}},
-		"America/Santiago": {utc(time.September, 4, 0), []string{"2026-09-06 2.30", "2026-09-07 2.40", "2026-09-08 2.40"}},
-		"America/Havana":   {utc(time.October, 30, 0), []string{"2026-11-01 2.50", "2026-11-02 2.40", "2026-11-03 2.40"}},
+		"Europe/Paris": {
+			utc(time.March, 27, 0), []string{"2026-03-28 2.40", "2026-03-29 2.30", "2026-03-30 2.40"},
+		},
+		"Asia/Kathmandu": {
+			utc(time.March, 27, 0), []string{"2026-03-28 2.40", "2026-03-29 2.40", "2026-03-30 2.40"},
+		},
+		"America/Santiago": {
+			utc(time.September, 4, 0), []string{"2026-09-06 2.30", "2026-09-07 2.40", "2026-09-08 2.40"},
+		},
+		"America/Havana": {
+			utc(time.October, 30, 0), []string{"2026-11-01 2.50", "2026-11-02 2.40", "2026-11-03 2.40"},
+		},
 	} {
 		s := newSite(t, zone, c.start, 1, 1)
 		s.do(knowledge.DoPowerOff, 0)
@@ -124,6 +133,9 @@ func TestAReportSaysWhatItLeavesOutOrAssumes(t *testing.T) {
 	assert.Contains(t, report.Notes[0], "no record of 2.0 of the period's hours")
 	assert.Contains(t, report.Notes[1], "The money covers 75.0 % of the sleep")
 	assert.Contains(t, report.Notes[2], "25 % of the saving rests on watts that are guessed")
+
+	ungrouped := s.report(t, Question{By: "group", Since: "1h"})
+	assert.Contains(t, ungrouped.Notes[1], `None of these hosts has the label "rack"`)
 
 	before := s.report(t, Question{Until: "2020-01-01"})
 	assert.Zero(t, before.Total)

@@ -3,7 +3,6 @@
 package savings
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -14,9 +13,6 @@ import (
 // Baseline is what every saving is stated against. The work that sleeping hosts handed over is
 // taken to cost the same wherever it runs.
 const Baseline = "sleeping hosts left on and idle"
-
-// idlePercent is the load below which an empty host's reading is its idle draw.
-const idlePercent = 5
 
 // Savings adds up the sleep of hosts, from one look at the cluster to the next. It counts only the
 // time between its own looks, so no hour is counted twice however often the log is read again.
@@ -34,6 +30,8 @@ type Savings struct {
 	looked time.Time
 	// moved counts the tasks that have been moved since the last look, by the host that they left.
 	moved map[string]int
+	// busy holds when each running host was last seen with work.
+	busy map[string]time.Time
 }
 
 // NewSavings returns savings of nothing.
@@ -45,6 +43,7 @@ func NewSavings(now time.Time) *Savings {
 		Charged:  map[string]bool{},
 		Ledger:   newLedger(now),
 		moved:    map[string]int{},
+		busy:     map[string]time.Time{},
 	}
 }
 
@@ -74,7 +73,7 @@ func (s *Savings) Look(view *knowledge.View, now time.Time) {
 	}
 	s.countBoots(view, now)
 	s.countMoves(view, now)
-	s.noteIdleDraws(view)
+	s.noteIdleDraws(view, now)
 }
 
 // countSpan books a span that lies within one hour of the ledger.
@@ -85,7 +84,7 @@ func (s *Savings) countSpan(view *knowledge.View, from, to time.Time) {
 	carbonKnown := slices.ContainsFunc(tariff, func(p knowledge.Period) bool { return p.Carbon != 0 })
 	var awaited []*knowledge.Host
 	for host := range view.Hosts() {
-		if !isAwayToSave(view, host) {
+		if !isAwayToSave(host) {
 			continue
 		}
 		if isAwaited(view, host) {
@@ -119,15 +118,15 @@ func (s *Savings) countSpan(view *knowledge.View, from, to time.Time) {
 
 // isAwayToSave reports whether the loop has switched a host off that would otherwise be in service.
 // One that has failed, or is drained for maintenance, would have done no work anyway.
-func isAwayToSave(view *knowledge.View, host *knowledge.Host) bool {
+func isAwayToSave(host *knowledge.Host) bool {
 	if host.Sleep == "" || host.State == knowledge.HostOn {
 		return false
 	}
 	failed := host.State == knowledge.HostFailed || host.SetAside != "" || host.Labels[knowledge.LabelWakeFailed] != ""
-	return !failed && !inMaintenance(view, host)
+	return !failed && !inMaintenance(host)
 }
 
-func inMaintenance(view *knowledge.View, host *knowledge.Host) bool {
+func inMaintenance(host *knowledge.Host) bool {
 	_, drained := host.Labels[knowledge.LabelDrained]
 	return drained
 }
@@ -179,26 +178,9 @@ func (s *Savings) countMoves(view *knowledge.View, now time.Time) {
 		if host == nil {
 			host = &knowledge.Host{Name: name} // it has left the cluster since
 		}
-		if !inMaintenance(view, host) {
+		if !inMaintenance(host) {
 			s.Ledger.watch(now, now).book(s.Ledger.groupOf(view, host), tally{Moves: float64(moves)})
 		}
 	}
 	clear(s.moved)
-}
-
-func (s *Savings) noteIdleDraws(view *knowledge.View) {
-	for host := range view.Hosts() {
-		if host.State != knowledge.HostOn || host.Sleep != "" {
-			continue
-		}
-		load, _ := view.Load(host.Name)
-		// A sample at the very moment of waking is a mean over the sleep before it.
-		power := view.Power(host.Name)
-		metered := power.Watts > 0 && power.Time.After(host.Since)
-		idle := load.Percent < idlePercent && view.Occupancy(host.Name) == (knowledge.Occupancy{})
-		if metered && idle {
-			s.Idle[host.Name] = power.Watts
-		}
-	}
-	maps.DeleteFunc(s.Idle, func(name string, _ knowledge.Watts) bool { return view.Host(name) == nil })
 }

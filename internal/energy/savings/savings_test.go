@@ -87,6 +87,29 @@ func TestTheFigureCountsEachHourOnceByItsBestEvidence(t *testing.T) {
 	}, saved.Lines("nothing"))
 }
 
+func TestAReadingFromAHostsLastWorkIsNotItsIdleDraw(t *testing.T) {
+	reading := func(watts knowledge.Watts) *knowledge.Facts {
+		return &knowledge.Facts{Power: []knowledge.PowerFact{{Host: "h1", Watts: watts}}}
+	}
+	c := newCluster()
+	c.at(1, load(90, 0), reading(190))
+	c.at(2, load(0, 0))
+	assert.Empty(t, c.savings.Idle)
+	c.at(3, reading(104))
+	assert.Equal(t, map[string]knowledge.Watts{"h1": 104}, c.savings.Idle)
+}
+
+func TestAMetersCodeForNoReadingIsPassedOver(t *testing.T) {
+	c := newCluster()
+	c.at(1, load(0, 128))
+	c.at(2, load(0, 65535))
+	c.at(10, powerOff(knowledge.Started), powerOff(knowledge.Done))
+	c.at(20, load(0, 6553.5))
+	saved := c.savings.Summary()
+	assert.InDelta(t, (128-10)/6.0/1000, saved.SleepKWh, 1e-12)
+	assert.Equal(t, Modelled, saved.Basis)
+}
+
 func TestTheConfirmedPartIsNeverRoundedUp(t *testing.T) {
 	for percent, want := range map[float64]string{0: "0 %", 0.6: "under 1 %", 2.9: "2 %", 99.99: "99 %", 100: "100 %"} {
 		assert.Equal(t, want, Figures{ConfirmedPercent: percent}.Confirmed())

@@ -144,7 +144,9 @@ func TestALoopThatObservesHasSavedNothing(t *testing.T) {
 
 func TestAChangeOfLeaderCountsNothingTwice(t *testing.T) {
 	t.Parallel()
-	shared, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: -1, JetStream: true, StoreDir: t.TempDir(), NoSigs: true})
+	shared, err := server.NewServer(&server.Options{
+		Host: "127.0.0.1", Port: -1, JetStream: true, StoreDir: t.TempDir(), NoSigs: true,
+	})
 	require.NoError(t, err)
 	shared.Start()
 	t.Cleanup(shared.Shutdown)
@@ -152,7 +154,8 @@ func TestAChangeOfLeaderCountsNothingTwice(t *testing.T) {
 	var minutes atomic.Int64
 	clock := func() time.Time { return time.Date(2027, time.March, 3, 12, int(minutes.Load()), 0, 0, time.UTC) }
 	join := func(folder string) rig {
-		options := loop.LiveOptions{NATS: loop.NATS{URL: shared.ClientURL(), Replicas: 1}, DataDir: folder, Clock: clock}
+		cell := loop.NATS{URL: shared.ClientURL(), Replicas: 1}
+		options := loop.LiveOptions{NATS: cell, DataDir: folder, Clock: clock}
 		return start(t, knowledge.ModeAct, func(*knowledge.Action) error { return nil }, options)
 	}
 	// pass lets ten minutes go by, for some processes that have seen so many hosts go off.

@@ -53,7 +53,8 @@ func linesOf(rows []savings.Row) (lines []line) {
 	tenths := func(percent float64) float64 { return math.Round(10*percent) / 10 }
 	for _, row := range rows {
 		length := max(row.KWh, 0) / greatest
-		lines = append(lines, line{row, tenths(length * row.ConfirmedPercent), tenths(length * (100 - row.ConfirmedPercent))})
+		confirmed := length * row.ConfirmedPercent
+		lines = append(lines, line{row, tenths(confirmed), tenths(100*length - confirmed)})
 	}
 	return lines
 }
