@@ -32,6 +32,8 @@ const (
 // Preset is a way to run a strategy, which --strategy can name.
 type Preset struct {
 	Name string
+	// Summary says in a sentence what it does, for a reader who has not heard of it.
+	Summary string
 	// Rules is its file in rules/builtin, if that has another name.
 	Rules string
 	// Governor is part of the strategy as published.

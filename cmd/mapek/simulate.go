@@ -80,7 +80,7 @@ func (c *simulateCommand) run(cmd *cobra.Command) error {
 	}
 	return c.writeReport(&simulation.Comparison{
 		Scenarios: []*simulation.Scenario{scenario},
-		Entries:   []simulation.Entry{{Strategy: strategy.Name, Results: []*simulation.Result{result}}},
+		Entries:   []simulation.Entry{tuned[0].Entry(result)},
 	})
 }
 

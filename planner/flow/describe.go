@@ -11,7 +11,9 @@ func Describe() planner.Description {
 	var presets []planner.Preset
 	for _, name := range schedulers.Names() {
 		params := knowledge.Data{{Name: "scheduler", Value: knowledge.String(name)}}
-		presets = append(presets, planner.Preset{Name: name, Rules: "workflows", Params: params})
+		presets = append(presets, planner.Preset{
+			Name: name, Summary: schedulers.Summary(name), Rules: "workflows", Params: params,
+		})
 	}
 	return planner.Description{
 		Name: "flow", New: New, Work: planner.WorkWorkflows,

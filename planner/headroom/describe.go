@@ -10,6 +10,9 @@ func Describe() planner.Description {
 	return planner.Description{
 		Name: "headroom", New: New, Work: planner.WorkTasks,
 		Actions: []string{knowledge.DoPowerOn, knowledge.DoPowerOff},
-		Presets: []planner.Preset{{Name: "headroom", Rules: "energy"}},
+		Presets: []planner.Preset{{
+			Name: "headroom", Rules: "energy",
+			Summary: "Packs tasks by their measured use, keeps room for a rise, and switches the emptied hosts off.",
+		}},
 	}
 }

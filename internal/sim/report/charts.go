@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"html/template"
 
 	"github.com/mapek-project/mapek/internal/base/chart"
@@ -17,12 +18,17 @@ type workload struct {
 	Power, Hosts template.HTML
 }
 
+// TradeOffTitle names the two figures that the strategies trade.
+func (p *page) TradeOffTitle() string {
+	return fmt.Sprintf("The trade: %s against %s", p.Goal.Label, p.Service.Label)
+}
+
 func (p *page) draw(c *simulation.Comparison) (err error) {
 	var points []chart.Point
 	for _, r := range p.Rows {
-		points = append(points, chart.Point{Name: r.Name, Color: r.Color, X: r.Figures[p.Service.Key], Y: r.Figures[p.Effort.Key]})
+		points = append(points, chart.Point{Name: r.Name, Color: r.Color, X: r.Figures[p.Service.Key], Y: r.Figures[p.Goal.Key]})
 	}
-	p.TradeOff, err = chart.Scatter("Energy against service", p.Service.Heading(), p.Effort.Heading(), scatterHeight, points)
+	p.TradeOff, err = chart.Scatter(p.TradeOffTitle(), p.Service.Heading(), p.Goal.Heading(), scatterHeight, points)
 	if err != nil {
 		return err
 	}

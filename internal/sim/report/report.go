@@ -3,7 +3,6 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	_ "embed"
 	"fmt"
 	"html/template"
@@ -25,26 +24,31 @@ var (
 func Style() template.CSS { return chart.Style() + template.CSS(style) }
 
 type page struct {
-	Title, Caption  string
-	Style           template.CSS
-	Metrics         []simulation.Metric
-	Effort, Service simulation.Metric
-	Tiles           []tile
-	Rows            []row
-	TradeOff        template.HTML
-	Workloads       []workload
+	Title, Caption string
+	Style          template.CSS
+	Metrics        []simulation.Metric
+	// Goal is what the strategies are ranked by, and Service what they trade for it.
+	Goal, Service simulation.Metric
+	// Best is the row that the tiles are about.
+	Best      row
+	Tiles     []tile
+	Rows      []row
+	TradeOff  template.HTML
+	Workloads []workload
 	// Gantts are of the first workload, if that is a workflow.
 	Gantts []gantt
 }
 
 // row is a strategy's figures.
 type row struct {
-	Name    string
-	Color   chart.Color
-	Figures simulation.Figures
+	Name, Summary string
+	Color         chart.Color
+	Figures       simulation.Figures
+	// Unranked says that it did much less of the work than another.
+	Unranked bool
 	// Limits is empty for the baseline, in which nothing acts.
 	Limits string
-	// Bar is its effort, as a percentage of the greatest.
+	// Bar is its figure for the goal, as a percentage of the greatest.
 	Bar float64
 }
 
@@ -52,12 +56,15 @@ type row struct {
 func Page(c *simulation.Comparison) ([]byte, error) {
 	p := page{
 		Title: fmt.Sprintf("%d strategies compared", len(c.Entries)), Caption: c.Caption(),
-		Style: Style(), Metrics: c.Metrics(), Effort: c.Kind().Effort, Service: c.Kind().Service,
+		Style: Style(), Metrics: c.Metrics(), Goal: c.Goal(), Service: c.Kind().Service,
 	}
-	p.Caption += fmt.Sprintf(" %s ran %s.", c.Entries[0].Strategy, c.Entries[0].Limits().Describe())
+	ranking := c.Ranking()
+	best := c.Entries[ranking[0]]
+	p.Caption += fmt.Sprintf(" %s ran %s.", best.Strategy, best.Limits().Describe())
 	for i, entry := range c.Entries {
 		p.Rows = append(p.Rows, row{
-			Name: entry.Strategy, Color: chart.SeriesColor(i), Figures: entry.Mean(), Limits: entry.Limits().String(),
+			Name: entry.Strategy, Summary: entry.Summary, Color: chart.SeriesColor(i),
+			Figures: entry.Mean(), Unranked: !slices.Contains(ranking, i), Limits: entry.Limits().String(),
 		})
 	}
 	if len(c.Entries) == 1 {
@@ -67,11 +74,15 @@ func Page(c *simulation.Comparison) ([]byte, error) {
 			return nil, err
 		}
 		if unmanaged != nil {
-			p.Rows = append(p.Rows, row{Name: simulation.Baseline, Color: chart.Muted, Figures: unmanaged})
+			ranking = append(ranking, len(p.Rows))
+			p.Rows = append(p.Rows, row{
+				Name: simulation.Baseline, Summary: "The same work, with no host ever switched off.",
+				Color: chart.Muted, Figures: unmanaged,
+			})
 		}
 	}
 	p.measureBars()
-	p.Tiles = p.tiles()
+	p.headline(ranking)
 	if err := p.draw(c); err != nil {
 		return nil, err
 	}
@@ -81,46 +92,16 @@ func Page(c *simulation.Comparison) ([]byte, error) {
 		return nil, err
 	}
 	var html bytes.Buffer
-	err = parsed.Execute(&html, p)
+	err = parsed.Execute(&html, &p)
 	return html.Bytes(), err
 }
 
 func (p *page) measureBars() {
 	greatest := math.SmallestNonzeroFloat64
 	for _, r := range p.Rows {
-		greatest = max(greatest, r.Figures[p.Effort.Key])
+		greatest = max(greatest, r.Figures[p.Goal.Key])
 	}
 	for i, r := range p.Rows {
-		p.Rows[i].Bar = math.Round(1000*r.Figures[p.Effort.Key]/greatest) / 10
+		p.Rows[i].Bar = math.Round(1000*max(r.Figures[p.Goal.Key], 0)/greatest) / 10 // a cost may be negative
 	}
-}
-
-// tile is one of the first strategy's figures, beside that of its closest rival.
-type tile struct {
-	simulation.Metric
-	Value, Beside string
-}
-
-// tiles sum the page up. The rival is the most frugal of the other rows, and the same on every
-// tile, so that a saving is never shown without the service that it cost.
-func (p *page) tiles() (tiles []tile) {
-	for _, metric := range []simulation.Metric{p.Effort, p.Service} {
-		t := tile{Metric: metric, Value: metric.Format(p.Rows[0].Figures)}
-		if len(p.Rows) > 1 {
-			rival := slices.MinFunc(p.Rows[1:], func(a, b row) int { return cmp.Compare(a.Figures[p.Effort.Key], b.Figures[p.Effort.Key]) })
-			t.Beside = fmt.Sprintf("against %s for %s", metric.Quantity(rival.Figures), rival.Name)
-			if theirs := rival.Figures[metric.Key]; theirs > 0 && metric == p.Effort {
-				t.Beside = fmt.Sprintf("%s than the %s of %s", difference(p.Rows[0].Figures[metric.Key], theirs), metric.Quantity(rival.Figures), rival.Name)
-			}
-		}
-		tiles = append(tiles, t)
-	}
-	return tiles
-}
-
-func difference(ours, theirs float64) string {
-	if ours > theirs {
-		return fmt.Sprintf("%.0f %% more", 100*(ours/theirs-1))
-	}
-	return fmt.Sprintf("%.0f %% less", 100*(1-ours/theirs))
 }

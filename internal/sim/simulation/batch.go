@@ -38,6 +38,7 @@ var batchLogs = &Kind{
 		{Key: "unfinished", Label: "unfinished", Note: "as nothing woke or repaired their nodes", optional: true},
 	},
 	Effort: idleEnergy, Service: bootWait,
+	undone: func(f Figures) float64 { return percentOf(f["unfinished"], f["jobs"]+f["unfinished"]) },
 
 	cluster:    "taurus",
 	strategies: loop.Presets(planner.WorkBatchJobs),

@@ -24,9 +24,16 @@ type Comparison struct {
 
 // Entry is how one strategy did.
 type Entry struct {
-	Strategy string
+	Strategy, Summary string
+	// Minimizes is what the strategy was set to save: energy, cost or carbon. Empty is energy.
+	Minimizes string
 	// Results are in the order of the scenarios.
 	Results []*Result
+}
+
+// Entry returns the strategy's entry in a comparison.
+func (s Strategy) Entry(results ...*Result) Entry {
+	return Entry{Strategy: s.Name, Summary: s.Summary(), Minimizes: s.minimizes(), Results: results}
 }
 
 // Compare runs them all, with their histories, on as many cores as there are. Finished hears of
@@ -40,7 +47,7 @@ func Compare(
 	var reporting sync.Mutex
 	for _, strategy := range strategies {
 		results := make([]*Result, len(scenarios))
-		c.Entries = append(c.Entries, Entry{strategy.Name, results})
+		c.Entries = append(c.Entries, strategy.Entry(results...))
 		for i, scenario := range scenarios {
 			group.Go(func() error {
 				run, err := scenario.Prepare(strategy, nil)

@@ -42,6 +42,10 @@ var fpgaTasks = &Kind{
 		{Key: "unfinished", Label: "unfinished", Note: "when the run ended", optional: true},
 	},
 	Effort: energy, Service: queueWait,
+	undone: func(f Figures) float64 {
+		left := f["discarded"] + f["unfinished"]
+		return percentOf(left, f["tasks"]+left)
+	},
 
 	cluster:    "fpga-128",
 	strategies: loop.Presets(planner.WorkFPGATasks),

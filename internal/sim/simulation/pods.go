@@ -18,6 +18,11 @@ import (
 
 var evictions = Metric{Key: "evictions", Label: "evictions"}
 
+var kubernetesPreset = planner.Preset{
+	Name:    "kubernetes",
+	Summary: "Steers new pods to the fullest nodes, empties a node where that pays, and wakes one for pods that wait.",
+}
+
 // pods are bound by the cluster's own scheduler. The loop taints, evicts and switches nodes.
 var pods = &Kind{
 	Name: "pods",
@@ -33,8 +38,9 @@ var pods = &Kind{
 		{Key: "never_bound", Label: "never bound", Note: "to a node, in all of their life", optional: true},
 	},
 	Effort: energy, Service: evictions,
+	undone: func(f Figures) float64 { return percentOf(f["never_bound"], f["pods"]) },
 
-	strategies: append([]planner.Preset{{Name: "kubernetes"}}, loop.Presets(planner.WorkPods)...),
+	strategies: append([]planner.Preset{kubernetesPreset}, loop.Presets(planner.WorkPods)...),
 	accepts:    podsim.HoldsPods,
 	claims:     kubehistory.Holds,
 	load:       loadPods,

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/energy/tariff"
-	"github.com/mapek-project/mapek/internal/rulelang/program"
 	"github.com/mapek-project/mapek/internal/sim/fleet"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -77,7 +76,7 @@ type scorer interface {
 
 // Prepare sets the cluster up for a strategy. Actions, unless it is nil, gets the actions as CSV.
 func (s *Scenario) Prepare(strategy Strategy, actions io.Writer) (*Run, error) {
-	if goal, _ := program.Of(strategy.Rules).Params.Get("minimize").Text(); s.lacksSeriesFor(goal) {
+	if goal := strategy.minimizes(); s.lacksSeriesFor(goal) {
 		return nil, fmt.Errorf("to minimize %s, give --prices FILE with a column for it", goal)
 	}
 	if actions != nil && s.Kind != usageTraces && s.Kind != pods {

@@ -38,6 +38,8 @@ type Kind struct {
 	// that a strategy trades against each other.
 	Metrics         []Metric
 	Effort, Service Metric
+	// undone returns the percentage of the work that a run did not do.
+	undone func(Figures) float64
 
 	// cluster is the default one, if any, and the first of the strategies is the default.
 	// The rest are its rivals.

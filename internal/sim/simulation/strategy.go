@@ -37,10 +37,35 @@ type Strategy struct {
 	Name     string
 	Rules    *rules.Set
 	governor string
+	// summary is its preset's, and empty for a user's rules that run alone.
+	summary string
 	// rival is set for another's strategy as it was published, with none of the user's rules.
 	rival bool
 	// own are the params that came with its name. They win over those given to all strategies.
 	own []Param
+}
+
+// Summary says in a sentence what the strategy does.
+func (s Strategy) Summary() string {
+	if s.summary != "" {
+		return s.summary
+	}
+	var called []string
+	for _, plan := range program.Of(s.Rules).Plans {
+		if plan.Strategy != "" && !slices.Contains(called, plan.Strategy) {
+			called = append(called, plan.Strategy)
+		}
+	}
+	if len(called) == 0 {
+		return "Your own rules, whose plans list their steps."
+	}
+	return "Your own rules, which plan with " + strings.Join(called, " and ") + "."
+}
+
+// minimizes returns what its rules are set to save: energy, cost or carbon. It is empty if they have no such param.
+func (s Strategy) minimizes() string {
+	goal, _ := program.Of(s.Rules).Params.Get("minimize").Text()
+	return goal
 }
 
 // strategy returns a built-in strategy, or the default for "". Its name may go on with params,
@@ -52,7 +77,9 @@ func (k *Kind) strategy(text string) (Strategy, error) {
 	if !ok {
 		return Strategy{}, k.unknown(words[0])
 	}
-	strategy := Strategy{Name: text, governor: known.Governor, rival: known.Name != k.strategies[0].Name}
+	strategy := Strategy{
+		Name: text, summary: known.Summary, governor: known.Governor, rival: known.Name != k.strategies[0].Name,
+	}
 	for _, param := range known.Params {
 		strategy.own = append(strategy.own, Param{Name: param.Name, Value: param.Value.String(), Flag: "--strategy"})
 	}

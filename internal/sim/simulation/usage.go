@@ -47,6 +47,7 @@ var usageTraces = &Kind{
 		},
 	},
 	Effort: energy, Service: unserved,
+	undone: func(f Figures) float64 { return f[unserved.Key] },
 
 	cluster:    "classic",
 	strategies: loop.Presets(planner.WorkTasks),

@@ -36,6 +36,7 @@ var Workflows = &Kind{
 		{Key: "lost", Label: "lost", Note: "cut short by a host failure", optional: true},
 	},
 	Effort: totalEnergy, Service: makespan,
+	undone: func(Figures) float64 { return 0 }, // a workflow that does not end is an error
 
 	cluster:    "e1",
 	strategies: loop.Presets(planner.WorkWorkflows),

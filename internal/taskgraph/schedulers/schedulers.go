@@ -29,19 +29,30 @@ type Options struct {
 }
 
 type scheduler struct {
-	name  string
-	place func(*instance, Options) []timetable.Placement
+	name    string
+	place   func(*instance, Options) []timetable.Placement
+	summary string
 }
 
 var schedulers = []scheduler{
-	{Default, leastEnergy},
-	{"eetds", eetds},
-	{"tds", tds},
-	{"nds", nds},
-	{"nds-grouped", ndsGrouped},
-	{"eends", eends},
-	{"heft", heft},
-	{"heft-dvfs", heftDVFS},
+	{Default, leastEnergy, "Searches for the schedule that takes least energy within a deadline."},
+	{"eetds", eetds, "Groups tasks, copies one where that saves time for little energy, and places groups by energy."},
+	{"tds", tds, "Groups tasks, copies one wherever that saves time, and gives each group the fastest node."},
+	{"nds", nds, "Takes the most critical task first, and puts it where it starts soonest."},
+	{"nds-grouped", ndsGrouped, "Groups tasks without copying any, and gives each group the fastest node."},
+	{"eends", eends, "Groups tasks without copying any, and places groups by energy."},
+	{"heft", heft, "Takes the most critical task first, and puts it where it finishes soonest."},
+	{"heft-dvfs", heftDVFS, "Schedules as heft does, and then slows tasks down while the deadline holds."},
+}
+
+// Summary says in a sentence what the scheduler of that name does.
+func Summary(name string) string {
+	for _, s := range schedulers {
+		if s.name == name {
+			return s.summary
+		}
+	}
+	return ""
 }
 
 // Names lists the schedulers, the default first.
