@@ -60,6 +60,13 @@ need_made() {
   ) 8>"$made.lock"
 }
 
+# own_etc gives a bed its own copy of /etc. A mount over a single file there would not last: it goes when
+# a package, which another bed is installing, adds a user and so replaces /etc/passwd.
+own_etc() {
+  flock "$tools/apt.lock" cp -a /etc "$BED/own-etc"
+  mount --bind "$BED/own-etc" /etc
+}
+
 # write_script NAME FUNCTION... writes $BED/NAME, with which a test can call the first function. That may call the others.
 write_script() {
   printf '#!/bin/bash\nset -eu\n%s\n%s "$@"\n' "$(declare -f "${@:2}")" "$2" >"$BED/$1"

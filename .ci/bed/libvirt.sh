@@ -18,9 +18,9 @@ bed_start() {
   mount -t tmpfs -o mode=755 run /run # for the names of network namespaces
 
   # The daemon looks this user up, though it runs guests as root.
-  cp /etc/passwd /etc/group "$BED"
-  echo 'libvirt-qemu:x:61001:61001::/nonexistent:/usr/sbin/nologin' >>"$BED/passwd"
-  echo 'libvirt-qemu:x:61001:' >>"$BED/group"
+  own_etc
+  echo 'libvirt-qemu:x:61001:61001::/nonexistent:/usr/sbin/nologin' >>/etc/passwd
+  echo 'libvirt-qemu:x:61001:' >>/etc/group
 
   as --32 -o "$BED/guest.o" internal/testkit/beds/libvirt/testdata/guest.s
   objcopy -O binary -j .text "$BED/guest.o" "$BED/guest.img"
@@ -70,15 +70,12 @@ libvirt_host() {
 
 # A host's first process. It has no /dev/kvm, and /sys is the bed's: read-only, and without cgroups.
 libvirt_host_init() {
-  local file
   hostname "$(<name)"
   mount --bind -o ro /proc/sys /proc/sys
   mount -t tmpfs -o mode=755 dev /dev
   mknod -m 666 /dev/null c 1 3
   mknod -m 666 /dev/urandom c 1 9
-  for file in hosts "$BED/passwd" "$BED/group"; do
-    mount --bind "$file" "/etc/${file##*/}"
-  done
+  mount --bind hosts /etc/hosts
   ln -sfn /run var/run
   mount --bind etc /etc/libvirt
   mount --bind var /var

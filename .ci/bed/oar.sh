@@ -29,7 +29,8 @@ oar_postgres() { printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1; }
 # OAR's programs have their paths built in, so copies are mounted over them.
 oar_hide_machine() {
   local path
-  for path in /etc/oar /var/lib/oar /usr/lib/oar/schedulers /etc/hosts /etc/passwd; do
+  own_etc
+  for path in /etc/oar /var/lib/oar /usr/lib/oar/schedulers; do
     mkdir -p "$BED${path%/*}"
     cp -aL "$path" "$BED$path"
     mount --bind "$BED$path" "$path"
