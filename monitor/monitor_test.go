@@ -214,3 +214,13 @@ symptoms: [{name: jumped, on: cpu, when: 'increase(data.value, "1m") > 100'}]`)
 	}
 	assert.Empty(t, r.story)
 }
+
+func TestARuleSeesTheSymptomThatAnEarlierOneHasJustFired(t *testing.T) {
+	r := newRig(t, symptomRules(
+		`name: high, when: data.value > 90`,
+		`name: direct, when: 'firing("high")'`,
+		`name: named, let: {after: 'firing("high")'}, when: vars.after`,
+	))
+	r.send(0, cpu("h1", 95))
+	assert.Equal(t, []string{"0 high h1 firing", "0 direct h1 firing", "0 named h1 firing"}, r.story)
+}

@@ -22,9 +22,8 @@ type stream struct {
 	watches     []*watch
 	// stateWatches are those that take an event for its series' present state.
 	stateWatches []*watch
-	// guards are the watches' own, side by side for speed. Most events do not get past their sieve.
-	guards []expression.Guard
-	sieve  expression.Sieve
+	// sieve finds the watches that an event may start. For most events there are none.
+	sieve *expression.Sieve
 	// patience is the longest stale_after of its rules, and 0 if an event is never too old.
 	patience time.Duration
 	// memory is for how long the windows need a sample.
@@ -79,17 +78,14 @@ func newStreams(compiled *program.Program) map[string]*stream {
 func newStream(declared *program.Event) *stream {
 	s := &stream{Event: declared, memory: declared.Windows.Memory(), states: map[string][]*state{}}
 	patient := len(declared.Normalizers)+len(declared.Groups) > 0
+	var guards []expression.Guard
 	for i, rule := range declared.Symptoms {
-		var guard expression.Guard
-		if rule.When != nil {
-			guard = rule.When.Guard()
-		}
 		s.watches = append(s.watches, &watch{Symptom: rule, stream: s, index: i})
-		s.guards = append(s.guards, guard)
-		s.sieve.Add(guard)
+		guards = append(guards, rule.Guard)
 		s.expects = s.expects || rule.Expect.Cluster || len(rule.Expect.Subjects) > 0
 		s.patience, patient = max(s.patience, rule.StaleAfter), patient || rule.StaleAfter == 0
 	}
+	s.sieve = expression.NewSieve(guards)
 	s.stateWatches = slices.Clone(s.watches)
 	// Out of its order, a counter's reading would look like a restart from 0.
 	hasCounter := slices.ContainsFunc(declared.Fields, func(field expression.Field) bool { return field.Counter })

@@ -87,13 +87,19 @@ func (m *Monitor) judgeSeries(s *stream, event *knowledge.Event, series knowledg
 	}
 	states := s.states[key]
 	// A rule that cannot hold may be skipped, unless someone is to hear its verdict.
-	quick := !m.watched(event.Subject)
-	if quick && len(states) == 0 && s.sieve.RulesOut(m.env.Fields) {
+	watched := m.watched(event.Subject)
+	passed := s.sieve.Sift(&m.env)
+	if !watched && len(states) == 0 && len(passed) == 0 {
 		return
 	}
+	saidBefore := len(m.out.Records())
 	changed := false
 	next := 0 // the first of the states whose watch has not had its turn
 	for i, w := range s.watches {
+		mayHold := len(passed) > 0 && passed[0] == i
+		if mayHold {
+			passed = passed[1:]
+		}
 		if next < len(states) && states[next].watch == w {
 			active := !rules.has(w) || m.proceed(states[next], event)
 			if active {
@@ -104,7 +110,9 @@ func (m *Monitor) judgeSeries(s *stream, event *knowledge.Event, series knowledg
 			}
 			continue
 		}
-		if (quick && s.guards[i].RulesOut(m.env.Fields)) || !rules.has(w) {
+		// The sieve has not seen what the rules before this one have added to the knowledge base.
+		mayHold = mayHold || len(m.out.Records()) > saidBefore && w.Guard.ReadsKnowledge()
+		if !(mayHold || watched) || !rules.has(w) {
 			continue
 		}
 		started := m.start(w, event, series, key)

@@ -64,6 +64,9 @@ func (c *compiler) symptom(from origin, format *symptomFormat) {
 		r.report(format.Expect.Place, "expect goes with absent: it names the subjects whose silence counts from the start")
 	}
 
+	if symptom.When != nil {
+		symptom.Guard = symptom.When.Guard()
+	}
 	symptom.Rule = r.finish()
 	c.symptoms.add(format.Name, symptom)
 	c.program.Symptoms = append(c.program.Symptoms, symptom)

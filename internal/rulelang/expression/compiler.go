@@ -21,6 +21,8 @@ type compiler struct {
 	shown  []reading
 	// windowed says that a window has been compiled.
 	windowed bool
+	// readsKnowledge says that something of the knowledge base has been.
+	readsKnowledge bool
 	// constants are the params read so far. Two expressions that agree in text and in these mean the same.
 	constants []knowledge.Value
 	// varUses counts the named values that are worked out for the expression.
@@ -45,9 +47,6 @@ type term struct {
 	eval evaluator
 	// constant is the value of a literal or param, and otherwise unknown.
 	constant knowledge.Value
-	// field is the index plus one of the field that the term is, if it is one.
-	field int
-	guard Guard
 }
 
 func constant(value knowledge.Value) term {
@@ -119,6 +118,12 @@ func (c *compiler) expect(given term, want knowledge.Type, offset int, rule stri
 func (c *compiler) show(node ast.Node, input term) term {
 	c.showReading(reading{node.String(), input.eval})
 	return input
+}
+
+// showKnown is show for an input from the knowledge base.
+func (c *compiler) showKnown(node ast.Node, input term) term {
+	c.readsKnowledge = true
+	return c.show(node, input)
 }
 
 func (c *compiler) showReading(input reading) {

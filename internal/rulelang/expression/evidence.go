@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -19,6 +20,13 @@ type evidence struct {
 
 // anyEvent stands for a condition that has been judged already, so that every window may be read.
 var anyEvent = new(evidence)
+
+// noCondition stands for the many conditions of a [Sieve]. They may differ on whether a window to
+// which the event gave no sample can be read, so reading one fails with errNeedsCondition.
+var (
+	noCondition       = new(evidence)
+	errNeedsCondition = errors.New("only a whole condition can read this window")
+)
 
 // windowInput is a window, by its place in a [History], with the fields that it samples.
 type windowInput struct {

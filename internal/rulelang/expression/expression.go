@@ -122,7 +122,6 @@ type Condition struct {
 	source string
 	scope  Scope
 	eval   evaluator
-	guard  Guard
 	shown  []reading
 	// windowed says that it reads a window.
 	windowed bool
@@ -142,9 +141,7 @@ func CompileCondition(source string, scope Scope) (*Condition, error) {
 	if len(c.errors) > 0 {
 		return nil, errors.Join(c.errors...)
 	}
-	return &Condition{
-		source: source, scope: scope, eval: root.eval, guard: root.guard, shown: c.shown, windowed: c.windowed,
-	}, nil
+	return &Condition{source: source, scope: scope, eval: root.eval, shown: c.shown, windowed: c.windowed}, nil
 }
 
 // ReadsWindow reports whether the condition depends on earlier events too.
@@ -188,6 +185,3 @@ func (c *Condition) Verdict(env *Env, verdict knowledge.Verdict) knowledge.Verdi
 
 // String returns the condition as written.
 func (c *Condition) String() string { return c.source }
-
-// Guard returns a quick test that the condition is false.
-func (c *Condition) Guard() Guard { return c.guard }

@@ -77,15 +77,15 @@ func (c *compiler) function(node ast.Node) (term, bool) {
 	case "has":
 		return c.has(call), true
 	case "related":
-		return c.show(node, c.related(call)), true
+		return c.showKnown(node, c.related(call)), true
 	case "actions":
-		return c.show(node, c.actions(call)), true
+		return c.showKnown(node, c.actions(call)), true
 	case "firing":
-		return c.show(node, c.firing(call)), true
+		return c.showKnown(node, c.firing(call)), true
 	case "hosts":
-		return c.show(node, c.hosts(call)), true
+		return c.showKnown(node, c.hosts(call)), true
 	case "tasks":
-		return c.show(node, c.tasks(call)), true
+		return c.showKnown(node, c.tasks(call)), true
 	case "hour", "weekday":
 		return c.show(node, c.clock(call)), true
 	case "seconds":

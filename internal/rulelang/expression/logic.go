@@ -11,9 +11,10 @@ import (
 // connective compiles && and ||. One side that decides is enough, whichever it is.
 func (c *compiler) connective(node *ast.BinaryNode, decides bool) term {
 	rule := node.Operator + " needs true or false on each side"
-	first := c.typed(node.Left, knowledge.TypeBool, rule)
-	left, right, decided := first.eval, c.typed(node.Right, knowledge.TypeBool, rule).eval, knowledge.Bool(decides)
-	joined := term{kind: knowledge.TypeBool, eval: func(env *Env) knowledge.Value {
+	left := c.typed(node.Left, knowledge.TypeBool, rule).eval
+	right := c.typed(node.Right, knowledge.TypeBool, rule).eval
+	decided := knowledge.Bool(decides)
+	return term{kind: knowledge.TypeBool, eval: func(env *Env) knowledge.Value {
 		a, known := left(env).Bool()
 		if known && a == decides {
 			return decided
@@ -24,10 +25,6 @@ func (c *compiler) connective(node *ast.BinaryNode, decides bool) term {
 		}
 		return knowledge.Value{}
 	}}
-	if !decides {
-		joined.guard = first.guard
-	}
-	return joined
 }
 
 // fallback compiles ??.

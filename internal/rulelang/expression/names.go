@@ -25,6 +25,9 @@ type root struct {
 	compile func(*compiler, reference) term
 }
 
+// rootsOfTheEvent are those that do not read the knowledge base.
+var rootsOfTheEvent = []string{"data", "latest", "vars", "params", "tables"}
+
 // roots is a function because its entries compile expressions, and so refer back to it.
 func roots() []root {
 	return []root{
@@ -99,6 +102,7 @@ func (c *compiler) name(ref reference) term {
 		const message = `%s must be followed by a name that is written out, as in %[1]s.NAME or %[1]s["NAME"]`
 		return c.mistake(ref.root, message, word)
 	default:
+		c.readsKnowledge = c.readsKnowledge || !slices.Contains(rootsOfTheEvent, word)
 		return known[index].compile(c, ref)
 	}
 }
@@ -234,7 +238,7 @@ func (c *compiler) field(at ast.Node, name string) term {
 		return c.noField(at, "data", name, c.Fields)
 	}
 	c.evidence.addField(index, c.Fields[index])
-	return term{kind: c.Fields[index].Type, field: index + 1, eval: func(env *Env) knowledge.Value { return env.Fields[index] }}
+	return term{kind: c.Fields[index].Type, eval: func(env *Env) knowledge.Value { return env.Fields[index] }}
 }
 
 // splitName reports data.cpu-usage, which parses as a subtraction, if cpu-usage is a field.

@@ -195,14 +195,7 @@ func (c *compiler) comparison(node *ast.BinaryNode) term {
 
 // threshold compares a number with a constant, which is most of what rules do.
 func threshold(operand term, outcomes [3]bool, limit float64) term {
-	guard := Guard{field: operand.field, low: limit, high: limit}
-	if outcomes[0] {
-		guard.low = math.Inf(-1)
-	}
-	if outcomes[2] {
-		guard.high = math.Inf(1)
-	}
-	return term{kind: knowledge.TypeBool, guard: guard, eval: func(env *Env) knowledge.Value {
+	return term{kind: knowledge.TypeBool, eval: func(env *Env) knowledge.Value {
 		if n, known := operand.eval(env).Number(); known {
 			return knowledge.Bool(outcomes[1+cmp.Compare(n, limit)])
 		}

@@ -47,7 +47,7 @@ func TestClosuresAgreeWithExpr(t *testing.T) {
 		source := generate(t, 'B', 4)
 		condition, err := expression.CompileCondition(source, newScope())
 		require.NoError(t, err, source)
-		guard := condition.Guard()
+		sieve := expression.NewSieve([]expression.Guard{condition.Guard()})
 		for range 10 {
 			numbers := rapid.SampledFrom([]float64{-3, 0, 0.5, 2, 2.25, 15})
 			load, gone, ok := numbers.Draw(t, "load"), numbers.Draw(t, "gone"), rapid.Bool().Draw(t, "ok")
@@ -61,14 +61,14 @@ func TestClosuresAgreeWithExpr(t *testing.T) {
 			got, err := condition.Eval(env)
 			require.NoError(t, err)
 			require.Equal(t, truth(want.(bool)), got, source)
-			require.False(t, guard.RulesOut(env.Fields) && got == yes, source)
+			require.Equal(t, got == no, len(sieve.Sift(env)) == 0, source)
 
 			// Without a field, the answer is the same or unknown, and never the other one.
 			env.Fields[1] = unknown
 			partial, err := condition.Eval(env)
 			require.NoError(t, err)
 			require.Contains(t, []knowledge.Value{got, unknown}, partial, source)
-			require.False(t, guard.RulesOut(env.Fields) && partial != no, source)
+			require.False(t, len(sieve.Sift(env)) == 0 && partial != no, source)
 		}
 	})
 }

@@ -33,6 +33,9 @@ type Shape struct {
 	Limit    knowledge.Value
 	// Offset is the limit's, in bytes from the start of the condition.
 	Offset int
+
+	// node is what a shape with parts was made from.
+	node ast.Node
 }
 
 // Quantity is a part of a condition that varies.
@@ -47,6 +50,8 @@ type Quantity struct {
 	Window string
 	// Bounds are nil unless some numbers are out of the quantity's reach.
 	Bounds *Bounds
+
+	node ast.Node
 }
 
 // Shape takes the condition apart. What is not a comparison with a constant is kept whole, as a
@@ -65,13 +70,14 @@ func (c *compiler) shape(node ast.Node) Shape {
 	switch node := node.(type) {
 	case *ast.BoolNode:
 		if node.Value {
-			return Shape{Form: All}
+			return Shape{Form: All, node: node}
 		}
-		return Shape{Form: Any}
+		return Shape{Form: Any, node: node}
 	case *ast.UnaryNode:
 		return Shape{Form: Not, Parts: []Shape{c.shape(node.Node)}}
 	case *ast.BinaryNode:
 		if shape, ok := c.binaryShape(node); ok {
+			shape.node = node
 			return shape
 		}
 	}
@@ -130,7 +136,7 @@ func (c *compiler) compared(varying ast.Node, outcomes [3]bool, fixed ast.Node) 
 }
 
 func (c *compiler) quantity(node ast.Node) Quantity {
-	quantity := Quantity{Text: node.String(), Reads: c.reads(node), Bounds: c.bounds(node)}
+	quantity := Quantity{Text: node.String(), Reads: c.reads(node), Bounds: c.bounds(node), node: node}
 	if call, ok := c.windowOf(node); ok {
 		quantity.Window = call.name
 		node = call.arguments[0]

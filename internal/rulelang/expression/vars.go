@@ -30,6 +30,7 @@ type Var struct {
 	// uses counts the other values that are worked out for it.
 	uses              int
 	windowed, counter bool
+	readsKnowledge    bool
 }
 
 // Vars are a symptom's values, in the order of its let.
@@ -55,6 +56,7 @@ func CompileVar(name, source string, scope Scope) (*Var, error) {
 	compiled.meaning = knowledge.String(fmt.Sprintf("%x", meaning))
 	compiled.uses = c.varUses
 	compiled.windowed = c.windowed
+	compiled.readsKnowledge = c.readsKnowledge
 	compiled.counter = c.isCounter(tree)
 	return compiled, nil
 }
@@ -126,6 +128,7 @@ func (c *compiler) variable(ref reference) term {
 	}
 	c.constants = append(c.constants, v.meaning)
 	c.windowed = c.windowed || v.windowed
+	c.readsKnowledge = c.readsKnowledge || v.readsKnowledge
 	c.evidence.add(&v.evidence)
 	c.show(ref.Node, v.value)
 	for _, input := range v.shown {

@@ -98,7 +98,11 @@ func reader(kind knowledge.Type, input windowInput, read func(*series) knowledge
 		switch s := &env.History[input.series]; {
 		case s.err != nil:
 			return env.fail(s.err)
-		case s.current || env.isForOthers(input):
+		case s.current:
+			return read(s)
+		case env.evidence == noCondition:
+			return env.fail(errNeedsCondition)
+		case env.isForOthers(input):
 			return read(s)
 		default:
 			return knowledge.Value{}

@@ -1,0 +1,114 @@
+package expression_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/mapek-project/mapek/internal/rulelang/expression"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+func sieveOf(t require.TestingT, scope expression.Scope, sources ...string) (*expression.Sieve, []*expression.Condition) {
+	var conditions []*expression.Condition
+	var guards []expression.Guard
+	for _, source := range sources {
+		condition, err := expression.CompileCondition(source, scope)
+		require.NoError(t, err, source)
+		conditions = append(conditions, condition)
+		guards = append(guards, condition.Guard())
+	}
+	return expression.NewSieve(guards), conditions
+}
+
+// awkward are comparisons that may fail, be of any type, or read a window that has no new sample.
+var awkward = []string{
+	`int(data.mode) > 1`, `fromJSON(data.mode) == 2`, `fromJSON(data.mode) in [2, "eco", true]`, `fromJSON(data.mode)`,
+	`avg(data.gone, "1m") > 2`, `(max(data.gone, "1m") ?? 0) < 2`, `has(sum(data.gone, "1m"))`, `data.load in 0..2`,
+	`data.load in []`, `data.mode >= "eco"`, `data.ok == false`, `false`,
+}
+
+func anyCondition(t *rapid.T, depth int) string {
+	switch choice := rapid.IntRange(0, min(2*depth+1, 4)).Draw(t, "choice"); choice {
+	case 0:
+		return "(" + rapid.SampledFrom(awkward).Draw(t, "awkward") + ")"
+	case 1:
+		return "(" + generate(t, 'B', 2) + ")"
+	case 2:
+		return "!" + "(" + anyCondition(t, depth-1) + ")"
+	default:
+		operator := []string{" && ", " || "}[choice-3]
+		return "(" + anyCondition(t, depth-1) + operator + anyCondition(t, depth-1) + ")"
+	}
+}
+
+func TestASieveHoldsBackOnlyWhatIsFalse(t *testing.T) {
+	numbers := rapid.SampledFrom([]knowledge.Value{unknown, number(-3), number(0), number(0.5), number(2), number(15)})
+	modes := rapid.SampledFrom([]knowledge.Value{unknown, text(""), text("eco"), text("2"), text("true"), text(`"eco"`)})
+	truths := rapid.SampledFrom([]knowledge.Value{unknown, yes, no})
+	rapid.Check(t, func(t *rapid.T) {
+		source := rapid.Custom(func(t *rapid.T) string { return anyCondition(t, 3) })
+		scope, env := newScope(), newEnv()
+		sieve, conditions := sieveOf(t, scope, rapid.SliceOfN(source, 1, 70).Draw(t, "conditions")...)
+		for second := range int64(10) {
+			env.Fields = []knowledge.Value{
+				numbers.Draw(t, "load"), numbers.Draw(t, "gone"), modes.Draw(t, "mode"), truths.Draw(t, "ok"),
+			}
+			scope.Windows.Observe(env, time.Unix(second, 0))
+			passed := sieve.Sift(env)
+			for i, condition := range conditions {
+				if !slices.Contains(passed, i) {
+					got, err := condition.Eval(env)
+					require.NoError(t, err, condition)
+					require.Equal(t, no, got, condition)
+				}
+			}
+		}
+	})
+}
+
+func TestASieveCallsASharedFunctionOnce(t *testing.T) {
+	calls := 0
+	library, err := expression.NewLibrary(map[string]any{"counted": func(x float64) float64 { calls++; return x }}, nil)
+	require.NoError(t, err)
+	scope := newScope()
+	scope.Library = library
+	var sources []string
+	for limit := range 200 {
+		sources = append(sources, fmt.Sprintf("data.ok && counted(data.load) in %d..%d", limit, limit+2))
+	}
+	sieve, _ := sieveOf(t, scope, sources...)
+	env := newEnv()
+	assert.Equal(t, []int{94, 95}, sieve.Sift(env))
+	assert.Equal(t, 1, calls)
+
+	env.Fields[3] = no
+	assert.Empty(t, sieve.Sift(env))
+	assert.Equal(t, 1, calls, "no condition gets as far as the call")
+}
+
+func TestASieveTellsApartValuesOfOneName(t *testing.T) {
+	var guards []expression.Guard
+	for _, value := range []string{"data.load", "-data.load"} {
+		scope := newScope()
+		named, err := expression.CompileVar("x", value, scope)
+		require.NoError(t, err)
+		scope.Vars = expression.Vars{named}
+		condition, err := expression.CompileCondition("vars.x < 0", scope)
+		require.NoError(t, err)
+		guards = append(guards, condition.Guard())
+	}
+	assert.Equal(t, []int{1}, expression.NewSieve(guards).Sift(newEnv()))
+}
+
+func TestASieveTakesAConditionOfVeryManyWays(t *testing.T) {
+	many := strings.Repeat("(data.load < 1 || data.load > 90) && ", 50)
+	sieve, _ := sieveOf(t, newScope(), many+"data.ok", many+"!data.ok")
+	assert.Equal(t, []int{0}, sieve.Sift(newEnv()))
+}
