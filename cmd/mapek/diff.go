@@ -40,7 +40,8 @@ OLD and NEW are rule files or folders. EVENTS are as for replay.`,
 }
 
 func (c *diffCommand) run(cmd *cobra.Command, args []string) error {
-	comparison := diff.NewComparison()
+	printer := diff.NewPrinter(cmd.OutOrStdout(), c.json)
+	comparison := diff.NewComparison(c.within, printer.Print)
 	var loops []loop.Options
 	for side, path := range args[:2] {
 		set, err := rules.Load(path)
@@ -57,18 +58,16 @@ func (c *diffCommand) run(cmd *cobra.Command, args []string) error {
 	player := replay.New(files)
 	defer player.Close()
 	counts, err := player.Play(cmd.Context(), time.Time{}, loops...)
+	if err == nil {
+		err = comparison.Finish()
+	}
 	if err != nil {
-		return err
+		return cmp.Or(err, printer.Flush())
 	}
 
-	differences := comparison.Differences(c.within)
-	if c.json {
-		err = diff.WriteJSON(cmd.OutOrStdout(), differences)
-	} else {
-		err = diff.WriteText(cmd.OutOrStdout(), differences, comparison.Shared())
-	}
-	err = cmp.Or(err, finishPlaying(player, timeline.Warnings(counts[diff.New])))
-	if err == nil && len(differences) > 0 {
+	printer.Summarize(comparison.Shared())
+	err = cmp.Or(printer.Flush(), finishPlaying(player, timeline.Warnings(counts[diff.New])))
+	if err == nil && printer.Count() > 0 {
 		return errFound
 	}
 	return err

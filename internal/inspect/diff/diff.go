@@ -68,24 +68,49 @@ type lone struct {
 	decision *knowledge.Decision
 }
 
-// Comparison holds the decisions that only one side has made so far. While the sides run in step,
-// its memory follows the differences.
+const (
+	// lookAhead is how many times "within" a decision waits before it is reported. Its counterpart may
+	// come that much later, and then prove to be nearer to a decision after that.
+	lookAhead = 3
+	// leastToSettle is how many decisions are worth a round of pairing.
+	leastToSettle = 4096
+)
+
+// Comparison holds the decisions that only one side has made, until it is clear how they differ.
+// While the sides run in step, those are the recent ones.
 type Comparison struct {
+	within time.Duration
+	report func(Difference) error
 	// lone holds, for each identity, decisions of one side only.
-	lone          map[identity][]lone
+	lone map[identity][]lone
+	// settleAt is the size of lone at which the next round of pairing is due.
+	settleAt int
+	// reached is the time that each side has come to.
+	reached       [2]time.Time
 	count, shared uint64
 }
 
-// NewComparison returns a comparison of no decisions.
-func NewComparison() *Comparison { return &Comparison{lone: map[identity][]lone{}} }
+// NewComparison returns a comparison that reports what differs, in time order. A decision that one
+// side lost and the other gained no more than within apart has moved.
+func NewComparison(within time.Duration, report func(Difference) error) *Comparison {
+	return &Comparison{within: within, report: report, lone: map[identity][]lone{}, settleAt: leastToSettle}
+}
 
 // Hear returns the function that takes one side's records.
 func (c *Comparison) Hear(side Side) func(knowledge.Record) error {
 	return func(record knowledge.Record) error {
+		c.reached[side] = record.Time
 		if decision, ok := record.Decision(); ok {
 			c.add(side, decision)
 		}
-		return nil
+		if len(c.lone) < c.settleAt {
+			return nil
+		}
+		horizon := slices.MinFunc(c.reached[:], time.Time.Compare)
+		for range lookAhead {
+			horizon = horizon.Add(-c.within)
+		}
+		return c.settle(func(first lone) bool { return first.decision.Time.Before(horizon) })
 	}
 }
 
@@ -98,11 +123,7 @@ func (c *Comparison) add(side Side, d knowledge.Decision) {
 		return
 	}
 	c.shared++
-	if len(waiting) == 1 {
-		delete(c.lone, id)
-	} else {
-		c.lone[id] = waiting[1:]
-	}
+	c.forget(waiting[0])
 }
 
 func arguments(d *knowledge.Decision) string {
@@ -113,40 +134,37 @@ func arguments(d *knowledge.Decision) string {
 // Shared counts the decisions that both sides made.
 func (c *Comparison) Shared() uint64 { return c.shared }
 
-// Differences returns what differs, in time order. A decision that one side lost and the other
-// gained no more than within apart has moved.
-func (c *Comparison) Differences(within time.Duration) []Difference {
-	rest := slices.Concat(slices.Collect(maps.Values(c.lone))...)
-	slices.SortFunc(rest, inOrder)
-	var pairs []pair
-	// The likest pair off first.
-	for _, likeness := range []func(identity) identity{
-		func(id identity) identity { return identity{What: id.What, unixNano: id.unixNano} },
-		func(id identity) identity { return identity{What: id.What, arguments: id.arguments} },
-		func(id identity) identity { return identity{What: id.What} },
-	} {
-		alike := map[identity][]lone{}
-		for _, l := range rest {
-			alike[likeness(l.identity)] = append(alike[likeness(l.identity)], l)
-		}
-		rest = rest[:0]
-		for _, group := range alike {
-			found, single := pairNearest(group, within)
-			pairs, rest = append(pairs, found...), append(rest, single...)
-		}
-		slices.SortFunc(rest, inOrder)
-	}
-	for _, l := range rest {
-		pairs = append(pairs, pair{first: l})
-	}
-	slices.SortFunc(pairs, func(a, b pair) int { return inOrder(a.first, b.first) })
-	differences := make([]Difference, len(pairs))
-	for i, p := range pairs {
-		differences[i] = p.difference()
-	}
-	return differences
+// Finish reports the rest, once both sides have ended.
+func (c *Comparison) Finish() error {
+	return c.settle(func(lone) bool { return true })
 }
 
-func inOrder(a, b lone) int {
-	return cmp.Or(cmp.Compare(a.unixNano, b.unixNano), cmp.Compare(a.number, b.number))
+// settle reports the differences whose first decision is old enough, and forgets their decisions.
+func (c *Comparison) settle(isOld func(first lone) bool) error {
+	for _, p := range pairAll(slices.Concat(slices.Collect(maps.Values(c.lone))...), c.within) {
+		if !isOld(p.first) {
+			break
+		}
+		c.forget(p.first)
+		c.forget(p.second)
+		if err := c.report(p.difference()); err != nil {
+			return err
+		}
+	}
+	c.settleAt = max(leastToSettle, 2*len(c.lone))
+	return nil
+}
+
+// forget drops a decision from those that wait. It ignores the empty half of a pair.
+func (c *Comparison) forget(settled lone) {
+	waiting := c.lone[settled.identity]
+	index := slices.IndexFunc(waiting, func(l lone) bool { return l.number == settled.number })
+	switch {
+	case index < 0:
+	case len(waiting) == 1:
+		delete(c.lone, settled.identity)
+	default:
+		waiting[index] = waiting[0] // it is most often the first, and their order is in their numbers
+		c.lone[settled.identity] = waiting[1:]
+	}
 }

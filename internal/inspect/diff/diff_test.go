@@ -2,6 +2,8 @@ package diff
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -33,14 +35,24 @@ func noticeOf(d *knowledge.Decision) notice {
 	return notice{int(d.Time.Sub(start).Minutes()), d.With.Get("text").String()}
 }
 
-func compare(before, after []notice) *Comparison {
-	c := NewComparison()
+// gathering returns a comparison, and the list that it reports to.
+func gathering() (*Comparison, *[]Difference) {
+	var differences []Difference
+	return NewComparison(time.Hour, func(d Difference) error {
+		differences = append(differences, d)
+		return nil
+	}), &differences
+}
+
+func compare(t require.TestingT, before, after []notice) (differences []Difference, shared uint64) {
+	c, reported := gathering()
 	for side, notices := range [][]notice{before, after} {
 		for _, n := range notices {
 			c.add(Side(side), n.decision())
 		}
 	}
-	return c
+	require.NoError(t, c.Finish())
+	return *reported, c.Shared()
 }
 
 func TestPairing(t *testing.T) {
@@ -60,7 +72,8 @@ func TestPairing(t *testing.T) {
 		},
 	} {
 		var got []string
-		for _, d := range compare(test.before, test.after).Differences(time.Hour) {
+		differences, _ := compare(t, test.before, test.after)
+		for _, d := range differences {
 			words := []string{string(d.Change)}
 			for _, decision := range []*knowledge.Decision{d.Old, d.New} {
 				if decision != nil {
@@ -79,9 +92,9 @@ func TestDifferencesTurnTheOldDecisionsIntoTheNew(t *testing.T) {
 	}))
 	rapid.Check(t, func(t *rapid.T) {
 		before, after := notices.Draw(t, "before"), notices.Draw(t, "after")
-		comparison := compare(before, after)
+		differences, shared := compare(t, before, after)
 		unchanged := len(before)
-		for _, d := range comparison.Differences(time.Hour) {
+		for _, d := range differences {
 			require.LessOrEqual(t, d.Shift.Duration().Abs(), time.Hour)
 			if d.Old != nil {
 				after = append(after, noticeOf(d.Old))
@@ -92,12 +105,12 @@ func TestDifferencesTurnTheOldDecisionsIntoTheNew(t *testing.T) {
 			}
 		}
 		require.ElementsMatch(t, before, after)
-		require.EqualValues(t, unchanged, comparison.Shared())
+		require.EqualValues(t, unchanged, shared)
 	})
 }
 
 func TestSharedDecisionsAreForgotten(t *testing.T) {
-	c := NewComparison()
+	c, _ := gathering()
 	for minute := range 1000 {
 		c.add(Old, notice{minute, "a"}.decision())
 		c.add(New, notice{minute, "a"}.decision())
@@ -108,10 +121,34 @@ func TestSharedDecisionsAreForgotten(t *testing.T) {
 func TestTheSameDecisionForAnotherSeriesDiffers(t *testing.T) {
 	before, after := notice{}.decision(), notice{}.decision()
 	before.Series, after.Series = "disk=a", "disk=b"
-	c := NewComparison()
+	c, reported := gathering()
 	c.add(Old, before)
 	c.add(New, after)
-	differences := c.Differences(time.Hour)
+	require.NoError(t, c.Finish())
+	differences := *reported
 	require.Len(t, differences, 2)
 	assert.Equal(t, []Change{Dropped, Added}, []Change{differences[0].Change, differences[1].Change})
+}
+
+func TestALongComparisonKeepsOnlyWhatIsRecent(t *testing.T) {
+	chance := rand.New(rand.NewPCG(1, 2))
+	streamed, early := gathering()
+	whole, late := gathering()
+	for minute := range 50_000 {
+		for _, side := range []Side{Old, New} {
+			if chance.IntN(3) > 0 {
+				continue
+			}
+			d := notice{minute, strconv.Itoa(chance.IntN(3))}.decision()
+			record := knowledge.Record{Time: d.Time, Body: &knowledge.Action{Header: d.Header, With: d.With}}
+			require.NoError(t, streamed.Hear(side)(record))
+			require.Less(t, len(streamed.lone), leastToSettle)
+			d, _ = record.Decision()
+			whole.add(side, d)
+		}
+	}
+	require.NoError(t, streamed.Finish())
+	require.NoError(t, whole.Finish())
+	assert.Greater(t, len(*late), 3*leastToSettle)
+	assert.Equal(t, *late, *early)
 }

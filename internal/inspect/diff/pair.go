@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/mapek-project/mapek/knowledge"
@@ -8,6 +10,37 @@ import (
 
 // pair is a lone decision and, if it has one, its later counterpart on the other side.
 type pair struct{ first, second lone }
+
+// pairAll pairs decisions off, and returns the pairs and the single ones in time order.
+func pairAll(rest []lone, within time.Duration) (pairs []pair) {
+	slices.SortFunc(rest, inOrder)
+	// The likest pair off first.
+	for _, likeness := range []func(identity) identity{
+		func(id identity) identity { return identity{What: id.What, unixNano: id.unixNano} },
+		func(id identity) identity { return identity{What: id.What, arguments: id.arguments} },
+		func(id identity) identity { return identity{What: id.What} },
+	} {
+		alike := map[identity][]lone{}
+		for _, l := range rest {
+			alike[likeness(l.identity)] = append(alike[likeness(l.identity)], l)
+		}
+		rest = rest[:0]
+		for _, group := range alike {
+			found, single := pairNearest(group, within)
+			pairs, rest = append(pairs, found...), append(rest, single...)
+		}
+		slices.SortFunc(rest, inOrder)
+	}
+	for _, l := range rest {
+		pairs = append(pairs, pair{first: l})
+	}
+	slices.SortFunc(pairs, func(a, b pair) int { return inOrder(a.first, b.first) })
+	return pairs
+}
+
+func inOrder(a, b lone) int {
+	return cmp.Or(cmp.Compare(a.unixNano, b.unixNano), cmp.Compare(a.number, b.number))
+}
 
 // pairNearest pairs decisions, given in time order, with their nearest neighbours of the other side.
 func pairNearest(group []lone, within time.Duration) (pairs []pair, single []lone) {

@@ -17,38 +17,65 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// WriteJSON writes a line for each difference.
-func WriteJSON(w io.Writer, differences []Difference) error {
-	out := bufio.NewWriter(w)
-	encoder := json.NewEncoder(out)
-	for _, d := range differences {
-		if err := encoder.Encode(d); err != nil {
-			return err
-		}
-	}
-	return out.Flush()
+// Printer writes differences as they come: as lines of JSON, or as lines of a timeline and then their
+// number for each rule.
+type Printer struct {
+	out *bufio.Writer
+	// json is nil for text.
+	json    *json.Encoder
+	columns timeline.Columns
+	count   uint64
+	byRule  map[What]map[Change]int
 }
 
-// WriteText writes the differences as lines of a timeline, and then their number for each rule.
-func WriteText(w io.Writer, differences []Difference, shared uint64) error {
-	out := bufio.NewWriter(w)
-	var columns timeline.Columns
-	for _, d := range differences {
-		label := string(d.Change)
-		if d.Old != nil {
-			fmt.Fprintf(out, "%-7s - %s\n", label, columns.Line(d.Old))
-			label = ""
-		}
-		if d.New != nil {
-			fmt.Fprintf(out, "%-7s + %s%s\n", label, columns.Line(d.New), d.shift())
-		}
+// NewPrinter returns a printer, which must be flushed.
+func NewPrinter(w io.Writer, asJSON bool) *Printer {
+	p := &Printer{out: bufio.NewWriter(w), byRule: map[What]map[Change]int{}}
+	if asJSON {
+		p.json = json.NewEncoder(p.out)
 	}
-	if len(differences) > 0 {
-		writeSummary(out, differences)
-	}
-	fmt.Fprintf(out, "%s, %s unchanged\n", humantext.Count(uint64(len(differences)), "difference"), humantext.Count(shared, "decision"))
-	return out.Flush()
+	return p
 }
+
+// Print writes one difference.
+func (p *Printer) Print(d Difference) (err error) {
+	p.count++
+	if p.json != nil {
+		return p.json.Encode(d)
+	}
+	rule := What{Kind: d.Kind, Name: d.Name, State: d.State}
+	if p.byRule[rule] == nil {
+		p.byRule[rule] = map[Change]int{}
+	}
+	p.byRule[rule][d.Change]++
+
+	label := string(d.Change)
+	if d.Old != nil {
+		_, err = fmt.Fprintf(p.out, "%-7s - %s\n", label, p.columns.Line(d.Old))
+		label = ""
+	}
+	if d.New != nil {
+		_, err = fmt.Fprintf(p.out, "%-7s + %s%s\n", label, p.columns.Line(d.New), d.shift())
+	}
+	return err
+}
+
+// Count returns how many differences there have been.
+func (p *Printer) Count() uint64 { return p.count }
+
+// Summarize ends the text, given how many decisions both sides made.
+func (p *Printer) Summarize(shared uint64) {
+	if p.json != nil {
+		return
+	}
+	if p.count > 0 {
+		writeSummary(p.out, p.byRule)
+	}
+	fmt.Fprintf(p.out, "%s, %s unchanged\n", humantext.Count(p.count, "difference"), humantext.Count(shared, "decision"))
+}
+
+// Flush writes what is still held back, and returns the first error of all writing.
+func (p *Printer) Flush() error { return p.out.Flush() }
 
 func (d *Difference) shift() string {
 	if d.Change != Moved {
@@ -63,15 +90,7 @@ func (d *Difference) shift() string {
 
 var kinds = []knowledge.Kind{knowledge.KindSymptom, knowledge.KindRequest, knowledge.KindPlan, knowledge.KindAction}
 
-func writeSummary(out *bufio.Writer, differences []Difference) {
-	rows := map[What]map[Change]int{}
-	for _, d := range differences {
-		row := What{Kind: d.Kind, Name: d.Name, State: d.State}
-		if rows[row] == nil {
-			rows[row] = map[Change]int{}
-		}
-		rows[row][d.Change]++
-	}
+func writeSummary(out *bufio.Writer, rows map[What]map[Change]int) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\nRules")
 	for _, row := range slices.SortedFunc(maps.Keys(rows), func(a, b What) int {
