@@ -78,14 +78,12 @@ func newStreams(compiled *program.Program) map[string]*stream {
 func newStream(declared *program.Event) *stream {
 	s := &stream{Event: declared, memory: declared.Windows.Memory(), states: map[string][]*state{}}
 	patient := len(declared.Normalizers)+len(declared.Groups) > 0
-	var guards []expression.Guard
 	for i, rule := range declared.Symptoms {
 		s.watches = append(s.watches, &watch{Symptom: rule, stream: s, index: i})
-		guards = append(guards, rule.Guard)
 		s.expects = s.expects || rule.Expect.Cluster || len(rule.Expect.Subjects) > 0
 		s.patience, patient = max(s.patience, rule.StaleAfter), patient || rule.StaleAfter == 0
 	}
-	s.sieve = expression.NewSieve(guards)
+	s.sieve = declared.Guards.NewSieve()
 	s.stateWatches = slices.Clone(s.watches)
 	// Out of its order, a counter's reading would look like a restart from 0.
 	hasCounter := slices.ContainsFunc(declared.Fields, func(field expression.Field) bool { return field.Counter })

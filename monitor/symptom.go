@@ -111,7 +111,7 @@ func (m *Monitor) judgeSeries(s *stream, event *knowledge.Event, series knowledg
 			continue
 		}
 		// The sieve has not seen what the rules before this one have added to the knowledge base.
-		mayHold = mayHold || len(m.out.Records()) > saidBefore && w.Guard.ReadsKnowledge()
+		mayHold = mayHold || len(m.out.Records()) > saidBefore && s.Guards.ReadsKnowledge(i)
 		if !(mayHold || watched) || !rules.has(w) {
 			continue
 		}

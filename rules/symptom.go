@@ -64,8 +64,8 @@ func (c *compiler) symptom(from origin, format *symptomFormat) {
 		r.report(format.Expect.Place, "expect goes with absent: it names the subjects whose silence counts from the start")
 	}
 
-	if symptom.When != nil {
-		symptom.Guard = symptom.When.Guard()
+	if symptom.On != nil {
+		symptom.On.Guards.Add(symptom.When)
 	}
 	symptom.Rule = r.finish()
 	c.symptoms.add(format.Name, symptom)

@@ -28,6 +28,8 @@ type compiler struct {
 	// varUses counts the named values that are worked out for the expression.
 	varUses  int
 	evidence *evidence
+	// shared is set while guards are compiled.
+	shared *operands
 }
 
 func newCompiler(source string, start int, scope Scope) *compiler {
@@ -65,6 +67,14 @@ func (c *compiler) compile() term {
 }
 
 func (c *compiler) term(node ast.Node) term {
+	if c.shared != nil && isWorthSharing(node) {
+		compiled, _ := c.asOperand(node)
+		return compiled
+	}
+	return c.unshared(node)
+}
+
+func (c *compiler) unshared(node ast.Node) term {
 	if compiled, ok := c.input(node); ok {
 		return compiled
 	}

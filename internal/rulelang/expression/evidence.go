@@ -21,12 +21,9 @@ type evidence struct {
 // anyEvent stands for a condition that has been judged already, so that every window may be read.
 var anyEvent = new(evidence)
 
-// noCondition stands for the many conditions of a [Sieve]. They may differ on whether a window to
-// which the event gave no sample can be read, so reading one fails with errNeedsCondition.
-var (
-	noCondition       = new(evidence)
-	errNeedsCondition = errors.New("only a whole condition can read this window")
-)
+// errNeedsCondition is what a [Sieve] gets for a window to which the event gave no sample. Its
+// conditions may differ on whether that can be read.
+var errNeedsCondition = errors.New("only a whole condition can read this window")
 
 // windowInput is a window, by its place in a [History], with the fields that it samples.
 type windowInput struct {

@@ -95,6 +95,7 @@ type Env struct {
 	err      error
 	meter    meter
 	evidence *evidence
+	sieve    *Sieve // while it sifts
 	machine  vm.VM
 	inputs   map[string]any
 }

@@ -11,12 +11,15 @@ import (
 // maxWays bounds the ways of one condition, which multiply when alternatives are joined by &&.
 const maxWays = 16
 
-// Guard is a condition taken apart into comparisons, so that a [Sieve] can make those of many
-// conditions at once. The zero Guard rules nothing out.
-type Guard struct {
-	// The condition is false if each of its ways has a test that is.
-	ways           []way
-	readsKnowledge bool
+// Guards are the conditions on one event type, taken apart into comparisons, so that a [Sieve] can
+// make those of many at once. The zero value has none.
+type Guards struct {
+	// A condition is false if each of its ways has a test that is.
+	ways []way
+	// conditions has the index of each way's condition.
+	conditions     []int
+	readsKnowledge []bool
+	operands       operands
 }
 
 // way is tests that must all hold, in the order in which the condition makes them.
@@ -24,34 +27,34 @@ type way []test
 
 // test compares an operand with a constant. Its outcomes are those of a [Shape].
 type test struct {
+	node     ast.Node
 	operand  *operand
 	outcomes [3]bool
 	limit    knowledge.Value
 }
 
-// operand is a compiled [Quantity].
-type operand struct {
-	node ast.Node
-	// Two operands that agree in their syntax and their constants have the same value.
-	syntax    string
-	constants []knowledge.Value
-	eval      evaluator
-}
-
-// Guard takes the condition apart. It must be called while the rule set is compiled, as it uses the scope.
-func (c *Condition) Guard() Guard {
-	reader := newCompiler(c.source, 0, c.scope)
-	ways := waysTo(true, reader.shape(reader.parse()))
-	for _, tests := range ways {
-		for _, each := range tests {
-			reader.compileOperand(each.operand)
+// Add takes the next condition, while its rule set is being compiled. Nil stands for one that always holds.
+func (g *Guards) Add(condition *Condition) {
+	ways, readsKnowledge := []way{nil}, false
+	if condition != nil {
+		c := newCompiler(condition.source, 0, condition.scope)
+		ways = waysTo(true, c.shape(c.parse()))
+		c.shared = &g.operands
+		for _, tests := range ways {
+			for i := range tests {
+				c.varUses = 0 // a test that is in several ways counts once
+				_, tests[i].operand = c.asOperand(tests[i].node)
+			}
 		}
+		readsKnowledge = c.readsKnowledge
 	}
-	return Guard{ways: ways, readsKnowledge: reader.readsKnowledge}
+	g.ways = append(g.ways, ways...)
+	g.conditions = append(g.conditions, slices.Repeat([]int{len(g.readsKnowledge)}, len(ways))...)
+	g.readsKnowledge = append(g.readsKnowledge, readsKnowledge)
 }
 
-// ReadsKnowledge reports whether the condition reads the knowledge base, which a symptom may change.
-func (g *Guard) ReadsKnowledge() bool { return g.readsKnowledge }
+// ReadsKnowledge reports whether a condition reads the knowledge base, which a symptom may change.
+func (g *Guards) ReadsKnowledge(condition int) bool { return g.readsKnowledge[condition] }
 
 // waysTo returns the ways in which a shape can be true, or those in which it can be false.
 func waysTo(result bool, shape Shape) []way {
@@ -110,15 +113,5 @@ func newTest(node ast.Node, outcomes [3]bool, limit knowledge.Value, result bool
 	for i := range outcomes {
 		outcomes[i] = outcomes[i] == result
 	}
-	return test{operand: &operand{node: node}, outcomes: outcomes, limit: limit}
-}
-
-// compileOperand completes an operand, unless an earlier way has it too.
-func (c *compiler) compileOperand(o *operand) {
-	if o.eval != nil {
-		return
-	}
-	c.constants, c.varUses = nil, 0
-	o.eval = c.term(o.node).eval
-	o.syntax, o.constants = ast.Dump(o.node), c.constants
+	return test{node: node, outcomes: outcomes, limit: limit}
 }

@@ -9,7 +9,7 @@ import (
 
 // hurdle is the tests that some ways make of one operand, as their first, or second, and so on.
 type hurdle struct {
-	operand *sharedOperand
+	operand *operand
 	ways    waySet
 	// kind is the type of the limits, which are sorted: as texts if they are such, or else as numbers.
 	kind    knowledge.Type
@@ -20,14 +20,14 @@ type hurdle struct {
 	closed []waySet
 }
 
-func newHurdles(ways []way, operands sharedOperands) (hurdles []hurdle) {
+func newHurdles(ways []way) (hurdles []hurdle) {
 	for depth := 0; ; depth++ {
 		var level []hurdle
 		for bit, tests := range ways {
 			if depth >= len(tests) {
 				continue
 			}
-			operand, kind := operands.share(tests[depth].operand), tests[depth].limit.Type()
+			operand, kind := tests[depth].operand, tests[depth].limit.Type()
 			i := slices.IndexFunc(level, func(h hurdle) bool { return h.operand == operand && h.kind == kind })
 			if i < 0 {
 				i, level = len(level), append(level, hurdle{operand: operand, kind: kind})

@@ -47,7 +47,7 @@ func TestClosuresAgreeWithExpr(t *testing.T) {
 		source := generate(t, 'B', 4)
 		condition, err := expression.CompileCondition(source, newScope())
 		require.NoError(t, err, source)
-		sieve := expression.NewSieve([]expression.Guard{condition.Guard()})
+		sieve, _ := sieveOf(t, newScope(), source)
 		for range 10 {
 			numbers := rapid.SampledFrom([]float64{-3, 0, 0.5, 2, 2.25, 15})
 			load, gone, ok := numbers.Draw(t, "load"), numbers.Draw(t, "gone"), rapid.Bool().Draw(t, "ok")

@@ -3,8 +3,6 @@ package expression
 import (
 	"math/bits"
 	"slices"
-
-	"github.com/mapek-project/mapek/knowledge"
 )
 
 // Sieve finds, among many conditions on one event, the few that may be anything but false. It works
@@ -13,8 +11,9 @@ import (
 type Sieve struct {
 	batches []batch
 	// round counts the events that have been sifted.
-	round  uint64
-	passed []int
+	round   uint64
+	results []result
+	passed  []int
 }
 
 // batchSize is the number of bits in a [waySet].
@@ -31,45 +30,14 @@ type batch struct {
 	hurdles []hurdle
 }
 
-// sharedOperand is an operand with its value for the event in hand.
-type sharedOperand struct {
-	*operand
-	round  uint64
-	value  knowledge.Value
-	failed bool
-}
-
-// NewSieve returns a sieve for conditions of one event type, which it knows by their index.
-func NewSieve(guards []Guard) *Sieve {
-	var ways []way
-	var conditions []int
-	for index, guard := range guards {
-		if guard.ways == nil {
-			guard.ways = []way{nil} // it has no test, so it is always open
-		}
-		ways = append(ways, guard.ways...)
-		conditions = append(conditions, slices.Repeat([]int{index}, len(guard.ways))...)
-	}
-	sieve, operands := new(Sieve), sharedOperands{}
-	for start := 0; start < len(ways); start += batchSize {
-		end := min(start+batchSize, len(ways))
-		sieve.batches = append(sieve.batches, batch{conditions[start:end], newHurdles(ways[start:end], operands)})
+// NewSieve returns a sieve for the conditions, which it knows by their index.
+func (g *Guards) NewSieve() *Sieve {
+	sieve := &Sieve{results: make([]result, g.operands.count)}
+	for start := 0; start < len(g.ways); start += batchSize {
+		end := min(start+batchSize, len(g.ways))
+		sieve.batches = append(sieve.batches, batch{g.conditions[start:end], newHurdles(g.ways[start:end])})
 	}
 	return sieve
-}
-
-// sharedOperands lists operands by their syntax.
-type sharedOperands map[string][]*sharedOperand
-
-func (s sharedOperands) share(wanted *operand) *sharedOperand {
-	for _, known := range s[wanted.syntax] {
-		if slices.Equal(known.constants, wanted.constants) {
-			return known
-		}
-	}
-	added := &sharedOperand{operand: wanted}
-	s[wanted.syntax] = append(s[wanted.syntax], added)
-	return added
 }
 
 // Sift returns, in rising order, the conditions that must be evaluated. All others are false, and
@@ -77,13 +45,13 @@ func (s sharedOperands) share(wanted *operand) *sharedOperand {
 func (s *Sieve) Sift(env *Env) []int {
 	s.round++
 	s.passed = s.passed[:0]
-	env.evidence = noCondition
+	env.sieve = s
 	for i := range s.batches {
 		for ways := s.try(&s.batches[i], env); ways != 0; ways &= ways - 1 {
 			s.passed = append(s.passed, s.batches[i].conditions[bits.TrailingZeros64(uint64(ways))])
 		}
 	}
-	env.evidence = nil
+	env.sieve = nil
 	return slices.Compact(s.passed)
 }
 
@@ -97,15 +65,11 @@ func (s *Sieve) try(b *batch, env *Env) waySet {
 		if reaching == 0 {
 			continue
 		}
-		operand := h.operand
-		if operand.round != s.round {
-			value, err := operand.eval.run(env)
-			operand.round, operand.value, operand.failed = s.round, value, err != nil
-		}
-		switch {
-		case operand.value.Type() == h.kind:
-			open &^= h.closedBy(operand.value)
-		case operand.value.Known() || operand.failed:
+		env.meter = meter{}
+		switch found := s.resultOf(h.operand, env); {
+		case found.err == nil && found.value.Type() == h.kind:
+			open &^= h.closedBy(found.value)
+		case found.err != nil || found.value.Known():
 			inDoubt |= reaching
 			open &^= reaching
 		}

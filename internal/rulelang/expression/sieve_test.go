@@ -17,14 +17,14 @@ import (
 
 func sieveOf(t require.TestingT, scope expression.Scope, sources ...string) (*expression.Sieve, []*expression.Condition) {
 	var conditions []*expression.Condition
-	var guards []expression.Guard
+	var guards expression.Guards
 	for _, source := range sources {
 		condition, err := expression.CompileCondition(source, scope)
 		require.NoError(t, err, source)
 		conditions = append(conditions, condition)
-		guards = append(guards, condition.Guard())
+		guards.Add(condition)
 	}
-	return expression.NewSieve(guards), conditions
+	return guards.NewSieve(), conditions
 }
 
 // awkward are comparisons that may fail, be of any type, or read a window that has no new sample.
@@ -81,7 +81,7 @@ func TestASieveCallsASharedFunctionOnce(t *testing.T) {
 	scope.Library = library
 	var sources []string
 	for limit := range 200 {
-		sources = append(sources, fmt.Sprintf("data.ok && counted(data.load) in %d..%d", limit, limit+2))
+		sources = append(sources, fmt.Sprintf("data.ok && counted(data.load) - %d in 0..2", limit))
 	}
 	sieve, _ := sieveOf(t, scope, sources...)
 	env := newEnv()
@@ -94,7 +94,7 @@ func TestASieveCallsASharedFunctionOnce(t *testing.T) {
 }
 
 func TestASieveTellsApartValuesOfOneName(t *testing.T) {
-	var guards []expression.Guard
+	var guards expression.Guards
 	for _, value := range []string{"data.load", "-data.load"} {
 		scope := newScope()
 		named, err := expression.CompileVar("x", value, scope)
@@ -102,13 +102,21 @@ func TestASieveTellsApartValuesOfOneName(t *testing.T) {
 		scope.Vars = expression.Vars{named}
 		condition, err := expression.CompileCondition("vars.x < 0", scope)
 		require.NoError(t, err)
-		guards = append(guards, condition.Guard())
+		guards.Add(condition)
 	}
-	assert.Equal(t, []int{1}, expression.NewSieve(guards).Sift(newEnv()))
+	assert.Equal(t, []int{1}, guards.NewSieve().Sift(newEnv()))
 }
 
 func TestASieveTakesAConditionOfVeryManyWays(t *testing.T) {
 	many := strings.Repeat("(data.load < 1 || data.load > 90) && ", 50)
 	sieve, _ := sieveOf(t, newScope(), many+"data.ok", many+"!data.ok")
+	assert.Equal(t, []int{0}, sieve.Sift(newEnv()))
+}
+
+func TestASieveTellsApartWhatDiffersOnlyInBrackets(t *testing.T) {
+	sieve, _ := sieveOf(t, newScope(),
+		`string((data.ok ? [1] : [2])[0]) == "1"`,
+		`string(data.ok ? [1] : [2][0]) == "1"`,
+	)
 	assert.Equal(t, []int{0}, sieve.Sift(newEnv()))
 }

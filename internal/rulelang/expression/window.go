@@ -100,7 +100,7 @@ func reader(kind knowledge.Type, input windowInput, read func(*series) knowledge
 			return env.fail(s.err)
 		case s.current:
 			return read(s)
-		case env.evidence == noCondition:
+		case env.sieve != nil:
 			return env.fail(errNeedsCondition)
 		case env.isForOthers(input):
 			return read(s)
@@ -178,11 +178,12 @@ func (c *compiler) sampled(call call) sampling {
 		}
 	}
 	windows, shown, outside, constants := c.Windows, c.shown, c.evidence, len(c.constants)
-	c.Windows, c.evidence = nil, new(evidence)
+	shared := c.shared // samples are taken before the sieve runs
+	c.Windows, c.evidence, c.shared = nil, new(evidence), nil
 	operand, _ := c.summand(call)
 	operand.eval = c.evidence.around(operand.eval)
 	fields := c.evidence.fields
-	c.Windows, c.shown, c.evidence = windows, slices.Clip(shown), outside
+	c.Windows, c.shown, c.evidence, c.shared = windows, slices.Clip(shown), outside, shared
 
 	key := fmt.Sprintf("%v %q %#v", length, call.arguments[0].String(), c.constants[constants:])
 	switch {

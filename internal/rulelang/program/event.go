@@ -18,6 +18,8 @@ type Event struct {
 	Nested []string
 	// Latest are the fields of other types that its symptoms read.
 	Latest []expression.LatestField
+	// Guards are the conditions that start its symptoms, in the order of those.
+	Guards expression.Guards
 	// Windows are shared by all the symptoms on this type.
 	Windows  *expression.Windows
 	Symptoms []*Symptom

@@ -14,9 +14,7 @@ type Symptom struct {
 	Vars expression.Vars
 	// Clear is nil when the symptom ends as soon as When is false.
 	When, Clear *expression.Condition
-	// Guard is When, taken apart.
-	Guard expression.Guard
-	For   time.Duration
+	For         time.Duration
 	// StaleAfter is 0 for a symptom that never goes stale.
 	StaleAfter time.Duration
 	Absent     time.Duration
