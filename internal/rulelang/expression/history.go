@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -11,13 +12,21 @@ import (
 // the same expression and length share one. The zero value has none.
 type Windows struct {
 	series []*seriesSpec
-	byKey  map[string]int
+	byKey  map[seriesKey]int
+	// families lists the series over each expression, the longest first.
+	families [][]int
+	familyOf map[string]int
+}
+
+// seriesKey tells what a series is over, and how long it is.
+type seriesKey struct {
+	over   string
+	length time.Duration
 }
 
 type seriesSpec struct {
-	key    string
+	seriesKey
 	sample evaluator
-	length time.Duration
 	// needs are the running summaries that some window reads.
 	needs summaries
 }
@@ -55,15 +64,33 @@ func (w *Windows) NeedOrder() bool {
 }
 
 func (w *Windows) share(spec *seriesSpec) int {
-	index, ok := w.byKey[spec.key]
+	index, ok := w.byKey[spec.seriesKey]
 	if !ok {
-		if w.byKey == nil {
-			w.byKey = map[string]int{}
-		}
-		index, w.series = len(w.series), append(w.series, spec)
-		w.byKey[spec.key] = index
+		index = w.add(spec)
 	}
 	w.series[index].needs |= spec.needs
+	return index
+}
+
+func (w *Windows) add(spec *seriesSpec) (index int) {
+	if w.byKey == nil {
+		w.byKey, w.familyOf = map[seriesKey]int{}, map[string]int{}
+	}
+	index = len(w.series)
+	w.series = append(w.series, spec)
+	w.byKey[spec.seriesKey] = index
+
+	family, ok := w.familyOf[spec.over]
+	if !ok {
+		family = len(w.families)
+		w.families = append(w.families, nil)
+		w.familyOf[spec.over] = family
+	}
+	members := w.families[family]
+	place, _ := slices.BinarySearchFunc(members, spec.length, func(member int, length time.Duration) int {
+		return cmp.Compare(length, w.series[member].length)
+	})
+	w.families[family] = slices.Insert(members, place, index)
 	return index
 }
 
@@ -76,9 +103,17 @@ func (w *Windows) Observe(env *Env, now time.Time) {
 		env.History = make(History, len(w.series))
 	}
 	at := now.UnixMicro()
-	for i, spec := range w.series {
-		value, err := spec.sample.run(env)
-		env.History[i].observe(spec, at, value, err)
+	for _, family := range w.families {
+		value, err := w.series[family[0]].sample.run(env)
+		// All drop their old samples first, since the longest may move them as it takes the new one.
+		for _, i := range family {
+			env.History[i].advance(w.series[i], at, value, err)
+		}
+		if value.Known() {
+			for _, i := range family {
+				env.History[i].take(w.series[i].needs, value, &env.History[family[0]])
+			}
+		}
 	}
 }
 
@@ -89,7 +124,7 @@ func (w *Windows) Adopt(old History, from *Windows) History {
 	}
 	history := make(History, len(w.series))
 	for i, spec := range w.series {
-		index, ok := from.byKey[spec.key]
+		index, ok := from.byKey[spec.seriesKey]
 		if !ok {
 			continue
 		}

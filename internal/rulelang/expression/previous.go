@@ -20,9 +20,7 @@ type SavedValue struct {
 type lastTwo [2]SavedValue
 
 func (l *lastTwo) observe(now int64, value knowledge.Value) {
-	if value.Known() {
-		*l = lastTwo{l[1], {now, value}}
-	}
+	*l = lastTwo{l[1], {now, value}}
 }
 
 // previous returns the last value that came before the latest event, unless it is older than a length.

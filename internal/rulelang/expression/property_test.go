@@ -2,9 +2,11 @@ package expression_test
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -207,4 +209,54 @@ func TestLongWindowsStayExact(t *testing.T) {
 	got, err := template.Eval(env)
 	require.NoError(t, err)
 	require.Equal(t, strconv.Itoa(19_999-2500)+" "+strconv.Itoa(3*19_998), got.String())
+}
+
+func TestWindowsOfManyLengthsGiveWhatEachDoesAlone(t *testing.T) {
+	type watcher struct {
+		scope     expression.Scope
+		env       *expression.Env
+		templates map[int]*expression.Template
+	}
+	// watch returns one for some lengths, with what an earlier one has seen.
+	watch := func(t *rapid.T, earlier *watcher, lengths ...int) *watcher {
+		w := &watcher{newScope(), newEnv(), map[int]*expression.Template{}}
+		for _, length := range lengths {
+			const form = `${avg(data.load, "Ls") ?? -1} ${max(data.load, "Ls") ?? -1} ${rate(data.load, "Ls") ?? -1}`
+			template, err := expression.CompileTemplate(strings.ReplaceAll(form, "L", strconv.Itoa(length)), w.scope)
+			require.NoError(t, err)
+			w.templates[length] = template
+		}
+		if earlier != nil {
+			w.env.History = w.scope.Windows.Adopt(earlier.env.History, earlier.scope.Windows)
+		}
+		return w
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		var together *watcher
+		alone, now := map[int]*watcher{}, int64(0)
+		for range 4 { // rule sets
+			lengths := rapid.SliceOfNDistinct(rapid.SampledFrom([]int{2, 5, 11, 30}), 1, 4, rapid.ID).Draw(t, "lengths")
+			together = watch(t, together, lengths...)
+			earlier := alone
+			alone = map[int]*watcher{}
+			for _, length := range lengths {
+				alone[length] = watch(t, earlier[length], length)
+			}
+			for range 40 {
+				now += rapid.SampledFrom([]int64{0, 1, 1, 1, 2, 7}).Draw(t, "gap")
+				value := rapid.SampledFrom([]knowledge.Value{unknown, number(1), number(2), number(7)}).Draw(t, "value")
+				for _, w := range append(slices.Collect(maps.Values(alone)), together) {
+					w.env.Fields[0] = value
+					w.scope.Windows.Observe(w.env, time.Unix(now, 0))
+				}
+				for length, w := range alone {
+					want, err := w.templates[length].Eval(w.env)
+					require.NoError(t, err)
+					got, err := together.templates[length].Eval(together.env)
+					require.NoError(t, err)
+					require.Equal(t, want, got, length)
+				}
+			}
+		}
+	})
 }

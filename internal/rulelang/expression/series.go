@@ -38,7 +38,7 @@ type sample struct {
 
 // series is the samples of one window for one subject, oldest first.
 type series struct {
-	// samples is the end of storage, which is reused as the window slides.
+	// samples is the end of storage, which is reused as the window slides, or of a longer series' samples.
 	samples, storage []sample
 	sum              fold[total]
 	more             *rarerSummaries
@@ -63,14 +63,11 @@ type rarerSummaries struct {
 	lastTwo  lastTwo
 }
 
-func (s *series) observe(spec *seriesSpec, now int64, value knowledge.Value, err error) {
+// advance moves the window's end to an event, and makes room for its value if that is known.
+func (s *series) advance(spec *seriesSpec, now int64, value knowledge.Value, err error) {
 	length := max(spec.length.Microseconds(), 1)
 	s.now = now
 	s.current, s.err = value.Known(), err
-	if spec.needs&needsLastTwo != 0 {
-		s.rarer().lastTwo.observe(now, value)
-		return
-	}
 	for len(s.samples) > 0 && s.samples[0].at <= now-length {
 		if spec.needs&needsBefore != 0 {
 			s.keepBefore(s.samples[0])
@@ -80,15 +77,28 @@ func (s *series) observe(spec *seriesSpec, now int64, value knowledge.Value, err
 	if s.before != nil && now-s.before.at > spec.memory().Microseconds() {
 		s.before = nil
 	}
-	if s.current {
-		if len(s.samples) == maxSamples {
-			s.incompleteUntil = new(s.samples[0].at + length)
-			s.pop(spec.needs)
-		}
-		s.push(spec.needs, sample{now, number(value)})
+	if s.current && len(s.samples) == maxSamples {
+		s.incompleteUntil = new(s.samples[0].at + length)
+		s.pop(spec.needs)
 	}
 	if s.incompleteUntil != nil && now < *s.incompleteUntil {
 		s.err = errFull
+	}
+}
+
+// take adds the event's value, which the longest series over the same expression has taken first.
+// The samples are the last of that one's, and are not kept twice, unless a change of rules has only
+// just begun it.
+func (s *series) take(needs summaries, value knowledge.Value, longest *series) {
+	next := sample{s.now, number(value)}
+	switch spare := len(longest.samples) - len(s.samples) - 1; {
+	case needs&needsLastTwo != 0:
+		s.rarer().lastTwo.observe(s.now, value)
+	case spare >= 0:
+		s.samples, s.storage = longest.samples[spare:], nil
+		s.summarize(needs, next)
+	default:
+		s.push(needs, next)
 	}
 }
 
@@ -112,6 +122,10 @@ func (s *series) push(needs summaries, next sample) {
 		s.samples = append(s.storage, s.samples...)
 	}
 	s.samples = append(s.samples, next)
+	s.summarize(needs, next)
+}
+
+func (s *series) summarize(needs summaries, next sample) {
 	if needs&needsSum != 0 {
 		s.sum.push(next)
 	}

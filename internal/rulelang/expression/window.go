@@ -173,7 +173,7 @@ func (c *compiler) sampled(call call) sampling {
 	if call.name != "previous" || len(call.arguments) > 1 {
 		length = c.length(call.arguments[len(call.arguments)-1])
 		if len(call.arguments) == 1 {
-			spec := &seriesSpec{key: length.String(), sample: constant(knowledge.Bool(true)).eval, length: length}
+			spec := &seriesSpec{seriesKey: seriesKey{length: length}, sample: constant(knowledge.Bool(true)).eval}
 			return sampling{spec: spec, kind: knowledge.TypeBool}
 		}
 	}
@@ -185,7 +185,7 @@ func (c *compiler) sampled(call call) sampling {
 	fields := c.evidence.fields
 	c.Windows, c.shown, c.evidence, c.shared = windows, slices.Clip(shown), outside, shared
 
-	key := fmt.Sprintf("%v %q %#v", length, call.arguments[0].String(), c.constants[constants:])
+	key := fmt.Sprintf("%q %#v", call.arguments[0].String(), c.constants[constants:])
 	switch {
 	case call.name == "previous":
 		key = "previous " + key
@@ -193,7 +193,7 @@ func (c *compiler) sampled(call call) sampling {
 		key = "hashed " + key
 		operand = transform(knowledge.TypeNumber, operand, asNumber)
 	}
-	return sampling{&seriesSpec{key: key, sample: operand.eval, length: length}, operand.kind, fields}
+	return sampling{&seriesSpec{seriesKey: seriesKey{key, length}, sample: operand.eval}, operand.kind, fields}
 }
 
 // ofAnyType are the functions whose samples need not be numbers.
