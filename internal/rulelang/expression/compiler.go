@@ -28,6 +28,8 @@ type compiler struct {
 	// varUses counts the named values that are worked out for the expression.
 	varUses  int
 	evidence *evidence
+	// series has the series of each window, by where its call is in the source.
+	series map[int]int
 	// shared is set while guards are compiled.
 	shared *operands
 }
@@ -37,7 +39,7 @@ func newCompiler(source string, start int, scope Scope) *compiler {
 	if scope.Index == nil {
 		scope.Index = Index{}
 	}
-	return &compiler{Scope: scope, source: source, start: start, evidence: new(evidence)}
+	return &compiler{Scope: scope, source: source, start: start, evidence: new(evidence), series: map[int]int{}}
 }
 
 // dynamic is the type of a term whose type is known only as it runs.

@@ -124,6 +124,8 @@ type Condition struct {
 	scope  Scope
 	eval   evaluator
 	shown  []reading
+	// series is the compiler's.
+	series map[int]int
 	// windowed says that it reads a window.
 	windowed bool
 }
@@ -142,7 +144,9 @@ func CompileCondition(source string, scope Scope) (*Condition, error) {
 	if len(c.errors) > 0 {
 		return nil, errors.Join(c.errors...)
 	}
-	return &Condition{source: source, scope: scope, eval: root.eval, shown: c.shown, windowed: c.windowed}, nil
+	return &Condition{
+		source: source, scope: scope, eval: root.eval, shown: c.shown, series: c.series, windowed: c.windowed,
+	}, nil
 }
 
 // ReadsWindow reports whether the condition depends on earlier events too.

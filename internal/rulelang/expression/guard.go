@@ -39,7 +39,7 @@ func (g *Guards) Add(condition *Condition) {
 	if condition != nil {
 		c := newCompiler(condition.source, 0, condition.scope)
 		ways = waysTo(true, c.shape(c.parse()))
-		c.shared = &g.operands
+		c.shared, c.series = &g.operands, condition.series
 		for _, tests := range ways {
 			for i := range tests {
 				c.varUses = 0 // a test that is in several ways counts once

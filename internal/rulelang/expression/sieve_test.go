@@ -22,15 +22,24 @@ func sieveOf(t require.TestingT, scope expression.Scope, sources ...string) (*ex
 		condition, err := expression.CompileCondition(source, scope)
 		require.NoError(t, err, source)
 		conditions = append(conditions, condition)
+		series := seriesIn(scope)
 		guards.Add(condition)
+		require.Equal(t, series, seriesIn(scope), "a guard added a window, which a snapshot would lack")
 	}
 	return guards.NewSieve(), conditions
+}
+
+func seriesIn(scope expression.Scope) int {
+	env := newEnv()
+	scope.Windows.Observe(env, time.Time{})
+	return len(env.History)
 }
 
 // awkward are comparisons that may fail, be of any type, or read a window that has no new sample.
 var awkward = []string{
 	`int(data.mode) > 1`, `fromJSON(data.mode) == 2`, `fromJSON(data.mode) in [2, "eco", true]`, `fromJSON(data.mode)`,
 	`avg(data.gone, "1m") > 2`, `(max(data.gone, "1m") ?? 0) < 2`, `has(sum(data.gone, "1m"))`, `data.load in 0..2`,
+	`avg(data.load, "1m") < params.low`, `any([2], # < sum(data.load, "3s"))`,
 	`data.load in []`, `data.mode >= "eco"`, `data.ok == false`, `false`,
 }
 

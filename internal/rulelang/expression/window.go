@@ -72,7 +72,7 @@ func (c *compiler) window(call call) term {
 	}
 	function = c.statisticFor(call, over.kind)
 	over.spec.needs = function.needs
-	input := windowInput{series: c.Windows.share(over.spec), length: given.length, fields: over.fields}
+	input := windowInput{series: c.seriesFor(call, over.spec), length: given.length, fields: over.fields}
 	c.evidence.addWindow(input)
 	c.windowed = true
 	switch call.name {
@@ -90,6 +90,18 @@ func (c *compiler) window(call call) term {
 			return knowledge.Number(function.read(s, given))
 		})
 	}
+}
+
+// seriesFor returns the place of a window's series in a [History]. A guard reads the very series that
+// its condition does, and adds none: snapshots hold them by their places.
+func (c *compiler) seriesFor(call call, spec *seriesSpec) int {
+	at := call.Location().From
+	if c.shared == nil {
+		c.series[at] = c.Windows.share(spec)
+	} else {
+		c.constants = append(c.constants, knowledge.Number(float64(c.series[at])))
+	}
+	return c.series[at]
 }
 
 // reader returns a term that reads a window. Older samples alone do not make an event evidence.
