@@ -50,7 +50,7 @@ func (v *View) isNews(fact HostFact) bool {
 	return host == nil || host.Sleep != "" || host.SetAside != "" ||
 		fact.State != "" && fact.State != host.State ||
 		fact.Speed != 0 && fact.Speed != host.Speed ||
-		fact.Hardware != nil && !reflect.DeepEqual(fact.Hardware, host.Hardware) ||
+		fact.Hardware != nil && !reflect.DeepEqual(fact.Hardware, v.withStatedTimes(host)) ||
 		fact.Labels != nil && !maps.Equal(fact.Labels, host.Labels) ||
 		fact.Capacity != nil && !slices.Equal(fact.Capacity, host.Capacity)
 }

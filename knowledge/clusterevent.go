@@ -24,6 +24,7 @@ func ClusterEventFields() map[string]map[string]Type {
 	return map[string]map[string]Type{
 		EventHost: {
 			"state": TypeString, "speed": TypeNumber, "hardware": TypeJSON, "labels": TypeJSON, "capacity": TypeJSON,
+			"power_only": TypeBool, "calibration": TypeJSON,
 		},
 		EventTask: {
 			"state": TypeString, "host": TypeString, "labels": TypeJSON, "uses": TypeJSON,
@@ -72,6 +73,10 @@ func (f HostFact) Event(at time.Time) Event {
 	}
 	if f.Capacity != nil {
 		data = append(data, Field{"capacity", nested(f.Capacity)})
+	}
+	data = appendIf(data, f.PowerOnly, "power_only", Bool(true))
+	if f.Calibration != nil {
+		data = append(data, Field{"calibration", nested(f.Calibration)})
 	}
 	return Event{Type: EventHost, Subject: f.Name, Time: at, Data: data}
 }

@@ -14,6 +14,9 @@ type control struct {
 	// Doubts counts, by task, the load samples that its target has sent since a copy to it failed.
 	Doubts map[string]int `json:"doubts,omitempty"`
 	Moves  moves          `json:"moves,omitzero"`
+	// Boots and Stops hold how long the hosts that the loop has switched took over it.
+	Boots transitionTimes `json:"boot_times,omitzero"`
+	Stops transitionTimes `json:"stop_times,omitzero"`
 	// LastLoad is when any host last sent a load sample.
 	LastLoad time.Time `json:"last_load,omitzero"`
 	Spending spending  `json:"spending,omitzero"`

@@ -16,6 +16,7 @@ func (v *View) applyEffect(action *Action, now time.Time) {
 	v.spend(action, row.Capacity, now)
 	switch {
 	case row.Subject == SubjectHost && v.Host(action.Subject) != nil:
+		v.startTiming(action, row.Effect, now)
 		v.notePower(action, row, now)
 		if action.State == Done {
 			v.applyToHost(action, row.Effect, now)

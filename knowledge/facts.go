@@ -55,6 +55,9 @@ type HostFact struct {
 	Hardware *Hardware         `json:"hardware,omitempty"`
 	Labels   map[string]string `json:"labels,omitzero"`
 	Capacity Amounts           `json:"capacity,omitzero"`
+	// PowerOnly says that the state [HostOn] means only that the host has power. It may still be booting.
+	PowerOnly   bool         `json:"power_only,omitempty"`
+	Calibration *Calibration `json:"calibration,omitempty"`
 }
 
 // TaskFact adds, updates or, when finished, removes a task. State, Host and Migration always replace

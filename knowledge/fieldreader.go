@@ -34,6 +34,11 @@ func (r *fieldReader) host(name string) HostFact {
 	if fact.Hardware != nil {
 		r.fail("hardware", fact.Hardware.Validate())
 	}
+	fact.PowerOnly, _ = r.typed("power_only", TypeBool).Bool()
+	fact.Calibration = decoded[*Calibration](r, "calibration")
+	if fact.Calibration != nil {
+		r.fail("calibration", fact.Calibration.Validate())
+	}
 	return fact
 }
 

@@ -28,6 +28,8 @@ type Host struct {
 	// Hardware is nil until a sensor describes it. Nothing is planned on such a host.
 	Hardware *Hardware         `json:"hardware,omitzero"`
 	Labels   map[string]string `json:"labels,omitzero"`
+	// Calibration is nil unless a connector has read its meter.
+	Calibration *Calibration `json:"calibration,omitzero"`
 	// Capacity is what its tasks may hold of the resources other than memory.
 	Capacity Amounts   `json:"capacity,omitzero"`
 	State    HostState `json:"state,omitzero"`

@@ -23,6 +23,8 @@ func (v *View) Apply(record Record) {
 	case *Effectors:
 		v.setEffectors(body.List)
 		v.setSafety(body.Safety)
+	case *Tick:
+		v.abandonTimings(body)
 	case *Facts:
 		v.applyFacts(body, record.Time)
 	case *Symptom:
@@ -64,7 +66,8 @@ func (v *View) applyFacts(facts *Facts, now time.Time) {
 	}
 	v.applyFPGAFacts(facts)
 	for _, fact := range facts.Hosts {
-		v.updateHost(fact, now)
+		v.updateHost(v.withLearntTimes(fact), now)
+		v.endTiming(fact, now)
 	}
 	for _, fact := range facts.Tasks {
 		v.updateTask(fact, now)
@@ -121,6 +124,7 @@ func (v *View) updateHost(fact HostFact, now time.Time) {
 	host.Speed = cmp.Or(fact.Speed, host.Speed)
 	host.Hardware = cmp.Or(fact.Hardware, host.Hardware)
 	host.Hardware = v.withLearntRate(&host)
+	host.Calibration = cmp.Or(fact.Calibration, host.Calibration)
 	host.Capacity = capacityLabels.update(host.Capacity, fact.Capacity, host.Labels, fact.Labels)
 	if fact.Labels != nil {
 		host.Labels = fact.Labels
@@ -153,6 +157,7 @@ func (v *View) removeHost(name string) {
 		v.replaceTask(task, &after)
 	}
 	v.leaveQueue(name)
+	v.forgetTimes(name)
 	v.fpgas.delete(name)
 	v.hosts.delete(name)
 	v.control.Spending.tally = nil

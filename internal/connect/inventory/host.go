@@ -85,6 +85,7 @@ func (inv *Inventory) reportHost(events []knowledge.Event, name string, now time
 		fact = inv.describeByDevices(record, name)
 	}
 	fact.Speed = cmp.Or(fact.Speed, record.fact.Speed)
+	fact.Calibration = record.fit.Checkpoint()
 	if fact.State == "" || !record.resend && reflect.DeepEqual(fact, record.fact) {
 		return events
 	}
@@ -129,6 +130,7 @@ func (inv *Inventory) describeNode(record *hostRecord, node *connector.Node, now
 func (inv *Inventory) describeByDevices(record *hostRecord, name string) knowledge.HostFact {
 	reading := inv.reading(record)
 	fact := knowledge.HostFact{Name: name, State: reading.Power, Speed: reading.Speed, Hardware: record.fact.Hardware}
+	fact.PowerOnly = reading.Power == knowledge.HostOn
 	if fact.State == "" && reading.Percent != nil {
 		fact.State = knowledge.HostOn
 	}

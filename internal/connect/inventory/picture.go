@@ -121,6 +121,9 @@ func (p *picture) recall(view *knowledge.View) {
 	p.tasks, p.surveys = map[string]*taskRecord{}, 1
 	discovered := map[string]bool{"": true}
 	for host := range view.Hosts() {
+		if host.Calibration != nil {
+			p.host(host.Name).fit = meterfit.Resume(host.Calibration)
+		}
 		if _, ours := host.Labels[powermodel.Label]; ours || host.Labels[knowledge.LabelDrained] == unlistedReason {
 			record := p.host(host.Name)
 			discovered[host.Name] = true

@@ -21,14 +21,11 @@ const (
 // That keeps the shape of a curve, which a few loads could not give.
 type Fit struct {
 	// base is the model before correction.
-	base *knowledge.Hardware
-	// partial says that the readings leave out part of the host, and so give only the slope.
-	partial bool
-	// These are sums over the readings, with the older ones faded.
-	weight, x, y, xx, xy float64
-	offWeight, offSum    float64
-	// These are the corrections in force, if they are not 0.
-	level, slope, off float64
+	base   *knowledge.Hardware
+	learnt knowledge.Calibration
+	// checkpoint is what was last handed out to be kept, and unsaved counts the readings since.
+	checkpoint *knowledge.Calibration
+	unsaved    int
 }
 
 // Reading is what a meter says of its host. A zero field is unknown.
@@ -41,17 +38,19 @@ type Reading struct {
 // Learn takes a reading of a host as it was last described.
 func (f *Fit) Learn(host knowledge.HostFact, reading Reading, percent float64, loaded bool) {
 	const keep = 1 - 1.0/memory
+	c := &f.learnt
 	switch {
 	case f.base == nil:
 	case host.State == knowledge.HostOff && reading.Power == knowledge.HostOff:
-		f.offWeight = keep*f.offWeight + 1
-		f.offSum = keep*f.offSum + float64(reading.Watts)
+		c.OffWeight = keep*c.OffWeight + 1
+		c.OffSum = keep*c.OffSum + float64(reading.Watts)
+		f.unsaved++
 	case host.State == knowledge.HostOn && reading.Power != knowledge.HostOff && loaded:
-		if partial := reading.Watts == 0; partial != f.partial {
-			if partial && f.weight > 0 {
+		if partial := reading.Watts == 0; partial != c.Partial {
+			if partial && c.Weight > 0 {
 				return // its BMC has missed a reading
 			}
-			*f = Fit{base: f.base, partial: partial}
+			*c = knowledge.Calibration{Model: c.Model, Partial: partial}
 		}
 		step := f.base.Frequency(1)
 		if host.Speed != 0 {
@@ -59,9 +58,10 @@ func (f *Fit) Learn(host knowledge.HostFact, reading Reading, percent float64, l
 		}
 		x := float64(step.Curve.At(percent/100/step.Speed)) - f.idle()
 		y := float64(max(reading.Watts, reading.PartWatts))
-		f.weight = keep*f.weight + 1
-		f.x, f.y = keep*f.x+x, keep*f.y+y
-		f.xx, f.xy = keep*f.xx+x*x, keep*f.xy+x*y
+		c.Weight = keep*c.Weight + 1
+		c.X, c.Y = keep*c.X+x, keep*c.Y+y
+		c.XX, c.XY = keep*c.XX+x*x, keep*c.XY+x*y
+		f.unsaved++
 	}
 }
 
@@ -69,14 +69,15 @@ func (f *Fit) idle() float64 { return float64(f.base.Frequency(1).Curve.At(0)) }
 
 // Correct changes a model to fit the readings, and reports whether there were enough.
 func (f *Fit) Correct(hardware *knowledge.Hardware) bool {
-	f.base = new(*hardware)
-	if off := f.offSum / f.offWeight; f.offWeight >= leastReadings-1 && math.Abs(off-f.off) > max(1, tolerance*off) {
-		f.off = math.Round(off)
+	f.setBase(hardware)
+	c := &f.learnt
+	if off := c.OffSum / c.OffWeight; c.OffWeight >= leastReadings-1 && math.Abs(off-c.Off) > max(1, tolerance*off) {
+		c.Off = math.Round(off)
 	}
-	if f.off != 0 {
-		hardware.OffWatts = knowledge.Watts(f.off)
+	if c.Off != 0 {
+		hardware.OffWatts = knowledge.Watts(c.Off)
 	}
-	if f.weight < leastReadings-1 { // fading takes a little off
+	if !Corrects(c) {
 		return false
 	}
 	f.solve()
@@ -84,23 +85,29 @@ func (f *Fit) Correct(hardware *knowledge.Hardware) bool {
 	for i, step := range f.base.Frequencies {
 		hardware.Frequencies[i] = knowledge.Frequency{Speed: step.Speed, Curve: make(knowledge.Curve, len(step.Curve))}
 		for j, watts := range step.Curve {
-			fitted := f.level + f.slope*(float64(watts)-f.idle())
+			fitted := c.Level + c.Slope*(float64(watts)-f.idle())
 			hardware.Frequencies[i].Curve[j] = knowledge.Watts(max(math.Round(fitted), 0))
 		}
 	}
 	return true
 }
 
+// Corrects reports whether a calibration, which may be nil, has enough readings to correct a power curve.
+func Corrects(c *knowledge.Calibration) bool {
+	return c != nil && c.Weight >= leastReadings-1 // fading takes a little off
+}
+
 func (f *Fit) solve() {
+	c := &f.learnt
 	span := float64(f.base.Frequency(1).Curve.At(1)) - f.idle()
 	prior := max(stiffness*span*stiffness*span, 1)
-	slope := max((f.xy-f.x*f.y/f.weight+prior)/(f.xx-f.x*f.x/f.weight+prior), 0)
-	level := (f.y - slope*f.x) / f.weight
-	if f.partial {
+	slope := max((c.XY-c.X*c.Y/c.Weight+prior)/(max(c.XX-c.X*c.X/c.Weight, 0)+prior), 0)
+	level := (c.Y - slope*c.X) / c.Weight
+	if c.Partial {
 		level = f.idle()
 	}
-	full, before := level+slope*span, f.level+f.slope*span
-	if math.Abs(level-f.level) > tolerance*level || math.Abs(full-before) > tolerance*full {
-		f.level, f.slope = level, slope
+	full, before := level+slope*span, c.Level+c.Slope*span
+	if math.Abs(level-c.Level) > tolerance*level || math.Abs(full-before) > tolerance*full {
+		c.Level, c.Slope = level, slope
 	}
 }

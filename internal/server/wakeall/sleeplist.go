@@ -101,9 +101,9 @@ func (l *SleepList) shutdownOf(action *knowledge.Action) shutdown {
 		known.lastChange = lastChange(host)
 		basis, discovered := host.Labels[powermodel.Label]
 		known.guessed = discovered && basis != powermodel.Given
-		if host.Hardware != nil {
-			known.stop = host.Hardware.Stop.Duration.Duration()
-		}
+		// A scheduler may miss a node before it has lost power, so a shorter time that was learnt does not count.
+		stop := view.StopTiming(host)
+		known.stop = max(stop.Stated, stop.Expected).Duration()
 	})
 	return known
 }
