@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/connect/connector"
+	"github.com/mapek-project/mapek/internal/connect/sensors"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -54,7 +55,23 @@ func (r *round) turn(ctx context.Context, submit submit) error {
 	if whole {
 		r.failure = summary(failures)
 	}
+	if len(served) == 0 {
+		r.began = time.Time{} // so that the first hosts to come are read at once
+		return r.whyNoHosts()
+	}
 	return errors.Join(r.failure, err)
+}
+
+var errServesNoHost = errors.New("it serves no host: none that the loop knows fits its `hosts`")
+
+// whyNoHosts blames the device's settings, unless the scheduler has yet to say which hosts there are.
+func (r *round) whyNoHosts() error {
+	r.inventory.mu.Lock()
+	defer r.inventory.mu.Unlock()
+	if r.inventory.surveyor != nil && r.inventory.picture.nodes == nil {
+		return sensors.ErrNothingToRead
+	}
+	return errServesNoHost
 }
 
 // readAll reads the hosts that are due, and reports as it goes. So that a slow device holds up no

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/connect/connector"
+	"github.com/mapek-project/mapek/internal/connect/sensors"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -65,4 +66,21 @@ func TestANewLoopKeepsTheCordonOfANodeThatItsSchedulerHasYetToMiss(t *testing.T)
 	close(slow)
 	require.Empty(t, r.sent())
 	r.awaitState("n1", knowledge.HostStopping)
+}
+
+func TestADeviceThatServesNoHostFailsOnceTheHostsAreKnown(t *testing.T) {
+	r := newRoom(t, "other")
+	followers := r.inventory().Join(func(_ context.Context, look func(*knowledge.View)) error {
+		look(knowledge.NewView())
+		return nil
+	})
+	scheduler, bmc := followers[0], followers[1]
+	discard := func([]knowledge.Event) error { return nil }
+	require.ErrorIs(t, bmc.Turn(t.Context(), discard), sensors.ErrNothingToRead)
+	require.NoError(t, scheduler.Turn(t.Context(), discard))
+	require.ErrorIs(t, bmc.Turn(t.Context(), discard), errServesNoHost)
+
+	r.nodes["n1"] = &connector.Node{Name: "n1", State: knowledge.HostOn, Cores: 4}
+	require.NoError(t, scheduler.Turn(t.Context(), discard))
+	require.NoError(t, bmc.Turn(t.Context(), discard))
 }

@@ -2,10 +2,14 @@ package sensors
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/mapek-project/mapek/knowledge"
 )
+
+// ErrNothingToRead is from a turn that had to wait for another sensor. Its own is then neither up nor down.
+var ErrNothingToRead = errors.New("there is nothing to read yet")
 
 // Follower is a sensor that reports only changes, so none of its events may be lost.
 type Follower struct {

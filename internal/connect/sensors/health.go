@@ -75,5 +75,5 @@ func (h *health) skip(count int, why error) {
 	h.skipped.Add(float64(count))
 }
 
-// retire takes the gauge away, since a standby's sensors are neither up nor down.
+// retire takes the gauge away, for a sensor that is neither up nor down, such as a standby's.
 func (h *health) retire() { h.up.DeleteLabelValues(h.sensor) }

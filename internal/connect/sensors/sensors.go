@@ -103,9 +103,13 @@ func (s sensor) run(ctx context.Context, out *outlet) {
 	ticker := time.NewTicker(s.every)
 	defer ticker.Stop()
 	for ctx.Err() == nil {
-		if err := s.turn(ctx, out); err == nil {
+		err := s.turn(ctx, out)
+		switch {
+		case err == nil:
 			s.health.working()
-		} else if ctx.Err() == nil {
+		case errors.Is(err, ErrNothingToRead):
+			s.health.retire()
+		case ctx.Err() == nil:
 			s.health.failing(err)
 		}
 		select {
