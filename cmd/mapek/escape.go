@@ -12,10 +12,11 @@ import (
 )
 
 // escapeOutput keeps the names in events and files from acting on a terminal, whichever command
-// prints them. Only a recording that is piped on stays as it is, since verify compares its bytes.
+// prints them. Only a recording or a backup that is piped on stays as it is, since every byte counts.
 func escapeOutput(cmd *cobra.Command, _ []string) {
 	stdout := cmd.OutOrStdout()
-	if cmd.Name() != "record" || isTerminal(stdout) {
+	copiesLog := cmd.Name() == "record" || cmd.Name() == "backup"
+	if !copiesLog || isTerminal(stdout) {
 		cmd.SetOut(&escaper{out: stdout})
 	}
 }

@@ -51,10 +51,20 @@ func (f *natsFlags) cluster() (loop.NATS, error) {
 
 // log returns the log that is in either a data folder or the cluster.
 func (f *natsFlags) log(folder string) (bus.Options, error) {
-	if (folder == "") == (f.url == "") {
-		return bus.Options{}, errors.New("say where the log is, with either --data or --nats")
+	if folder != "" && f.url != "" {
+		return bus.Options{}, errWhereIsTheLog
 	}
-	if err := statefile.CheckOwner(folder); err != nil { // before a backup's file is made
+	return f.logAndFolder(folder)
+}
+
+var errWhereIsTheLog = errors.New("say where the log is, with either --data or --nats")
+
+// logAndFolder also takes a process's own folder beside a cluster.
+func (f *natsFlags) logAndFolder(folder string) (bus.Options, error) {
+	if folder == "" && f.url == "" {
+		return bus.Options{}, errWhereIsTheLog
+	}
+	if err := statefile.CheckOwner(folder); err != nil {
 		return bus.Options{}, err
 	}
 	cluster, err := f.cluster()

@@ -43,10 +43,13 @@ type copied struct {
 	Data   []byte      `json:"data"`
 }
 
+// ErrNoLog says that a folder holds no embedded log.
+var ErrNoLog = errors.New("not a data folder")
+
 // Backup writes all that an existing log holds, and those of the named files that its folder has.
 func Backup(ctx context.Context, options Options, w io.Writer, files ...string) (err error) {
 	if options.Cluster.URL == "" && !isDataFolder(options) {
-		return fmt.Errorf("%s is not a data folder", options.Folder)
+		return fmt.Errorf("%s is %w", options.Folder, ErrNoLog)
 	}
 	log, err := open(ctx, options, func(ctx context.Context, s *shelf) error { return s.open(ctx, false) })
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
@@ -55,24 +58,41 @@ func Backup(ctx context.Context, options Options, w io.Writer, files ...string) 
 		return err
 	}
 	defer func() { err = errors.Join(err, log.Close()) }()
-	contents, err := readBeside(options.Folder, files)
+	return log.BackupWithFiles(ctx, w, options.Folder, files)
+}
+
+// BackupWithFiles is [Log.Backup] with those of the named files that a folder has. It reads them in their order.
+func (l *Log) BackupWithFiles(ctx context.Context, w io.Writer, folder string, names []string) error {
+	files, err := readBeside(folder, names)
 	if err != nil {
 		return err
 	}
-	return log.Backup(ctx, w, contents)
+	return l.Backup(ctx, w, files)
 }
 
-// Backup writes all that the log holds. It may be in use meanwhile.
+// Backup writes all that the log holds now, which is what a crash at this moment would leave. The log may
+// be in use meanwhile.
 func (l *Log) Backup(ctx context.Context, w io.Writer, files map[string][]byte) error {
-	// The archive goes first, so that it cannot reach beyond the log.
+	if err := l.holdTrimming(ctx); err != nil {
+		return err
+	}
+	// The archive's end is taken first, so that it cannot reach beyond the log's.
+	archived, err := l.archive.span(ctx)
+	if err != nil {
+		return err
+	}
+	logged, err := l.entries.span(ctx)
+	if err != nil {
+		return err
+	}
 	packed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // the level is valid
 	lines := json.NewEncoder(packed)
-	err := lines.Encode(backupHeading{backupKind, json.Number(strconv.Itoa(Format)), files})
+	err = lines.Encode(backupHeading{backupKind, json.Number(strconv.Itoa(Format)), files})
 	if err == nil {
-		err = l.archive.copyOut(ctx, lines)
+		err = l.copyOut(ctx, l.archive, archived, lines)
 	}
 	if err == nil {
-		err = l.entries.copyOut(ctx, lines)
+		err = l.copyOut(ctx, l.entries, logged, lines)
 	}
 	if err != nil {
 		return err
@@ -80,16 +100,19 @@ func (l *Log) Backup(ctx context.Context, w io.Writer, files map[string][]byte) 
 	return packed.Close()
 }
 
-func (s *shelf) copyOut(ctx context.Context, lines *json.Encoder) error {
-	info, err := s.info(ctx)
-	if err != nil {
-		return err
-	}
-	span := span{max(info.State.FirstSeq, 1), info.State.LastSeq}
+func (s *shelf) span(ctx context.Context) (span, error) {
+	state, err := s.stateFrom(ctx, s.acknowledged.Load())
+	return span{max(state.FirstSeq, 1), state.LastSeq}, err
+}
+
+func (l *Log) copyOut(ctx context.Context, s *shelf, span span, lines *json.Encoder) error {
 	if err := lines.Encode(span); err != nil {
 		return err
 	}
 	for message, err := range s.scan(ctx, span.First, span.Last) {
+		if err == nil {
+			err = l.holdTrimming(ctx)
+		}
 		if err != nil {
 			return err
 		}
@@ -99,6 +122,23 @@ func (s *shelf) copyOut(ctx context.Context, lines *json.Encoder) error {
 		}
 	}
 	return nil
+}
+
+// CopyBackup passes a backup on, and fails unless all of it has come, with the right checksum.
+func CopyBackup(w io.Writer, r io.Reader) error {
+	lines, _, err := openBackup(io.TeeReader(r, w))
+	if err != nil {
+		return err
+	}
+	for {
+		err := lines.Decode(&struct{}{})
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return damagedBackup(err)
+		}
+	}
 }
 
 // dropConditions removes NATS's own headers, which are conditions that held once.

@@ -55,7 +55,7 @@ func (e *embedded) claimFolder() (err error) {
 	if err := os.MkdirAll(e.folder, 0o700); err != nil {
 		return fmt.Errorf("data folder: %w", err)
 	}
-	e.lock = flock.New(filepath.Join(e.folder, "lock"))
+	e.lock = flock.New(lockPath(e.folder))
 	switch locked, err := e.lock.TryLock(); {
 	case err != nil:
 		return fmt.Errorf("data folder: %w", err)
@@ -64,6 +64,17 @@ func (e *embedded) claimFolder() (err error) {
 	default:
 		return nil
 	}
+}
+
+func lockPath(folder string) string { return filepath.Join(folder, "lock") }
+
+// InUse reports whether a process has the log in a folder open. It writes nothing, so anyone who can read
+// the folder may ask.
+func InUse(folder string) bool {
+	lock := flock.New(lockPath(folder), flock.SetFlag(os.O_RDONLY))
+	free, err := lock.TryRLock()
+	_ = lock.Close() // that also unlocks it
+	return err == nil && !free
 }
 
 func (e *embedded) start(options Options, logger zerolog.Logger) (err error) {

@@ -64,6 +64,7 @@ type Log struct {
 	shared jetstream.KeyValue
 	// overgrown says that the log is far beyond its limit, and cannot be trimmed.
 	overgrown atomic.Bool
+	hold      trimHold
 
 	mu sync.Mutex
 	// marks are places that the follower has passed, in order, so that other readers can start nearby.

@@ -92,6 +92,9 @@ func writeBeside(folder string, names []string, files map[string][]byte) error {
 	if folder == "" {
 		return nil
 	}
+	if err := os.MkdirAll(folder, 0o700); err != nil { // beside a cluster, nothing has made it yet
+		return err
+	}
 	for _, name := range names {
 		path := filepath.Join(folder, name)
 		if _, err := os.Stat(path); files[name] == nil || err == nil {

@@ -76,12 +76,16 @@ func (l *Log) dropOldest(
 	if cut == origin.Sequence {
 		return nil
 	}
+	return l.unlessHeld(ctx, state.Bytes > uint64(2*bytes), func() error { return l.dropThrough(ctx, cut) })
+}
+
+func (l *Log) dropThrough(ctx context.Context, cut uint64) error {
 	// The receipt goes first, or a crash would leave a log that seems to have lost its start.
 	l.receipts.update(func(r *receipt) { r.First = max(r.First, cut+1) })
 	if err := l.receipts.sync(); err != nil {
 		return err
 	}
-	_, err = ask(ctx, l.link, func(ctx context.Context) (struct{}, error) {
+	_, err := ask(ctx, l.link, func(ctx context.Context) (struct{}, error) {
 		return struct{}{}, l.entries.stream.Purge(ctx, jetstream.WithPurgeSequence(cut+1))
 	})
 	return err

@@ -161,6 +161,19 @@ paths:
         "403": {$ref: "#/components/responses/NoRight"}
         "429": {$ref: "#/components/responses/Busy"}
         "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/backup:
+    get:
+      operationId: backUp
+      summary: All that the loop has stored, as of one moment
+      x-right: operate
+      responses:
+        "200":
+          description: Input for restore. If the backup fails part of the way, the connection is cut.
+          content: {application/gzip: {schema: {type: string, format: binary}}}
+        "401": {$ref: "#/components/responses/UnknownToken"}
+        "403": {$ref: "#/components/responses/NoRight"}
+        "429": {$ref: "#/components/responses/Busy"}
+        "503": {$ref: "#/components/responses/Unavailable"}
   /v1/commands:
     post:
       operationId: giveOrder

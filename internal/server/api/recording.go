@@ -9,9 +9,19 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-func (s *Server) getRecording(w http.ResponseWriter, r *http.Request) { s.stream(w, r, s.live.Export) }
+const jsonLines = "application/x-ndjson"
 
-func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) { s.stream(w, r, s.writeEvents) }
+func (s *Server) getRecording(w http.ResponseWriter, r *http.Request) {
+	s.stream(w, r, jsonLines, s.live.Export)
+}
+
+func (s *Server) getEvents(w http.ResponseWriter, r *http.Request) {
+	s.stream(w, r, jsonLines, s.writeEvents)
+}
+
+func (s *Server) getBackup(w http.ResponseWriter, r *http.Request) {
+	s.stream(w, r, "application/gzip", s.console.Backup)
+}
 
 // writeEvents gives each event the log's time, which is the one that the rules ran on. An earlier
 // stamp of its own goes beside that, so that a replay can tell what had been delayed.
@@ -36,10 +46,12 @@ func (s *Server) writeEvents(ctx context.Context, w io.Writer) error {
 	return lines.Close()
 }
 
-func (s *Server) stream(w http.ResponseWriter, r *http.Request, write func(context.Context, io.Writer) error) {
+func (s *Server) stream(
+	w http.ResponseWriter, r *http.Request, mediaType string, write func(context.Context, io.Writer) error,
+) {
 	s.recordings.makeRoom(r.Context())
 	s.readWholeLog(w, r, s.recordings.turns, func() {
-		w.Header().Set("Content-Type", "application/x-ndjson")
+		w.Header().Set("Content-Type", mediaType)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		body := &recordingBody{recordings: s.recordings, response: w}
 		switch err := write(r.Context(), body); {
@@ -47,7 +59,7 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request, write func(conte
 		case !body.begun:
 			refuse(w, http.StatusServiceUnavailable, err)
 		default:
-			s.logger.Warn().Err(err).Msg("a recording was cut short")
+			s.logger.Warn().Err(err).Str("path", r.URL.Path).Msg("a copy of the log was cut short")
 			panic(http.ErrAbortHandler) // so that a part cannot pass for the whole
 		}
 	})

@@ -38,6 +38,7 @@ func (s *Server) routes() []route {
 		{"GET /v1/explain/decision", token.Read, s.explainDecision},
 		{"GET /v1/explain/subject", token.Read, s.explainSubject},
 		{"GET /v1/recording", token.Read, s.getRecording},
+		{"GET /v1/backup", token.Operate, s.getBackup},
 		{"POST /v1/commands", token.Operate, s.postCommand},
 		{"GET /v1/page", token.Read, gzhttp.GzipHandler(http.HandlerFunc(s.getPageContent))},
 		{"GET /v1/openapi.json", token.Read, getDescription},
