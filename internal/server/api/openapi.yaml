@@ -543,6 +543,22 @@ components:
             predicted_kwh: {type: number}
             measured_kwh: {type: number}
             lacking: {type: string, description: Why there is no measurement.}
+    HostModel:
+      type: object
+      description: What the loop takes a host to draw, and how long to boot and stop.
+      properties:
+        basis: {type: string, description: "assumed, given or measured"}
+        idle_watts: {type: number}
+        full_watts: {type: number}
+        off_watts: {type: number}
+        boot: {$ref: "#/components/schemas/Timing"}
+        stop: {$ref: "#/components/schemas/Timing"}
+    Timing:
+      type: object
+      properties:
+        stated_s: {type: number, description: What a sensor or the config gave.}
+        expected_s: {type: number, description: What the loop reckons with.}
+        seen_s: {type: array, items: {type: number}, description: "The host's own latest times, oldest first."}
     Inquiry:
       type: object
       required: [rules]
@@ -550,7 +566,12 @@ components:
         caveat: {type: string}
         host:
           type: object
-          properties: {name: {type: string}, state: {type: string}, since: {$ref: "#/components/schemas/Time"}, reasons: {$ref: "#/components/schemas/Names"}}
+          properties:
+            name: {type: string}
+            state: {type: string}
+            since: {$ref: "#/components/schemas/Time"}
+            reasons: {$ref: "#/components/schemas/Names"}
+            model: {$ref: "#/components/schemas/HostModel"}
         rules:
           type: array
           items:

@@ -18,6 +18,8 @@ type HostAnswer struct {
 	Reasons []string            `json:"reasons"`
 	// Cited has the same reasons with their decisions apart, for the page to link to.
 	Cited []Reason `json:"-"`
+	// Model is nil until a sensor has described its hardware.
+	Model *HostModel `json:"model,omitempty"`
 }
 
 // HostUnknown stands for the state of a host that no sensor has reported, or that may no longer be on.
@@ -68,7 +70,7 @@ func (r *reasons) cite(holds bool, reason Reason) {
 }
 
 func (p *hostPast) answer(view *knowledge.View, host *knowledge.Host, now time.Time) *HostAnswer {
-	answer := &HostAnswer{Name: host.Name, State: StateOf(host), Since: host.Since}
+	answer := &HostAnswer{Name: host.Name, State: StateOf(host), Since: host.Since, Model: modelOf(view, host)}
 	found := reasons{}
 	alone := view.Standing(host, now).LeftAlone()
 	found.add(alone.Blocks(), "it is left alone: %s", alone.Reason)

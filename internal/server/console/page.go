@@ -142,6 +142,7 @@ func (i *Inquiry) WriteText(w io.Writer) error {
 			p.line("  %s", reason)
 		}
 		p.line("")
+		p.model(host.Model)
 	}
 	if err := p.Flush(); err != nil {
 		return err
