@@ -1,4 +1,4 @@
-# Alerts on mapek's own health. They expect a scrape job named mapek.
+# Alerts on mapek and the hosts that it manages; docs/monitoring.md explains each. They expect a scrape job named mapek.
 groups:
   - name: mapek
     rules:
@@ -30,6 +30,26 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "Some hosts did not wake; see `mapek status`."}
+      - alert: MapekSensorDown
+        expr: mapek_sensor_up == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "The sensor {{ $labels.sensor }} fails. The loop's log and `mapek doctor` say why."}
+      - alert: MapekHostFailed
+        expr: mapek_hosts{state="failed"} > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "Hosts that have failed: {{ $value }}. The operator's page names them."}
+      - alert: MapekWakeWaits
+        expr: sum without (reason) (mapek_wakes_waiting) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "Hosts that are wanted and not on yet: {{ $value }}. `mapek status` says what they wait for."}
+      - alert: MapekReserveShort
+        expr: mapek_reserve_short == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: "The cluster is short of its reserve, and no host is on its way; see `mapek status`."}
       - alert: MapekPredictsBadly
         expr: increase(mapek_prediction_error_joules_total[1d]) > 0.5 * increase(mapek_predicted_joules_total[1d])
         for: 1h
@@ -44,4 +64,4 @@ groups:
         expr: mapek_paused == 1
         for: 12h
         labels: {severity: info}
-        annotations: {summary: "The loop is still paused, and neither wakes hosts nor switches them off."}
+        annotations: {summary: "The loop is still paused, and switches no host off by itself."}

@@ -1,8 +1,12 @@
 package api
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/mapek-project/mapek/internal/energy/savings"
 	"github.com/mapek-project/mapek/internal/server/console"
 	"github.com/mapek-project/mapek/monitor"
 )
@@ -27,9 +31,6 @@ func (h health) Collect(out chan<- prometheus.Metric) {
 	for reason, total := range drops {
 		m.counter("events_dropped_total", "Events in the log that the monitor ignored.", float64(total), "reason", string(reason))
 	}
-	for state, hosts := range status.Hosts {
-		m.gauge("hosts", "Hosts by state.", float64(hosts), "state", string(state))
-	}
 	for _, entry := range status.KeptOn {
 		const help = "What the sleep of the hosts that a cause keeps on would save."
 		m.gauge("kept_on_watts", help, float64(entry.Watts), "cause", string(entry.Cause))
@@ -45,7 +46,9 @@ func (h health) Collect(out chan<- prometheus.Metric) {
 	m.gauge("plans_awaiting", "Plans that wait for approval.", float64(len(status.Awaiting)))
 	m.gauge("steps_waiting", "Steps that a limit holds back.", float64(len(status.Waiting)))
 	m.gauge("actions_tripped", "Kinds of action that the circuit breaker has paused.", float64(len(status.Tripped)))
+	m.gauge("reserve_short", "1 while the reserve lacks hosts that are not on their way.", oneIf(len(status.Short) > 0))
 	m.energy(status)
+	m.census(h.console.Census())
 }
 
 func oneIf(holds bool) float64 {
@@ -59,6 +62,8 @@ type samples struct{ out chan<- prometheus.Metric }
 
 func (m samples) energy(status *console.Status) {
 	const joulesPerKWh = 3.6e6
+	m.gauge("saved_joules", "Energy saved against "+savings.Baseline+".", status.Saved.KWh*joulesPerKWh)
+	m.gauge("saved_confirmed_ratio", "The share of that which meters confirm.", status.Saved.ConfirmedPercent/100)
 	for _, saving := range status.Savings {
 		// A name for each basis, since a label would invite a sum of the two.
 		m.gauge("saved_"+string(saving.Basis)+"_joules", "Energy saved against "+saving.Baseline+".", saving.KWh*joulesPerKWh)
@@ -71,6 +76,30 @@ func (m samples) energy(status *console.Status) {
 	}
 }
 
+func (m samples) census(census *console.Census) {
+	m.hostTotals("", "", &census.Cluster)
+	for name, totals := range census.Groups {
+		m.hostTotals("group_", " of a group", totals, "group", name)
+	}
+	const unknown = "Hosts for whose power neither a meter nor a model speaks."
+	m.gauge("hosts_power_unknown", unknown, float64(census.Cluster.PowerUnknown))
+	m.gauge("saving_watts", "Power saved now against "+savings.Baseline+".", float64(census.Saving))
+	for reason, hosts := range census.WaitingWakes {
+		m.gauge("wakes_waiting", "Hosts that the loop wants on and has not got.", float64(hosts), "reason", string(reason))
+	}
+}
+
+// hostTotals has a name of its own for groups, since they may overlap and must not be added to the whole.
+func (m samples) hostTotals(prefix, scope string, totals *console.HostTotals, labels ...string) {
+	with := func(name, value string) []string { return append([]string{name, value}, labels...) }
+	for state, hosts := range totals.Hosts {
+		m.gauge(prefix+"hosts", "Hosts"+scope+" by state.", float64(hosts), with("state", string(state))...)
+	}
+	help := "What the hosts" + scope + " draw, each by its meter or else by its model."
+	m.gauge(prefix+"power_watts", help, float64(totals.Measured), with("basis", string(savings.Measured))...)
+	m.gauge(prefix+"power_watts", help, float64(totals.Modelled), with("basis", string(savings.Modelled))...)
+}
+
 func (m samples) gauge(name, help string, value float64, label ...string) {
 	m.add(prometheus.GaugeValue, name, help, value, label)
 }
@@ -79,8 +108,12 @@ func (m samples) counter(name, help string, value float64, label ...string) {
 	m.add(prometheus.CounterValue, name, help, value, label)
 }
 
-// add takes no label, or one label's name and value.
-func (m samples) add(kind prometheus.ValueType, name, help string, value float64, label []string) {
-	half := len(label) / 2
-	m.out <- prometheus.MustNewConstMetric(prometheus.NewDesc("mapek_"+name, help, label[:half], nil), kind, value, label[half:]...)
+// add takes each label as a name and then a value.
+func (m samples) add(kind prometheus.ValueType, name, help string, value float64, labels []string) {
+	var names, values []string
+	for label := range slices.Chunk(labels, 2) {
+		names = append(names, label[0])
+		values = append(values, strings.ToValidUTF8(label[1], "?"))
+	}
+	m.out <- prometheus.MustNewConstMetric(prometheus.NewDesc("mapek_"+name, help, names, nil), kind, value, values...)
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/http"
+	"strconv"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -42,6 +43,9 @@ func newMetrics() *metrics {
 	// The zeros are there so that an alert on an increase sees the first failure.
 	for _, state := range []knowledge.State{knowledge.Failed, knowledge.Refused} {
 		m.decisions.WithLabelValues(string(knowledge.KindAction), string(state))
+	}
+	for _, code := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
+		m.requests.WithLabelValues("post", strconv.Itoa(code))
 	}
 	return m
 }

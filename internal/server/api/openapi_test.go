@@ -5,14 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -24,7 +18,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/server/console"
-	"github.com/mapek-project/mapek/internal/testkit/testenv"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/rules"
@@ -201,29 +194,5 @@ func TestAnswersFitTheDescription(t *testing.T) {
 func TestAFullDiskOrALostBusAsksTheSenderToComeBack(t *testing.T) {
 	for _, err := range []error{loop.ErrFull, loop.ErrUnavailable} {
 		assert.Equal(t, http.StatusServiceUnavailable, statusOf(fmt.Errorf("store: %w", err), http.StatusBadRequest))
-	}
-}
-
-func TestExampleAlertsAndTheManualNameRealMetrics(t *testing.T) {
-	alerts, metricName := filepath.Join(testenv.Root(), "deploy/prometheus/alerts.yml"), regexp.MustCompile(`\bmapek_\w+`)
-	page := describedCluster(t).expect(http.StatusOK, "GET /metrics", "").Body.String()
-	namesIn := func(path string) []string {
-		text, err := os.ReadFile(path)
-		require.NoError(t, err)
-		return metricName.FindAllString(string(text), -1)
-	}
-	served := map[string]bool{"mapek_saved_measured_joules": true, "mapek_saved_modelled_joules": true} // once a host has slept
-	for _, name := range metricName.FindAllString(page, -1) {
-		served[name] = true
-	}
-	assert.Subset(t, slices.Collect(maps.Keys(served)), namesIn(alerts))
-	manual := slices.Compact(slices.Sorted(slices.Values(namesIn(filepath.Join(testenv.Root(), "docs/operating.md")))))
-	assert.Equal(t, slices.Sorted(maps.Keys(served)), manual)
-
-	for _, args := range [][]string{{"check", "rules", alerts}, {"check", "metrics"}} {
-		promtool := exec.CommandContext(t.Context(), testenv.Program(t, "promtool"), args...)
-		promtool.Stdin = strings.NewReader(page)
-		said, err := promtool.CombinedOutput()
-		require.NoError(t, err, "%s", said)
 	}
 }

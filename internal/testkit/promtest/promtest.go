@@ -1,4 +1,4 @@
-// Package promtest runs a real Prometheus that has a past.
+// Package promtest runs a real Prometheus that has a past, or that scrapes a target.
 package promtest
 
 import (
@@ -40,6 +40,24 @@ func (p *Past) Serve(tb testing.TB, flags ...string) string {
 		"tsdb", "create-blocks-from", "openmetrics", "--max-block-duration=1000h", samples, data).CombinedOutput()
 	require.NoError(tb, err, "%s", output)
 
+	return serve(tb, config, data, flags)
+}
+
+// Scrape starts a Prometheus that scrapes a target twice a second, and evaluates a file of rules as often.
+// It returns its URL. The first scrape takes some seconds more.
+func Scrape(tb testing.TB, job, target, rules string) string {
+	tb.Helper()
+	folder := tb.TempDir()
+	config := filepath.Join(folder, "prometheus.yml")
+	require.NoError(tb, os.WriteFile(config, fmt.Appendf(nil, `global: {scrape_interval: 500ms, evaluation_interval: 500ms}
+rule_files: [%q]
+scrape_configs: [{job_name: %q, static_configs: [{targets: [%q]}]}]
+`, rules, job, target), 0o600))
+	return serve(tb, config, filepath.Join(folder, "data"), nil)
+}
+
+func serve(tb testing.TB, config, data string, flags []string) string {
+	tb.Helper()
 	address := testenv.FreeAddress(tb)
 	testenv.Serve(tb, address, "prometheus", append([]string{
 		"--config.file=" + config, "--storage.tsdb.path=" + data, "--storage.tsdb.retention.time=100y",
