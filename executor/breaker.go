@@ -21,7 +21,7 @@ func (e *Executor) breakerLimit(s *step) limit {
 	if own := e.breakerPause(s.Do); own.holds() && !s.restores() {
 		return own
 	}
-	if s.serves(knowledge.DoPowerOff) {
+	if s.serves(knowledge.DoPowerOff) && !s.run.plan.Ordered {
 		return e.breakerPause(knowledge.DoPowerOff)
 	}
 	return limit{}
@@ -47,7 +47,7 @@ func (e *Executor) needsTrial(s *step) bool {
 	if !e.onTrial(s.Do) || s.restores() || s.Shrinks != "" {
 		return false
 	}
-	return s.row.Capacity != knowledge.InterruptsTask || e.view.Task(s.Subject) == nil
+	return !s.interruptsTask() || e.view.Task(s.Subject) == nil
 }
 
 func (e *Executor) trialLimit(s *step) limit {

@@ -1,54 +1,26 @@
 package executor
 
-import (
-	"errors"
-	"fmt"
+import "github.com/mapek-project/mapek/knowledge"
 
-	"github.com/mapek-project/mapek/knowledge"
-)
-
-// ErrNotAwaiting says that there is nothing to approve or reject.
-var ErrNotAwaiting = errors.New("is not waiting for approval")
-
-// Check returns why a command would do nothing, so that whoever gives it can be told.
-func Check(view *knowledge.View, command knowledge.Command) error {
-	switch command.Order {
-	case knowledge.OrderApprove, knowledge.OrderReject:
-		if !view.Awaits(command.Plan) {
-			return fmt.Errorf("plan %.40q %w", command.Plan, ErrNotAwaiting)
-		}
-	case knowledge.OrderPause, knowledge.OrderResume, knowledge.OrderWakeAll:
-	default:
-		return fmt.Errorf("there is no order %.40q", command.Order)
-	}
-	return nil
-}
-
-func (e *Executor) handleCommand(command *knowledge.Command) {
-	if Check(e.view, *command) != nil {
+// handleCommand follows an operator's order, which has an id.
+func (e *Executor) handleCommand(command *knowledge.Command, id knowledge.ID) {
+	if checkForm(command) != nil {
 		return
 	}
-	r := e.runs[command.Plan]
-	switch command.Order {
-	case knowledge.OrderApprove:
-		e.approve(r, "approved"+signature(command))
-	case knowledge.OrderReject:
-		e.abandon(r, knowledge.Rejected, "rejected"+signature(command))
-	case knowledge.OrderWakeAll:
+	awaited := e.view.Awaits(command.Plan)
+	switch order := command.Order; {
+	case order.IsForHosts():
+		e.takeOrders(command, id)
+	case order == knowledge.OrderApprove && awaited:
+		e.approve(e.runs[command.Plan], "approved"+command.Signature())
+	case order == knowledge.OrderReject && awaited:
+		e.abandon(e.runs[command.Plan], knowledge.Rejected, "rejected"+command.Signature())
+	case order == knowledge.OrderWakeAll:
 		e.wakeAll(command)
-	case knowledge.OrderPause, knowledge.OrderResume:
+	case order == knowledge.OrderPauseShrinking:
+		e.dropOverruled(e.stepsByID())
+		e.recheckHeld = true
+	case order == knowledge.OrderPause, order == knowledge.OrderResume:
 		e.recheckHeld = true
 	}
-}
-
-// signature says who gave an order and why, as far as that is known.
-func signature(command *knowledge.Command) string {
-	text := ""
-	if command.By != "" {
-		text = " by " + command.By
-	}
-	if command.Reason != "" {
-		text += ": " + command.Reason
-	}
-	return text
 }

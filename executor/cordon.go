@@ -80,20 +80,21 @@ func (e *Executor) cordonLimit(s *step) limit {
 	case e.view.MayBeStopping(host, e.now):
 		reason := host.Name + " did not go off when it was last asked to, and stays in service for now"
 		return limit{reason, host.Doubted.Add(e.view.PowerOffDoubt())}
-	case host.Cordoned() && e.isBeingUncordoned(host.Name):
+	case host.Cordoned() && e.liftOf(host.Name) != nil:
 		return limit{host.Name + " is being given back to its scheduler", e.nextMinute()}
 	default:
 		return limit{}
 	}
 }
 
-func (e *Executor) isBeingUncordoned(host string) bool {
+// liftOf returns the running plan that lifts a host's cordon, or nil.
+func (e *Executor) liftOf(host string) *knowledge.Plan {
 	for plan := range e.view.Plans() {
 		if plan.Name == liftName && plan.Subject == host {
-			return true
+			return plan
 		}
 	}
-	return false
+	return nil
 }
 
 // reviewCordon follows the end of a step. If a host is not to go off after all, nothing more is
@@ -119,13 +120,13 @@ func (e *Executor) reviewCordon(s *step, state knowledge.State) {
 
 // liftCordon plans to uncordon a running host that no unfinished step is about, so that no cordon
 // outlives its plan, whatever has failed. A host that may still be shutting down keeps its cordon
-// until a sensor reports it on.
+// until a sensor reports it on, and one that an operator has withdrawn until that order ends.
 func (e *Executor) liftCordon(name string, cause knowledge.ID) {
 	host := e.host(name)
 	if host == nil || !host.Cordoned() || host.State != knowledge.HostOn || host.Sleep != "" {
 		return
 	}
-	if !e.view.ModeOf(knowledge.DoUncordon, host).Acts() {
+	if !e.view.ModeOf(knowledge.DoUncordon, host).Acts() || e.standing(host).Withdrawal().Blocks() {
 		return
 	}
 	for plan := range e.view.Plans() {

@@ -35,6 +35,7 @@ type Executor struct {
 	answering map[knowledge.Trigger][]*run
 	ruleSets  ruleSets
 	queues
+	orders
 	// trials are the breaker's, by the name of the action.
 	trials map[string]trial
 	// sequence counts the actions started and the executor's own plans.
@@ -59,6 +60,7 @@ func New(view *knowledge.View) *Executor {
 		awaiting:   map[symptomOn][]*step{},
 		answering:  map[knowledge.Trigger][]*run{},
 		queues:     newQueues(),
+		orders:     newOrders(),
 		trials:     map[string]trial{},
 	}
 }
@@ -76,6 +78,7 @@ func (e *Executor) Step(in knowledge.Record, out *knowledge.Outbox) error {
 	e.out = out
 	switch body := in.Body.(type) {
 	case *knowledge.Plan:
+		e.noteAnswer(body)
 		if body.State == knowledge.Planned {
 			e.begin(body)
 		}
@@ -83,6 +86,7 @@ func (e *Executor) Step(in knowledge.Record, out *knowledge.Outbox) error {
 		e.handleResult(body)
 	case *knowledge.Facts:
 		e.handleFacts(body)
+		e.touchReported(body)
 	case *knowledge.Symptom:
 		if body.State == knowledge.Inactive && len(e.unstarted) > 0 {
 			e.dropUnstarted(body.Trigger())
@@ -91,7 +95,7 @@ func (e *Executor) Step(in knowledge.Record, out *knowledge.Outbox) error {
 	case *knowledge.Forgotten:
 		e.noteSight(body.Trigger, true)
 	case *knowledge.Command:
-		e.handleCommand(body)
+		e.handleCommand(body, in.OrderID())
 	case *knowledge.Effectors:
 		e.handleNewLimits()
 	case *knowledge.RuleSet:
@@ -103,14 +107,20 @@ func (e *Executor) Step(in knowledge.Record, out *knowledge.Outbox) error {
 		e.handleTick(body)
 	}
 	e.startWaiting()
+	for e.reviewOrders() {
+		e.startWaiting()
+	}
 	return nil
 }
 
-// Due returns the earliest time at which a step or an approval has waited long enough.
+// Due returns the earliest time at which a step, an approval or an order has waited long enough.
 func (e *Executor) Due() (time.Time, bool) {
 	due, ok := e.timers.Next()
 	if expiry, expires := e.approvals.Next(); expires && (!ok || expiry.Before(due)) {
-		return expiry, true
+		due, ok = expiry, true
+	}
+	if review, waits := e.reviews.Next(); waits && (!ok || review.Before(due)) {
+		due, ok = review, true
 	}
 	return due, ok
 }
@@ -125,12 +135,18 @@ func (e *Executor) handleNewLimits() {
 	e.reviewApprovals()
 	for host := range e.view.Hosts() {
 		e.liftCordon(host.Name, "")
+		e.touch(host.Name)
 	}
 }
 
 func (e *Executor) handleTick(tick *knowledge.Tick) {
 	if tick.Gap > 0 {
 		e.timers.Postpone(tick.Gap.Duration()) // no answer could come during an outage
+		e.forgetCalls()
+	}
+	for e.reviews.Due(e.now, tick.Final) {
+		p, _ := e.reviews.Take()
+		e.touch(p.Host)
 	}
 	for e.approvals.Due(e.now, tick.Final) {
 		r, _ := e.approvals.Take()

@@ -24,8 +24,8 @@ func (e *Executor) limitOn(s *step) limit {
 	if s.row.LiftsMark() {
 		return limit{} // it only gives back what the loop took
 	}
-	if order := e.view.Paused(); order != nil && !s.run.plan.Ordered {
-		return limit{reason: "the loop is paused" + signature(order)}
+	if pause := e.pauseLimit(s); pause.holds() {
+		return pause
 	}
 	if pace := e.paceLimit(s); pace.holds() {
 		return pace
@@ -48,6 +48,36 @@ func (e *Executor) limitOn(s *step) limit {
 	default:
 		return limit{obstacle.Reason, cmp.Or(obstacle.Until, e.nextMinute())}
 	}
+}
+
+// pauseLimit returns the pause that holds a step back, if any.
+func (e *Executor) pauseLimit(s *step) limit {
+	order := e.view.Paused()
+	switch {
+	case order == nil || s.run.plan.Ordered:
+		return limit{}
+	case e.view.Halted():
+		return limit{reason: "the loop is paused" + order.Signature()}
+	case e.takesCapacity(s):
+		return limit{reason: e.view.ShrinkingPause().Reason}
+	default:
+		return limit{}
+	}
+}
+
+// takesCapacity reports whether a step closes a host, slows it, switches it off, or takes a task off it to that end.
+// The later steps of a move do not, since its task would be left stopped without them.
+func (e *Executor) takesCapacity(s *step) bool {
+	return s.removesHost() || s.cordons() || e.slows(s) || s.Shrinks != "" && s.interruptsTask()
+}
+
+func (e *Executor) slows(s *step) bool {
+	if s.row.Effect != knowledge.EffectSpeedSet {
+		return false
+	}
+	host := e.view.Host(s.Subject)
+	speed, _ := s.With.Speed()
+	return host != nil && speed < host.Speed
 }
 
 // surplus is kept while the plans of one round come in, since a round may switch off thousands of
@@ -83,11 +113,8 @@ func (e *Executor) capacityLimit(s *step) knowledge.Obstacle {
 			e.surplus = surplus{At: e.now, Hosts: limits.Surplus(shrunk)}
 		}
 		return obstacle
-	case s.row.Effect == knowledge.EffectSpeedSet:
-		host := e.view.Host(s.Subject)
-		if speed, _ := s.With.Speed(); speed < host.Speed {
-			return e.standing(host).Calendar()
-		}
+	case e.slows(s):
+		return e.standing(e.view.Host(s.Subject)).Calendar()
 	}
 	return knowledge.Obstacle{}
 }
@@ -115,8 +142,10 @@ const cordonedWait knowledge.Seconds = 60
 // longestHold returns how long a step may be held, or 0 for ever. Switching off an empty host never
 // goes out of date, but under its cordon the host is of no use to anyone.
 func (e *Executor) longestHold(s *step) knowledge.Seconds {
-	running := e.view.Paused() == nil
+	running := !e.view.Halted()
 	switch {
+	case s.servesOrderFor(s.Shrinks): // a host that went off hours after the order would be a surprise
+		return e.view.Safety().Expiry
 	case s.restores():
 		return 0
 	case running && e.needsTrial(s): // its effector may be back at any moment

@@ -99,7 +99,7 @@ func (e *Executor) stopWaitingForOverdue() {
 			waiting = append(waiting, s)
 		}
 	}
-	slices.SortFunc(waiting, func(a, b *step) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(waiting, byID)
 	for _, s := range waiting {
 		if e.unfinished[s.ID] != nil {
 			e.finish(s, knowledge.Dropped, s.Arrives()+knowledge.ReasonOverdue)

@@ -26,18 +26,31 @@ func (e *Executor) checkRights(s *step, mode knowledge.Mode) error {
 	if mode == knowledge.ModeApprove && !s.run.Approved && !s.restores() {
 		return errors.New("it needs approval now, which its plan began without")
 	}
-	if host := e.host(s.Shrinks); host != nil && e.standing(host).Protection().Blocks() {
+	if host := e.host(s.Shrinks); host != nil && e.standing(host).Protection().Cause == knowledge.CauseProtected {
 		return fmt.Errorf("%s is protected", host.Name)
 	}
-	if s.row.Capacity == knowledge.InterruptsTask {
+	if s.interruptsTask() {
 		if task := e.view.Task(s.Subject); task != nil && e.view.Safety().Protects(task.Name, task.Labels) {
 			return fmt.Errorf("%s is protected", task.Name)
 		}
 	}
+	if s.servesOrderFor(s.Shrinks) {
+		// The loop's own plan would wait for the reserve. Whoever gave an order is better told at once.
+		if obstacle := e.capacityLimit(s); obstacle.Cause.IsReserve() {
+			return errors.New(obstacle.Reason)
+		}
+	}
+	return e.checkNotTakenOver(s)
+}
+
+// checkNotTakenOver returns an error if a step touches a host that someone else has drained or switched off.
+func (e *Executor) checkNotTakenOver(s *step) error {
 	touched := ""
-	if s.row.Copies() {
+	switch {
+	case s.row.Copies():
 		touched = s.Arrives()
-	} else if s.row.Subject == knowledge.SubjectHost && !s.row.LiftsMark() {
+	case s.addsHost() && s.servesOrderFor(s.Subject): // an operator may wake what someone else switched off
+	case s.row.Subject == knowledge.SubjectHost && !s.row.LiftsMark():
 		touched = s.Subject
 	}
 	for _, name := range []string{s.Shrinks, touched} {
@@ -45,7 +58,7 @@ func (e *Executor) checkRights(s *step, mode knowledge.Mode) error {
 		if host == nil {
 			continue
 		}
-		if obstacle := e.standing(host).LeftAlone(); obstacle.Blocks() {
+		if obstacle := e.standing(host).TakenOver(); obstacle.Blocks() {
 			return fmt.Errorf("%s is left alone: %s", name, obstacle.Reason)
 		}
 	}

@@ -81,6 +81,7 @@ func (e *Executor) begin(plan *knowledge.Plan) {
 	for _, s := range reversed {
 		e.callOff(s)
 	}
+	e.dropOverruled(e.steps(r))
 	modes := e.modesOf(r)
 	if s := modes.unlisted; s != nil {
 		// Stopping a task and only then finding that nothing may start it would be worse than doing nothing.
@@ -289,6 +290,7 @@ func (e *Executor) undoOrEnd(r *run, lastReason string) {
 	e.approvals.Cancel(&r.approval)
 	delete(e.runs, r.plan.ID)
 	e.emit(&knowledge.Outcome{Header: r.header(r.End, r.Reason)})
+	e.notePlanEnd(r)
 }
 
 func (e *Executor) observedAny(r *run) bool {

@@ -132,7 +132,7 @@ func TestApprovalsAreGivenRefusedOrExpire(t *testing.T) {
 	assert.Equal(t, []string{"n2 dropped: rejected by ops", "p0n2 rejected"}, b.order(1, knowledge.OrderReject, "p0n2"))
 	assert.Equal(t, []string{"n3 dropped: nobody approved it within 1m40s", "p0n3 expired"}, b.tick(100))
 	assert.Empty(t, b.order(101, knowledge.OrderApprove, "p0n3"))
-	require.ErrorIs(t, executor.Check(b.view, knowledge.Command{Order: knowledge.OrderApprove, Plan: "p0n3"}), executor.ErrNotAwaiting)
+	require.ErrorIs(t, executor.Check(b.view, knowledge.Command{Order: knowledge.OrderApprove, Plan: "p0n3"}, start), executor.ErrNotAwaiting)
 }
 
 func TestAHeldPlanIsOvertaken(t *testing.T) {

@@ -26,6 +26,12 @@ type saved struct {
 	Trials   map[string]trial `json:"trials,omitempty"`
 	Surplus  surplus          `json:"surplus,omitzero"`
 	RuleSets []savedSet       `json:"rule_sets,omitempty"`
+	Orders   []savedPursuit   `json:"orders,omitempty"`
+}
+
+type savedPursuit struct {
+	pursuitState
+	Timer timers.Saved `json:"timer,omitzero"`
 }
 
 type savedList struct {
@@ -68,6 +74,7 @@ func (e *Executor) Snapshot() ([]byte, error) {
 		all.Unstarted = append(all.Unstarted, r.plan.ID)
 	}
 	e.saveQueues(&all)
+	e.saveOrders(&all)
 	return json.Marshal(all)
 }
 
@@ -120,7 +127,25 @@ func (e *Executor) Restore(snapshot []byte) error {
 		e.unstarted[r.plan.Trigger] = append(e.unstarted[r.plan.Trigger], r)
 	}
 	e.restoreQueues(&all)
+	e.restoreOrders(&all)
 	return nil
+}
+
+func (e *Executor) saveOrders(all *saved) {
+	for _, host := range slices.Sorted(maps.Keys(e.pursuits)) {
+		for _, p := range e.pursuits[host] {
+			all.Orders = append(all.Orders, savedPursuit{p.pursuitState, p.timer.Save()})
+		}
+	}
+}
+
+func (e *Executor) restoreOrders(all *saved) {
+	for _, kept := range all.Orders {
+		p := &pursuit{pursuitState: kept.pursuitState}
+		e.reviews.Restore(&p.timer, kept.Timer, p)
+		e.pursuits[p.Host] = append(e.pursuits[p.Host], p)
+		e.noteDraining(p.Host)
+	}
 }
 
 func (e *Executor) saveQueues(all *saved) {

@@ -71,6 +71,8 @@ type stepState struct {
 	Approved bool `json:"approved,omitempty"`
 }
 
+func byID(a, b *step) int { return cmp.Compare(a.ID, b.ID) }
+
 func (s *step) underWay() bool {
 	return s.Phase == sent || s.Phase == accepted || s.Phase == confirming || s.Phase == clearing
 }
@@ -80,6 +82,8 @@ func (s *step) removesHost() bool { return s.row.Capacity == knowledge.RemovesHo
 func (s *step) cordons() bool     { return s.row.Effect == knowledge.EffectCordoned }
 func (s *step) uncordons() bool   { return s.row.Effect == knowledge.EffectUncordoned }
 func (s *step) evicts() bool      { return s.row.Effect == knowledge.EffectTaskEvicted }
+
+func (s *step) interruptsTask() bool { return s.row.Capacity == knowledge.InterruptsTask }
 
 // steers reports whether a step sets or lifts a soft cordon.
 func (s *step) steers() bool {
@@ -165,7 +169,7 @@ const alreadySo = "sensors show that it is so already"
 
 // checkCluster returns why the cluster cannot take a step.
 func (e *Executor) checkCluster(s *step) error {
-	return cmp.Or(e.checkPrecondition(s), e.checkNeeds(s), e.checkCordon(s))
+	return cmp.Or(e.checkOrders(s), e.checkPrecondition(s), e.checkNeeds(s), e.checkCordon(s))
 }
 
 // admit reports whether a step may start. If not, it drops, refuses or holds the step. unfit is why
@@ -247,7 +251,8 @@ func (e *Executor) releaseFollowers(s *step, state knowledge.State) {
 			continue
 		}
 		// An ordered wake goes ahead, since a power_off that failed may have worked all the same.
-		if failed && !follower.run.plan.Ordered {
+		goesAhead := follower.run.plan.Ordered && (follower.addsHost() || follower.steers())
+		if failed && !goesAhead {
 			e.finish(follower, knowledge.Dropped, fmt.Sprintf("it had to follow %s of %s", s.Do, s.Subject))
 			continue
 		}
@@ -290,6 +295,7 @@ func (e *Executor) emitAction(s *step, state knowledge.State, reason string) {
 		action.Reason = "its output was dropped, as " + s.OutputError
 	}
 	e.emit(action)
+	e.noteAction(s, state)
 }
 
 func format(length knowledge.Seconds) string { return duration.Format(length.Duration()) }

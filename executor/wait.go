@@ -66,7 +66,7 @@ func (e *Executor) awaitClearing(s *step, symptom string) {
 	s.Awaits = symptom
 	key := symptomOn{symptom, s.Subject}
 	// The order is that of the ids, so that a restored executor has the same.
-	place, _ := slices.BinarySearchFunc(e.awaiting[key], s, func(a, b *step) int { return cmp.Compare(a.ID, b.ID) })
+	place, _ := slices.BinarySearchFunc(e.awaiting[key], s, byID)
 	e.awaiting[key] = slices.Insert(e.awaiting[key], place, s)
 }
 

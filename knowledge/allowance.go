@@ -76,6 +76,17 @@ func (l *Limits) switchOffsLeft(i int, inUse bool) Allowance {
 	return left
 }
 
+// DrainsAtOnce returns the tightest drain_at_once of a host's groups, or math.MaxInt if none has one.
+func (l *Limits) DrainsAtOnce(host *Host) int {
+	most := math.MaxInt
+	for _, i := range l.tally().indexes(host.Name) {
+		if limit := l.inForce(i).DrainAtOnce.Hosts; limit > 0 {
+			most = min(most, limit)
+		}
+	}
+	return most
+}
+
 // WakesLeft returns how many more hosts of this one's groups may start to boot.
 func (l *Limits) WakesLeft(host *Host) Allowance {
 	left := unlimited

@@ -23,6 +23,8 @@ func (v *View) isChange(record Record) bool {
 	case *Outcome:
 		plan := v.Plan(body.ID)
 		return plan == nil || slices.ContainsFunc(plan.Steps, func(step Step) bool { return !step.onlySteers() })
+	case *HostOrder:
+		return !body.UnderWay() || body.Since.Equal(record.Time)
 	case *Command, *RuleSet, *Effectors:
 		return true
 	default:

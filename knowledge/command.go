@@ -57,6 +57,23 @@ type Command struct {
 	// By says who gave it.
 	By     string `json:"by,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Soft says that a wake-all pauses only shrinking, and restores full speed. The loop sets it as it logs the
+	// order, unless its log is damaged.
+	Soft bool `json:"soft,omitempty"`
+}
+
+// Signature says who gave the order and why, as far as that is known. It is empty, or follows a verb.
+func (c *Command) Signature() string { return signature(c.By, c.Reason) }
+
+func signature(by, reason string) string {
+	text := ""
+	if by != "" {
+		text = " by " + by
+	}
+	if reason != "" {
+		text += ": " + reason
+	}
+	return text
 }
 
 // Kind implements [Body].

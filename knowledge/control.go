@@ -34,8 +34,24 @@ type streak struct {
 	Last  time.Time `json:"last"`
 }
 
-// Paused returns the order that has paused the loop, or nil.
+// Paused returns the order that has paused the loop, or only its shrinking. It is nil if there is none.
 func (v *View) Paused() *Command { return v.control.Paused }
+
+// Halted reports whether the loop is paused as a whole, so that it does not even wake hosts or relieve overload.
+func (v *View) Halted() bool {
+	order := v.control.Paused
+	return order != nil && order.Order != OrderPauseShrinking && !order.Soft
+}
+
+// ShrinkingPause returns an obstacle while shrinking alone is paused. A halted loop goes on making plans, which
+// wait, but this one must make none that would keep it from using a host.
+func (v *View) ShrinkingPause() Obstacle {
+	order := v.control.Paused
+	if order == nil || v.Halted() {
+		return Obstacle{}
+	}
+	return Obstacle{Cause: CausePaused, Reason: "shrinking is paused" + order.Signature()}
+}
 
 // Awaits reports whether a plan is waiting for approval.
 func (v *View) Awaits(plan ID) bool {
@@ -85,7 +101,7 @@ func (v *View) Tripped() (actions []string) {
 
 func (v *View) applyCommand(command *Command) {
 	switch command.Order {
-	case OrderPause:
+	case OrderPause, OrderPauseShrinking:
 		v.control.Paused = command
 	case OrderWakeAll:
 		v.control.Paused = command
@@ -97,7 +113,7 @@ func (v *View) applyCommand(command *Command) {
 		v.control.Failures = nil
 		v.control.Moves.Failures = nil
 		v.clearSetAside()
-	case OrderApprove, OrderReject: // the executor answers these
+	default: // the executor answers the orders for plans and for hosts
 	}
 }
 

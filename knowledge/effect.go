@@ -80,7 +80,7 @@ func (v *View) notePower(action *Action, row *ActionType, now time.Time) {
 		v.editHost(action.Subject, func(h *Host) {
 			h.Boots = append(slices.DeleteFunc(slices.Clone(h.Boots), tooOld), now)
 		})
-	case wakes && fellShort && (action.State == Failed || v.isOrdered(action)):
+	case wakes && fellShort && (action.State == Failed || v.isWakeAll(action)):
 		reason := action.Reason
 		if action.State == Observed {
 			reason = "its " + action.Name + " is only observed"
@@ -109,9 +109,9 @@ func (v *View) noteWake(action *Action, now time.Time) {
 	}
 }
 
-func (v *View) isOrdered(action *Action) bool {
+func (v *View) isWakeAll(action *Action) bool {
 	plan := v.Plan(action.Cause)
-	return plan != nil && plan.Ordered
+	return plan != nil && plan.Ordered && plan.HostOrder() == ""
 }
 
 func (v *View) applyToTask(action *Action, row *ActionType) {

@@ -55,6 +55,8 @@ type Host struct {
 	Vacated time.Time `json:"vacated,omitzero"`
 	// Boots are the times of the last day at which the loop woke it. They are kept only under a budget.
 	Boots []time.Time `json:"boots,omitzero"`
+	// Orders holds an operator's latest order of each kind, whether or not it has ended, oldest first.
+	Orders []*HostOrder `json:"orders,omitzero"`
 
 	tolerations []string
 	// queued says that it belongs to a [Queue], which every budget asks.

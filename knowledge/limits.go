@@ -61,6 +61,9 @@ func (l *Limits) Wake(host *Host, plan *Plan) Obstacle {
 // is nil if it is yet to be made. The destinations, which may be nil, are where it has still to move tasks to.
 func (l *Limits) SwitchOff(host *Host, plan *Plan, destinations iter.Seq[string]) Obstacle {
 	l = l.limitsFor(DoPowerOff, host)
+	if plan.HostOrder() != "" {
+		return l.switchOffByOrder(host, plan)
+	}
 	if r, found := l.rehearsalOf(host.Name); found && plan != nil && r.Plan == plan.ID {
 		return Obstacle{} // the plan's first step has passed, and nothing has happened since
 	}
@@ -86,6 +89,23 @@ func (l *Limits) SwitchOff(host *Host, plan *Plan, destinations iter.Seq[string]
 	if spent := l.SwitchOffsLeft(host).Obstacle(); spent.Blocks() && holder == "" {
 		return spent
 	}
+	return l.ReserveWithout(host, plan)
+}
+
+// switchOffByOrder leaves out the limits that guard against the loop's own misjudgement: least_on, the
+// calendar and missing samples. The pace and the reserve hold for an operator too.
+func (l *Limits) switchOffByOrder(host *Host, plan *Plan) Obstacle {
+	if doubt := l.view.Standing(host, l.now).Uncertainty(); doubt.Blocks() || !l.view.safety.countsBookings() {
+		return doubt
+	}
+	if spent := l.SwitchOffsLeft(host).Obstacle(); spent.Blocks() && l.view.ShrunkBy(host.Name) != plan.ID {
+		return spent
+	}
+	return l.ReserveWithout(host, plan)
+}
+
+// ReserveWithout returns the part of the reserve that needs a host to stay on, as [Reserve.Without] does.
+func (l *Limits) ReserveWithout(host *Host, plan *Plan) Obstacle {
 	if l.surplus[host.Name] {
 		return Obstacle{}
 	}

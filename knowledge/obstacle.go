@@ -40,6 +40,15 @@ const (
 	CauseLeastBetween Cause = "least_between"
 )
 
+// The causes that lie in an operator's order.
+const (
+	CauseHeld    Cause = "held"
+	CauseDrained Cause = "drained"
+	// CauseOrdered is a sleep or a power test that has yet to switch its host off.
+	CauseOrdered Cause = "ordered"
+	CausePaused  Cause = "paused"
+)
+
 // The causes that depend on other hosts or plans.
 const (
 	CauseOtherPlan     Cause = "other_plan"

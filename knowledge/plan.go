@@ -90,8 +90,13 @@ func (v *View) Plans() iter.Seq[*Plan] { return v.plans.all() }
 
 // Unfinished lists the steps of running plans that have not ended, but for those that may yet be skipped.
 func (v *View) Unfinished() iter.Seq[*Step] {
+	return v.UnfinishedOf(func(*Plan) bool { return true })
+}
+
+// UnfinishedOf is [View.Unfinished] for some of the running plans.
+func (v *View) UnfinishedOf(wanted func(*Plan) bool) iter.Seq[*Step] {
 	return func(yield func(*Step) bool) {
-		for plan := range v.Plans() {
+		for plan := range where(v.Plans(), wanted) {
 			for i := range plan.Steps {
 				if !v.Expects(&plan.Steps[i]) {
 					continue

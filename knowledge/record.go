@@ -50,6 +50,7 @@ const (
 	KindAction    Kind = "action"
 	KindProgress  Kind = "progress"
 	KindOutcome   Kind = "outcome"
+	KindHostOrder Kind = "host_order"
 )
 
 var newBody = map[Kind]func() Body{
@@ -70,6 +71,7 @@ var newBody = map[Kind]func() Body{
 	KindAction:    func() Body { return new(Action) },
 	KindProgress:  func() Body { return new(Progress) },
 	KindOutcome:   func() Body { return new(Outcome) },
+	KindHostOrder: func() Body { return new(HostOrder) },
 }
 
 // envelope is a record as stored. It leaves out the position, which is known only afterwards.

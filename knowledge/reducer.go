@@ -52,6 +52,8 @@ func (v *View) Apply(record Record) {
 		v.recordEnd(body, record.Time)
 	case *Command:
 		v.applyCommand(body)
+	case *HostOrder:
+		v.applyHostOrder(body)
 	case *Progress:
 		v.applyProgress(body)
 	case *Outcome:

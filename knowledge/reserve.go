@@ -13,6 +13,11 @@ const (
 	CauseWarm     Cause = "warm"
 )
 
+// IsReserve reports whether a limit keeps hosts on for their room, and not to slow the pace of change.
+func (c Cause) IsReserve() bool {
+	return c == CauseKeepOn || c == CauseSpare || c == CauseLoseHost || c == CauseWarm
+}
+
 // loadMargin is the factor by which measured use is taken to be higher, when a host is to go off.
 // Load that hovers at a limit then neither wakes hosts nor frees them.
 const loadMargin = 1.05
@@ -54,8 +59,9 @@ func (v *View) ReserveToCome(now time.Time) *Reserve {
 
 // Without returns the part of the reserve that needs a host to stay on. The plan, which may be nil,
 // says where its tasks go. If the plan is not running yet, the hosts that it wakes count too.
+// A drained host is no part of the reserve.
 func (r *Reserve) Without(host *Host, plan *Plan) Obstacle {
-	if len(r.count()) == 0 {
+	if host.Drained() || len(r.count()) == 0 {
 		return Obstacle{}
 	}
 	var change planned
@@ -275,7 +281,7 @@ func (p *planned) add(view *View, step *Step) {
 	row, host := view.ActionType(step.Do), view.Host(step.Subject)
 	action := view.Action(step.ID)
 	switch {
-	case host == nil:
+	case host == nil, host.Drained() && row.Capacity != RemovesHost:
 	case row.Effect == EffectUncordoned && action != nil && action.Attempt > stuckUncordon:
 	case row.Capacity == AddsHost, row.Effect == EffectUncordoned:
 		p.woken = append(p.woken, host)
@@ -374,6 +380,10 @@ func (r *Reserve) partOf(host *Host, coming bool) part {
 	_, drained := host.Labels[LabelDrained]
 	switch {
 	case drained, host.State == HostFailed:
+		return lost
+	case on && host.Drained():
+		return leaving
+	case host.Drained():
 		return lost
 	case !on && r.hopeful && (coming || host.State == HostBooting) && host.SetAside == "" && !host.Overdue(r.now):
 		return staying

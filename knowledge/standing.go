@@ -43,9 +43,21 @@ func (s Standing) Work() Obstacle {
 // Service returns why the host is not in service. It is Work for the kinds of work that need no
 // load samples, such as batch jobs.
 func (s Standing) Service() Obstacle {
-	if obstacle := s.LeftAlone(); obstacle.Blocks() {
+	if obstacle := cmp.Or(s.LeftAlone(), s.notRunning()); obstacle.Blocks() {
 		return obstacle
 	}
+	if s.host.Cordoned() {
+		return Obstacle{Cause: CauseCordoned, Reason: "it is cordoned"}
+	}
+	return s.Uncertainty()
+}
+
+// Evacuation returns why not even an operator's order can have the host emptied or switched off now.
+func (s Standing) Evacuation() Obstacle {
+	return cmp.Or(s.TakenOver(), s.notRunning(), s.Uncertainty())
+}
+
+func (s Standing) notRunning() Obstacle {
 	switch {
 	case s.host.State != HostOn:
 		return s.wrongState()
@@ -54,10 +66,8 @@ func (s Standing) Service() Obstacle {
 			Cause:  CauseStopping,
 			Reason: "it was told to switch off, and no sensor has reported it on since",
 		}
-	case s.host.Cordoned():
-		return Obstacle{Cause: CauseCordoned, Reason: "it is cordoned"}
 	default:
-		return s.Uncertainty()
+		return Obstacle{}
 	}
 }
 
@@ -90,7 +100,24 @@ func (s Standing) wrongState() Obstacle {
 }
 
 // LeftAlone returns why the loop must neither switch the host nor give it work.
-func (s Standing) LeftAlone() Obstacle {
+func (s Standing) LeftAlone() Obstacle { return cmp.Or(s.Withdrawal(), s.TakenOver()) }
+
+// Withdrawal returns the operator's order that takes the host out of service. Only the plans of an
+// order for that host may switch it.
+func (s Standing) Withdrawal() Obstacle {
+	if drain := s.host.OrderInForce(OrderDrain); drain != nil {
+		return Obstacle{Cause: CauseDrained, Reason: "it is drained" + drain.Signature()}
+	}
+	for _, order := range s.host.Orders {
+		if order.SwitchesOff() {
+			return Obstacle{Cause: CauseOrdered, Reason: "it is to be switched off, as ordered" + order.Signature()}
+		}
+	}
+	return Obstacle{}
+}
+
+// TakenOver returns an obstacle if someone has drained the host or switched it off, outside the loop.
+func (s Standing) TakenOver() Obstacle {
 	host, safety := s.host, &s.view.safety
 	if reason, drained := host.Labels[LabelDrained]; drained {
 		return Obstacle{Cause: CauseLeftAlone, Reason: fmt.Sprintf("someone else drained it (%.200q)", reason)}
@@ -102,10 +129,18 @@ func (s Standing) LeftAlone() Obstacle {
 	return Obstacle{}
 }
 
-// Protection returns an obstacle if the host is never to be switched off.
+// Protection returns an obstacle if the host is not to be switched off: ever, or while an operator holds it.
 func (s Standing) Protection() Obstacle {
 	if s.view.safety.Protects(s.host.Name, s.host.Labels) {
 		return Obstacle{Cause: CauseProtected, Reason: "it is protected"}
+	}
+	return s.Hold()
+}
+
+// Hold returns an obstacle while an operator holds the host on.
+func (s Standing) Hold() Obstacle {
+	if hold := s.host.OrderInForce(OrderHold); hold != nil {
+		return Obstacle{Cause: CauseHeld, Reason: "it is held on" + hold.Signature(), Until: hold.Until}
 	}
 	return Obstacle{}
 }

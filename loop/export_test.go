@@ -48,6 +48,23 @@ type restartingWorld struct {
 	err          error
 }
 
+// Operator is a World that also gives orders. It is asked before each of its steps, until it has none.
+type Operator interface {
+	Operate(view *knowledge.View, now time.Time) *knowledge.Command
+}
+
+func (w *restartingWorld) Next() (time.Time, bool) {
+	operator, operates := w.World.(Operator)
+	for operates && w.log.position > 0 && w.err == nil {
+		command := operator.Operate(w.log.view, w.log.now)
+		if command == nil {
+			break
+		}
+		w.err = w.log.append(w.log.now, command)
+	}
+	return w.World.Next()
+}
+
 func (w *restartingWorld) Advance(to time.Time) ([]knowledge.Event, []knowledge.Result) {
 	if w.steps++; w.steps%w.every == 0 && w.err == nil {
 		w.err = w.log.restart()

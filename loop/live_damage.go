@@ -34,7 +34,7 @@ func (l *Live) pauseIfDamaged(ctx context.Context) error {
 	if damage == nil {
 		return nil
 	}
-	l.Inspect(func(view *knowledge.View) { paused = view.Paused() != nil })
+	l.Inspect(func(view *knowledge.View) { paused = view.Halted() })
 	if paused {
 		return nil
 	}

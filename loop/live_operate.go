@@ -14,9 +14,12 @@ func (l *Live) Command(ctx context.Context, command knowledge.Command) error {
 	if command.Order == "" {
 		return fmt.Errorf("%w: the command gives no order", ErrInvalid)
 	}
-	if damage := l.damage.Load(); damage != nil && command.Order == knowledge.OrderResume {
+	damage := l.damage.Load()
+	unhalts := command.Order == knowledge.OrderResume || command.Order == knowledge.OrderPauseShrinking
+	if damage != nil && unhalts {
 		return fmt.Errorf("%w: %w", ErrInvalid, *damage)
 	}
+	command.Soft = command.Order == knowledge.OrderWakeAll && damage == nil
 	if err := l.progress.alive(ctx); err != nil {
 		return err
 	}

@@ -109,7 +109,8 @@ func (m *Monitor) silentHosts() (silent []lastHeard) {
 
 // mustKeep reports a host whose silence has a known cause, or that the loop has yet to give back.
 func (m *Monitor) mustKeep(host *knowledge.Host) bool {
-	return host.Sleep != "" || host.Cordoned() || m.maskOver(host.Name) != nil
+	ordered := host.Held() || host.Drained()
+	return ordered || host.Sleep != "" || host.Cordoned() || m.maskOver(host.Name) != nil
 }
 
 func (m *Monitor) forgetOldest(silent []lastHeard, count int) {

@@ -85,6 +85,9 @@ type origin struct {
 	progress
 	// Held is set by [Round.Postpone].
 	Held hold `json:"held,omitzero"`
+	// Order is set if the goal comes from no rule, but from an operator. Signature says who and why.
+	Order     knowledge.Order `json:"order,omitempty"`
+	Signature string          `json:"signature,omitempty"`
 }
 
 // ruleOf returns the plan rule that a goal came from, or nil if it has left the rules.
@@ -128,6 +131,10 @@ func (g *Goal) planned(now time.Time, steps []knowledge.Step, prediction *knowle
 		Header: g.nextHeader(now, knowledge.Planned), Steps: steps, Choice: g.origin.Choice,
 		Strategy: g.origin.Strategy, Prediction: prediction, Trigger: g.origin.Trigger,
 	}
+	if g.origin.Order != "" {
+		plan.Ordered = true
+		plan.Reason = "ordered" + g.origin.Signature
+	}
 	if plan.Choice != nil {
 		g.origin.Planned = true
 		g.newPlans = append(g.newPlans, plan.ID)
@@ -139,6 +146,7 @@ func (g *Goal) declined(now time.Time, reason string) *knowledge.Plan {
 	plan := &knowledge.Plan{Header: g.nextHeader(now, knowledge.Declined), Strategy: g.origin.Strategy}
 	plan.Reason = reason
 	plan.Choice = g.origin.Choice
+	plan.Ordered = g.origin.Order != ""
 	g.refusal = cmp.Or(reason, "no reason was given")
 	return plan
 }

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mapek-project/mapek/knowledge"
@@ -53,7 +54,7 @@ func draftSteps(changes []simbridge.Change) []knowledge.Step {
 // limitOnSteps returns the first limit that would hold back one of a plan's steps. A wake that work
 // needs may queue behind other wakes, but one that only lets another host go off may not.
 func (r *Round) limitOnSteps(steps []knowledge.Step) knowledge.Obstacle {
-	if slices.ContainsFunc(steps, runsWork) {
+	if r.ordered || slices.ContainsFunc(steps, runsWork) {
 		return knowledge.Obstacle{}
 	}
 	var woken, stopped []*knowledge.Host
@@ -67,8 +68,9 @@ func (r *Round) limitOnSteps(steps []knowledge.Step) knowledge.Obstacle {
 			own = r.View.Standing(host, r.Now).Wear()
 		case row.Capacity == knowledge.RemovesHost:
 			stopped = append(stopped, host)
+			own = r.View.ShrinkingPause()
 		case row.Effect == knowledge.EffectSpeedSet && speed < host.Speed:
-			own = r.View.Standing(host, r.Now).Calendar()
+			own = cmp.Or(r.View.ShrinkingPause(), r.View.Standing(host, r.Now).Calendar())
 		}
 		if own.Blocks() {
 			return own

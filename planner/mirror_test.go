@@ -187,8 +187,8 @@ func TestAModelThatIsKeptUpEqualsOneBuiltAfresh(t *testing.T) {
 			if u.IntN(3) > 0 {
 				continue
 			}
-			kept, _ := p.survey(now)
-			afresh, _ := (&Planner{view: view, forecasts: p.forecasts}).survey(now)
+			kept, _ := p.survey(now, false)
+			afresh, _ := (&Planner{view: view, forecasts: p.forecasts}).survey(now, false)
 			require.Equal(t, portrait(afresh), portrait(kept), "seed %d, step %d", seed, step)
 			u.meddle(kept)
 			if kept == last {

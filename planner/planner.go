@@ -111,6 +111,10 @@ func (p *Planner) Step(in knowledge.Record, out *knowledge.Outbox) error {
 		if body.State == knowledge.Raised {
 			p.answerRequest(body, in.Time, out)
 		}
+	case *knowledge.HostOrder:
+		if body.NeedsPlan {
+			p.gather(p.goalOf(body), in.Time)
+		}
 	case *knowledge.Action:
 		p.followAction(body, in.Time, out)
 	case *knowledge.Outcome:
@@ -199,11 +203,8 @@ func (p *Planner) condition(
 // in, it declines the goal and returns the reason.
 func (p *Planner) pursue(rule *program.Plan, goal *Goal, now time.Time, out *knowledge.Outbox) error {
 	if rule.Strategy != "" {
-		if len(p.gathered) == 0 {
-			p.since = now
-		}
 		p.forget(goal)
-		p.gathered = append(p.gathered, goal)
+		p.gather(goal, now)
 		return nil
 	}
 	steps, err := p.fillSteps(rule, goal, p.envOf(rule, goal, now), now)
@@ -216,9 +217,20 @@ func (p *Planner) pursue(rule *program.Plan, goal *Goal, now time.Time, out *kno
 	return nil
 }
 
+// gather keeps a goal for the next round.
+func (p *Planner) gather(goal *Goal, now time.Time) {
+	if len(p.gathered) == 0 {
+		p.since = now
+	}
+	p.gathered = append(p.gathered, goal)
+}
+
 // planRound hands the gathered goals to their strategies, in the order of each one's first goal.
 // They share one model, so one strategy cannot spend the room that another has just booked.
 func (p *Planner) planRound(now time.Time, out *knowledge.Outbox) error {
+	if err := p.planOrders(now, out); err != nil {
+		return fmt.Errorf("strategy %s: %w", orderStrategy, err)
+	}
 	waiting := append(p.takeDue(now), p.gathered...)
 	p.gathered = nil
 	shared := new(projection)

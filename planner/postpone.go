@@ -58,7 +58,7 @@ func (r *Round) Postpone(goal *Goal, limit knowledge.Obstacle) {
 	held := hold{Cause: limit.Cause, Since: r.Now, Changes: r.View.Changes()}
 	held.Idle = r.View.Host(goal.Subject) != nil && r.View.Occupancy(goal.Subject).Tasks == 0
 	switch {
-	case !limit.Until.IsZero():
+	case !limit.Until.IsZero(), limit.Cause == knowledge.CausePaused:
 	case freesWithSwitch(limit.Cause):
 		held.Awaits = newsOfSwitch
 	default:
@@ -91,10 +91,18 @@ func (p *Planner) resumePostponed(in knowledge.Record) {
 			p.resumeAwaiting(newsOfSwitch, in.Time)
 		}
 	case *knowledge.Effectors: // the limits themselves may have changed
-		for _, goal := range p.parkedWhere(func(goal *Goal) bool { return goal.HeldBy() != "" }) {
-			goal.origin.Held.Awaits = ""
-			p.revisits.Set(&goal.revisit, in.Time, goal)
+		p.resumeWhere(func(goal *Goal) bool { return goal.HeldBy() != "" }, in.Time)
+	case *knowledge.Command:
+		if body.Order == knowledge.OrderResume {
+			p.resumeWhere(func(goal *Goal) bool { return goal.HeldBy() == knowledge.CausePaused }, in.Time)
 		}
+	}
+}
+
+func (p *Planner) resumeWhere(wanted func(*Goal) bool, now time.Time) {
+	for _, goal := range p.parkedWhere(wanted) {
+		goal.origin.Held.Awaits = ""
+		p.revisits.Set(&goal.revisit, now, goal)
 	}
 }
 

@@ -27,6 +27,9 @@ func (p *Planner) followAction(action *knowledge.Action, now time.Time, out *kno
 // replan gives a strategy its goal again when its plan has met a host that did not wake, so that
 // the work goes elsewhere before the request repeats. That host is set aside or overdue, which bounds the tries.
 func (p *Planner) replan(ended *knowledge.Header, now time.Time, out *knowledge.Outbox) {
+	if ended.Rule == "" && knowledge.Order(ended.Name).IsForHosts() {
+		return // the plan of an order may have the name of a rule, and the executor asks for another itself
+	}
 	if slices.ContainsFunc(p.gathered, func(goal *Goal) bool { return goal.origin.Request == ended.ID }) {
 		return
 	}

@@ -97,6 +97,10 @@ func (k *keeper) follow(in knowledge.Record, view *knowledge.View) {
 		k.followAction(body, view, in.Time)
 	case *knowledge.Outcome:
 		k.followOutcome(body, in.Time)
+	case *knowledge.HostOrder:
+		if body.Order == knowledge.OrderDrain {
+			k.lookAt(in.Time)
+		}
 	case *knowledge.Effectors, *knowledge.RuleSet, *knowledge.Command:
 		if _, rights := body.(*knowledge.Effectors); rights {
 			k.Paused = nil

@@ -19,6 +19,8 @@ type Round struct {
 	planner *Planner
 	shared  *projection
 	out     *knowledge.Outbox
+	// ordered says that the goals are an operator's. The executor alone holds their plans to the limits.
+	ordered bool
 }
 
 // projection is the cluster as it will be. The rounds of one tick share it, and the first to ask builds it.
@@ -31,7 +33,7 @@ type projection struct {
 // Model returns the cluster with every plan carried out that is running, or that this round commits.
 func (r *Round) Model() *simbridge.Model {
 	if r.shared.model == nil {
-		r.shared.model, r.shared.booked = r.planner.survey(r.Now)
+		r.shared.model, r.shared.booked = r.planner.survey(r.Now, r.ordered)
 	}
 	return r.shared.model
 }

@@ -22,22 +22,27 @@ type survey struct {
 	booked *bookings
 	// delegated says that the cluster's own scheduler places tasks.
 	delegated bool
+	// forOrders leaves out the plans that wait for a person, since an order must not wait behind them.
+	forOrders bool
 }
 
 // usualStartup is how long an evicted task is taken to be out of service, unless a label says.
 const usualStartup knowledge.Seconds = 30
 
-func (p *Planner) survey(now time.Time) (*simbridge.Model, *bookings) {
+func (p *Planner) survey(now time.Time, forOrders bool) (*simbridge.Model, *bookings) {
 	if !p.mirror.fits(p.view) {
 		p.mirror = newMirror(p.view)
 	}
 	s := survey{mirror: p.mirror, view: p.view, now: now, moving: map[string]string{}, booked: newBookings()}
 	s.delegated = s.placement == knowledge.PlacementDelegated
+	s.forOrders = forOrders
 	s.model.Migrations = p.view.Safety().Migrations
 	s.revision = s.model.Revise()
 	s.describeHosts()
 	s.bookRunningPlans()
-	s.withholdUnapproved()
+	if !forOrders {
+		s.withholdUnapproved()
+	}
 	s.describeTasks(&p.forecasts)
 	s.revision.Finish()
 	return s.model, s.booked
@@ -79,7 +84,7 @@ var unknownHardware = &knowledge.Hardware{
 func describeHost(view *knowledge.View, row *knowledge.Host) simbridge.Host {
 	host := simbridge.Host{
 		Name: row.Name, Hardware: cmp.Or(row.Hardware, unknownHardware), Allocatable: row.Capacity, Labels: row.Labels,
-		Protected: view.Safety().Protects(row.Name, row.Labels), Drawing: row.State != knowledge.HostOff,
+		Protected: view.Safety().Protects(row.Name, row.Labels) || row.Held(), Drawing: row.State != knowledge.HostOff,
 	}
 	host.Tolerations = row.Tolerations()
 	host.Undescribed = row.Hardware == nil
@@ -176,6 +181,9 @@ func (s *survey) usesItsRequest(task *mirroredTask) bool {
 	return task.home != nil && task.home.Labels[knowledge.LabelMeasured] == ""
 }
 
+// unmeasured is why a task stays whose demand is not known, unless an operator has ordered its host emptied.
+const unmeasured = "it has no recent usage sample"
+
 // whyPinned returns why a task that no plan is moving may not be placed or moved, or "".
 func (s *survey) whyPinned(mirrored *mirroredTask, measured bool) string {
 	task := mirrored.row
@@ -195,15 +203,26 @@ func (s *survey) whyPinned(mirrored *mirroredTask, measured bool) string {
 	case s.view.Safety().ProtectsTask(task):
 		return "it is protected"
 	case !measured:
-		return "it has no recent usage sample"
+		return unmeasured
 	default:
 		return s.view.MoveBackoff(task.Name, s.now).Reason
 	}
 }
 
+// counts reports whether the model takes a plan's unfinished steps as done.
+func (s *survey) counts(plan *knowledge.Plan) bool {
+	if !s.forOrders || plan.Ordered || !s.view.Halted() && !s.view.Awaits(plan.ID) {
+		return true
+	}
+	return slices.ContainsFunc(plan.Steps, func(step knowledge.Step) bool {
+		action := s.view.Action(step.ID)
+		return action != nil && action.Attempt > 0 && !action.Ended()
+	})
+}
+
 func (s *survey) bookRunningPlans() {
 	var power, marks []*knowledge.Step
-	for step := range s.view.Unfinished() {
+	for step := range s.view.UnfinishedOf(s.counts) {
 		action := s.view.ActionType(step.Do)
 		switch {
 		case action.Subject == knowledge.SubjectTask:

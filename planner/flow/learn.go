@@ -20,6 +20,10 @@ func (s *strategy) Learn(record knowledge.Record, view *knowledge.View) {
 		}
 	case *knowledge.Action:
 		s.learnAction(body, view, record.Time)
+	case *knowledge.HostOrder:
+		if !body.InForce() { // its host may be back in service
+			s.learnHosts(&knowledge.Facts{Hosts: []knowledge.HostFact{{Name: body.Host}}})
+		}
 	case *knowledge.Outcome:
 		unapproved := body.State == knowledge.Rejected || body.State == knowledge.Expired
 		if r := s.Runs[body.Subject]; r != nil && r.Plan == body.ID && unapproved {
@@ -35,7 +39,7 @@ func (s *strategy) learnAction(action *knowledge.Action, view *knowledge.View, n
 		return
 	}
 	host := view.Host(r.Steps[action.ID].Host)
-	r.follow(action, now, view.Paused() != nil)
+	r.follow(action, now, view.Halted())
 	// Live, the news of a host's failure can overtake that of the last task it finished.
 	if action.State == knowledge.Done && host != nil && host.State != knowledge.HostOn {
 		r.lose(host.Name)

@@ -44,10 +44,12 @@ func (s *strategy) Learn(record knowledge.Record, view *knowledge.View) {
 	case *knowledge.Action:
 		switch body.Name {
 		case knowledge.DoLaunch:
-			s.learnLaunch(body, record.Time, view.Paused() != nil)
+			s.learnLaunch(body, record.Time, view.Halted())
 		case knowledge.DoPowerOn, knowledge.DoPowerOff, knowledge.DoCordon, knowledge.DoUncordon:
 			s.learnHost(body.Subject, view, record.Time)
 		}
+	case *knowledge.HostOrder:
+		s.learnHost(body.Host, view, record.Time)
 	case *knowledge.Outcome:
 		if body.State == knowledge.Rejected {
 			s.learnRejection(body.ID)

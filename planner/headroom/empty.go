@@ -19,6 +19,12 @@ func (p *packer) emptyAll() error {
 	if len(goals) == 0 {
 		return nil
 	}
+	if pause := p.View.ShrinkingPause(); pause.Blocks() {
+		for _, goal := range goals {
+			p.Postpone(goal.Goal, pause)
+		}
+		return nil
+	}
 	if p.delegated {
 		return p.drainAll(goals)
 	}
@@ -39,7 +45,7 @@ func (p *packer) emptyAll() error {
 // staysForLong reports whether a host that was not switched off, for a limit or for none, will
 // still be on when moves to it have ended.
 func staysForLong(cause knowledge.Cause) bool {
-	return cause == "" || cause == knowledge.CauseCalendar || isReserve(cause)
+	return cause == "" || cause == knowledge.CauseCalendar || cause.IsReserve()
 }
 
 // putSavingsFirst orders the idle hosts, which come first, by what their sleep saves. If a budget
@@ -112,7 +118,7 @@ func (p *packer) tryToEmpty(goal hostGoal) error {
 
 // mustStay returns why a host cannot be emptied now, or "".
 func (p *packer) mustStay(n *node) string {
-	if reason := whyStuck(n); reason != "" {
+	if reason := p.whyStuck(n); reason != "" {
 		return reason
 	}
 	if row := p.View.Host(n.Name); row.State == knowledge.HostOn && !p.power.exceeded() {
@@ -124,11 +130,16 @@ func (p *packer) mustStay(n *node) string {
 }
 
 // whyStuck returns why a host cannot be emptied at any price, or "".
-func whyStuck(n *node) string {
+func (p *packer) whyStuck(n *node) string {
 	if n.Protected {
-		return "it is protected"
+		return p.View.Standing(p.View.Host(n.Name), p.Now).Protection().Reason
 	}
-	for _, task := range n.Tasks {
+	return whyPinned(n.Tasks)
+}
+
+// whyPinned names the first of some tasks that may not move, or returns "".
+func whyPinned(tasks []*simbridge.Task) string {
+	for _, task := range tasks {
 		if task.Pinned != "" {
 			return fmt.Sprintf("%s stays, as %s", task.Name, task.Pinned)
 		}

@@ -44,22 +44,29 @@ func (p *packer) evacuate(goal hostGoal) error {
 	if p.RunningHost(goal.Goal) == nil {
 		return nil // another goal about it has switched it off
 	}
-	if reason := whyStuck(n); reason != "" {
+	switch goal.Order() {
+	case "":
+	case knowledge.OrderDrain:
+		return p.drainByOrder(goal)
+	default:
+		return p.sleepByOrder(goal)
+	}
+	if reason := p.whyStuck(n); reason != "" {
 		p.Decline(goal.Goal, reason)
 		if slices.ContainsFunc(n.Tasks, inFlight) {
 			p.Revisit(goal.Goal, p.Now.Add(time.Minute))
 		}
 		return nil
 	}
-	var stuck *simbridge.Task
+	var stuck []*simbridge.Task
 	changes := p.try(func() {
-		stuck = p.rehouse(largestFirst(n.Tasks))
+		stuck = p.rehouse(largestFirst(n.Tasks), p.hostsFor)
 		if stuck == nil {
 			p.shut(n)
 		}
 	})
 	if stuck != nil {
-		p.Decline(goal.Goal, "no other host can take "+stuck.Name+p.obstacles(stuck, true))
+		p.Decline(goal.Goal, "no other host can take "+stuck[0].Name+p.obstacles(stuck[0], true))
 		return nil
 	}
 	return p.impose(goal.Goal, simbridge.Candidate{Summary: "evacuate " + n.Name, Changes: p.withReserve(changes, n)})
@@ -74,7 +81,7 @@ func (p *packer) withReserve(changes []simbridge.Change, leaving *node) []simbri
 		taken := slices.ContainsFunc(more, func(change simbridge.Change) bool { return change.Host == spare.Host })
 		return !spare.On && !taken && (!spare.Tainted() || leaving.Tainted())
 	}
-	for woken := 0; isReserve(p.LimitOn(more).Cause); woken++ {
+	for woken := 0; p.LimitOn(more).Cause.IsReserve(); woken++ {
 		spares := p.spares(1, true, suits)
 		if len(spares) == 0 || woken == maxReplacements || p.power.limit != 0 {
 			return changes
@@ -84,22 +91,16 @@ func (p *packer) withReserve(changes []simbridge.Change, leaving *node) []simbri
 	return more
 }
 
-// isReserve reports whether a limit keeps hosts on for their room, and not to slow the pace of change.
-func isReserve(cause knowledge.Cause) bool {
-	return slices.Contains([]knowledge.Cause{
-		knowledge.CauseKeepOn, knowledge.CauseSpare, knowledge.CauseLoseHost, knowledge.CauseWarm,
-	}, cause)
-}
-
-// rehouse moves each task to where it would be placed if it were new, in a trial. It returns the
-// first that has nowhere to go.
-func (p *packer) rehouse(tasks []*simbridge.Task) (stuck *simbridge.Task) {
+// rehouse moves each task to the first of the hosts that are offered for it, in a trial. It returns
+// those that have nowhere to go.
+func (p *packer) rehouse(tasks []*simbridge.Task, offer func(*simbridge.Task) []*node) (stuck []*simbridge.Task) {
 	budget := p.power
 	defer func() { p.power = budget }()
 	for _, task := range tasks {
-		hosts := p.hostsFor(task)
+		hosts := offer(task)
 		if len(hosts) == 0 {
-			return task
+			stuck = append(stuck, task)
+			continue
 		}
 		n := hosts[0]
 		if !n.On {
@@ -108,7 +109,7 @@ func (p *packer) rehouse(tasks []*simbridge.Task) (stuck *simbridge.Task) {
 		p.open(n)
 		p.put(task, n)
 	}
-	return nil
+	return stuck
 }
 
 // repairAll moves tasks off the goals' hosts where they break a constraint, whatever that costs.
@@ -144,7 +145,7 @@ func (p *packer) repair(goal *planner.Goal, n *node) (repaired bool, _ error) {
 	moves := 0
 	changes := p.try(func() {
 		for _, task := range misplaced {
-			if task.Pinned == "" && breaches(task) && p.rehouse([]*simbridge.Task{task}) == nil {
+			if task.Pinned == "" && breaches(task) && p.rehouse([]*simbridge.Task{task}, p.hostsFor) == nil {
 				moves++
 			}
 			if moves > 0 && p.power.limit != 0 {

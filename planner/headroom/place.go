@@ -68,7 +68,7 @@ func (p *packer) place(goal *planner.Goal) error {
 // hostsFor returns the cheapest hosts in use that keep their margin with the task. Only when there
 // is none does it offer an unused host, and only when there is none of those one to overfill.
 func (p *packer) hostsFor(task *simbridge.Task) []*node {
-	admits := func(n *node) bool { return n.Admits(task) == nil }
+	admits := func(n *node) bool { return !n.leaving && n.Admits(task) == nil }
 	// A scheduler keeps no margin, and would leave a host that was woken for the sake of one empty.
 	keepsMargin := func(n *node) bool {
 		return (p.delegated || p.slack(n, n.Demand.Plus(task.Demand)) >= 0) && admits(n)

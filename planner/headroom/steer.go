@@ -41,14 +41,16 @@ func (p *packer) steerAll() error {
 		p.Retire(goal)
 	}
 	p.noteArrivals()
-	if p.View.Paused() != nil {
+	if p.View.Halted() {
 		return nil
 	}
 	budget := p.power
 	changes := p.model.Try(func() {
 		for _, pool := range p.pools {
 			p.warmUp(pool)
-			p.steer(pool)
+			if p.View.Paused() == nil {
+				p.steer(pool)
+			}
 		}
 	})
 	p.power = budget

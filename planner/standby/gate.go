@@ -82,7 +82,7 @@ func (g *gate) wake(n *node) knowledge.Obstacle {
 	if n.lingers() {
 		return knowledge.Obstacle{} // it only calls off a power_off
 	}
-	if obstacle := g.pause(); obstacle.Blocks() {
+	if obstacle := g.halt(); obstacle.Blocks() {
 		return obstacle
 	}
 	obstacle := g.limits().Wake(n.host, nil)
@@ -93,7 +93,7 @@ func (g *gate) wake(n *node) knowledge.Obstacle {
 }
 
 func (g *gate) switchOff(n *node) knowledge.Obstacle {
-	if obstacle := cmp.Or(g.pause(), g.breaker()); obstacle.Blocks() {
+	if obstacle := cmp.Or(g.halt(), g.view.ShrinkingPause(), g.breaker()); obstacle.Blocks() {
 		return obstacle
 	}
 	obstacle := g.limits().SwitchOff(n.host, nil, nil)
@@ -103,11 +103,11 @@ func (g *gate) switchOff(n *node) knowledge.Obstacle {
 	return obstacle
 }
 
-func (g *gate) pause() knowledge.Obstacle {
-	if g.view.Paused() == nil {
+func (g *gate) halt() knowledge.Obstacle {
+	if !g.view.Halted() {
 		return knowledge.Obstacle{}
 	}
-	return knowledge.Obstacle{Cause: "paused", Reason: "the loop is paused"}
+	return knowledge.Obstacle{Cause: knowledge.CausePaused, Reason: "the loop is paused"}
 }
 
 func (g *gate) breaker() knowledge.Obstacle {

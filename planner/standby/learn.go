@@ -40,6 +40,8 @@ func (s *strategy) Learn(record knowledge.Record, view *knowledge.View) {
 		if body.State == knowledge.Rejected {
 			s.learnRejection(body.ID, record.Time)
 		}
+	case *knowledge.HostOrder:
+		s.learnOrder(body)
 	case *knowledge.Effectors, *knowledge.RuleSet, *knowledge.Command:
 		// These change the limits or the labels, or take back nodes that were set aside.
 		for _, n := range s.nodes {
@@ -107,6 +109,18 @@ func (n *node) endStep(action *knowledge.Action, now time.Time) {
 	default:
 		n.Missed = now
 		n.RestUntil = now.Add(restAfterFailure)
+	}
+}
+
+// learnOrder has a pool looked at again when one of its nodes is taken out of service, or given back.
+func (s *strategy) learnOrder(order *knowledge.HostOrder) {
+	n := s.nodes[order.Host]
+	if n == nil {
+		return
+	}
+	n.changed()
+	if !order.UnderWay() && !slices.Contains(s.due, n.pool.name) {
+		s.due = append(s.due, n.pool.name)
 	}
 }
 

@@ -50,6 +50,9 @@ func (inv *Inventory) forget() {
 // are in neither that nor the scheduler nor the config.
 func (inv *Inventory) review(view *knowledge.View) {
 	inv.picture.compare(view, time.Now())
+	if follower, follows := inv.surveyor.(connector.DrainFollower); follows {
+		follower.FollowDrains(view)
+	}
 	if inv.migratesLive() {
 		inv.picture.followMoves(view)
 	}

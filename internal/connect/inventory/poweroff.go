@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/duration"
@@ -27,7 +28,8 @@ func (d dispatcher) powerOff(ctx context.Context, action *knowledge.Action) erro
 
 	// 2. Nobody has ordered wake-all. That leaves its order and then reads the list, so one side
 	// always sees the other. The order's file comes first here, since it goes once the log has the order.
-	if inv.sleepList.OrderWaiting() || inv.sleepList.OrderLogged() {
+	// An operator may still have a host switched off in the pause that follows.
+	if inv.sleepList.OrderWaiting() || inv.sleepList.OrderLogged() && !inv.isOrderedOff(ctx, host) {
 		return connector.Permanent(errWakeAll)
 	}
 
@@ -66,6 +68,19 @@ func (d dispatcher) powerOff(ctx context.Context, action *knowledge.Action) erro
 		markSent(d.toConnectors()) // a connector answers once it has seen the effect
 	}
 	return err
+}
+
+// isOrderedOff reports whether an operator's order has yet to switch a host off. A wake-all ends such orders.
+func (inv *Inventory) isOrderedOff(ctx context.Context, name string) (ordered bool) {
+	if inv.inspect == nil {
+		return false
+	}
+	// If the loop is stopping, nothing is switched off.
+	_ = inv.inspect(ctx, func(view *knowledge.View) {
+		host := view.Host(name)
+		ordered = host != nil && slices.ContainsFunc(host.Orders, (*knowledge.HostOrder).SwitchesOff)
+	})
+	return ordered
 }
 
 // hardOff asks the scheduler again first, since a host that ignored its shutdown may be back in service.

@@ -88,6 +88,27 @@ func TestHowLongACordonOutlastsAFailedPowerOff(t *testing.T) {
 	}
 }
 
+// afterWakeAll is the sleep list of a loop that wake-all has paused.
+type afterWakeAll struct{ noSleepList }
+
+func (afterWakeAll) OrderLogged() bool { return true }
+
+func TestAnOperatorMayHaveANodeSwitchedOffAfterWakeAll(t *testing.T) {
+	r := newRoom(t, "n1", "n2")
+	r.sleepList = afterWakeAll{}
+	r.start(noRules(t))
+	r.awaitState("n1", knowledge.HostOn)
+	r.awaitState("n2", knowledge.HostOn)
+	require.NoError(t, r.live.Command(t.Context(), knowledge.Command{Order: knowledge.OrderWakeAll}))
+	test := knowledge.Command{Order: knowledge.OrderPowerTest, Hosts: []string{"n2"}}
+	require.NoError(t, r.live.Command(t.Context(), test))
+	r.await("the test has passed", func(view *knowledge.View) bool {
+		orders := view.Host("n2").Orders
+		return len(orders) == 1 && orders[0].State == knowledge.Done
+	})
+	assert.Equal(t, []string{"cordon n2", "power_off n2", "power_on n2", "uncordon n2"}, slices.Compact(r.sent()))
+}
+
 // stepList is a sleep list whose calls are steps too. A step that fails stands for a waiting order.
 type stepList struct{ *room }
 

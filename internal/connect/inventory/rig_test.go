@@ -49,6 +49,8 @@ type room struct {
 	events  map[string]int
 	// onGuard sees each step that a power_off takes at the scheduler, and each hard off. It may fail them.
 	onGuard func(step string) error
+	// sleepList is nil for the inventory's own.
+	sleepList SleepList
 }
 
 const roomConfig = `mode: act
@@ -91,6 +93,9 @@ func (r *room) inventory() *Inventory {
 	}
 	s, err := New(r.settings, zerolog.Nop())
 	require.NoError(r.t, err)
+	if r.sleepList != nil {
+		s.SetSleepList(r.sleepList)
+	}
 	return s
 }
 

@@ -27,7 +27,6 @@ const (
 
 // The causes that delay a host which nothing else holds.
 const (
-	CausePaused   knowledge.Cause = "paused"
 	CauseApproval knowledge.Cause = "approval"
 	CauseBreaker  knowledge.Cause = "breaker"
 	// CauseUnderWay is a running plan that is to switch the host off.
@@ -50,7 +49,9 @@ var (
 		CauseControlPlane, CauseBusy, CauseNoRoom, CausePlacement, knowledge.CauseNoHardware,
 	}
 	// passing causes end by themselves.
-	passing = []knowledge.Cause{knowledge.CauseSettling, knowledge.CauseLeastOn, CauseRollout, CauseTrial}
+	passing = []knowledge.Cause{
+		knowledge.CauseSettling, knowledge.CauseLeastOn, knowledge.CauseOrdered, CauseRollout, CauseTrial,
+	}
 )
 
 // pinRemedies has the causes that [knowledge.LabelPinnedBy] may name.
@@ -96,11 +97,15 @@ var otherRemedies = map[knowledge.Cause]string{
 		"set tolerate_failures: 0 in safety.budget",
 	knowledge.CauseObserved: "set mode: approve or mode: act, for a connector or effector that has power_off",
 
+	knowledge.CauseHeld:    "mapek release HOST, or wait for the hold to end",
+	knowledge.CauseDrained: "mapek sleep HOST for the time of the maintenance, or mapek release HOST",
+	knowledge.CauseOrdered: "wait; mapek status shows how far the order has got",
+	knowledge.CausePaused:  "mapek resume",
+
 	CauseReplicasApart: "run fewer replicas, or relax their spreading; they stay apart so that a host may fail",
 	CauseAntiAffinity:  "run fewer such tasks, or drop their required anti-affinity (" + knowledge.LabelApart + ")",
 	CauseRollout:       "wait for the rollout to end, or mend the DaemonSet if it is stuck",
 	CauseTrial:         "wait for the pod to be bound, or for the node's turn to end",
-	CausePaused:        "mapek resume",
 	CauseApproval:      "mapek approve PLAN",
 	CauseBreaker:       "mend the cause of the failures, then mapek resume",
 	CauseUnderWay:      "wait",

@@ -90,7 +90,9 @@ func (h *host) need(view *knowledge.View, now time.Time) knowledge.Obstacle {
 // noteLimits notes each part of a standing, since [knowledge.Standing.SwitchOff] gives only the first.
 func (h *host) noteLimits(standing knowledge.Standing) {
 	h.hold(standing.Protection())
-	h.hold(standing.LeftAlone())
+	h.hold(standing.Hold())
+	h.hold(standing.Withdrawal())
+	h.hold(standing.TakenOver())
 	h.hold(standing.Uncertainty())
 	h.hold(standing.Calendar())
 	if standing.Silent() {

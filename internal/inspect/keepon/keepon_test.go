@@ -298,3 +298,22 @@ func BenchmarkRank(b *testing.B) {
 		keepon.Rank(view, start.Add(time.Minute))
 	}
 }
+
+func TestHoldsAndDrainsAreNamedWithWhoGaveThem(t *testing.T) {
+	c := kubernetes(3)
+	c.add(0, 1000, nil)
+	view := c.view()
+	for host, order := range map[string]k.Order{"n1": k.OrderHold, "n2": k.OrderDrain} {
+		view.Apply(k.Record{Time: start, Body: &k.HostOrder{Host: host, Order: order, By: "ops", Reason: "a course"}})
+	}
+	ranked := keepon.Rank(view, start.Add(time.Minute))
+	examples := map[k.Cause]string{}
+	for _, entry := range ranked {
+		examples[entry.Cause] = entry.ExampleHost + ": " + entry.Example
+	}
+	assert.Equal(t, "n1: it is held on by ops: a course", examples[k.CauseHeld])
+	assert.Equal(t, "n2: it is drained by ops: a course", examples[k.CauseDrained])
+	assert.Equal(t, k.CauseDrained, ranked[0].Cause)
+	assert.Equal(t, k.Watts(90), ranked[0].Watts)
+	assert.Contains(t, ranked[0].Remedy, "mapek release")
+}

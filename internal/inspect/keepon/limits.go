@@ -106,8 +106,10 @@ func standstill(view *knowledge.View, host *knowledge.Host, now time.Time) knowl
 	switch {
 	case !view.ModeOf(knowledge.DoPowerOff, host).Acts():
 		return knowledge.Obstacle{Cause: knowledge.CauseObserved, Reason: "it could sleep, but the loop only observes"}
+	case view.Halted():
+		return knowledge.Obstacle{Cause: knowledge.CausePaused, Reason: "it could sleep, but the loop is paused"}
 	case view.Paused() != nil:
-		return knowledge.Obstacle{Cause: CausePaused, Reason: "it could sleep, but the loop is paused"}
+		return knowledge.Obstacle{Cause: knowledge.CausePaused, Reason: "it could sleep, but shrinking is paused"}
 	case trippedUntil.After(now):
 		return knowledge.Obstacle{Cause: CauseBreaker, Reason: "power_off has failed too often in a row"}
 	default:

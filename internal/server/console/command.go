@@ -58,7 +58,7 @@ func (r *Receipt) complete(view *knowledge.View) (err error) {
 	case r.Order == knowledge.OrderWakeAll:
 		r.Waking = asleep(view)
 	}
-	if err := executor.Check(view, r.Command); err != nil {
+	if err := executor.Check(view, r.Command, time.Now()); err != nil {
 		return refusal{err, loop.ErrInvalid}
 	}
 	return nil

@@ -145,7 +145,8 @@ func (s *Snapshot) pins(p *Pod) (found pins) {
 	if s.short[p.Workload] > 0 {
 		found.add(knowledge.CauseSettling, workloadShort)
 	}
-	if s.cluster.Now.Sub(p.Landed) < s.cluster.Settle {
+	drained := s.cluster.Drained != nil && s.cluster.Drained(p.Node)
+	if s.cluster.Now.Sub(p.Landed) < s.cluster.Settle && !drained {
 		found.add(knowledge.CauseSettling, s.justLanded)
 	}
 	found.add(knowledge.CauseSettling, s.cluster.Setbacks.Reason(Moving(p), s.cluster.Now))

@@ -25,6 +25,8 @@ type Cluster struct {
 
 	// Settle is how long a pod stays where it has just landed.
 	Settle time.Duration
+	// Drained reports whether an operator has ordered a node emptied, so that no pod settles there. It may be nil.
+	Drained func(node string) bool
 	// EvictEmptyDir allows the eviction of pods whose emptyDir is on disk, whose data is then lost.
 	EvictEmptyDir bool
 	// Self is the name of the pod that this program runs in, if any.

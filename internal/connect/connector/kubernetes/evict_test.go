@@ -32,6 +32,17 @@ func TestAMovedPodStaysEvenAfterARestart(t *testing.T) {
 	assert.Equal(t, 2, c.count(http.MethodPost))
 }
 
+func TestAPodDoesNotSettleOnANodeThatAnOperatorHasDrained(t *testing.T) {
+	c := newCluster(t, node("n1", ourTaint), node("n2"), pod("web-1", "n1", next("n2")))
+	require.NoError(t, c.evictFrom("n1", "web-1"))
+	require.Contains(t, c.pin("web-1-new"), "came to its node less than")
+	view := knowledge.NewView()
+	view.Apply(knowledge.Record{Body: &knowledge.Facts{Hosts: []knowledge.HostFact{{Name: "n2"}}}})
+	view.Apply(knowledge.Record{Body: &knowledge.HostOrder{Host: "n2", Order: knowledge.OrderDrain}})
+	c.FollowDrains(view)
+	assert.Empty(t, c.pin("web-1-new"))
+}
+
 func TestAPodWithNowhereToGoIsNotEvicted(t *testing.T) {
 	c := newCluster(t, node("n1"), node("n2", "spec: {taints: [{key: db, effect: NoSchedule}]}"), node("n3", adminCordon), pod("web-1", "n1"))
 	err := c.evictFrom("n1", "web-1")

@@ -31,6 +31,7 @@ const unfinished = "status.phase!=Succeeded,status.phase!=Failed"
 
 // Cluster is a [connector.Scheduler].
 type Cluster struct {
+	connector.Drains
 	settings Settings
 	logger   zerolog.Logger
 	api      *api
@@ -146,6 +147,7 @@ func (c *Cluster) arrange(moves []kubemodel.Move) *kubemodel.Snapshot {
 		Now: time.Now(), Nodes: c.nodes.all(), Pods: c.pods.all(), Budgets: c.budgets.all(),
 		Claim: c.claims.get, Volume: c.volumes.get, Moves: moves,
 		Settle: c.settings.Settle, EvictEmptyDir: c.settings.EvictEmptyDir, Self: c.self, Setbacks: &c.setbacks,
+		Drained: c.IsDrained,
 	})
 }
 

@@ -34,6 +34,8 @@ type node struct {
 	// taken counts the cores that jobs hold, or need it awake for.
 	taken     int
 	protected bool
+	// withdrawn says that an operator has had the loop drain it, so that no job may count on its being woken.
+	withdrawn bool
 	// coresIn counts the cores that jobs use through each partition that has a MaxCPUsPerNode.
 	coresIn map[*partition]int
 	// cutAt is when the loop switched it off, or 0 if that is long ago.

@@ -27,6 +27,7 @@ const maxAnswerMiB = 256
 
 // Cluster implements [connector.Scheduler].
 type Cluster struct {
+	connector.Drains
 	// run returns what one of Slurm's commands prints.
 	run             func(ctx context.Context, program string, args ...string) (string, error)
 	reservationLead time.Duration

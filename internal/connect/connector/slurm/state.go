@@ -70,9 +70,6 @@ func (s *state) wakeFailed() bool {
 	return s.base == "down" && strings.Contains(s.reason, reasonNotResumed)
 }
 
-// usable reports whether the node is in service, or the loop could bring it back.
-func (s *state) usable() bool { return s.takenOver() == "" && s.power() != knowledge.HostFailed }
-
 // saving reports whether Slurm's power saving has the node off, or on its way there or back.
 func (s *state) saving() bool {
 	return s.has("powering_down", "powered_down", "powering_up") || s.has("power_down") && !s.working()

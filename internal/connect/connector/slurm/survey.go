@@ -67,6 +67,7 @@ func (c *Cluster) look(ctx context.Context) (*picture, error) {
 	for _, n := range p.nodes {
 		p.byName[n.name], n.queue = n, n.home().name
 		n.protected = n.has("reserved", "maintenance", "planned")
+		n.withdrawn = c.IsDrained(n.name)
 		if before, resuming := c.resuming.Load(n.name); resuming && (n.rebooted() || n.takenOver() == "" && n.has("not_responding")) {
 			n.state = before.(state) // Slurm doubts a resumed node until it has answered again
 		}
@@ -132,8 +133,16 @@ func (j *job) fact(name, queue string, state knowledge.JobState) knowledge.JobFa
 // open reports whether Slurm could start a job on the node now.
 func (n *node) open() bool { return n.power() == knowledge.HostOn && !n.has("drain", "power_down") }
 
+// usable reports whether the node is in service, or the loop could bring it back.
+func (n *node) usable() bool {
+	return !n.withdrawn && n.takenOver() == "" && n.power() != knowledge.HostFailed
+}
+
 // need keeps a node on. If it is not open, it also takes cores there, which makes the planner wake it.
 func (n *node) need(cores int) {
+	if n.withdrawn {
+		return
+	}
 	n.protected = true
 	if !n.open() && n.takenOver() == "" {
 		n.taken += cores

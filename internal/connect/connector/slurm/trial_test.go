@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/connect/connector"
+	"github.com/mapek-project/mapek/knowledge"
 )
 
 func jobsOf(survey *connector.Survey) string {
@@ -149,6 +150,17 @@ func TestAJobWhoseNodeDoesNotWakeGetsAnother(t *testing.T) {
 		c := (&standIn{nodes: []fields{asleep("n1"), asleep("n2"), asleep("n3")}, jobs: []fields{pending("1", 1)}}).cluster()
 		assert.Equal(t, "n1", toWake(after(t, c, 0)))
 		assert.Equal(t, "n1 n2", toWake(after(t, c, wakeWithin)))
+	})
+}
+
+func TestNoJobCountsOnANodeThatAnOperatorHasDrained(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := (&standIn{nodes: []fields{asleep("n1"), asleep("n2")}, jobs: []fields{pending("1", 1)}}).cluster()
+		view := knowledge.NewView()
+		view.Apply(knowledge.Record{Body: &knowledge.Facts{Hosts: []knowledge.HostFact{{Name: "n1"}}}})
+		view.Apply(knowledge.Record{Body: &knowledge.HostOrder{Host: "n1", Order: knowledge.OrderDrain}})
+		c.FollowDrains(view)
+		assert.Equal(t, "n2", toWake(after(t, c, 0)))
 	})
 }
 

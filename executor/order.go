@@ -1,0 +1,371 @@
+package executor
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/mapek-project/mapek/internal/base/timers"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// orders holds the orders for single hosts that are in force. Whatever may concern one only touches its
+// host. Once the record in hand is dealt with, each touched order is reviewed: ordersteps.go compares
+// what it asks for with the host as it is, and takes the next step.
+type orders struct {
+	// pursuits are by host.
+	pursuits map[string][]*pursuit
+	// reviews has the orders that end or try again at a time.
+	reviews timers.Queue[*pursuit]
+	// draining holds the hosts whose drains are under way. A report of any task may concern them.
+	draining map[string]bool
+	// touched is empty between two records.
+	touched map[string]bool
+}
+
+func newOrders() orders {
+	return orders{pursuits: map[string][]*pursuit{}, draining: map[string]bool{}, touched: map[string]bool{}}
+}
+
+// pursuit is what the executor knows of an order in force, beside its [knowledge.HostOrder].
+type pursuit struct {
+	pursuitState
+	timer timers.Timer[*pursuit]
+}
+
+// pursuitState is the part of a pursuit that a snapshot holds.
+type pursuitState struct {
+	Host  string          `json:"host"`
+	Order knowledge.Order `json:"order"`
+	// Plan is the one that is running for it, if any, and Asking says that the planner owes it an answer.
+	Plan   knowledge.ID `json:"plan,omitempty"`
+	Asking bool         `json:"asking,omitempty"`
+	// Moves says that the plan is the planner's.
+	Moves bool `json:"moves,omitempty"`
+	tries
+
+	// Waking says that a power test is past its switching off, and WasUp that the host has come on since the order.
+	Waking bool `json:"waking,omitempty"`
+	WasUp  bool `json:"was_up,omitempty"`
+	// Called is when the host was last told to switch, until it has. WakeSent says that it was told to come on.
+	Called   time.Time         `json:"called,omitzero"`
+	WakeSent bool              `json:"wake_sent,omitempty"`
+	Stop     knowledge.Seconds `json:"stop_s,omitempty"`
+	Boot     knowledge.Seconds `json:"boot_s,omitempty"`
+}
+
+// tries is what has come of an order's plans so far.
+type tries struct {
+	// End is how the last one ended, and Setback why it did not succeed.
+	End     knowledge.State `json:"end,omitempty"`
+	Setback string          `json:"setback,omitempty"`
+	// Setbacks counts those in a row that did not succeed. Hopeless says that more than bad timing was the cause.
+	Setbacks int  `json:"setbacks,omitempty"`
+	Hopeless bool `json:"hopeless,omitempty"`
+	// Next is the earliest time for another.
+	Next time.Time `json:"next,omitzero"`
+}
+
+// The pause before an order's next plan doubles with each setback.
+const firstOrderPause, longestOrderPause = 10 * time.Second, 5 * time.Minute
+
+func (t *tries) noteEnd(end knowledge.State, reason string, now time.Time) {
+	if end == knowledge.Done {
+		*t = tries{End: end}
+		return
+	}
+	const mostDoublings = 10
+	t.Next = now.Add(min(firstOrderPause<<min(t.Setbacks, mostDoublings), longestOrderPause))
+	t.End = end
+	t.Setback = reason
+	t.Setbacks++
+}
+
+// status is the state of an order, with its [knowledge.HostOrder.Detail].
+type status struct {
+	state  knowledge.State
+	detail string
+}
+
+func (s status) ends() bool {
+	return s.state != knowledge.Started && s.state != knowledge.Waiting && s.state != knowledge.Stands
+}
+
+// takeOrders puts a command in force for each of its hosts, and drops the steps that go against it.
+func (e *Executor) takeOrders(command *knowledge.Command, id knowledge.ID) {
+	for _, name := range command.Hosts {
+		switch host := e.view.Host(name); {
+		case host == nil:
+		case command.Order == knowledge.OrderRelease:
+			e.releaseHost(command, host)
+		default:
+			e.takeOrder(command, id, host)
+		}
+	}
+	e.dropOverruled(e.stepsByID())
+}
+
+// releaseHost ends a host's orders, but for those that are to bring it back on.
+func (e *Executor) releaseHost(command *knowledge.Command, host *knowledge.Host) {
+	isReleased := func(order *knowledge.HostOrder) bool {
+		if order.Order == knowledge.OrderPowerTest {
+			return !order.Waking && host.Sleep == ""
+		}
+		return order.Order != knowledge.OrderWake
+	}
+	e.endOrders(host.Name, isReleased, status{knowledge.Released, "released" + command.Signature()})
+}
+
+// takeOrder checks an order again, since the cluster may have changed on its way into the log.
+func (e *Executor) takeOrder(command *knowledge.Command, id knowledge.ID, host *knowledge.Host) {
+	order := &knowledge.HostOrder{
+		ID: id, Host: host.Name, Order: command.Order, By: command.By, Reason: command.Reason,
+		Since: e.now, State: knowledge.Started,
+	}
+	if command.For > 0 {
+		order.Until = e.now.Add(command.For.Duration())
+	}
+	if reason := whyImpossible(e.view, order.Order, host, e.now); reason != "" {
+		e.emit(e.withStatus(order, status{knowledge.Refused, reason}))
+		return
+	}
+	if onlyObserves(e.view, order.Order, host) {
+		e.emit(e.withStatus(order, status{knowledge.Observed, "nothing is changed, since the loop only observes"}))
+		return
+	}
+	e.pursue(order)
+	isReplaced := func(earlier *knowledge.HostOrder) bool { return replaces(order.Order, earlier) }
+	e.endOrders(host.Name, isReplaced, status{knowledge.Dropped, "a later order replaces it: " + string(order.Order)})
+}
+
+// pursue logs an order as in force. If it repeats one, it takes over what that one has set going.
+func (e *Executor) pursue(order *knowledge.HostOrder) {
+	p := e.pursuit(order.Host, order.Order)
+	if p == nil {
+		p = &pursuit{pursuitState: pursuitState{Host: order.Host, Order: order.Order}}
+		e.pursuits[p.Host] = append(e.pursuits[p.Host], p)
+	}
+	p.tries = tries{}
+	p.WasUp = false
+	p.Waking = p.Waking || order.Waking
+	order.NeedsPlan = p.Asking
+	order.Waking = p.Waking
+	e.emit(order)
+	e.touch(p.Host)
+}
+
+// replaces reports whether a new order ends an earlier one of another kind. A hold and a drain end only by a release.
+func replaces(order knowledge.Order, earlier *knowledge.HostOrder) bool {
+	switch {
+	case earlier.Order == order, order == knowledge.OrderDrain:
+		return false
+	case order == knowledge.OrderWake, order == knowledge.OrderHold:
+		return earlier.SwitchesOff()
+	default:
+		return earlier.Order != knowledge.OrderHold && earlier.Order != knowledge.OrderDrain
+	}
+}
+
+// endOrders ends some of a host's orders. The caller then drops the steps of their plans.
+func (e *Executor) endOrders(host string, wanted func(*knowledge.HostOrder) bool, end status) {
+	for _, p := range slices.Clone(e.pursuits[host]) {
+		if order := e.orderOf(p); order != nil && wanted(order) {
+			e.record(p, order, end)
+			e.touch(host)
+		}
+	}
+}
+
+func (e *Executor) pursuit(host string, order knowledge.Order) *pursuit {
+	for _, p := range e.pursuits[host] {
+		if p.Order == order {
+			return p
+		}
+	}
+	return nil
+}
+
+// pursuitOf returns the order in force that a plan serves, or nil.
+func (e *Executor) pursuitOf(plan *knowledge.Plan) *pursuit {
+	if plan.HostOrder() == "" {
+		return nil
+	}
+	return e.pursuit(plan.Subject, plan.HostOrder())
+}
+
+// orderOf returns nil if the order has gone with its host.
+func (e *Executor) orderOf(p *pursuit) *knowledge.HostOrder {
+	if host := e.view.Host(p.Host); host != nil {
+		return host.OrderInForce(p.Order)
+	}
+	return nil
+}
+
+func (e *Executor) withStatus(order *knowledge.HostOrder, now status) *knowledge.HostOrder {
+	changed := *order
+	changed.State = now.state
+	changed.Detail = now.detail
+	if now.ends() {
+		changed.Ended = e.now
+		changed.NeedsPlan = false
+	}
+	return &changed
+}
+
+// record logs an order's status if anything about it is new, and forgets an order that has ended.
+func (e *Executor) record(p *pursuit, order *knowledge.HostOrder, now status) {
+	changed := e.withStatus(order, now)
+	changed.NeedsPlan = p.Asking && !now.ends()
+	changed.Waking = p.Waking
+	changed.Stop = p.Stop
+	changed.Boot = p.Boot
+	if *changed != *order {
+		e.emit(changed)
+	}
+	if now.ends() {
+		e.forgetPursuit(p)
+		e.liftCordon(p.Host, order.ID)
+	}
+	e.noteDraining(p.Host)
+}
+
+func (e *Executor) forgetPursuit(p *pursuit) {
+	e.reviews.Cancel(&p.timer)
+	removeFrom(e.pursuits, p.Host, p)
+}
+
+func (e *Executor) noteDraining(name string) {
+	delete(e.draining, name)
+	if host := e.view.Host(name); host != nil {
+		if drain := host.OrderInForce(knowledge.OrderDrain); drain != nil && drain.UnderWay() {
+			e.draining[name] = true
+		}
+	}
+}
+
+// touch has a host's orders reviewed, if it has any.
+func (e *Executor) touch(host string) {
+	if len(e.pursuits[host]) > 0 {
+		e.touched[host] = true
+	}
+}
+
+func (e *Executor) touchReported(facts *knowledge.Facts) {
+	if len(e.pursuits) == 0 {
+		return
+	}
+	for _, host := range facts.Hosts {
+		e.touch(host.Name)
+	}
+	for _, node := range facts.Nodes {
+		e.touch(node.Host)
+	}
+	for _, task := range facts.Tasks {
+		e.touch(task.Host)
+	}
+	if len(facts.Tasks)+len(facts.FPGATasks)+len(facts.Hosts) > 0 {
+		maps.Copy(e.touched, e.draining)
+	}
+}
+
+// noteAnswer follows the planner's answer to an order.
+func (e *Executor) noteAnswer(plan *knowledge.Plan) {
+	p := e.pursuitOf(plan)
+	if p == nil || !p.Asking {
+		return
+	}
+	p.Asking = false
+	e.touch(p.Host)
+	if plan.State == knowledge.Planned {
+		p.Plan = plan.ID
+		p.Moves = true
+		return
+	}
+	p.noteEnd(plan.State, plan.Reason, e.now)
+	p.Hopeless = true
+}
+
+// noteAction follows each change of a step's state.
+func (e *Executor) noteAction(s *step, state knowledge.State) {
+	if len(e.pursuits) == 0 {
+		return
+	}
+	for _, host := range append([]string{s.Subject, s.Leaves(), s.Arrives()}, s.Needs...) {
+		e.touch(host)
+	}
+	if p := e.pursuitOf(s.run.plan); p != nil && p.Plan == s.run.plan.ID {
+		e.touch(p.Host)
+		p.Hopeless = p.Hopeless || state == knowledge.Failed || state == knowledge.Refused
+	}
+	if s.addsHost() || s.removesHost() {
+		for _, p := range e.pursuits[s.Subject] {
+			p.time(s, state, e.now)
+		}
+	}
+}
+
+// time measures how long the host takes to switch, from the last call to the step's success.
+func (p *pursuit) time(s *step, state knowledge.State, now time.Time) {
+	switch {
+	case p.Order == knowledge.OrderDrain:
+	case state == knowledge.Started:
+		p.Called = now
+		p.WakeSent = s.addsHost()
+	case state != knowledge.Done || p.Called.IsZero() || s.Attempts == 0:
+	case s.addsHost():
+		p.Boot = knowledge.SecondsOf(now.Sub(p.Called))
+	default:
+		p.Stop = knowledge.SecondsOf(now.Sub(p.Called))
+	}
+}
+
+// forgetCalls follows an outage of the loop, whose length would count in the times that are being measured.
+func (e *Executor) forgetCalls() {
+	for _, ofHost := range e.pursuits {
+		for _, p := range ofHost {
+			p.Called = time.Time{}
+		}
+	}
+}
+
+// notePlanEnd follows the end of any plan.
+func (e *Executor) notePlanEnd(r *run) {
+	p := e.pursuitOf(r.plan)
+	if p == nil || p.Plan != r.plan.ID {
+		return
+	}
+	reason := r.Reason
+	if r.End == knowledge.Observed {
+		reason = "its steps are only observed"
+	}
+	p.noteEnd(r.End, reason, e.now)
+	if p.Moves && r.End == knowledge.Done {
+		p.Next = e.now.Add(time.Second) // a plan's id comes from its time, so the next needs another
+	}
+	p.Plan = ""
+	p.Moves = false
+	e.touch(p.Host)
+}
+
+// reviewOrders gives each touched order its next step, and reports whether there were any.
+func (e *Executor) reviewOrders() bool {
+	if len(e.touched) == 0 {
+		return false
+	}
+	hosts := slices.Sorted(maps.Keys(e.touched))
+	clear(e.touched)
+	review := orderReview{Executor: e}
+	for _, host := range hosts {
+		for _, kind := range reviewSequence {
+			if p := e.pursuit(host, kind); p != nil {
+				review.review(p)
+			}
+		}
+	}
+	return true
+}
+
+// reviewSequence has a drain before the sleep that waits for it.
+var reviewSequence = []knowledge.Order{
+	knowledge.OrderDrain, knowledge.OrderHold, knowledge.OrderWake, knowledge.OrderSleep, knowledge.OrderPowerTest,
+}

@@ -1,0 +1,221 @@
+package executor_test
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mapek-project/mapek/executor"
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// desk is a bench that hands the executor its own plans back, as a log does.
+type desk struct {
+	*bench
+	second int
+	// sent holds the latest action of each name that has started, and said all since the last record from outside.
+	sent map[string]knowledge.ID
+	said []string
+}
+
+func newDesk(t *testing.T, safety knowledge.Safety) *desk {
+	return &desk{bench: guarded(t, knowledge.ModeAct, safety), sent: map[string]knowledge.ID{}}
+}
+
+// hear steps the executor a second later, and returns what it says of actions.
+func (d *desk) hear(body knowledge.Body) []string {
+	d.second++
+	d.said = nil
+	d.follow(body, false)
+	return d.said
+}
+
+func (d *desk) follow(body knowledge.Body, own bool) {
+	record := knowledge.Record{Time: start.Add(time.Duration(d.second) * time.Second), Body: body}
+	if !own {
+		d.view.Apply(record)
+	}
+	out := knowledge.NewOutbox(d.view)
+	require.NoError(d.t, d.executor.Step(record, out))
+	for _, answer := range out.Records() {
+		switch said := answer.Body.(type) {
+		case *knowledge.Plan:
+			d.follow(said, true)
+		case *knowledge.Action:
+			line := said.Name + " " + said.Subject + " " + string(said.State)
+			if said.Reason != "" {
+				line += ": " + said.Reason
+			}
+			d.said = append(d.said, line)
+			if said.State == knowledge.Started {
+				d.sent[said.Name] = said.ID
+			}
+		}
+	}
+}
+
+func (d *desk) give(order knowledge.Order, hosts ...string) []string {
+	return d.hear(&knowledge.Command{Order: order, Hosts: hosts, By: "ops"})
+}
+
+func (d *desk) answer(action, failure string) []string {
+	return d.hear(&knowledge.Result{Action: d.sent[action], Error: failure})
+}
+
+func (d *desk) sees(host string, state knowledge.HostState) []string {
+	return d.hear(&knowledge.Facts{Hosts: []knowledge.HostFact{{Name: host, State: state}}})
+}
+
+// newest returns the state and detail of a host's newest order.
+func (d *desk) newest(host string) string {
+	orders := d.view.Host(host).Orders
+	return string(orders[len(orders)-1].State) + ": " + orders[len(orders)-1].Detail
+}
+
+// switchingOff returns the planner's answer to an order for the empty host b.
+func switchingOff(order knowledge.Order) *knowledge.Plan {
+	answer := plan("answer", step("off", off, "b"))
+	answer.Name = string(order)
+	answer.Subject = "b"
+	answer.Ordered = true
+	return answer
+}
+
+func TestTheCheckRefusesWhatCannotBe(t *testing.T) {
+	d := newDesk(t, knowledge.Safety{Protected: []knowledge.Selector{{Names: []string{"b"}}}})
+	d.hear(&knowledge.Facts{Hosts: []knowledge.HostFact{
+		{Name: "theirs", State: knowledge.HostOff, Labels: map[string]string{knowledge.LabelDrained: "bad disk"}},
+		{Name: "dead", State: knowledge.HostFailed},
+	}})
+	forHosts := func(order knowledge.Order, hosts ...string) knowledge.Command {
+		return knowledge.Command{Order: order, Hosts: hosts}
+	}
+	holdFor := func(length float64) knowledge.Command {
+		return knowledge.Command{Order: knowledge.OrderHold, Hosts: []string{"a"}, For: knowledge.Seconds(length)}
+	}
+	for _, c := range []struct {
+		command knowledge.Command
+		want    string
+		kind    error
+	}{
+		{forHosts("nap", "a"), `there is no order "nap"`, nil},
+		{forHosts(knowledge.OrderWake), "wake needs at least one host", nil},
+		{forHosts(knowledge.OrderPause, "a"), "pause takes no hosts", nil},
+		{knowledge.Command{Order: knowledge.OrderDrain, Hosts: []string{"a"}, For: 1}, "only hold does", nil},
+		{holdFor(-1), "a hold lasts for", nil},
+		{holdFor(1e18), "at most ten years", nil},
+		{holdFor(math.NaN()), "a hold lasts for", nil},
+		{forHosts(knowledge.OrderWake, "a", "z"), `"z" is not a host`, executor.ErrNoHost},
+		{forHosts(knowledge.OrderSleep, "a", "b"), "sleep of b is refused: it is protected", executor.ErrImpossible},
+		{forHosts(knowledge.OrderPowerTest, "dead"), "its state is failed", executor.ErrImpossible},
+		{forHosts(knowledge.OrderWake, "theirs"), `someone else drained it ("bad disk")`, executor.ErrImpossible},
+	} {
+		err := executor.Check(d.view, c.command, start)
+		assert.ErrorContains(t, err, c.want)
+		if c.kind != nil {
+			assert.ErrorIs(t, err, c.kind)
+		}
+	}
+	assert.NoError(t, executor.Check(d.view, forHosts(knowledge.OrderDrain, "a", "b", "c", "dead"), start))
+}
+
+func TestARulesOwnStepsKeepToHoldsAndDrains(t *testing.T) {
+	d := newDesk(t, knowledge.Safety{})
+	d.give(knowledge.OrderHold, "b")
+	d.give(knowledge.OrderDrain, "c")
+	assert.Equal(t, []string{"power_off b dropped: b is held on by ops"}, d.hear(plan("p", step("1", off, "b"))))
+	assert.Equal(t,
+		[]string{"power_on c dropped: c is left alone: it is drained by ops"}, d.hear(plan("q", step("2", on, "c"))))
+	d.sees("c", knowledge.HostOn)
+	assert.Equal(t,
+		[]string{"migrate x dropped: c is left alone: it is drained by ops"}, d.hear(plan("r", move("3", "x", "c"))))
+}
+
+func TestAnOperatorWakesAHostThatSomeoneElseSwitchedOff(t *testing.T) {
+	d := newDesk(t, knowledge.Safety{OwnWorkOnly: true})
+	assert.Equal(t, []string{"power_on c started"}, d.give(knowledge.OrderHold, "c"))
+	d.answer(on, "")
+	assert.Equal(t, "standing: ", d.newest("c"))
+	assert.Empty(t, d.sees("c", knowledge.HostOff), "whoever shuts a held host down has a reason")
+	assert.Equal(t, "waiting: it is off, which is not the loop's doing", d.newest("c"))
+}
+
+func TestAWakeThatFailsSaysWhyAndAHoldOutlastsIt(t *testing.T) {
+	d := newDesk(t, knowledge.Safety{})
+	d.give(knowledge.OrderWake, "c")
+	d.answer(on, "no power")
+	assert.Equal(t, "failed: power_on of c failed: no power", d.newest("c"))
+
+	d.give(knowledge.OrderHold, "c")
+	d.answer(on, "no power")
+	assert.Equal(t, "waiting: it did not wake: power_on of c failed: no power", d.newest("c"))
+	d.sees("c", knowledge.HostOn)
+	assert.Equal(t, "standing: ", d.newest("c"))
+}
+
+func TestAHostThatGoesOffLateIsWokenForItsHoldOrItsPowerTest(t *testing.T) {
+	d := newDesk(t, knowledge.Safety{})
+	d.hear(plan("p", step("1", off, "b")))
+	d.give(knowledge.OrderHold, "b")
+	d.answer(off, "the connection was lost")
+	assert.Equal(t, "standing: ", d.newest("b"))
+	assert.Equal(t, []string{"power_on b started"}, d.sees("b", knowledge.HostOff))
+
+	d = newDesk(t, knowledge.Safety{})
+	d.give(knowledge.OrderPowerTest, "b")
+	d.hear(switchingOff(knowledge.OrderPowerTest))
+	d.answer(off, "the connection was lost")
+	assert.Equal(t, "failed: power_off of b failed: the connection was lost", d.newest("b"))
+	assert.Equal(t, []string{"power_on b started"}, d.sees("b", knowledge.HostOff))
+}
+
+func TestAPowerTestProvesNothingOfAHostThatComesOnByItself(t *testing.T) {
+	d := newDesk(t, knowledge.Safety{Budgets: []knowledge.Budget{{Name: "all", WakeAtOnce: 1}}})
+	d.hear(plan("p", step("1", on, "c")))
+	d.give(knowledge.OrderPowerTest, "b")
+	d.hear(switchingOff(knowledge.OrderPowerTest))
+	d.answer(off, "")
+	assert.Equal(t, `waiting: power_on of b waits: budget "all" wakes 1 at once`, d.newest("b"))
+	d.sees("b", knowledge.HostOn)
+	d.answer(on, "")
+	assert.Contains(t, d.newest("b"), "failed: it came on by itself")
+}
+
+func TestAReleaseEndsAPowerTestOnlyBeforeItsHostIsToldToStop(t *testing.T) {
+	d := newDesk(t, knowledge.Safety{})
+	d.give(knowledge.OrderPowerTest, "b")
+	d.give(knowledge.OrderRelease, "b")
+	assert.Equal(t, []string{"power_off b dropped: its order has ended"}, d.hear(switchingOff(knowledge.OrderPowerTest)))
+
+	d.give(knowledge.OrderPowerTest, "b")
+	d.hear(switchingOff(knowledge.OrderPowerTest))
+	d.give(knowledge.OrderRelease, "b")
+	assert.Equal(t, []string{"power_off b done", "power_on b started"}, d.answer(off, ""))
+}
+
+func TestAPauseOfShrinkingHoldsARulesStepAndDropsAStrategys(t *testing.T) {
+	d := newDesk(t, knowledge.Safety{})
+	d.give(knowledge.OrderPauseShrinking)
+	const paused = ": shrinking is paused by ops"
+	planned := plan("p", step("1", off, "b"))
+	planned.Strategy = "any"
+	assert.Equal(t, []string{"power_off b dropped" + paused}, d.hear(planned))
+	assert.Equal(t, []string{"power_off b waiting" + paused}, d.hear(plan("q", step("2", off, "b"))))
+	assert.Equal(t,
+		[]string{"power_on c started", "notify ops started"},
+		d.hear(plan("r", step("3", on, "c"), step("4", "notify", "ops"))))
+	assert.Equal(t, []string{"power_off b started"}, d.give(knowledge.OrderResume))
+}
+
+func TestTheOrdersOfARemovedHostGoWithIt(t *testing.T) {
+	d := newDesk(t, knowledge.Safety{})
+	d.hear(&knowledge.Command{Order: knowledge.OrderHold, Hosts: []string{"b"}, For: 60})
+	due, _ := d.executor.Due()
+	assert.Equal(t, start.Add(61*time.Second), due)
+	d.sees("b", knowledge.HostRemoved)
+	_, isDue := d.executor.Due()
+	assert.False(t, isDue)
+}
