@@ -127,8 +127,8 @@ func isAwayToSave(host *knowledge.Host) bool {
 }
 
 func inMaintenance(host *knowledge.Host) bool {
-	_, drained := host.Labels[knowledge.LabelDrained]
-	return drained
+	_, drainedByOthers := host.Labels[knowledge.LabelDrained]
+	return drainedByOthers || host.Drained()
 }
 
 // isAsleep reports whether a host is off, and no wake has begun. A boot is paid for by [switchingCost].

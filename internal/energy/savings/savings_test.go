@@ -121,7 +121,10 @@ func TestAHostStopsSavingOnceItIsNotAsleepToSave(t *testing.T) {
 		"failed":             {state(knowledge.HostFailed, nil)},
 		"given up":           {state("", map[string]string{knowledge.LabelWakeFailed: "no answer"})},
 		"drained by another": {state("", map[string]string{knowledge.LabelDrained: "new disk"})},
-		"being woken":        {action(knowledge.DoPowerOn, "h1", knowledge.Started)},
+		"drained by an order": {
+			&knowledge.HostOrder{ID: "o", Host: "h1", Order: knowledge.OrderDrain, State: knowledge.Stands},
+		},
+		"being woken": {action(knowledge.DoPowerOn, "h1", knowledge.Started)},
 		"did not wake": {
 			action(knowledge.DoPowerOn, "h1", knowledge.Started), action(knowledge.DoPowerOn, "h1", knowledge.Failed),
 		},

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"sync/atomic"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/bus"
 	"github.com/mapek-project/mapek/internal/connect/config"
 	"github.com/mapek-project/mapek/internal/energy/savings"
 	"github.com/mapek-project/mapek/internal/sim/batchsim"
@@ -168,22 +170,14 @@ func TestAChangeOfLeaderCountsNothingTwice(t *testing.T) {
 			r.CountSavings()
 		}
 	}
-	hardware := &knowledge.Hardware{
-		Cores: 1, CoreMIPS: 1, Frequencies: []knowledge.Frequency{{Speed: 1, Curve: knowledge.Curve{600, 900}}},
-	}
-	switchOff := func(r rig, name string) {
-		r.send(knowledge.HostFact{Name: name, State: knowledge.HostOn, Hardware: hardware}.Event(time.Time{}))
-		r.send(press(name, "off"))
-	}
-
 	folder := t.TempDir()
 	first := join(folder)
-	switchOff(first, "h1")
+	first.send(idlingAt600("h1"), press("h1", "off"))
 	standby := join(t.TempDir())
 	pass(1, first, standby)
 	require.NoError(t, first.KeepSavings())
 	require.NoError(t, first.live.Close())
-	switchOff(standby, "h2")
+	standby.send(idlingAt600("h2"), press("h2", "off"))
 	pass(2, standby)
 	first = join(folder)
 	pass(2, first, standby)
@@ -193,4 +187,60 @@ func TestAChangeOfLeaderCountsNothingTwice(t *testing.T) {
 	require.NoError(t, err)
 	assert.InDelta(t, 0.1+0.2, report.Total.KWh, 1e-9)
 	assert.Contains(t, report.Notes[0], "no record of 0.2 of the period's hours")
+}
+
+func TestAHostThatIsOffForMaintenanceSavesNothing(t *testing.T) {
+	t.Parallel()
+	var minutes atomic.Int64
+	clock := func() time.Time { return time.Date(2027, time.March, 3, 12, int(minutes.Load()), 0, 0, time.UTC) }
+	r := start(t, knowledge.ModeAct, func(*knowledge.Action) error { return nil }, loop.LiveOptions{Clock: clock})
+	r.send(idlingAt600("serviced"), idlingAt600("spare"), idlingAt600("stays"))
+	order := func(order knowledge.Order, hosts ...string) {
+		require.NoError(t, r.live.Command(t.Context(), knowledge.Command{Order: order, Hosts: hosts}))
+		require.NoError(t, r.live.Settle(t.Context()))
+		require.NoError(t, r.live.Tick(t.Context()))
+	}
+	order(knowledge.OrderDrain, "serviced")
+	order(knowledge.OrderSleep, "serviced", "spare")
+	r.await(func(s *Status) bool { return s.Hosts[knowledge.HostOff] == 2 })
+	minutes.Add(10)
+	assert.InDelta(t, 0.1, r.Status().Saved.KWh, 1e-9, "only the spare host saves")
+	draw, _ := r.Power(savings.Periods()[0])
+	assert.Equal(t, knowledge.Watts(600), draw.Baseline.Watts-draw.Actual.Watts, "the page's chart agrees")
+
+	order(knowledge.OrderRelease, "serviced")
+	minutes.Add(10)
+	assert.InDelta(t, 0.1+0.2, r.Status().Saved.KWh, 1e-9, "once released, it sleeps like any other")
+}
+
+func idlingAt600(name string) knowledge.Event {
+	hardware := &knowledge.Hardware{
+		Cores: 1, CoreMIPS: 1, Frequencies: []knowledge.Frequency{{Speed: 1, Curve: knowledge.Curve{600, 900}}},
+	}
+	return knowledge.HostFact{Name: name, State: knowledge.HostOn, Hardware: hardware}.Event(time.Time{})
+}
+
+func TestABackupOfARunningLoopHasEveryDay(t *testing.T) {
+	t.Parallel()
+	var minutes atomic.Int64
+	clock := func() time.Time { return time.Date(2027, time.March, 3, 23, 50+int(minutes.Load()), 0, 0, time.UTC) }
+	options := loop.LiveOptions{DataDir: t.TempDir(), Clock: clock}
+	r := start(t, knowledge.ModeAct, func(*knowledge.Action) error { return nil }, options)
+	r.send(idlingAt600("h1"), press("h1", "off"))
+	r.await(func(s *Status) bool { return s.Hosts[knowledge.HostOff] == 1 })
+	minutes.Add(15)
+	want, err := r.Savings(savings.Question{})
+	require.NoError(t, err)
+	require.Len(t, want.Rows, 2)
+
+	var backup bytes.Buffer
+	require.NoError(t, r.Backup(t.Context(), &backup))
+	folder := t.TempDir()
+	_, err = bus.Restore(t.Context(), bus.Options{Folder: folder}, &backup, Files()...)
+	require.NoError(t, err)
+	restored, err := savings.Open(folder, clock())
+	require.NoError(t, err)
+	got, err := restored.Report(savings.Question{}, clock())
+	require.NoError(t, err)
+	assert.Equal(t, want, got)
 }
