@@ -33,6 +33,7 @@ func (w directWake) askScheduler(ctx context.Context, hosts list) (cordoned, sof
 	}
 	for _, node := range nodes {
 		entry, listed := hosts[node.Name]
+		entry.onlyMarked = entry.onlyMarked || !listed
 		entry.Drained = drainedReason(node.Labels)
 		if node.State == knowledge.HostOff && !entry.ExpectedBy.IsZero() {
 			entry.StopsBy = entry.ExpectedBy
@@ -49,7 +50,7 @@ func (w directWake) askScheduler(ctx context.Context, hosts list) (cordoned, sof
 		switch {
 		case entry.Drained != "" && up:
 			delete(hosts, node.Name)
-		case listed, ours && !up:
+		case listed, node.Cordoned() && !up:
 			hosts[node.Name] = entry
 		}
 	}
@@ -86,7 +87,11 @@ func (w directWake) uncordon(ctx context.Context, nodes []string, hosts list) []
 		timeout := cmp.Or(w.safety.Timeouts[knowledge.DoPowerOn], knowledge.TimeAllowed(hosts[node].Boot))
 		// All have been booting since the start, so only a node's own first try may take longer.
 		left := max(timeout.Duration()-time.Since(began), surveyWait)
-		return send(ctx, retrying{effector.Dispatcher}, knowledge.DoUncordon, node, listEntry{}, left)
+		lift := effector.Dispatcher
+		if hosts[node].onlyMarked {
+			lift = &rewaking{uncordon: lift, direct: w, lastWake: began}
+		}
+		return send(ctx, retrying{lift}, knowledge.DoUncordon, node, listEntry{}, left)
 	})
 }
 

@@ -32,6 +32,9 @@ type listEntry struct {
 	LastChange time.Time `json:"last_change,omitzero"`
 	// Drained says why it is not to be woken, once someone else has taken it out of service.
 	Drained string `json:"drained,omitempty"`
+
+	// onlyMarked says that just its scheduler's mark names the host, so nothing says when its shutdown ends.
+	onlyMarked bool
 }
 
 // list is by host.

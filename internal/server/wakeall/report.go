@@ -54,6 +54,17 @@ func (r *Report) Complete() bool {
 // WriteText writes a line for each host.
 func (r *Report) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w)
+	r.WriteHosts(out)
+	if r.NotPaused == "" {
+		fmt.Fprintln(out, "the loop will come back paused, until `mapek resume`")
+	} else {
+		fmt.Fprintln(out, "the loop will NOT come back paused:", r.NotPaused)
+	}
+	return out.Flush()
+}
+
+// WriteHosts is [Report.WriteText] without what it says of the loop.
+func (r *Report) WriteHosts(out io.Writer) {
 	if r.NotRead != "" {
 		fmt.Fprintln(out, humantext.Printable("hosts may be missing here, so check that all are on: "+r.NotRead))
 	} else if len(r.Wakes) == 0 && !r.Interrupted {
@@ -68,12 +79,6 @@ func (r *Report) WriteText(w io.Writer) error {
 	if r.Interrupted {
 		fmt.Fprintln(out, "interrupted: hosts may still be asleep or cordoned, so run this again")
 	}
-	if r.NotPaused == "" {
-		fmt.Fprintln(out, "the loop will come back paused, until `mapek resume`")
-	} else {
-		fmt.Fprintln(out, "the loop will NOT come back paused:", r.NotPaused)
-	}
-	return out.Flush()
 }
 
 func writeOutcomes(out io.Writer, outcomes []Wake, done, failed string) {
