@@ -86,7 +86,7 @@ Results go to standard output, progress and logs to standard error. The exit sta
 	addGroup(root, "Simulate",
 		withLargerHeap(newSimulateCommand()), withLargerHeap(newCompareCommand()),
 		newScheduleCommand(), newClustersCommand(), newCalibrateCommand())
-	addGroup(root, "Run on a cluster", newDoctorCommand(), newRunCommand(), newAgentCommand())
+	addGroup(root, "Run on a cluster", newDoctorCommand(), newRunCommand(), newAgentCommand(), newHandBackCommand())
 	addGroup(root, "Operate a running loop",
 		newStatusCommand(), newSavingsCommand(),
 		newApproveCommand(), newRejectCommand(), newPauseCommand(), newResumeCommand(), newWakeAllCommand())
