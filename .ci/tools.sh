@@ -38,11 +38,19 @@ need_npm() {
 need_conda() {
   local home="$tools/$1"
   shift
-  if [ ! -d "$home/bin" ]; then
-    command -v micromamba >/dev/null || { echo "install micromamba: $* must come from conda-forge" >&2 && return 1; }
+  (
+    flock 7 # steps that run side by side may need the same folder
+    [ ! -d "$home/bin" ] || exit 0
+    command -v micromamba >/dev/null || { echo "install micromamba: $* must come from conda-forge" >&2 && exit 1; }
     micromamba create -y -q -p "$home" -c conda-forge "$@"
-  fi
+  ) 7>"$home.lock"
   PATH="$PATH:$home/bin"
+}
+
+# need_helm puts Helm on PATH, ahead of any of the machine's own.
+need_helm() {
+  need_conda helm-4.2.0 kubernetes-helm=4.2.0
+  PATH="$tools/helm-4.2.0/bin:$PATH"
 }
 
 # need_made FUNCTION has that function fill a folder, in which it runs, and sets $made to the folder.

@@ -17,6 +17,7 @@ import (
 
 func TestTheChecksumsCoverTheRelease(t *testing.T) {
 	checked := place{dir: filepath.Dir(inDist(t, checksumFile))}.run(t, "sha256sum", "--check", "--strict", checksumFile)
+	assert.Contains(t, checked, ".tgz: OK")
 	for _, target := range built(t) {
 		assert.Contains(t, checked, "_"+target.os()+"_"+target.arch()+".tar.gz: OK")
 		if target.os() == "linux" {

@@ -1,4 +1,4 @@
-// Command release builds mapek's archives, Debian packages and checksums into dist/.
+// Command release builds mapek's archives, Debian packages, Helm chart and checksums into dist/.
 //
 //	go -C release run . [-out FOLDER] [OS/ARCH...]
 //
@@ -50,9 +50,10 @@ func run(out string, names []string) error {
 		return err
 	}
 	artifacts := map[string][]byte{}
+	var built *bundle
 	for _, target := range chosen {
 		log.Println("building", target)
-		built, err := build(ctx, target, completions)
+		built, err = build(ctx, target, completions)
 		if err != nil {
 			return err
 		}
@@ -66,6 +67,10 @@ func run(out string, names []string) error {
 				return err
 			}
 		}
+	}
+	artifacts[chartName(built.version)], err = chart(built.version, built.committed)
+	if err != nil {
+		return err
 	}
 	return publish(out, artifacts)
 }

@@ -6,6 +6,7 @@ bed_lanes=3
 kubernetes_programs() {
   need_conda kubernetes-1.34.3 kubernetes-server=1.34.3 kubernetes-client=1.34 etcd
   PATH="$tools/kubernetes-1.34.3/bin:$PATH" # ahead of any kubectl of the machine's own
+  need_helm
 }
 
 bed_install() {
@@ -25,6 +26,7 @@ await_kubectl() {
 bed_start() {
   kubernetes_programs
   export KUBECONFIG="$BED/kubeconfig" KUBECACHEDIR="$BED/cache"
+  export HELM_CACHE_HOME="$BED/helm" HELM_CONFIG_HOME="$BED/helm" HELM_DATA_HOME="$BED/helm"
 
   openssl genrsa -out "$BED/accounts.key" 2048 2>/dev/null
   echo 'the-beds-admin,admin,1,system:masters' >"$BED/tokens.csv"

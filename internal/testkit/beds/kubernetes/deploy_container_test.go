@@ -5,10 +5,8 @@ package kubernetes_test
 import (
 	"crypto/tls"
 	"encoding/json"
-	"encoding/pem"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,15 +16,14 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nkeys"
 	"github.com/stretchr/testify/require"
 	core "k8s.io/api/core/v1"
 
 	"github.com/mapek-project/mapek/internal/testkit/beds/kubernetes/stage"
-	"github.com/mapek-project/mapek/internal/testkit/beds/rig"
 	"github.com/mapek-project/mapek/internal/testkit/testenv"
 )
+
+const dataFolder = "/var/lib/mapek"
 
 // container runs the real program as a pod's spec says: with its user, arguments and variables,
 // in a root folder that holds only the program and the pod's volumes.
@@ -38,6 +35,10 @@ type container struct {
 	env  []string
 	// address is where it listens, since all share one network.
 	address string
+
+	process *exec.Cmd
+	// ended is closed once the process has.
+	ended chan struct{}
 }
 
 func newContainer(t *testing.T, s *stage.Stage, pod core.Pod) *container {
@@ -45,24 +46,29 @@ func newContainer(t *testing.T, s *stage.Stage, pod core.Pod) *container {
 	c := &container{t: t, s: s, pod: pod, root: t.TempDir(), address: testenv.FreeAddress(t)}
 	require.NoError(t, os.Chmod(c.root, 0o755))
 	c.install()
-	for _, mount := range pod.Spec.Containers[0].VolumeMounts {
-		c.mount(mount.MountPath, pod.Spec.Volumes[slices.IndexFunc(pod.Spec.Volumes, func(v core.Volume) bool { return v.Name == mount.Name })])
-	}
+	c.mountAll()
 	c.env = []string{"KUBERNETES_SERVICE_HOST=127.0.0.1", "KUBERNETES_SERVICE_PORT=16443"}
+	for _, from := range pod.Spec.Containers[0].EnvFrom {
+		for name, value := range c.secret(from.SecretRef.Name, from.SecretRef.Optional) {
+			c.env = append(c.env, name+"="+string(value))
+		}
+	}
 	for _, variable := range pod.Spec.Containers[0].Env {
 		c.env = append(c.env, variable.Name+"="+c.value(variable))
 	}
 	return c
 }
 
-// install brings the C library along, since the bed's program is not the image's static one.
+// install needs no library, since the bed builds a static program, as the image does.
 func (c *container) install() {
-	program := testenv.Program(c.t, "mapek")
-	libraries, _ := exec.CommandContext(c.t.Context(), "ldd", program).Output()
-	for _, path := range append(regexp.MustCompile(`/\S+`).FindAllString(string(libraries), -1), program) {
-		content, err := os.ReadFile(path)
-		require.NoError(c.t, err)
-		c.write(strings.Replace(path, program, "/mapek", 1), content)
+	require.NoError(c.t, os.Link(testenv.Program(c.t, "mapek"), filepath.Join(c.root, "mapek")))
+}
+
+// mountAll may be called again, as a kubelet brings the files of a running pod up to date.
+func (c *container) mountAll() {
+	for _, mount := range c.pod.Spec.Containers[0].VolumeMounts {
+		i := slices.IndexFunc(c.pod.Spec.Volumes, func(v core.Volume) bool { return v.Name == mount.Name })
+		c.mount(mount.MountPath, c.pod.Spec.Volumes[i])
 	}
 }
 
@@ -75,11 +81,11 @@ func (c *container) mount(path string, volume core.Volume) {
 	files := map[string][]byte{}
 	switch {
 	case volume.ConfigMap != nil:
-		files = c.data("configmap", volume.ConfigMap.Name)
+		files = c.configMap(volume.ConfigMap.Name)
 	case volume.Secret != nil:
-		files = c.data("secret", volume.Secret.SecretName)
+		files = c.secret(volume.Secret.SecretName, volume.Secret.Optional)
 	case volume.Projected != nil: // which admission adds to a pod that is to have its account's token
-		files = c.data("configmap", "kube-root-ca.crt")
+		files = c.configMap("kube-root-ca.crt")
 		files["token"] = []byte(c.s.Kubectl("create", "token", c.pod.Spec.ServiceAccountName, "--namespace=mapek"))
 	default:
 		require.NoError(c.t, os.MkdirAll(filepath.Join(c.root, path), 0o755))
@@ -91,31 +97,35 @@ func (c *container) mount(path string, volume core.Volume) {
 	}
 }
 
-func (c *container) data(kind, name string) map[string][]byte {
-	text, files := []byte(c.s.Kubectl("get", kind, name, "--namespace=mapek", "--output=jsonpath={.data}")), map[string][]byte{}
-	if kind == "secret" {
-		require.NoError(c.t, json.Unmarshal(text, &files))
-		return files
+// get returns the data of a ConfigMap or a Secret, as JSON. It is empty if an optional one is missing.
+func (c *container) get(object string, optional bool) []byte {
+	missing := fmt.Sprint("--ignore-not-found=", optional)
+	return []byte(c.s.Kubectl("get", object, "--namespace=mapek", missing, "--output=jsonpath={.data}"))
+}
+
+func (c *container) secret(name string, optional *bool) (files map[string][]byte) {
+	if data := c.get("secret/"+name, optional != nil && *optional); len(data) > 0 {
+		require.NoError(c.t, json.Unmarshal(data, &files))
 	}
-	var plain map[string]string
-	require.NoError(c.t, json.Unmarshal(text, &plain))
-	for name, content := range plain {
-		files[name] = []byte(content)
+	return files
+}
+
+func (c *container) configMap(name string) map[string][]byte {
+	var texts map[string]string
+	require.NoError(c.t, json.Unmarshal(c.get("configmap/"+name, false), &texts))
+	files := map[string][]byte{}
+	for name, text := range texts {
+		files[name] = []byte(text)
 	}
 	return files
 }
 
 func (c *container) value(variable core.EnvVar) string {
-	switch from := variable.ValueFrom; {
-	case from == nil:
+	if variable.ValueFrom == nil {
 		return variable.Value
-	case from.SecretKeyRef != nil:
-		return string(c.data("secret", from.SecretKeyRef.Name)[from.SecretKeyRef.Key])
-	case from.ConfigMapKeyRef != nil:
-		return string(c.data("configmap", from.ConfigMapKeyRef.Name)[from.ConfigMapKeyRef.Key])
-	default:
-		return c.pod.Labels[strings.Split(from.FieldRef.FieldPath, "'")[1]]
 	}
+	from := variable.ValueFrom.SecretKeyRef
+	return string(c.secret(from.Name, from.Optional)[from.Key])
 }
 
 func (c *container) command(args ...string) *exec.Cmd {
@@ -133,67 +143,68 @@ func (c *container) exec(args ...string) string {
 	return string(out)
 }
 
-// start runs the pod's command, with flags that override its own.
-func (c *container) start(overrides ...string) {
+// start runs the pod's command. Only the address that it listens on is not the pod's own.
+func (c *container) start() {
 	c.t.Helper()
 	spec := c.pod.Spec.Containers[0]
-	require.Contains(c.t, spec.Args, fmt.Sprint("--listen=:", spec.Ports[0].ContainerPort))
-	args := slices.Concat(spec.Args, overrides, []string{"--listen=" + c.address})
-	for _, variable := range c.env {
-		name, value, _ := strings.Cut(variable, "=")
-		for i := range args {
-			args[i] = strings.ReplaceAll(args[i], "$("+name+")", value)
+	args := slices.Clone(spec.Args)
+	for _, port := range spec.Ports {
+		i := slices.Index(args, fmt.Sprint("--listen=:", port.ContainerPort))
+		require.NotEqual(c.t, -1, i, "the pod listens on its port")
+		args[i] = "--listen=" + c.address
+	}
+	log, err := os.Create(c.root + ".log")
+	require.NoError(c.t, err)
+	c.process, c.ended = c.command(args...), make(chan struct{})
+	c.process.Stdout, c.process.Stderr = log, log
+	require.NoError(c.t, c.process.Start())
+	require.NoError(c.t, log.Close())
+	go func() {
+		_ = c.process.Wait() // its ProcessState has the outcome
+		close(c.ended)
+	}()
+	c.t.Cleanup(func() {
+		<-c.ended // the end of the test's context has killed it
+		if c.t.Failed() {
+			c.t.Logf("the log of %s:\n%s", c.pod.Name, c.log())
+		}
+	})
+}
+
+func (c *container) stop() {
+	_ = c.process.Process.Signal(syscall.SIGTERM) // it may have ended by itself
+	<-c.ended
+}
+
+func (c *container) hasEnded() bool {
+	select {
+	case <-c.ended:
+		return true
+	default:
+		return false
+	}
+}
+
+func (c *container) log() string {
+	text, _ := os.ReadFile(c.root + ".log")
+	return string(text)
+}
+
+// passesProbes checks no certificate, and nor does a kubelet.
+func (c *container) passesProbes() bool {
+	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	client := http.Client{Transport: transport}
+	spec := c.pod.Spec.Containers[0]
+	for _, probe := range []*core.HTTPGetAction{spec.LivenessProbe.HTTPGet, spec.ReadinessProbe.HTTPGet} {
+		url := strings.ToLower(string(probe.Scheme)) + "://" + c.address + probe.Path
+		answer, err := client.Get(url) //nolint:noctx // the server ends with the test
+		if err != nil || answer.Body.Close() != nil || answer.StatusCode != http.StatusOK {
+			return false
 		}
 	}
-	cmd := c.command(args...)
-	cmd.Stderr = c.t.Output()
-	require.NoError(c.t, cmd.Start())
-	c.t.Cleanup(func() { _ = cmd.Wait() }) // the end of the test's context has killed it
+	return true
 }
 
-func (c *container) awaitProbes() {
-	c.t.Helper()
-	spec := c.pod.Spec.Containers[0]
-	for _, probe := range []*core.Probe{spec.LivenessProbe, spec.ReadinessProbe} {
-		rig.Await(c.t, c.pod.Name+" answers "+probe.HTTPGet.Path, func() bool {
-			answer, err := http.Get("http://" + c.address + probe.HTTPGet.Path) //nolint:noctx // the server ends with the test
-			return err == nil && answer.Body.Close() == nil && answer.StatusCode == http.StatusOK
-		})
-	}
-}
-
-func (c *container) awaitStatus(pattern string) {
-	c.t.Helper()
-	rig.Await(c.t, "the status shows "+pattern, func() bool {
-		return regexp.MustCompile(pattern).MatchString(c.exec("status", "--data=/var/lib/mapek"))
-	})
-}
-
-// serveNATS starts a server with TLS, and returns a folder with the files of the Secret mapek-nats.
-// The server lets anyone in, so the credentials only have to be well formed.
-func serveNATS(t *testing.T) (url, secrets string) {
-	t.Helper()
-	issuer := httptest.NewTLSServer(nil) // for its certificate
-	issuer.Close()
-	nats, err := server.NewServer(&server.Options{
-		Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: t.TempDir(),
-		TLSConfig: &tls.Config{Certificates: issuer.TLS.Certificates}, TLSTimeout: rig.Patience.Seconds(),
-	})
-	require.NoError(t, err)
-	nats.Start()
-	t.Cleanup(nats.Shutdown)
-	require.True(t, nats.ReadyForConnections(rig.Patience))
-
-	user, err := nkeys.CreateUser()
-	require.NoError(t, err)
-	seed, err := user.Seed()
-	require.NoError(t, err)
-	secrets = t.TempDir()
-	for name, content := range map[string][]byte{
-		"ca.pem":     pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: issuer.Certificate().Raw}),
-		"nats.creds": seed,
-	} {
-		require.NoError(t, os.WriteFile(filepath.Join(secrets, name), content, 0o600))
-	}
-	return nats.ClientURL(), secrets
+func (c *container) statusShows(pattern string) bool {
+	return regexp.MustCompile(pattern).MatchString(c.exec("status", "--data="+dataFolder))
 }

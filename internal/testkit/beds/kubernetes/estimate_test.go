@@ -102,7 +102,7 @@ func TestAnEstimateNeedsOnlyTheRightToRead(t *testing.T) {
 	assert.Contains(t, refusal(overTime(prometheus, "2026-01-01", "2026-01-02")...), "Prometheus: it has no series")
 	assert.Contains(t, refusal(overTime("http://"+testenv.FreeAddress(t), "2026-03-02", "2026-03-03")...), "Prometheus")
 	assert.Empty(t, account.Writes())
-	s.Kubectl("delete", "--filename="+filepath.Join(testenv.Root(), "deploy/kubernetes/base/role.yaml"))
+	s.Kubectl("delete", "clusterrolebinding/mapek")
 	rig.Await(t, "the role is gone", func() bool { return !account.Can("list", "nodes") })
 	assert.Contains(t, refusal(fetch...), "API server: cannot list the nodes: the credentials give no right")
 }

@@ -14,10 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/testkit/beds/rig"
-	"github.com/mapek-project/mapek/internal/testkit/testenv"
 )
 
-// Rights say which of the shipped roles the account has.
+// Rights say what the shipped role lets the account do.
 type Rights int
 
 // The account can always observe.
@@ -35,20 +34,25 @@ type Account struct {
 	since int // how long the audit log was
 }
 
-// Account applies the roles of deploy/kubernetes, and waits until they are in force.
+// Account applies the chart's account and role, and waits until they are in force.
 func (s *Stage) Account(rights Rights) *Account {
 	s.t.Helper()
-	shipped := func(name string) string {
-		return "--filename=" + filepath.Join(testenv.Root(), "deploy", "kubernetes", name)
-	}
-	apply := []string{"apply", shipped("base/account.yaml"), shipped("base/role.yaml")}
+	config := "mode: observe"
 	if rights == Act {
-		apply = append(apply, shipped("act/role.yaml"))
-	} else {
-		s.Kubectl("delete", "--ignore-not-found", shipped("act/role.yaml"))
+		config = "mode: act\nconnectors:\n  - actions: [evict]"
 	}
-	s.Kubectl(apply...)
+	render := s.Helm("template", "mapek", Chart(), "--show-only=templates/rights.yaml",
+		"--set=image.repository=mapek", "--set-literal=config="+config)
+	render.Stderr = s.t.Output()
+	objects, err := render.Output()
+	require.NoError(s.t, err)
+	s.Apply(Namespace + "---\n" + string(objects))
+	return s.LogIn(rights)
+}
 
+// LogIn returns the account that is installed, once it has the rights.
+func (s *Stage) LogIn(rights Rights) *Account {
+	s.t.Helper()
 	a := &Account{stage: s, Kubeconfig: filepath.Join(s.t.TempDir(), "kubeconfig")}
 	require.NoError(s.t, os.WriteFile(a.Kubeconfig, fmt.Appendf(nil, `apiVersion: v1
 kind: Config
