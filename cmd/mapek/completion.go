@@ -36,13 +36,13 @@ var flagCompletions = map[string]cobra.CompletionFunc{
 	"workload":  nameOr(anyFile, simulation.InventedWorkloads()),
 	"strategy":  completeStrategy,
 	"governor":  oneOf(governors.Names()...),
-	"for":       oneOf(scaffold.Clusters()...),
 	"only":      oneOf("monitor", "analyzer", "planner", "executor"),
 	"log-level": oneOf("debug", "info", "warn", "error"),
 	"minimize":  oneOf("energy", "cost", "carbon"),
 	"arrivals":  oneOf("uniform", "poisson", "gamma"),
 	"limits":    oneOf(simulation.DefaultLimits.String(), simulation.NoLimits.String()),
 
+	"init --for":   oneOf(scaffold.Clusters()...),
 	"savings --by": oneOf("day", "month", "group"),
 }
 

@@ -89,7 +89,10 @@ Results go to standard output, progress and logs to standard error. The exit sta
 	addGroup(root, "Run on a cluster", newDoctorCommand(), newRunCommand(), newAgentCommand(), newHandBackCommand())
 	addGroup(root, "Operate a running loop",
 		newStatusCommand(), newSavingsCommand(),
-		newApproveCommand(), newRejectCommand(), newPauseCommand(), newResumeCommand(), newWakeAllCommand())
+		newApproveCommand(), newRejectCommand(), newPauseCommand(), newResumeCommand(), newWakeAllCommand(),
+		newOrdersCommand())
+	addGroup(root, "Give orders for hosts",
+		newWakeCommand(), newSleepCommand(), newHoldCommand(), newDrainCommand(), newReleaseCommand(), newPowerTestCommand())
 	addGroup(root, "Keep and check its log",
 		newRecordCommand(), newVerifyCommand(), newBackupCommand(), newRestoreCommand(), newRecoverCommand())
 	addVersion(root)

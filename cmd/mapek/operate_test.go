@@ -103,7 +103,7 @@ func TestWakeAllWorksWithTheLoopDownWhichComesBackPaused(t *testing.T) {
 
 	require.NoError(t, os.Rename(store+".away", store))
 	status := r.start().await(func(*console.Status) bool { return true })
-	assert.Equal(t, &knowledge.Command{Order: knowledge.OrderWakeAll, By: "ops"}, status.Paused)
+	assert.Equal(t, &knowledge.Command{Order: knowledge.OrderWakeAll, By: "ops", Soft: true}, status.Paused)
 	r.await(func(s *console.Status) bool { return s.Hosts["on"] == 3 })
 	require.NoError(t, r.loop.stop(syscall.SIGTERM))
 	assert.Contains(t, r.mapek(0, "wake-all --data data"), "no host is listed as asleep")

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"os"
 	"os/user"
 
 	"github.com/spf13/cobra"
@@ -14,7 +16,7 @@ import (
 // orderCommand gives a running loop one order.
 type orderCommand struct {
 	loopFlags
-	command knowledge.Command
+	request console.OrderRequest
 	json    bool
 }
 
@@ -39,12 +41,30 @@ func newRejectCommand() *cobra.Command {
 }
 
 func newPauseCommand() *cobra.Command {
-	return newOrderCommand(knowledge.OrderPause, &cobra.Command{
-		Use:     "pause --data DIR",
-		Short:   "Stop a running loop from starting any step, until resume",
-		Example: `  mapek pause --reason "work on rack 2" --data /var/lib/mapek`,
-		Args:    noArgs,
-	})
+	var c orderCommand
+	var shrinking bool
+	cmd := &cobra.Command{
+		Use:   "pause [--shrinking] --data DIR",
+		Short: "Stop a running loop from starting any step, or only from shrinking, until resume",
+		Long: `Stop a running loop from starting any step, until resume. It then wakes no host for waiting work.
+
+With --shrinking, it only starts no step that takes capacity away. It still wakes hosts and relieves overload.
+
+Orders for hosts, such as wake and drain, are carried out in either pause.`,
+		Example: `  mapek pause --reason "work on rack 2" --data /var/lib/mapek
+  mapek pause --shrinking --reason "exam week" --data /var/lib/mapek`,
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c.request.Order = knowledge.OrderPause
+			if shrinking {
+				c.request.Order = knowledge.OrderPauseShrinking
+			}
+			return c.give(cmd)
+		},
+	}
+	cmd.Flags().BoolVar(&shrinking, "shrinking", false, "go on waking hosts and relieving overload")
+	c.add(cmd)
+	return cmd
 }
 
 func newResumeCommand() *cobra.Command {
@@ -61,11 +81,12 @@ const planHelp = "PLAN is its id in `mapek status`; any unique start of one will
 var onePlan = oneArg("give the id of one plan, from `mapek status`")
 
 func newOrderCommand(order knowledge.Order, cmd *cobra.Command) *cobra.Command {
-	c := orderCommand{command: knowledge.Command{Order: order}}
+	var c orderCommand
+	c.request.Order = order
 	c.add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
-			c.command.Plan = knowledge.ID(args[0])
+			c.request.Plan = knowledge.ID(args[0])
 		}
 		return c.give(cmd)
 	}
@@ -74,18 +95,28 @@ func newOrderCommand(order knowledge.Order, cmd *cobra.Command) *cobra.Command {
 
 func (c *orderCommand) add(cmd *cobra.Command) {
 	c.loopFlags.add(cmd)
-	cmd.Flags().StringVar(&c.command.Reason, "reason", "", "why, as `text` for the log")
-	cmd.Flags().StringVar(&c.command.By, "by", "", "the `name` to log as who gave the order (default: your user name)")
+	cmd.Flags().StringVar(&c.request.Reason, "reason", "", "why, as `text` for the log")
+	cmd.Flags().StringVar(&c.request.By, "by", "", "the `name` to log as who gave the order (default: your user name)")
 	addJSONFlag(cmd, &c.json)
 }
 
 // signed returns the order, in the user's name unless --by gives another.
-func (c *orderCommand) signed() knowledge.Command {
-	command := c.command
-	if me, err := user.Current(); err == nil && command.By == "" {
-		command.By = me.Username
+func (c *orderCommand) signed() console.OrderRequest {
+	request := c.request
+	request.By = cmp.Or(request.By, userName())
+	return request
+}
+
+// userName looks behind sudo, which is how most people reach the loop's data folder.
+func userName() string {
+	if name := os.Getenv("SUDO_USER"); name != "" {
+		return name
 	}
-	return command
+	me, err := user.Current()
+	if err != nil {
+		return ""
+	}
+	return me.Username
 }
 
 func (c *orderCommand) give(cmd *cobra.Command) error {

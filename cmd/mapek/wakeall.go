@@ -27,11 +27,12 @@ type wakeAllCommand struct {
 
 func newWakeAllCommand() *cobra.Command {
 	var c wakeAllCommand
-	c.command.Order = knowledge.OrderWakeAll
+	c.request.Order = knowledge.OrderWakeAll
 	cmd := &cobra.Command{
 		Use:   "wake-all --data DIR",
-		Short: "Wake every host that the loop put to sleep, and pause it",
-		Long: `Wake every host that the loop put to sleep, in batches, and pause the loop.
+		Short: "Wake every host that the loop put to sleep, and stop it from shrinking",
+		Long: `Wake every host that the loop put to sleep, in batches, and pause the loop as ` + "`pause --shrinking`" + ` does.
+A drained host is left as it is.
 
 It waits until each host has woken or its effector has accepted the power_on, and until the loop's
 cordons are lifted. It names every other host, and the exit status is then 1.
@@ -75,6 +76,8 @@ type wakeReceipt struct {
 	Failed []wakeall.Wake `json:"failed,omitempty"`
 	// Marked are the other hosts that still have a cordon of the loop's.
 	Marked []string `json:"marked,omitempty"`
+	// Drained says, by host, who ordered the drain that keeps it out of service.
+	Drained map[string]string `json:"drained,omitempty"`
 }
 
 // throughLoop gives the order to a running loop, and sees it through.
@@ -92,7 +95,12 @@ func (c *wakeAllCommand) throughLoop(cmd *cobra.Command) error {
 			return err
 		}
 	}
-	look := func(ctx context.Context) (wakeall.Progress, error) { return progressOf(ctx, running) }
+	var drained map[string]string
+	look := func(ctx context.Context) (wakeall.Progress, error) {
+		progress, err := progressOf(ctx, running)
+		drained = progress.Drained
+		return progress, err
+	}
 	failed, err := wakeall.Follow(cmd.Context(), receipt.Waking, look)
 	var marked []string
 	if err == nil {
@@ -102,7 +110,7 @@ func (c *wakeAllCommand) throughLoop(cmd *cobra.Command) error {
 		return err
 	}
 	if c.json {
-		if err := printAnswer(cmd, true, wakeReceipt{receipt, failed, marked}); err != nil {
+		if err := printAnswer(cmd, true, wakeReceipt{receipt, failed, marked, drained}); err != nil {
 			return err
 		}
 	} else {
@@ -112,6 +120,7 @@ func (c *wakeAllCommand) throughLoop(cmd *cobra.Command) error {
 		for _, host := range marked {
 			fmt.Fprintln(cmd.OutOrStdout(), humantext.Printable(host+": still cordoned; `mapek explain` says why"))
 		}
+		wakeall.WriteDrained(cmd.OutOrStdout(), drained)
 	}
 	if len(failed)+len(marked) > 0 {
 		return errFound
@@ -126,7 +135,12 @@ func progressOf(ctx context.Context, running *client.Client) (wakeall.Progress, 
 	err := running.Get(ctx, "/v1/status", &status)
 	progress := wakeall.Progress{
 		Paused: status.Paused, Asleep: status.Asleep, Waiting: status.Waiting, SetAside: map[string]string{},
-		Marked: status.Marked,
+		Marked: status.Marked, Drained: map[string]string{},
+	}
+	for _, order := range status.Orders {
+		if order.Order == knowledge.OrderDrain && order.InForce() {
+			progress.Drained[order.Host] = wakeall.DrainedBy(&order)
+		}
 	}
 	for _, host := range status.SetAside {
 		progress.SetAside[host.Host] = host.Reason
@@ -158,7 +172,7 @@ func (c *wakeAllCommand) withoutLoop(cmd *cobra.Command) error {
 	if cmd.Flags().Changed("gap") {
 		waker.Gap = &c.gap
 	}
-	report, err := waker.WakeAll(cmd.Context(), c.signed())
+	report, err := waker.WakeAll(cmd.Context(), c.signed().Command)
 	if err != nil {
 		return err
 	}

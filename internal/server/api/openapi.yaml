@@ -65,6 +65,10 @@ paths:
       x-right: read
       parameters:
         - {name: after, in: query, description: The Mapek-Position of an earlier answer., schema: {type: integer, minimum: 0}}
+        - name: kinds
+          in: query
+          description: Some of symptom, request, plan, action and order, with commas between them.
+          schema: {type: string, default: "symptom,request,plan,action"}
       responses:
         "200":
           description: A page of decisions.
@@ -177,17 +181,32 @@ paths:
   /v1/commands:
     post:
       operationId: giveOrder
-      summary: Approve, reject, pause, resume or wake all
+      summary: Give an order for a plan, for some hosts or for the whole loop
       x-right: operate
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Command"}}}}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/OrderRequest"}}}}
       responses:
-        "200": {description: The order is in the log., content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}}
+        "200": {description: "The order is in the log, unless this was a dry run.", content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}}
         "400": {$ref: "#/components/responses/Malformed"}
         "401": {$ref: "#/components/responses/UnknownToken"}
         "403": {$ref: "#/components/responses/NoRight"}
         "404": {$ref: "#/components/responses/NotFound"}
         "409": {$ref: "#/components/responses/Conflict"}
         "413": {$ref: "#/components/responses/TooLarge"}
+        "503": {$ref: "#/components/responses/Unavailable"}
+  /v1/orders:
+    get:
+      operationId: listHostOrders
+      summary: What has become of each host's last order of each kind
+      x-right: read
+      parameters:
+        - {name: since, in: query, description: Leave out those that ended before then., schema: {type: string, format: date-time}}
+      responses:
+        "200":
+          description: The orders, by host.
+          content: {application/json: {schema: {type: object, required: [orders], properties: {orders: {$ref: "#/components/schemas/HostOrders"}}}}}
+        "400": {$ref: "#/components/responses/Malformed"}
+        "401": {$ref: "#/components/responses/UnknownToken"}
+        "403": {$ref: "#/components/responses/NoRight"}
         "503": {$ref: "#/components/responses/Unavailable"}
   /v1/page:
     get:
@@ -262,7 +281,7 @@ components:
     UnknownToken: {description: The token is missing or wrong., content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
     NoRight: {description: The token lacks the right., content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
     NotFound: {description: No one thing has that id or name., content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
-    Conflict: {description: "The plan is under way, or several fit.", content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
+    Conflict: {description: "The plan is under way, several plans fit, or a host cannot follow the order.", content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
     TooLarge: {description: The body is past the limit., content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}}
     Busy:
       description: Overload. Nothing was stored.
@@ -278,7 +297,7 @@ components:
     Names: {type: array, items: {type: string}}
     Data: {type: object, additionalProperties: true}
     Mode: {type: string, enum: [observe, approve, act]}
-    Order: {type: string, enum: [approve, reject, pause, resume, wake_all]}
+    Order: {type: string, enum: [approve, reject, pause, pause_shrinking, resume, wake_all, wake, sleep, hold, drain, release, power_test]}
     Events: {type: array, items: {$ref: "#/components/schemas/Event"}}
     Event:
       type: object
@@ -288,29 +307,72 @@ components:
       properties: {type: {type: string}, subject: {type: string}, id: {type: string}, source: {type: string}, time: {type: string}, data: {nullable: true}}
     Command:
       type: object
+      description: An order as it is logged.
+      required: [order]
+      properties:
+        order: {$ref: "#/components/schemas/Order"}
+        plan: {type: string}
+        hosts: {$ref: "#/components/schemas/Names"}
+        for_s: {type: number}
+        soft: {type: boolean, description: Of a wake_all; it pauses only shrinking.}
+        by: {type: string}
+        reason: {type: string}
+    OrderRequest:
+      type: object
       required: [order]
       properties:
         order: {$ref: "#/components/schemas/Order"}
         plan: {type: string, description: "For approve and reject: any unique start of the id."}
+        hosts: {type: array, description: "Names, Slurm hostlists, or patterns with * and ?. Each must fit a host.", items: {type: string}}
+        labels: {type: object, description: A host must have them all., additionalProperties: {type: string}}
+        for_s: {type: number, minimum: 0, description: "For hold: how long it lasts. Without it, a hold lasts until it is released."}
+        dry_run: {type: boolean, description: "Check the order and name its hosts, and log nothing."}
         by: {type: string, maxLength: 1000}
         reason: {type: string, maxLength: 1000}
     Receipt:
       type: object
-      required: [order, mode]
+      required: [order, mode, time]
       properties:
         order: {$ref: "#/components/schemas/Order"}
         plan: {type: string, description: The whole id.}
+        hosts: {$ref: "#/components/schemas/Names"}
+        for_s: {type: number}
+        soft: {type: boolean, description: Of a wake_all; it pauses only shrinking.}
+        dry_run: {type: boolean}
+        time: {$ref: "#/components/schemas/Time"}
         by: {type: string}
         reason: {type: string}
         mode: {$ref: "#/components/schemas/Mode"}
         waking: {$ref: "#/components/schemas/Names"}
+        left_asleep: {$ref: "#/components/schemas/Names"}
+        orders: {$ref: "#/components/schemas/HostOrders"}
+    HostOrders: {type: array, items: {$ref: "#/components/schemas/HostOrder"}}
+    HostOrder:
+      type: object
+      description: What has become of an order for one host.
+      required: [id, host, order, since, state]
+      properties:
+        id: {type: string, description: That of the order in the timeline.}
+        host: {type: string}
+        order: {$ref: "#/components/schemas/Order"}
+        by: {type: string}
+        reason: {type: string}
+        since: {$ref: "#/components/schemas/Time"}
+        until: {$ref: "#/components/schemas/Time"}
+        state: {type: string, enum: [started, waiting, standing, done, failed, refused, observed, expired, released, dropped]}
+        detail: {type: string, description: "What it is doing, what it waits for, or why it ended."}
+        ended: {$ref: "#/components/schemas/Time"}
+        stop_s: {type: number, description: From the call to the host being off.}
+        boot_s: {type: number, description: From the call to the host being on.}
+        host_state: {type: string, description: Only in a receipt and in /v1/orders.}
+        cordoned: {type: boolean, description: Only in a receipt and in /v1/orders.}
     Decision:
       type: object
-      description: A symptom, request, plan or action. Beside the required fields, each has those that apply to it and its place.
+      description: A symptom, request, plan, action or order. Beside the required fields, each has those that apply to it and its place.
       required: [name, subject, state, id, cause, rule]
       properties:
         time: {$ref: "#/components/schemas/Time"}
-        kind: {type: string, enum: [symptom, request, plan, action]}
+        kind: {type: string, enum: [symptom, request, plan, action, order]}
         name: {type: string}
         subject: {type: string}
         series: {type: string, description: "The values of its event's key fields, if it has any."}
@@ -325,6 +387,7 @@ components:
         strategy: {type: string}
         prediction: {$ref: "#/components/schemas/Prediction"}
         steps: {type: array, description: Of a plan in a status., items: {$ref: "#/components/schemas/Step"}}
+        command: {$ref: "#/components/schemas/Command"}
         stop_on_failure: {type: boolean}
         trigger: {type: object, properties: {symptom: {type: string}, subject: {type: string}, series: {type: string}}}
         condition: {type: string, description: In an explanation.}
@@ -475,11 +538,12 @@ components:
         remedy: {type: string, description: Absent if the cluster or its work needs the hosts.}
     Status:
       type: object
-      required: [time, mode, hosts, asleep, booting, overdue, budgets, reserve_short, kept_on, set_aside, firing, awaiting, waiting, tripped, migrations, latest_actions, dropped_events, slow_sensors, silent_hosts, lag, saved, savings, accuracy]
+      required: [time, mode, orders, hosts, asleep, booting, overdue, budgets, reserve_short, kept_on, set_aside, firing, awaiting, waiting, tripped, migrations, latest_actions, dropped_events, slow_sensors, silent_hosts, lag, saved, savings, accuracy]
       properties:
         time: {$ref: "#/components/schemas/Time"}
         mode: {$ref: "#/components/schemas/Mode"}
         paused: {$ref: "#/components/schemas/Command"}
+        orders: {$ref: "#/components/schemas/HostOrders"}
         log_full: {type: string, description: Why events are refused for lack of room.}
         log_damaged: {type: string, description: The damage that the loop has met in its log.}
         hosts: {type: object, description: Counts by state., additionalProperties: {type: integer}}
@@ -564,6 +628,7 @@ components:
       required: [rules]
       properties:
         caveat: {type: string}
+        orders: {$ref: "#/components/schemas/Decisions"}
         host:
           type: object
           properties:
@@ -572,6 +637,7 @@ components:
             since: {$ref: "#/components/schemas/Time"}
             reasons: {$ref: "#/components/schemas/Names"}
             model: {$ref: "#/components/schemas/HostModel"}
+            orders: {$ref: "#/components/schemas/HostOrders"}
         rules:
           type: array
           items:

@@ -149,10 +149,10 @@ func TestAnswersFitTheDescription(t *testing.T) {
 		body, says string
 	}{
 		{200, `{"order":"approve","plan":"` + strings.ToUpper(first[:8]) + `","by":"ops"}`, first},
-		{409, `{"order":"reject","plan":"` + first + `"}`, "under way"},
+		{409, `{"order":"reject","plan":"` + first + `"}`, "under way: it was approved by ops at "},
 		{200, `{"order":"pause","reason":"storm"}`, "storm"},
 		{200, `{"order":"reject","plan":"` + second + `"}`, second},
-		{404, `{"order":"approve","plan":"` + second + `"}`, "awaits approval"},
+		{404, `{"order":"approve","plan":"` + second + `"}`, "no longer awaits approval: it was rejected at "},
 		{400, `{"order":"approve"}`, "need a plan"},
 		{400, `{"order":"pause","plan":"x"}`, "no other order"},
 		{400, `{"order":"stop"}`, "no order"},
@@ -189,6 +189,40 @@ func TestAnswersFitTheDescription(t *testing.T) {
 	d.expect(http.StatusTooManyRequests, "GET /v1/recording", "")
 	require.NoError(t, d.live.Close())
 	d.expect(http.StatusServiceUnavailable, "POST /v1/commands", `{"order":"pause"}`)
+}
+
+func TestOrdersForHostsFitTheDescription(t *testing.T) {
+	d := describedCluster(t)
+	for _, c := range []struct {
+		status     int
+		body, says string
+	}{
+		{200, `{"order":"hold","hosts":["h[0-1]"],"for_s":3600,"by":"ana"}`, `"hosts":["h0","h1"]`},
+		{200, `{"order":"drain","hosts":["*2"],"dry_run":true}`, `"hosts":["h2"]`},
+		{200, `{"order":"pause_shrinking"}`, "pause_shrinking"},
+		{409, `{"order":"sleep","hosts":["h2","h1"]}`, "ana"},
+		{404, `{"order":"wake","hosts":["h3"]}`, "there is no host"},
+		{404, `{"order":"wake","labels":{"rack":"r1"}}`, "no host has the label"},
+		{400, `{"order":"wake"}`, "needs hosts or labels"},
+		{400, `{"order":"wake","host":"h1"}`, "in the list"},
+		{400, `{"order":"wake_all","hosts":["h1"]}`, "take hosts or labels"},
+		{400, `{"order":"wake","hosts":["h1"],"for_s":1}`, "only hold"},
+		{400, `{"order":"hold","hosts":["h1"],"for_s":-1}`, "ten years"},
+		{400, `{"order":"hold","hosts":["h1"],"for_s":1e300}`, "ten years"},
+	} {
+		assert.Contains(t, d.expect(c.status, "POST /v1/commands", c.body).Body.String(), c.says)
+	}
+	require.NoError(t, d.live.Settle(t.Context()))
+	for _, path := range []string{"status", "orders", "explain/subject?subject=h1", "decisions?kinds=plan,order"} {
+		answer := d.expect(200, "GET /v1/"+path, "").Body.String()
+		assert.Contains(t, answer, `"order":"hold"`, path)
+		assert.NotContains(t, answer, `"order":"drain"`, "a dry run is not logged")
+		assert.NotContains(t, answer, `"order":"sleep"`, "nor is a refused order")
+	}
+	assert.NotContains(t, d.expect(200, "GET /v1/decisions", "").Body.String(), `"kind":"order"`)
+	assert.NotContains(t, d.expect(200, "GET /v1/decisions?kinds=order", "").Body.String(), `"kind":"plan"`)
+	d.expect(400, "GET /v1/decisions?kinds=orders", "")
+	d.expect(400, "GET /v1/orders?since=noon", "")
 }
 
 func TestAFullDiskOrALostBusAsksTheSenderToComeBack(t *testing.T) {

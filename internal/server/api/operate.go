@@ -11,10 +11,11 @@ import (
 
 	"github.com/mapek-project/mapek/internal/base/httpserve"
 	"github.com/mapek-project/mapek/internal/inspect/explain"
-	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/internal/server/console"
 )
 
-const maxCommand = 16 << 10
+// maxCommand has room for the names of tens of thousands of hosts.
+const maxCommand = 1 << 20
 
 func (s *Server) getStatus(w http.ResponseWriter, _ *http.Request) {
 	httpserve.JSON(w, http.StatusOK, s.console.Status())
@@ -26,10 +27,10 @@ func (s *Server) getCluster(w http.ResponseWriter, _ *http.Request) {
 
 // postCommand waits for no turn, so that a loop can be paused however busy it is.
 func (s *Server) postCommand(w http.ResponseWriter, r *http.Request) {
-	var command knowledge.Command
+	var request console.OrderRequest
 	body := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxCommand))
 	body.DisallowUnknownFields()
-	err := body.Decode(&command)
+	err := body.Decode(&request)
 	if err == nil && body.More() {
 		err = errors.New("send one at a time")
 	}
@@ -37,12 +38,21 @@ func (s *Server) postCommand(w http.ResponseWriter, r *http.Request) {
 		refuse(w, statusOf(err, http.StatusBadRequest), fmt.Errorf("read the command: %w", err))
 		return
 	}
-	receipt, err := s.console.Command(r.Context(), command)
-	if err == nil {
-		s.logger.Info().Str("order", string(receipt.Order)).Str("plan", string(receipt.Plan)).Str("by", receipt.By).
-			Str("reason", receipt.Reason).Str("from", r.RemoteAddr).Msg("command")
+	receipt, err := s.console.Order(r.Context(), request)
+	if err == nil && !receipt.DryRun {
+		s.logger.Info().Str("order", string(receipt.Order)).Str("plan", string(receipt.Plan)).Strs("hosts", receipt.Hosts).
+			Str("by", receipt.By).Str("reason", receipt.Reason).Str("from", r.RemoteAddr).Msg("command")
 	}
 	conclude(w, receipt, err)
+}
+
+func (s *Server) getOrders(w http.ResponseWriter, r *http.Request) {
+	var since time.Time
+	if query := r.URL.Query(); query.Has("since") && since.UnmarshalText([]byte(query.Get("since"))) != nil {
+		refuse(w, http.StatusBadRequest, errors.New("since is a time such as 2026-01-05T10:00:00Z"))
+		return
+	}
+	httpserve.JSON(w, http.StatusOK, s.console.HostOrders(since))
 }
 
 func (s *Server) explainDecision(w http.ResponseWriter, r *http.Request) {

@@ -40,6 +40,7 @@ func (s *Server) routes() []route {
 		{"GET /v1/recording", token.Read, s.getRecording},
 		{"GET /v1/backup", token.Operate, s.getBackup},
 		{"POST /v1/commands", token.Operate, s.postCommand},
+		{"GET /v1/orders", token.Read, s.getOrders},
 		{"GET /v1/page", token.Read, gzhttp.GzipHandler(http.HandlerFunc(s.getPageContent))},
 		{"GET /v1/openapi.json", token.Read, getDescription},
 		{"GET /{$}", 0, page.ServeFile},

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/mapek-project/mapek/executor"
@@ -19,70 +18,108 @@ const (
 	obeyWait = time.Second
 )
 
-// Receipt says that a command is in the log.
-type Receipt struct {
+// OrderRequest is an order as an operator words it. Its plan may be any unique start of an id, and its
+// hosts may be patterns.
+type OrderRequest struct {
 	knowledge.Command
-	Mode knowledge.Mode `json:"mode"`
-	// Waking are the hosts that wake_all found asleep.
-	Waking []string `json:"waking,omitempty"`
+	// Labels must all be on a host for the order to apply to it.
+	Labels map[string]string `json:"labels,omitempty"`
+	// DryRun has the order checked, and not logged.
+	DryRun bool `json:"dry_run,omitempty"`
 }
 
-// Command logs an order. Its plan may be any unique start of an id.
+// Command is [Console.Order] for an order that has no labels.
 func (c *Console) Command(ctx context.Context, command knowledge.Command) (*Receipt, error) {
-	receipt := &Receipt{Command: command}
-	var err error
-	c.live.Inspect(func(view *knowledge.View) { err = receipt.complete(view) })
+	return c.Order(ctx, OrderRequest{Command: command})
+}
+
+// Order finds the exact plan or hosts of an order, checks it, and logs it. An order that is refused
+// for one host is logged for none.
+func (c *Console) Order(ctx context.Context, request OrderRequest) (*Receipt, error) {
+	if err := request.validate(); err != nil {
+		return nil, refusal{err, loop.ErrInvalid}
+	}
+	receipt, err := c.prepare(request)
+	if late, isLate := errors.AsType[*notAwaitingError](err); isLate {
+		c.journal.whenWhole(ctx, c.live, func() { late.fate = c.journal.fateOf(late.prefix) })
+	}
 	if err != nil {
 		return nil, err
 	}
+	if receipt.DryRun {
+		return receipt, nil
+	}
 	if err := c.live.Command(ctx, receipt.Command); err != nil {
+		c.dropClaim(receipt.Plan)
 		return nil, err
 	}
 	patience, cancel := context.WithTimeout(ctx, obeyWait)
 	defer cancel()
 	_ = c.live.Settle(patience) // a busy loop is never at rest, and obeys all the same
 	c.glances.forget()
+	if receipt.Order.IsForHosts() {
+		receipt.Orders = receipt.Select(c.HostOrders(receipt.Time).Orders)
+	}
 	return receipt, nil
 }
 
-func (r *Receipt) complete(view *knowledge.View) (err error) {
-	r.Mode = modeOf(view)
-	switch takesPlan := r.Order == knowledge.OrderApprove || r.Order == knowledge.OrderReject; {
+// validate finds what is wrong with a request's wording. [executor.Check] sees only the exact command.
+func (r OrderRequest) validate() error {
+	takesPlan := r.Order == knowledge.OrderApprove || r.Order == knowledge.OrderReject
+	picksHosts := len(r.Hosts)+len(r.Labels) > 0
+	switch {
 	case len(r.By) > maxRemark || len(r.Reason) > maxRemark:
-		return refusal{fmt.Errorf("by and reason may each have at most %d bytes", maxRemark), loop.ErrInvalid}
+		return fmt.Errorf("by and reason may each have at most %d bytes", maxRemark)
 	case takesPlan != (r.Plan != ""):
-		return refusal{errors.New("approve and reject need a plan, and no other order takes one"), loop.ErrInvalid}
-	case takesPlan:
-		r.Plan, err = awaitingPlan(view, string(r.Plan))
-		return err
-	case r.Order == knowledge.OrderWakeAll:
-		r.Waking = asleep(view)
+		return errors.New("approve and reject need a plan, and no other order takes one")
+	case r.Host != "":
+		return errors.New(`name hosts in the list "hosts"`)
+	case r.Order.IsForHosts() && !picksHosts:
+		return fmt.Errorf("%s needs hosts or labels", r.Order)
+	case !r.Order.IsForHosts() && picksHosts:
+		return fmt.Errorf("only wake, sleep, hold, drain, release and power_test take hosts or labels, not %.40q", r.Order)
+	default:
+		return nil
 	}
-	if err := executor.Check(view, r.Command, time.Now()); err != nil {
-		return refusal{err, loop.ErrInvalid}
-	}
-	return nil
 }
 
-func awaitingPlan(view *knowledge.View, prefix string) (knowledge.ID, error) {
-	var awaiting []string
-	running := false
-	for plan := range view.Plans() {
-		if fits := strings.HasPrefix(string(plan.ID), strings.ToLower(prefix)); fits && view.Awaits(plan.ID) {
-			awaiting = append(awaiting, string(plan.ID))
-		} else if fits {
-			running = true
+// prepare makes the exact command of a request, and checks it against the present.
+func (c *Console) prepare(request OrderRequest) (*Receipt, error) {
+	receipt := &Receipt{Command: request.Command, DryRun: request.DryRun, Time: c.now()}
+	receipt.Soft = request.Order == knowledge.OrderWakeAll && !errors.Is(c.live.LogTrouble(), loop.ErrDamaged)
+	var err error
+	if request.Order.IsForHosts() {
+		receipt.Hosts, err = pickHosts(c.knownHosts(), request.Hosts, request.Labels)
+		if err != nil {
+			return nil, err
 		}
 	}
+	c.live.Inspect(func(view *knowledge.View) { err = c.complete(receipt, view) })
+	return receipt, err
+}
+
+func (c *Console) complete(receipt *Receipt, view *knowledge.View) (err error) {
+	receipt.Mode = modeOf(view)
+	if receipt.Plan != "" {
+		receipt.Plan, err = awaitingPlan(view, string(receipt.Plan))
+		if err != nil {
+			return err
+		}
+	}
+	if receipt.Order == knowledge.OrderWakeAll {
+		receipt.addSleepers(view)
+	}
+	err = executor.Check(view, receipt.Command, receipt.Time)
 	switch {
-	case len(awaiting) == 1:
-		return knowledge.ID(awaiting[0]), nil
-	case len(awaiting) > 1:
-		return "", refusal{fmt.Errorf("%d plans that start with %q await approval, such as %s and %s: give more of the id",
-			len(awaiting), prefix, awaiting[0], awaiting[1]), ErrConflict}
-	case running:
-		return "", refusal{fmt.Errorf("plan %q is already under way, and %w", prefix, executor.ErrNotAwaiting), ErrConflict}
+	case err == nil && receipt.Plan != "":
+		return c.claim(receipt)
+	case err == nil:
+		return nil
+	case errors.Is(err, executor.ErrNoHost):
+		return refusal{err, ErrNotFound}
+	case errors.Is(err, executor.ErrImpossible):
+		return refusal{err, ErrConflict}
 	default:
-		return "", refusal{fmt.Errorf("no plan that starts with %.40q awaits approval; `mapek explain` says what became of one that did", prefix), ErrNotFound}
+		return refusal{err, loop.ErrInvalid}
 	}
 }

@@ -69,6 +69,8 @@ type Console struct {
 	accuracy Accuracy
 	// refusals holds why the planner last declined a plan for each subject. It is "" once it has made one.
 	refusals lastOf[string, string]
+	// claims holds the answers to plans that are on their way to the executor.
+	claims map[knowledge.ID]claim
 	// latest holds the last change of each action on each subject, oldest first.
 	latest []knowledge.Decision
 }
@@ -77,6 +79,7 @@ type Console struct {
 // folder, unless that is empty.
 func New(dataDir string, clock func() time.Time) (*Console, error) {
 	c := &Console{dataDir: dataDir, now: func() time.Time { return clock().UTC() }}
+	c.claims = map[knowledge.ID]claim{}
 	c.estimator.Defaults = config.DefaultSafety()
 	c.savings = savings.NewSavings(c.now())
 	c.trials = savings.NewTrials(func(trial savings.Trial) {
@@ -110,12 +113,13 @@ func (c *Console) Hear(record knowledge.Record) {
 	defer c.mu.Unlock()
 	c.savings.Hear(record)
 	c.trials.Hear(record)
-	action, decides := record.Decision()
+	action, decides := record.Entry()
 	if decides {
 		c.journal.heard.Store(record.Position)
 	}
 	if action.Kind == knowledge.KindPlan {
 		c.noteAnswer(action)
+		c.endClaim(action)
 	}
 	if action.Kind == knowledge.KindAction {
 		c.latest = slices.DeleteFunc(c.latest, func(d knowledge.Decision) bool { return d.Name == action.Name && d.Subject == action.Subject })

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mapek-project/mapek/internal/energy/savings"
 	"github.com/mapek-project/mapek/internal/inspect/explain"
+	"github.com/mapek-project/mapek/internal/inspect/timeline"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/planner"
 )
@@ -61,6 +62,8 @@ func (c *Console) Decision(ctx context.Context, prefix string) (*Account, error)
 func who(chain []explain.Link) (answer string) {
 	for _, link := range chain {
 		switch first := answer == ""; {
+		case link.Kind == knowledge.KindOrder && link.Command.Plan == "":
+			answer = "the order " + timeline.OrderText(&link.Decision)
 		case link.Kind != knowledge.KindPlan:
 		case link.State == knowledge.Approved, link.State == knowledge.Rejected, first && link.Strategy == string(knowledge.OrderWakeAll):
 			answer = link.Reason

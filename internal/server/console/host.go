@@ -20,6 +20,8 @@ type HostAnswer struct {
 	Cited []Reason `json:"-"`
 	// Model is nil until a sensor has described its hardware.
 	Model *HostModel `json:"model,omitempty"`
+	// Orders are the last of each kind for it, ended ones too.
+	Orders []knowledge.HostOrder `json:"orders,omitempty"`
 }
 
 // HostUnknown stands for the state of a host that no sensor has reported, or that may no longer be on.
@@ -71,6 +73,7 @@ func (r *reasons) cite(holds bool, reason Reason) {
 
 func (p *hostPast) answer(view *knowledge.View, host *knowledge.Host, now time.Time) *HostAnswer {
 	answer := &HostAnswer{Name: host.Name, State: StateOf(host), Since: host.Since, Model: modelOf(view, host)}
+	answer.Orders = ordersOf(host)
 	found := reasons{}
 	alone := view.Standing(host, now).LeftAlone()
 	found.add(alone.Blocks(), "it is left alone: %s", alone.Reason)

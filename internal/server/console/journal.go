@@ -27,10 +27,11 @@ const (
 	Actions  Shelf = "actions"
 	Requests Shelf = "requests"
 	Symptoms Shelf = "symptoms"
+	Orders   Shelf = "orders"
 )
 
 // Shelves lists them all.
-func Shelves() []Shelf { return []Shelf{Plans, Declined, Actions, Requests, Symptoms} }
+func Shelves() []Shelf { return []Shelf{Plans, Declined, Actions, Requests, Symptoms, Orders} }
 
 func shelfOf(d knowledge.Decision) Shelf {
 	if d.State == knowledge.Declined {
@@ -50,6 +51,8 @@ type entry struct {
 	stepsLeftOut int
 	// observed marks a plan that was only shown, whose end is no decision of its own.
 	observed bool
+	// answer is the order that approved or rejected a plan.
+	answer *knowledge.Decision
 }
 
 func (e *entry) latest() knowledge.Decision { return e.changes[len(e.changes)-1] }
@@ -100,10 +103,31 @@ func (j *journal) consult(ctx context.Context, live *loop.Live, ask func()) erro
 	return nil
 }
 
+// whenWhole lets ask look once the journal has reached the end of the log. It gives up on one that is
+// too long or cannot be read.
+func (j *journal) whenWhole(ctx context.Context, live *loop.Live, ask func()) {
+	const turns = 10
+	for range turns {
+		asked := false
+		j.mu.Lock()
+		j.whole = false // the loop may have logged more than the console has heard
+		j.mu.Unlock()
+		err := j.consult(ctx, live, func() {
+			asked = j.whole
+			if asked {
+				ask()
+			}
+		})
+		if asked || err != nil {
+			return
+		}
+	}
+}
+
 func (j *journal) catchUp(ctx context.Context, live *loop.Live) error {
 	j.whole = false
 	began := time.Now()
-	for record, err := range live.Decisions(ctx, j.read) {
+	for record, err := range live.Timeline(ctx, j.read) {
 		if err != nil {
 			return err
 		}
@@ -136,12 +160,13 @@ func (j *journal) forgetGone(live *loop.Live) {
 }
 
 func (j *journal) add(record knowledge.Record) {
-	d, _ := record.Decision()
+	d, _ := record.Entry()
 	j.read = record.Position
 	if j.since.IsZero() {
 		j.since = d.Time
 	}
 	j.count(d)
+	j.noteApproval(d)
 	if known, ok := j.shelves[shelfOf(d)].get(d.ID); ok {
 		known.changes = append(known.changes[:min(len(known.changes), keptChanges-1)], d)
 		return

@@ -19,7 +19,7 @@ import (
 type keptLog struct {
 	ctx  context.Context
 	live *loop.Live
-	// also hears every decision too, if it is set.
+	// also hears every decision and order too, if it is set.
 	also   func(knowledge.Record)
 	caveat string
 	failed bool
@@ -32,7 +32,7 @@ func (k *keptLog) tell(until time.Time, listener explain.Listener) (err error) {
 	var heard uint64
 	hear := func(record knowledge.Record) {
 		heard = record.Position
-		if decision, ok := record.Decision(); ok && inTime(record.Time) {
+		if decision, ok := record.Entry(); ok && inTime(record.Time) {
 			listener.Decision(decision)
 			if k.also != nil {
 				k.also(record)
@@ -70,7 +70,7 @@ func (k *keptLog) tell(until time.Time, listener explain.Listener) (err error) {
 }
 
 func (k *keptLog) decisionsBetween(after, before uint64, hear func(knowledge.Record)) error {
-	for record, err := range k.live.Decisions(k.ctx, after) {
+	for record, err := range k.live.Timeline(k.ctx, after) {
 		if err != nil || record.Position >= before {
 			return err
 		}

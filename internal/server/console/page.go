@@ -63,46 +63,7 @@ func because(reason string) string {
 }
 
 // signature says who gave an order and why, as far as that is known.
-func signature(command *knowledge.Command) string {
-	switch {
-	case command == nil:
-		return ""
-	case command.By == "":
-		return because(command.Reason)
-	default:
-		return " by " + command.By + because(command.Reason)
-	}
-}
-
-// WriteText says what will follow from the command.
-func (r *Receipt) WriteText(w io.Writer) error {
-	p := page{bufio.NewWriter(w)}
-	const paused = "paused: no new step starts until `mapek resume`"
-	switch r.Order {
-	case knowledge.OrderApprove:
-		p.line("approved plan %s: each step is checked again when its turn comes", r.Plan)
-	case knowledge.OrderReject:
-		p.line("rejected plan %s", r.Plan)
-	case knowledge.OrderPause:
-		p.line(paused)
-	case knowledge.OrderResume:
-		p.line("resumed")
-	case knowledge.OrderWakeAll:
-		switch count := humantext.Count(uint64(len(r.Waking)), "host"); {
-		case len(r.Waking) == 0:
-			p.line("the loop has put no host to sleep")
-		case r.Mode.Acts():
-			p.line("waking %s, in batches: %s", count, names(r.Waking))
-		default:
-			p.line("would wake %s: %s", count, names(r.Waking))
-		}
-		p.line(paused)
-	}
-	if !r.Mode.Acts() {
-		p.line("the mode is observe, %s", observing)
-	}
-	return p.Flush()
-}
+func signature(command *knowledge.Command) string { return timeline.Signature(command) }
 
 // WriteText writes the chain of causes, and then who answers for it and how it turned out.
 func (a *Account) WriteText(w io.Writer) error {
@@ -133,7 +94,7 @@ func (p page) caveat(text string) {
 	}
 }
 
-// WriteText writes why a host is as it is, and then a paragraph for each rule.
+// WriteText writes why a host is as it is, its last orders, and then a paragraph for each rule.
 func (i *Inquiry) WriteText(w io.Writer) error {
 	p := page{bufio.NewWriter(w)}
 	if host := i.Host; host != nil {
@@ -143,6 +104,13 @@ func (i *Inquiry) WriteText(w io.Writer) error {
 		}
 		p.line("")
 		p.model(host.Model)
+	}
+	if len(i.Orders) > 0 {
+		p.line("orders")
+		for _, order := range i.Orders {
+			p.line("  %s", orderLine(&order))
+		}
+		p.line("")
 	}
 	if err := p.Flush(); err != nil {
 		return err

@@ -62,14 +62,18 @@ func (j *journal) pick(filter Filter) (picked []*entry) {
 }
 
 func (f Filter) picks(e *entry) bool {
-	if d := &e.changes[0]; f.Subject != "" && f.Subject != d.Subject || f.Name != "" && f.Name != d.Name {
+	if d := &e.changes[0]; f.Subject != "" && !d.Concerns(f.Subject) || f.Name != "" && f.Name != d.Name {
 		return false
 	}
 	if len(f.Words) == 0 {
 		return true
 	}
 	row := e.row()
-	text := strings.ToLower(strings.Join([]string{row.Name, row.Series.Of(row.Subject), string(row.State), string(row.ID), row.Reason, row.Summary}, " "))
+	parts := []string{row.Name, row.Series.Of(row.Subject), string(row.State), string(row.ID), row.Reason, row.Summary}
+	if order := row.Command; order != nil {
+		parts = slices.Concat(parts, []string{order.By, string(order.Plan)}, order.Hosts)
+	}
+	text := strings.ToLower(strings.Join(parts, " "))
 	return !slices.ContainsFunc(f.Words, func(word string) bool { return !strings.Contains(text, strings.ToLower(word)) })
 }
 

@@ -20,6 +20,8 @@ type Status struct {
 	// Mode is the highest that any effector has.
 	Mode   knowledge.Mode     `json:"mode"`
 	Paused *knowledge.Command `json:"paused,omitempty"`
+	// Orders are those for hosts that are in force, or have failed lately.
+	Orders []knowledge.HostOrder `json:"orders"`
 	// Full and Damaged say what is wrong with the log, if anything is.
 	Full    string `json:"log_full,omitempty"`
 	Damaged string `json:"log_damaged,omitempty"`
@@ -98,6 +100,7 @@ func (c *Console) Status() *Status {
 		s.Mode, s.Paused, s.Accuracy.Model = modeOf(view), view.Paused(), savings.ModelError(view, s.Time)
 		s.WouldSave = c.estimator.Latest(view)
 		s.addHosts(view)
+		s.addOrders(view)
 		s.addLimits(view)
 		s.KeptOn = c.ranking.of(view, s.Time)
 		s.addDecisions(view)

@@ -26,6 +26,7 @@ func (s *Status) WriteText(w io.Writer) error {
 	p := page{bufio.NewWriter(w)}
 	s.writeFigures(p)
 	section(p, "Awaiting approval", s.Awaiting, p.plan)
+	section(p, "Orders", ordersFirst(s.Orders), func(o knowledge.HostOrder) { p.line("  %s", DescribeOrder(&o)) })
 	section(p, "Migrations", s.Moves, p.move)
 	section(p, "Waiting steps", s.Waiting, func(h knowledge.Header) {
 		p.line("  %s  %s %s%s", timeline.ShortID(h.ID), h.Name, h.Subject, because(h.Reason))
@@ -54,7 +55,7 @@ func (s *Status) WriteText(w io.Writer) error {
 func (s *Status) writeFigures(p page) {
 	p.field("mode", "%s, %s", s.Mode, modeMeans[s.Mode])
 	if s.Paused != nil {
-		p.field("paused", "with %s%s", strings.ReplaceAll(string(s.Paused.Order), "_", "-"), signature(s.Paused))
+		p.field("paused", "with %s%s", timeline.OrderName(s.Paused.Order), signature(s.Paused))
 	}
 	if s.Damaged != "" {
 		p.field("log", "%s", s.Damaged)

@@ -12,8 +12,20 @@ type Inquiry struct {
 	// Host is nil unless the subject is a host, and the question is about the present.
 	Host  *HostAnswer      `json:"host,omitempty"`
 	Rules []explain.Answer `json:"rules"`
+	// Orders are the last few that named the subject, oldest first.
+	Orders []knowledge.Decision `json:"orders,omitempty"`
 	// Caveat is as in an [Account].
 	Caveat string `json:"caveat,omitempty"`
+}
+
+func (i *Inquiry) noteOrder(entry knowledge.Decision, subject string) {
+	if entry.Kind != knowledge.KindOrder || !entry.Concerns(subject) {
+		return
+	}
+	i.Orders = append(i.Orders, entry)
+	if len(i.Orders) > maxListed {
+		i.Orders = i.Orders[1:]
+	}
 }
 
 // Subject explains what each rule has made of a subject.
@@ -26,10 +38,12 @@ func (c *Console) Subject(ctx context.Context, question explain.Question) (*Inqu
 	past := hostPast{name: question.Subject, rules: program}
 	var logged switchBook
 	err = c.consult(ctx, func(log *keptLog) (err error) {
+		inquiry.Orders = nil
 		log.also = func(record knowledge.Record) {
-			decision, _ := record.Decision()
-			past.hear(decision)
+			entry, _ := record.Entry()
+			past.hear(entry)
 			logged.hear(record)
+			inquiry.noteOrder(entry, question.Subject)
 		}
 		inquiry.Rules, err = explain.Subject(log.tell, program, question)
 		inquiry.Caveat = log.caveat

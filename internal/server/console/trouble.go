@@ -34,6 +34,11 @@ func (s *Status) Trouble() (lines []string) {
 	for _, host := range s.SetAside {
 		say("%s is set aside: %s", host.Host, host.Reason)
 	}
+	for _, order := range s.Orders {
+		if hasFailed(&order) || order.State == knowledge.Waiting {
+			say("%s", OrderState(&order))
+		}
+	}
 	for _, lag := range s.Lag {
 		if lag.Delay > worryingLag {
 			say("the %s is %.0f s behind the log", lag.Component, lag.Delay)

@@ -32,6 +32,9 @@ func (w directWake) askScheduler(ctx context.Context, hosts list) (cordoned, sof
 		w.report.NotAsked = err.Error()
 	}
 	for _, node := range nodes {
+		if w.report.Drained[node.Name] != "" {
+			continue
+		}
 		entry, listed := hosts[node.Name]
 		entry.onlyMarked = entry.onlyMarked || !listed
 		entry.Drained = drainedReason(node.Labels)

@@ -28,6 +28,8 @@ type Progress struct {
 	Marked []string
 	// SetAside says, by host, why it did not wake.
 	SetAside map[string]string
+	// Drained says, by host, who ordered its drain. Such a host keeps its cordon, and is not woken.
+	Drained map[string]string
 	// Waiting are the actions that are not under way.
 	Waiting []knowledge.Header
 }
@@ -64,7 +66,9 @@ func FollowMarks(ctx context.Context, failed []Wake, look func(context.Context) 
 		if err != nil {
 			return nil, err
 		}
-		marked := slices.DeleteFunc(slices.Clone(progress.Marked), hasFailed)
+		marked := slices.DeleteFunc(slices.Clone(progress.Marked), func(host string) bool {
+			return hasFailed(host) || progress.Drained[host] != ""
+		})
 		if len(marked) == 0 || looks >= markLooks {
 			return marked, nil
 		}
@@ -107,7 +111,9 @@ func (f *follower) note(progress Progress) (over bool) {
 	var pending []string
 	for _, host := range f.pending {
 		reason, failed := progress.SetAside[host]
-		if failed {
+		if drained := progress.Drained[host]; drained != "" {
+			f.failed = append(f.failed, Wake{host, "it is left alone: " + drained})
+		} else if failed {
 			f.failed = append(f.failed, Wake{host, reason})
 		} else if unsent[host] {
 			pending = append(pending, host)

@@ -1,5 +1,5 @@
 // Package wakeall can wake what the loop put to sleep when the loop and its log are gone. It needs
-// only two small files in the data folder: the list of those hosts, and the order to wake them.
+// only three small files in the data folder: the list of those hosts, the drained ones, and the order to wake them.
 //
 // The loop writes the list and then looks for an order. Wake-all writes the order and then reads
 // the list. So whichever comes first, no host is switched off without wake-all knowing of it.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/mapek-project/mapek/internal/base/humantext"
@@ -18,6 +19,8 @@ type Report struct {
 	NotAsked  string `json:"scheduler_error,omitempty"`
 	// SoftUncordons is what came of lifting the soft cordons.
 	SoftUncordons []Wake `json:"soft_uncordons,omitempty"`
+	// Drained says, by host, who ordered the drain that keeps it out of service.
+	Drained map[string]string `json:"drained,omitempty"`
 	// NotRead says why the list of sleeping hosts could not be read in full.
 	NotRead string `json:"list_error,omitempty"`
 	// NotPaused says why the order could not be left for the loop. It is empty if it was.
@@ -73,11 +76,19 @@ func (r *Report) WriteHosts(out io.Writer) {
 	writeOutcomes(out, r.Wakes, "power_on sent", "power_on failed")
 	writeOutcomes(out, r.Uncordons, "uncordoned", "still cordoned")
 	writeOutcomes(out, r.SoftUncordons, "soft cordon lifted", "still soft-cordoned")
+	WriteDrained(out, r.Drained)
 	if r.NotAsked != "" {
 		fmt.Fprintln(out, humantext.Printable("nodes may still be cordoned, so run this again once the scheduler answers: "+r.NotAsked))
 	}
 	if r.Interrupted {
 		fmt.Fprintln(out, "interrupted: hosts may still be asleep or cordoned, so run this again")
+	}
+}
+
+// WriteDrained names the hosts that wake-all has left out of service.
+func WriteDrained(out io.Writer, drained map[string]string) {
+	for _, host := range slices.Sorted(maps.Keys(drained)) {
+		fmt.Fprintln(out, humantext.Printable(host+": out of service until `mapek release`, as "+drained[host]))
 	}
 }
 

@@ -33,14 +33,16 @@ type SleepList struct {
 	// recalled says that the loop has known every listed host to be asleep.
 	recalled atomic.Bool
 
-	mu    sync.Mutex
-	hosts list
+	mu      sync.Mutex
+	hosts   list
+	drained drainedHosts
 }
 
 // OpenSleepList reads the list of a data folder.
 func OpenSleepList(dataDir string) (*SleepList, error) {
 	hosts, err := readList(dataDir)
-	return &SleepList{dataDir: dataDir, hosts: hosts}, err
+	drained, drainedErr := readDrained(dataDir)
+	return &SleepList{dataDir: dataDir, hosts: hosts, drained: drained}, errors.Join(err, drainedErr)
 }
 
 // Attach hands over the loop once it has started. [SleepList.Update] and [SleepList.Obey] need it.
@@ -145,8 +147,12 @@ func (l *SleepList) edit(change func(list)) error {
 }
 
 // Update adds the hosts that another process switched off, and strikes off those that have woken or
-// have been removed.
+// have been removed. It also notes which hosts are drained.
 func (l *SleepList) Update() error {
+	return errors.Join(l.updateDrained(), l.updateAsleep())
+}
+
+func (l *SleepList) updateAsleep() error {
 	return l.edit(func(hosts list) {
 		now := time.Now()
 		l.live.Load().Inspect(func(view *knowledge.View) {

@@ -53,6 +53,11 @@ func (w Waker) WakeAll(ctx context.Context, order knowledge.Command) (*Report, e
 	if err != nil {
 		report.NotRead = err.Error() // the rest of the list, and a scheduler's marks, still name hosts
 	}
+	report.Drained, err = readDrained(w.DataDir)
+	if err != nil {
+		return nil, fmt.Errorf("no host was woken, as it is not known which are drained; "+
+			"delete the file to wake them all: %w", err)
+	}
 	settings, err := w.settings()
 	noMarksToFind := w.Config == "" ||
 		err == nil && (!settings.Mode.Acts() || !slices.ContainsFunc(settings.Connectors, config.Connector.Schedules))
@@ -108,10 +113,10 @@ func (w directWake) restore(ctx context.Context, hosts list) error {
 	return nil
 }
 
-// leaveDrained takes the hosts that someone else has drained off the list, and reports each as not woken.
+// leaveDrained takes the drained hosts off the list, and reports each as not woken.
 func leaveDrained(hosts list, report *Report) {
 	for _, name := range slices.Sorted(maps.Keys(hosts)) {
-		if reason := hosts[name].Drained; reason != "" {
+		if reason := cmp.Or(report.Drained[name], hosts[name].Drained); reason != "" {
 			report.Wakes = append(report.Wakes, Wake{name, "it is left alone: " + reason})
 			delete(hosts, name)
 		}

@@ -109,22 +109,26 @@ func (c *Client) Post(ctx context.Context, path string, body, answer any) error 
 
 // Open returns the body at a path, which the caller must close.
 func (c *Client) Open(ctx context.Context, path string) (io.ReadCloser, error) {
-	return c.send(ctx, http.MethodGet, path, nil)
+	response, err := c.send(ctx, http.MethodGet, path, nil) //nolint:bodyclose // the caller does
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
 }
 
 func (c *Client) exchange(ctx context.Context, method, path string, body []byte, answer any) error {
-	text, err := c.send(ctx, method, path, body)
+	response, err := c.send(ctx, method, path, body)
 	if err != nil {
 		return err
 	}
-	defer text.Close() //nolint:errcheck // only read
-	if err := json.NewDecoder(text).Decode(answer); err != nil {
+	defer response.Body.Close() //nolint:errcheck // only read
+	if err := json.NewDecoder(response.Body).Decode(answer); err != nil {
 		return fmt.Errorf("the answer from %s is not that of a mapek loop: %w", c.host, err)
 	}
 	return nil
 }
 
-func (c *Client) send(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
+func (c *Client) send(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -136,7 +140,7 @@ func (c *Client) send(ctx context.Context, method, path string, body []byte) (io
 		return nil, fmt.Errorf("%w at %s: %w", ErrDown, c.host, errors.Unwrap(err))
 	}
 	if response.StatusCode == http.StatusOK {
-		return response.Body, nil
+		return response, nil
 	}
 	defer response.Body.Close() //nolint:errcheck // only read
 	return nil, c.refusal(response)
