@@ -16,6 +16,8 @@ const glanceLife = 900 * time.Millisecond
 // Glance is the status with every host. It is shared, and must not be changed.
 type Glance struct {
 	Status *Status
+	// Halted is [knowledge.View.Halted].
+	Halted bool
 	// Hosts are in the order in which they were first reported.
 	Hosts []HostGlance
 }
@@ -56,6 +58,7 @@ func (c *Console) Glance() *Glance {
 func (c *Console) takeGlance() *Glance {
 	glance := &Glance{Status: c.Status()}
 	c.live.Inspect(func(view *knowledge.View) {
+		glance.Halted = view.Halted()
 		for host := range view.Hosts() {
 			seen := HostGlance{Host: host, Draw: savings.HostDraw(view, host, glance.Status.Time), Labels: view.LabelsOf(host)}
 			if percent, known := savings.HostLoad(view, host, glance.Status.Time); known {

@@ -75,7 +75,9 @@ func (p *hostPast) answer(view *knowledge.View, host *knowledge.Host, now time.T
 	answer := &HostAnswer{Name: host.Name, State: StateOf(host), Since: host.Since, Model: modelOf(view, host)}
 	answer.Orders = ordersOf(host)
 	found := reasons{}
-	alone := view.Standing(host, now).LeftAlone()
+	withdrawn := view.Standing(host, now).Withdrawal()
+	found.add(withdrawn.Blocks(), "%s", withdrawn.Reason)
+	alone := view.Standing(host, now).TakenOver()
 	found.add(alone.Blocks(), "it is left alone: %s", alone.Reason)
 	doubt := view.Standing(host, now).Uncertainty()
 	found.add(doubt.Blocks(), "%s", doubt.Reason)
@@ -117,8 +119,9 @@ func (p *hostPast) whyOn(found *reasons, view *knowledge.View, host *knowledge.H
 	standing := view.Standing(host, now)
 	held := view.Occupancy(host.Name)
 	found.add(modeOf(view) == knowledge.ModeObserve, "the loop only observes, and changes nothing")
-	found.add(view.Paused() != nil, "the loop is paused%s", signature(view.Paused()))
-	found.add(standing.Protection().Blocks(), "it is protected")
+	found.add(view.Halted(), "the loop is paused%s", signature(view.Paused()))
+	found.add(view.Paused() != nil && !view.Halted(), "shrinking is paused%s", signature(view.Paused()))
+	found.add(standing.Protection().Blocks(), "%s", standing.Protection().Reason)
 	found.add(host.Hardware == nil, "no sensor has described its hardware, so no strategy plans for it")
 	found.add(standing.Silent(), "it has no recent load sample")
 	found.add(held.Tasks > 0, "it holds %s", count(held.Tasks, "task"))

@@ -70,11 +70,13 @@ func evacuates(rule *program.Plan) bool {
 	return rule != nil && (rule.Goal == goalEvacuate || rule.Goal == goalEmpty && rule.On.IsOneOff())
 }
 
-// whySpared is zero unless the host has been spared since it came on.
+// whySpared is zero unless the host has been spared since it came on, and since any order for it ended, which
+// may have been the cause.
 func (p *hostPast) whySpared(host *knowledge.Host) Reason {
 	d := p.spared
+	endedSince := func(order *knowledge.HostOrder) bool { return order.Ended.After(d.Time) }
 	switch {
-	case d.ID == "" || d.Time.Before(host.Since):
+	case d.ID == "" || d.Time.Before(host.Since) || slices.ContainsFunc(host.Orders, endedSince):
 		return Reason{}
 	case d.State == knowledge.Declined:
 		return Reason{fmt.Sprintf("the rule %s did not switch it off%s", d.Name, because(d.Reason)), d.ID, d.Time}

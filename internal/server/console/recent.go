@@ -18,6 +18,9 @@ type Filter struct {
 	// Subject and Name must be its own, unless they are empty.
 	Subject, Name string
 	Most          int
+
+	// words are the Words, once they have been held against the hosts' names.
+	words []searchWord
 }
 
 // Row is a decision in its latest state, with the time of its first.
@@ -38,6 +41,9 @@ type Listing struct {
 
 // Recent lists the latest decisions.
 func (c *Console) Recent(ctx context.Context, filter Filter) (*Listing, error) {
+	if len(filter.Words) > 0 {
+		c.live.Inspect(func(view *knowledge.View) { filter.words = searchWords(view, filter.Words) })
+	}
 	listing := &Listing{Rows: []Row{}}
 	return listing, c.journal.consult(ctx, c.live, func() {
 		picked := c.journal.pick(filter)
@@ -65,7 +71,7 @@ func (f Filter) picks(e *entry) bool {
 	if d := &e.changes[0]; f.Subject != "" && !d.Concerns(f.Subject) || f.Name != "" && f.Name != d.Name {
 		return false
 	}
-	if len(f.Words) == 0 {
+	if len(f.words) == 0 {
 		return true
 	}
 	row := e.row()
@@ -74,7 +80,7 @@ func (f Filter) picks(e *entry) bool {
 		parts = slices.Concat(parts, []string{order.By, string(order.Plan)}, order.Hosts)
 	}
 	text := strings.ToLower(strings.Join(parts, " "))
-	return !slices.ContainsFunc(f.Words, func(word string) bool { return !strings.Contains(text, strings.ToLower(word)) })
+	return !slices.ContainsFunc(f.words, func(word searchWord) bool { return !word.isIn(text) })
 }
 
 func (e *entry) row() Row {

@@ -20,9 +20,11 @@ type Content struct {
 	MayOrder  bool `json:"may_order"`
 	Simulated bool `json:"simulated"`
 
-	Time     time.Time             `json:"time"`
-	Mode     knowledge.Mode        `json:"mode"`
-	Paused   *knowledge.Command    `json:"paused,omitempty"`
+	Time   time.Time          `json:"time"`
+	Mode   knowledge.Mode     `json:"mode"`
+	Paused *knowledge.Command `json:"paused,omitempty"`
+	// Halted says that the pause stops every step, and not only shrinking.
+	Halted   bool                  `json:"halted"`
 	Asleep   int                   `json:"asleep"`
 	Awaiting some[*knowledge.Plan] `json:"awaiting"`
 
@@ -88,12 +90,13 @@ func (q Question) Answer(ctx context.Context, operator *console.Console) (Conten
 	glance := operator.Glance()
 	status := glance.Status
 	c := Content{Time: status.Time, Mode: status.Mode, Paused: status.Paused, Asleep: len(status.Asleep), Awaiting: someOf(status.Awaiting)}
+	c.Halted = glance.Halted
 	var viewErr, chartErr, hostErr, decisionErr error
 	switch q.view {
 	case "now":
 		c.Now = nowOf(glance, q.groupBy)
 		c.Now.Power, chartErr = q.power(operator)
-		c.Decisions, viewErr = operator.Recent(ctx, console.Filter{Shelves: []console.Shelf{console.Plans}, Most: listedBeside})
+		c.Decisions, viewErr = operator.Recent(ctx, console.Filter{Shelves: plansAndOrders(), Most: listedBeside})
 	case "decisions":
 		c.Decisions, viewErr = operator.Recent(ctx, q.filter)
 	case "rules":

@@ -29,13 +29,15 @@ type tile struct {
 	// Load and Speed are whole percents, of a host that is on.
 	Load  *float64 `json:"load,omitempty"`
 	Speed float64  `json:"speed,omitempty"`
+	// Orders has a word for each that stands or is under way.
+	Orders []string `json:"orders,omitempty"`
 }
 
 // hostAsleep stands for the state of a host that is off by the loop's own doing.
 const hostAsleep knowledge.HostState = "asleep"
 
 func tileOf(host console.HostGlance) tile {
-	t := tile{Name: host.Name, State: console.StateOf(host.Host)}
+	t := tile{Name: host.Name, State: console.StateOf(host.Host), Orders: orderMarks(host.Host)}
 	switch {
 	case t.State == knowledge.HostOff && host.Sleep != "":
 		t.State = hostAsleep
@@ -69,9 +71,13 @@ func groupHosts(all []console.HostGlance, label string) hosts {
 type hostDetail struct {
 	Tile   tile                `json:"tile"`
 	Answer *console.HostAnswer `json:"answer"`
-	Draw   figure              `json:"draw"`
-	Labels map[string]string   `json:"labels,omitempty"`
-	Latest *console.Listing    `json:"latest"`
+	// Reasons are the answer's, with the decisions to link to.
+	Reasons []console.Reason  `json:"reasons"`
+	Orders  []console.Reason  `json:"orders"`
+	Model   [][2]string       `json:"model,omitempty"`
+	Draw    figure            `json:"draw"`
+	Labels  map[string]string `json:"labels,omitempty"`
+	Latest  *console.Listing  `json:"latest"`
 }
 
 // describeHost returns nil if no host has the name.
@@ -81,11 +87,14 @@ func describeHost(ctx context.Context, operator *console.Console, all []console.
 		return nil, nil
 	}
 	host := all[at]
-	detail = &hostDetail{Tile: tileOf(host), Draw: figureOf(host.Draw), Labels: host.Labels}
+	detail = &hostDetail{Tile: tileOf(host), Draw: figureOf(host.Draw), Labels: host.Labels, Orders: orderSentences(host.Host)}
 	detail.Answer, err = operator.Host(ctx, name)
-	if err != nil {
+	if err != nil || detail.Answer == nil { // it may have left the cluster since the glance
 		return nil, err
 	}
-	detail.Latest, err = operator.Recent(ctx, console.Filter{Shelves: []console.Shelf{console.Plans, console.Actions}, Subject: name, Most: listedBeside})
+	detail.Reasons = detail.Answer.Cited
+	detail.Model = detail.Answer.Model.Facts()
+	shelves := []console.Shelf{console.Plans, console.Orders, console.Actions}
+	detail.Latest, err = operator.Recent(ctx, console.Filter{Shelves: shelves, Subject: name, Most: listedBeside})
 	return detail, err
 }

@@ -96,13 +96,13 @@ func TestOrdersExplanationsAndMarkup(t *testing.T) {
 	b.picture("awaiting")
 
 	b.click(".rack:last-child .host")
-	b.sees("#panel", markup, "Why it is on", "a plan to switch it off awaits approval")
+	b.sees("#panel", markup, "Why it is on", "A plan to switch it off awaits approval")
 	b.click("#inquire")
 	b.sees("#panel .chain", "switch_off_idle")
 	noMarkup()
 	b.picture("host")
 	b.click("#panel .timeline a")
-	b.sees("#panel", "sleep "+markup, "symptom host_awake", "request switch_off_idle", "chosen", "do nothing", "predicted −0.100 kWh")
+	b.sees("#panel", "sleep "+markup, "symptom host_awake", "request switch_off_idle", "chosen", "do nothing", "CPU work held up", "predicted −0.100 kWh")
 	b.click("#inquire")
 	b.sees("#panel .chain", `when data.state == "on"`)
 	b.order("#panel [data-order=approve]", "Approve sleep of "+markup, markup)
@@ -114,8 +114,8 @@ func TestOrdersExplanationsAndMarkup(t *testing.T) {
 	b.picture("approved")
 
 	eval[bool](b, "history.back(), true")
-	b.sees("#panel", "Why it is asleep", "the loop switched it off")
-	assert.Regexp(t, `, \w{3} \d+, [\d:]{8}\)`, eval[string](b, `document.querySelector(".reasons").innerText`), "a time as the page writes it")
+	b.sees("#panel", "Why it is asleep", "The loop switched it off because it had no work", "approved: "+markup)
+	assert.Regexp(t, `Decision of \w{3} \d+, [\d:]{8}`, eval[string](b, `document.querySelector(".reasons").innerText`), "a time as the page writes it")
 	b.press(kb.Escape)
 	b.await(`document.querySelector("#panel").hidden`)
 
@@ -125,7 +125,7 @@ func TestOrdersExplanationsAndMarkup(t *testing.T) {
 	_, err := r.console.Command(t.Context(), knowledge.Command{Order: knowledge.OrderReject, Plan: knowledge.ID(plan), By: "\u202eops"})
 	require.NoError(t, err)
 	b.press(kb.Enter)
-	b.sees("#refusal", "Refused: no plan")
+	b.sees("#refusal", "Refused", "rejected by \ufffdops")
 	b.press(kb.Escape)
 	b.sees(".timeline li", "rejected by \ufffdops")
 
@@ -142,7 +142,7 @@ func TestOrdersExplanationsAndMarkup(t *testing.T) {
 	b.click("#cancel")
 	assert.Nil(t, r.console.Status().Paused)
 	b.order("[data-order=wake_all]", "Wake all hosts?", "")
-	b.sees("main", "Paused with wake all", "4 on")
+	b.sees("main", "Shrinking paused with wake all", "4 on")
 
 	// A shared link opens the same filter, and the declined are not among the plans.
 	run(b, chromedp.Navigate("about:blank"))
@@ -156,6 +156,25 @@ func TestOrdersExplanationsAndMarkup(t *testing.T) {
 	assert.NotContains(t, eval[string](b, `document.querySelector(".timeline").innerText`), "declined")
 	b.click(`.choice a[href*=declined]`)
 	b.sees(".timeline li", "sleep n1")
+}
+
+func TestTheLinkToASleepWorksWhenTheLogHasLostIt(t *testing.T) {
+	needsBrowser(t)
+	folder := t.TempDir()
+	earlier := startRigIn(t, folder, knowledge.ModeAct, rules.Energy(), nil)
+	earlier.send(host("n1", "a", 1, 0)...)
+	asleep := func() bool { return earlier.console.Status().Hosts[knowledge.HostOff] == 1 }
+	require.Eventually(t, asleep, patience, 10*time.Millisecond)
+	earlier.send()
+	require.NoError(t, earlier.console.KeepSavings())
+
+	r := startRigIn(t, folder, knowledge.ModeAct, rules.Energy(), nil)
+	require.NoError(t, r.live.Command(t.Context(), knowledge.Command{Order: knowledge.OrderRecall, Host: "n1"}))
+	r.send(knowledge.HostFact{Name: "n1", State: knowledge.HostOff}.Event(time.Time{}))
+	b := openTab(t, r.origin, "#host=n1&token="+readToken)
+	b.sees(".reasons", "because it had no work, and the rule sleep expected its plan to save 0.100 kWh in 1h.")
+	b.click(".reasons a")
+	b.sees("#panel", "sleep n1", "switch off n1 chosen", "the log no longer keeps")
 }
 
 func TestAnObservingLoopShowsWhatItWouldSave(t *testing.T) {
@@ -218,7 +237,7 @@ func TestFiveThousandHostsByKeyboard(t *testing.T) {
 	assert.Equal(t, "node0002: on, load 74 %, frequency 100 %", focused())
 	b.picture("large")
 	b.press(kb.End, kb.Enter)
-	b.sees("#panel", "node4999", "the loop only observes")
+	b.sees("#panel", "node4999", "The loop only observes")
 	b.press(kb.Escape)
 	b.await(`document.activeElement.title.startsWith("node4999")`)
 

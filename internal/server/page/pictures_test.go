@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"flag"
+	"fmt"
 	"image"
 	"image/color"
 	"image/draw"
@@ -102,4 +103,50 @@ func TestPicturesForTheManual(t *testing.T) {
 	b.click(".timeline li:nth-child(6) a")
 	b.sees("#panel", "drew before")
 	b.picture("decision")
+}
+
+// picturesInEveryLook saves a desktop and a phone, light and dark.
+func (b *tab) picturesInEveryLook(name string) {
+	b.tb.Helper()
+	for device, size := range map[string][2]int64{"desktop": {1366, 1100}, "phone": {390, 2000}} {
+		b.resize(size[0], size[1])
+		for _, scheme := range []string{"light", "dark"} {
+			b.theme(scheme)
+			b.picture(name + "-" + device + "-" + scheme)
+		}
+	}
+	b.resize(1366, 900)
+}
+
+// These are to be looked at after a change of the layout.
+func TestLooksOfOrdinaryClusters(t *testing.T) {
+	if *pictures == "" {
+		t.Skip("needs -pictures")
+	}
+	large := append(ordinaryNames(), numbered("node-%04d.hpc.example.org", 4970)...)
+	for _, names := range [][]string{numbered("worker-%02d", 30), ordinaryNames(), large} {
+		r := startUnmanaged(t, knowledge.ModeAct, names[0])
+		var events []knowledge.Event
+		for i, name := range names {
+			rack := fmt.Sprint("rack ", 1+i/max(10, len(names)/125))
+			events = append(events, host(name, rack, 1-float64(i%7/6)/2, float64(i*37%104))...)
+		}
+		r.send(events...)
+		for _, command := range []knowledge.Command{
+			{Order: knowledge.OrderHold, Hosts: names[1:3], For: 7200, By: "ana", Reason: "a course"},
+			{Order: knowledge.OrderDrain, Hosts: names[4:6], By: "ben", Reason: "new disks"},
+			{Order: knowledge.OrderSleep, Hosts: names[5:9], By: "ben"},
+			{Order: knowledge.OrderPauseShrinking, By: "ana", Reason: "release tonight"},
+		} {
+			_, err := r.console.Command(t.Context(), command)
+			require.NoError(t, err)
+		}
+		b := openTab(t, r.origin, "#token="+operateToken)
+		name := fmt.Sprint(len(names), "-", names[29][:2])
+		b.sees(".legend", "4 asleep")
+		b.picturesInEveryLook(name)
+		eval[string](b, `location.hash = "name=worker-0*&host=worker-06"`)
+		b.sees("#panel", "new disks")
+		b.picturesInEveryLook(name + "-host")
+	}
 }

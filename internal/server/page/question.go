@@ -50,6 +50,8 @@ func ParseQuestion(query url.Values) (Question, error) {
 		return q, fmt.Errorf("the page has no period %.40q", period)
 	case len(q.filter.Words) > maxWords:
 		return q, fmt.Errorf("a filter has at most %d words", maxWords)
+	case shelf == console.Plans:
+		q.filter.Shelves = plansAndOrders()
 	case slices.Contains(console.Shelves(), shelf):
 		q.filter.Shelves = []console.Shelf{shelf}
 	case shelf != "all":
@@ -58,3 +60,6 @@ func ParseQuestion(query url.Values) (Question, error) {
 	q.period = savings.Periods()[periodAt]
 	return q, nil
 }
+
+// plansAndOrders are what a timeline opens on: what the loop did, and what people told it.
+func plansAndOrders() []console.Shelf { return []console.Shelf{console.Plans, console.Orders} }

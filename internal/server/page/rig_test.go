@@ -40,11 +40,17 @@ func (pretend) Dispatch(context.Context, *knowledge.Action) error { return nil }
 // startRig takes a clock as the loop does: with nil, it runs and ticks on the wall clock.
 func startRig(tb testing.TB, mode knowledge.Mode, set *rules.Set, clock func() time.Time) *rig {
 	tb.Helper()
+	return startRigIn(tb, "", mode, set, clock)
+}
+
+// startRigIn gives the console a data folder. The log is in memory all the same.
+func startRigIn(tb testing.TB, folder string, mode knowledge.Mode, set *rules.Set, clock func() time.Time) *rig {
+	tb.Helper()
 	consoleClock := clock
 	if clock == nil {
 		consoleClock = time.Now
 	}
-	console, err := console.New("", consoleClock)
+	console, err := console.New(folder, consoleClock)
 	require.NoError(tb, err)
 	live, err := loop.Start(tb.Context(), loop.LiveOptions{
 		Options: loop.Options{Rules: set, OnRecord: func(record knowledge.Record) error {

@@ -2,7 +2,7 @@
 
 /** @import { Content, Plan } from "./types.js" */
 import { h } from "./dom.js";
-import { change, clock, day, duration, figure, number } from "./format.js";
+import { change, clock, cpuTime, day, duration, figure, number, signature } from "./format.js";
 import { card, note, orderButton } from "./parts.js";
 import { decisionLink, linkTo, place } from "./place.js";
 
@@ -18,7 +18,7 @@ export function bar(content) {
     h("nav.tabs", { "aria-label": "Views" }, tabs),
     h("time.note", { datetime: content.time }, content.simulated && "Simulated cluster · ", `${day(content.time)}, ${clock(content.time).slice(0, 5)} UTC`),
     h("p.mode", { "data-mode": content.paused ? "paused" : content.mode },
-      h("b", {}, content.paused ? "Paused" : `Mode: ${content.mode}`), " ", content.paused ? `mode: ${content.mode}` : meanings[content.mode]),
+      h("b", {}, content.paused ? pauseName(content) : `Mode: ${content.mode}`), " ", content.paused ? `mode: ${content.mode}` : meanings[content.mode]),
     h("div.buttons", {},
       !content.may_order && h("span.badge", {}, "read-only token"),
       content.paused ? orderButton("resume", "Resume", content) : orderButton("pause", "Pause", content),
@@ -27,10 +27,17 @@ export function bar(content) {
   ];
 }
 
+/** @param {Content} content of a loop that is paused */
+export const pauseName = ({ halted }) => (halted ? "Paused" : "Shrinking paused");
+
 /** @param {Content} content */
-export function pauseNotice({ paused }) {
-  const how = `${paused?.order === "wake_all" ? " with wake all" : ""}${paused?.by ? ` by ${paused.by}` : ""}${paused?.reason ? `: ${paused.reason}` : ""}`;
-  return paused && h("p.notice", { "data-key": "paused" }, h("b", {}, `Paused${how}.`), " No new step starts until the loop is resumed.");
+export function pauseNotice(content) {
+  const { paused, halted } = content;
+  if (!paused) return null;
+  return h("div.notice.paused", { "data-key": "paused" },
+    h("p", {}, h("b", {}, `${pauseName(content)}${paused.order === "wake_all" ? " with wake all" : ""}${signature(paused)}.`), " ",
+      halted ? "No new step starts until the loop is resumed, not even a wake." : "The loop still wakes hosts and relieves overload, but switches none off until it is resumed."),
+    orderButton(halted ? "pause_shrinking" : "pause", halted ? "Let it wake hosts" : "Stop everything", content));
 }
 
 /** @param {Content} content */
@@ -51,6 +58,6 @@ export function gist({ prediction, steps = [] }) {
   const { chosen, do_nothing: nothing, horizon_s: horizon, unit } = prediction;
   if (unit) return `${chosen.summary} · ${figure(chosen.cost)} ${unit} against ${figure(nothing.cost)} for doing nothing${horizon ? `, in ${duration(horizon)}` : ""}`;
   const unserved = Math.round(chosen.unserved_mi - nothing.unserved_mi);
-  const service = unserved ? ` and ${number(Math.abs(unserved))} MI ${unserved < 0 ? "less" : "more"} unserved` : "";
+  const service = unserved ? ` and ${cpuTime(Math.abs(unserved))} ${unserved < 0 ? "less" : "more"} CPU work held up` : "";
   return `${chosen.summary} · ${change((chosen.joules - nothing.joules) / 3.6e6)}${service} in ${duration(horizon)}, modelled`;
 }

@@ -1,10 +1,10 @@
 // One decision: its causes, the candidates that were priced, and how it turned out.
 
-/** @import { Account, Choice, Content, Link, Prediction, Price, Trial } from "./types.js" */
+/** @import { Account, Choice, Command, Content, Link, Prediction, Price, Trial } from "./types.js" */
 import { inquiryButton } from "./deeper.js";
 import { h } from "./dom.js";
-import { change, clock, count, duration, figure, moment, number, pairs, withMoments } from "./format.js";
-import { badge, basisName, chip, note, orderButton, steps } from "./parts.js";
+import { change, clock, count, cpuTime, duration, figure, moment, number, pairs, signature, withMoments } from "./format.js";
+import { badge, basisName, chip, factList, heading, note, orderButton, steps } from "./parts.js";
 import { decisionLink, hostLink } from "./place.js";
 
 /** @param {Content} content @param {Account} [full] the account from the whole log, once it has come */
@@ -17,6 +17,7 @@ export function decisionPanel(content, full) {
   if (!chain.length) return { title: "Decision", body: [note("It is not among the latest decisions that have been read."), inquiryButton("Look for it")] };
 
   const [target] = chain[0];
+  if (target.command) return orderPanel(target, target.command);
   const prediction = chain.flat().find((link) => link.prediction)?.prediction;
   const picked = chain.flat().find((link) => link.choice);
   const [who, trial, plan] = [sketch?.who ?? full?.who, sketch?.trial ?? full?.trial, sketch?.awaits];
@@ -38,17 +39,39 @@ export function decisionPanel(content, full) {
   return { title: `${target.name} ${target.subject}`, body };
 }
 
+/** @param {Link} given @param {Command} command */
+function orderPanel(given, { hosts, plan, for_s: length, by, reason }) {
+  const mostLinked = 100;
+  const linked = hosts?.slice(0, mostLinked).flatMap((host, i) => [i > 0 && ", ", h("a", { href: hostLink(host) }, host)]);
+  const facts = Object.entries({
+    given: `${moment(given.time)} UTC`,
+    by: by || "no name was given",
+    why: reason || "no reason was given",
+    for: length && duration(length),
+    hosts: hosts && [linked, hosts.length > mostLinked && ` and ${number(hosts.length - mostLinked)} more`],
+    plan: plan && h("a", { href: decisionLink(plan) }, h("code", {}, plan)),
+  });
+  const body = [
+    h("p", {}, chip(given.state), " ", h("span.note", {}, "order ", h("code", {}, given.id))),
+    factList(facts),
+  ];
+  return { title: heading(given).join(" "), body };
+}
+
 /** @param {Link[]} states all that one decision went through */
 function cause(states) {
-  const [{ id, kind, name, subject, rule, time, condition, values, with: given, events = [], events_omitted: omitted }] = states;
+  const [{ id, kind, subject, rule, time, condition, values, with: given, command, events = [], events_omitted: omitted }] = states;
+  const [name, about] = heading(states[0]);
   return h("li", { "data-key": id },
-    h("p", {}, h("span.kind", {}, kind), " ", h("a", { href: decisionLink(id) }, h("b", {}, name)), " ", h("a", { href: hostLink(subject) }, subject)),
+    h("p", {}, h("span.kind", {}, kind), " ", h("a", { href: decisionLink(id) }, h("b", {}, name)), " ", subject ? h("a", { href: hostLink(subject) }, subject) : about),
     note(rule ? `${moment(time)} · ${rule}` : moment(time)),
     condition && h("p", {}, "when ", h("code", {}, condition)),
     (values ?? given) && h("p", {}, h("code", {}, pairs(values ?? given))),
     events.length > 0 && h("details", {}, h("summary", {}, count(events.length, "event"), !!omitted && `, and ${number(omitted)} left out`),
       events.map((event) => note(`${clock(event.time)} ${event.type}: ${pairs(event.data)}`))),
-    h("p.states", {}, states.map(({ state, reason }) => [chip(state), reason !== state && reason && h("span", {}, reason)])));
+    h("p.states", {}, command
+      ? [chip(states[0].state), h("span", {}, signature(command))]
+      : states.map(({ state, reason }) => [chip(state), reason !== state && reason && h("span", {}, reason)])));
 }
 
 /** @param {Link} plan @param {Choice} made */
@@ -63,15 +86,15 @@ function choice({ name, state }, { by, utility, losers = [] }) {
 /** @param {Prediction} prediction @param {boolean} declined */
 function candidates({ chosen, do_nothing: nothing, runners_up: others = [], horizon_s: horizon, unit }, declined) {
   const prices = [...new Map([chosen, ...others, nothing].map((price) => [JSON.stringify(price), price])).values()];
-  const heads = [horizon ? `Over ${duration(horizon)}` : "Candidate", ...(unit ? [unit] : ["kWh", "Unserved MI", "Cost"])];
+  const heads = [horizon ? `Over ${duration(horizon)}` : "Candidate", ...(unit ? [unit] : ["kWh", "CPU work held up", "Cost"])];
   /** @param {Price} price @param {number} rank */
   const row = ({ summary, joules, unserved_mi: unserved, cost }, rank) =>
     h("tr", {}, h("th", { scope: "row" }, summary, " ", rank === 0 && !declined && chip("chosen")),
-      (unit ? [figure(cost)] : [number(joules / 3.6e6, 3), number(unserved), number(cost / 3.6e6, 3)]).map((cell) => h("td", {}, cell)));
+      (unit ? [figure(cost)] : [number(joules / 3.6e6, 3), Math.round(unserved) ? cpuTime(unserved) : "none", number(cost / 3.6e6, 3)]).map((cell) => h("td", {}, cell)));
   return [
     h("table.prices", {}, h("thead", {}, h("tr", {}, heads.map((name) => h("th", { scope: "col" }, name)))),
       h("tbody", {}, prices.map(row))),
-    note(unit ? `The strategy gave these prices in ${unit}. They say nothing of energy.` : "The cost is the energy, plus what unserved demand and disruption weigh in kWh."),
+    note(unit ? `The strategy gave these prices in ${unit}. They say nothing of energy.` : "Work is held up when tasks want more CPU than they get. The cost is the energy, plus what that and the moves and boots weigh in kWh."),
   ];
 }
 

@@ -18,6 +18,18 @@ export const power = (watts) => (watts < 1000 ? [number(watts), "W"] : [amount(w
 /** @param {number} n @param {string} noun */
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 
+/** Lists the first few. @param {string[]} all @param {number} most */
+export const names = (all, most) => all.slice(0, most).join(", ") + (all.length > most ? ` and ${number(all.length - most)} more` : "");
+
+/** Says who gave an order and why, as far as that is known. @param {{by?: string, reason?: string}} order */
+export const signature = ({ by, reason }) => `${by ? ` by ${by}` : ""}${reason ? `: ${reason}` : ""}`;
+
+// The power that connectors give each core, in millions of instructions a second.
+const coreMIPS = 1000;
+
+/** Words unserved demand as the time that one core would need for it, as the commands do. @param {number} instructions in millions */
+export const cpuTime = (instructions) => (instructions < coreMIPS ? "under 1 s" : duration(instructions / coreMIPS));
+
 /** @param {number} seconds */
 export const duration = (seconds) =>
   seconds >= 3600 ? `${+(seconds / 3600).toFixed(1)} h` : seconds >= 60 ? `${+(seconds / 60).toFixed(1)} min` : `${Math.round(seconds)} s`;

@@ -2,14 +2,19 @@
 
 /** @import { Content } from "./types.js" */
 import { Failure, get, token } from "./api.js";
-import { bar } from "./bar.js";
+import { bar, pauseName } from "./bar.js";
 import { chartWidth } from "./chart.js";
 import { currentInquiry, inquire } from "./deeper.js";
+import { closeDialog, confirmOrder } from "./dialog.js";
 import { byId, h, patch } from "./dom.js";
+import { keepingFocus } from "./focus.js";
 import { moment } from "./format.js";
-import { confirmOrder } from "./orders.js";
+import { hostQuestion } from "./hostorders.js";
+import { foundHosts } from "./hosts.js";
+import { loopQuestion } from "./orders.js";
 import { drawPanel } from "./panel.js";
 import { closeLink, hostLink, linkWith, place, takeToken } from "./place.js";
+import { clearReceipts } from "./receipts.js";
 import { rove, settleStops } from "./roving.js";
 import { view } from "./views.js";
 
@@ -58,10 +63,18 @@ async function refresh() {
 const isReading = () => (content?.decisions ?? content?.rulebook)?.reading;
 
 function draw() {
-  if (!content || answered !== location.hash) return;
+  const present = content;
+  if (!present || answered !== location.hash) return;
+  keepingFocus(() => drawAll(present));
+  const lacksCauses = !present.decision || present.decision.partial;
+  if (place().decision && lacksCauses && !isReading() && !currentInquiry()) goDeeper();
+}
+
+/** @param {Content} content */
+function drawAll(content) {
   byId("sign-in").hidden = true;
   byId("desk").hidden = false;
-  document.title = `${content.paused ? "Paused · " : ""}${content.awaiting.total ? `${content.awaiting.total} to approve · ` : ""}mapek`;
+  document.title = `${content.paused ? `${pauseName(content)} · ` : ""}${content.awaiting.total ? `${content.awaiting.total} to approve · ` : ""}mapek`;
   patch(byId("bar"), bar(content));
   patch(byId("main"), ...view(content));
   const { view: name = "now" } = place();
@@ -69,7 +82,6 @@ function draw() {
   drawnView = name;
   drawPanel(content);
   settleStops();
-  if (place().decision && !content.decision && !isReading() && !currentInquiry()) goDeeper();
 }
 
 function goDeeper() {
@@ -90,7 +102,8 @@ function askForToken(...problem) {
   content = undefined;
   for (const id of ["bar", "main", "panel", "confirm-text"]) patch(byId(id));
   document.title = "mapek";
-  byId("cancel").click();
+  closeDialog();
+  clearReceipts();
   sayProblem(...problem);
   byId("desk").hidden = true;
   byId("sign-in").hidden = false;
@@ -111,11 +124,20 @@ byId("sign-in").onsubmit = (event) => {
   refresh();
 };
 
+/** @param {string} order @param {string} scope as the button has it @param {Content} content */
+function orderHosts(order, scope, content) {
+  // Until the answer for a new address has been drawn, the button is still that of the old one.
+  if (answered !== location.hash) return;
+  const hosts = scope === "open" ? content.host && [content.host.tile] : content.now && foundHosts(content.now.hosts);
+  if (hosts) confirmOrder(hostQuestion(order, hosts, content), refresh);
+}
+
 document.onclick = (event) => {
   const target = /** @type {Element} */ (event.target).closest("button, [role=option]");
   if (!(target instanceof HTMLElement) || target.ariaDisabled || !content) return;
-  const { order, plan, key = "" } = target.dataset;
-  if (order) confirmOrder({ order, plan }, content, refresh);
+  const { order, plan, hosts, key = "" } = target.dataset;
+  if (order && hosts) orderHosts(order, hosts, content);
+  else if (order) confirmOrder(loopQuestion(order, plan, content), refresh);
   else if (target.role === "option") location.hash = hostLink(key);
   else if (target.id === "inquire") goDeeper();
   else if (target.id === "sign-out") askForToken();

@@ -1,82 +1,71 @@
-// Gives orders. Each is confirmed first, since a list may move under the pointer.
+// What the dialog asks and says for the orders about a plan, or about the whole loop.
 
-/** @import { Child } from "./dom.js" */
-/** @import { Command, Content, Plan } from "./types.js" */
-import { Failure, order } from "./api.js";
+/** @import { Question } from "./dialog.js" */
+/** @import { Content, Plan } from "./types.js" */
 import { gist } from "./bar.js";
-import { byId, h, patch } from "./dom.js";
+import { h } from "./dom.js";
 import { count } from "./format.js";
 import { note, steps } from "./parts.js";
 
-const dialog = /** @type {HTMLDialogElement} */ (byId("confirm"));
-const reason = /** @type {HTMLInputElement} */ (byId("reason"));
-const by = /** @type {HTMLInputElement} */ (byId("by"));
-const go = /** @type {HTMLButtonElement} */ (byId("go"));
+/** @param {string} order @param {string | undefined} planID @param {Content} content @returns {Question} */
+export function loopQuestion(order, planID, content) {
+  const plan = [...content.awaiting.first, content.decision?.awaits].find((each) => each && each.id === planID);
+  if (plan) return planQuestion(order, plan);
+  if (order === "resume") return resume;
+  return order === "wake_all" ? wakeAll(content) : pause(order);
+}
 
-/**
- * @param {string} name
- * @param {Content} content
- * @param {Plan} [plan]
- * @returns {{verb: string, title: string, text: Child, done: string}}
- */
-function wording(name, content, plan) {
-  if (plan) {
-    const [verb, done] = name === "approve" ? ["Approve", "Approved. Each step is checked again when its turn comes."] : ["Reject", "Rejected."];
-    return { verb, done, title: `${verb} ${plan.name} of ${plan.subject}?`, text: [note(gist(plan)), steps(plan.steps)] };
-  }
-  if (name === "pause") {
-    return { verb: "Pause", title: "Pause the loop?", done: "Paused.", text: "No further step starts, not even a wake. Steps under way finish." };
-  }
-  if (name === "resume") {
-    return { verb: "Resume", title: "Resume the loop?", done: "Resumed.", text: "This also resets the circuit breaker, and tries hosts that were set aside again." };
-  }
-  const dry = content.mode === "observe";
+/** @param {string} order @param {Plan} plan @returns {Question} */
+function planQuestion(order, plan) {
+  const approves = order === "approve";
+  const verb = approves ? "Approve" : "Reject";
+  const about = `${plan.name} of ${plan.subject}`;
   return {
-    verb: "Wake all", title: "Wake all hosts?", done: dry ? "Paused. The loop only observes, so it wakes nothing." : "Waking all, in batches, and paused.",
-    text: `The loop has put ${count(content.asleep, "host")} to sleep. It ${dry ? "would wake" : "wakes"} hosts in batches, and then stays paused until it is resumed.`,
+    verb,
+    title: `${verb} ${about}`,
+    text: [note(gist(plan)), steps(plan.steps)],
+    command: () => ({ order, plan: plan.id }),
+    done: () => (approves ? `Approved ${about}. Each step is checked again when its turn comes.` : `Rejected ${about}.`),
   };
 }
 
-/**
- * Asks whether the user means it, gives the order, and then calls back.
- * @param {Command} command
- * @param {Content} content
- * @param {() => void} given
- */
-export function confirmOrder(command, content, given) {
-  const plan = [...content.awaiting.first, content.decision?.awaits].find((plan) => plan && plan.id === command.plan);
-  const { verb, title, text, done } = wording(command.order, content, plan);
-  patch(byId("confirm-title"), title);
-  patch(byId("confirm-text"), h("div", {}, text));
-  patch(byId("refusal"));
-  patch(go, verb);
-  reason.value = "";
-  dialog.onsubmit = async (event) => {
-    event.preventDefault();
-    go.disabled = true;
-    try {
-      await order({ ...command, by: by.value, reason: reason.value });
-      dialog.close();
-      announce(done);
-    } catch (error) {
-      if (!(error instanceof Failure)) throw error;
-      const refused = error.status >= 400 && error.status < 500;
-      patch(byId("refusal"), `${refused ? "Refused" : "It may or may not have arrived"}: ${error.message}.`);
-    } finally {
-      go.disabled = false;
-      given();
-    }
+const pauses = [
+  { order: "pause", title: "Stop everything", means: "No further step starts, not even a wake." },
+  { order: "pause_shrinking", title: "Only stop shrinking", means: "No host is emptied or switched off. The loop still wakes hosts and relieves overload." },
+];
+
+/** @param {string} offered the pause that is ticked at first @returns {Question} */
+function pause(offered) {
+  const options = pauses.map(({ order, title, means }) =>
+    h("label.option", {}, h("input", { type: "radio", name: "order", value: order, checked: order === offered }), title, h("span.note", {}, means)));
+  return {
+    verb: "Pause",
+    title: "Pause the loop",
+    text: "Steps under way finish, and orders for single hosts still run.",
+    fields: h("div.options", { role: "radiogroup", "aria-label": "What to pause" }, options),
+    command: (fields) => ({ order: String(fields.get("order")) }),
+    done: ({ order }) => (order === "pause" ? "Paused." : "Shrinking is paused."),
   };
-  dialog.showModal();
 }
 
-let fading = 0;
+/** @type {Question} */
+const resume = {
+  verb: "Resume",
+  title: "Resume the loop",
+  text: "This also resets the circuit breaker, and tries hosts that were set aside again.",
+  command: () => ({ order: "resume" }),
+  done: () => "Resumed.",
+};
 
-/** @param {string} text */
-function announce(text) {
-  patch(byId("receipt"), text);
-  clearTimeout(fading);
-  fading = setTimeout(() => patch(byId("receipt")), 6000);
+/** @param {Content} content @returns {Question} */
+function wakeAll({ mode, asleep }) {
+  const dry = mode === "observe";
+  return {
+    verb: "Wake all",
+    title: "Wake all hosts",
+    text: `The loop has put ${count(asleep, "host")} to sleep. It ${dry ? "would wake" : "wakes"} them in batches and restores full speed. ` +
+      "Until it is resumed it switches no host off, but it still relieves overload.",
+    command: () => ({ order: "wake_all" }),
+    done: () => (dry ? "Shrinking is paused. The loop only observes, so it wakes nothing." : "Waking all, in batches. Shrinking is paused."),
+  };
 }
-
-byId("cancel").onclick = () => dialog.close();

@@ -1,9 +1,9 @@
 // Small pieces that several views use.
 
 /** @import { Child } from "./dom.js" */
-/** @import { Content, Listing, Plan, Row, Step } from "./types.js" */
+/** @import { Content, Decision, Listing, Plan, Row, Step } from "./types.js" */
 import { h } from "./dom.js";
-import { change, clock, day, number, pairs } from "./format.js";
+import { change, clock, day, duration, names, number, pairs, signature } from "./format.js";
 import { decisionLink, linkWith, place } from "./place.js";
 
 /** @param {string} title @param {Child} tools @param {...Child} body */
@@ -12,6 +12,9 @@ export const card = (title, tools, ...body) =>
 
 /** @param {...Child} text */
 export const note = (...text) => h("p.note", {}, ...text);
+
+/** A fact with no value is left out. @param {Child[][]} facts each a name and a value */
+export const factList = (facts) => h("dl.facts", {}, facts.map(([name, value]) => !!value && [h("dt", {}, name), h("dd", {}, value)]));
 
 /** @param {string} state */
 export const chip = (state) => h("span.chip", { "data-state": state }, state);
@@ -43,7 +46,7 @@ export const search = (label, name) =>
 /** @param {string} order @param {string} title @param {Content} content @param {Plan} [plan] */
 export const orderButton = (order, title, content, plan) =>
   h("button", {
-    "data-key": plan ? order : order.replace("resume", "pause"),
+    "data-key": plan ? order : order.replace(/resume|pause_shrinking/, "pause"),
     "data-order": order,
     "data-plan": plan?.id,
     "aria-label": plan && `${title} ${plan.name} of ${plan.subject}`,
@@ -78,16 +81,28 @@ export function timeline({ rows, more, reading }, content, empty, withMore = fal
   ];
 }
 
+/** Returns what a decision or an order is called, and what it is about. @param {Decision} decision */
+export function heading({ name, subject, command }) {
+  return command ? [name.replaceAll("_", " "), names(command.hosts ?? [], 3)] : [name, subject];
+}
+
+/** @param {Row} decision */
+function why({ command, summary, reason, state, with: given, values }) {
+  if (command) return `${command.for_s ? `for ${duration(command.for_s)}` : ""}${signature(command)}`.replace(/^:? /, "");
+  return [summary, reason !== state && reason].filter(Boolean).join(" · ") || pairs(given ?? values);
+}
+
 /** @param {Row} decision @param {string} today as YYYY-MM-DD */
 function row(decision, today) {
-  const { id, time, kind, name, subject, series, state, reason, summary, predicted_kwh: predicted } = decision;
+  const { id, time, kind, series, state, command, predicted_kwh: predicted } = decision;
+  const [name, subject] = heading(decision);
   const link = { href: decisionLink(id), "aria-current": String(id === place().decision), tabindex: -1 };
   return h("li", { "data-key": id }, h("a", link,
     h("time", { datetime: time }, h("span", { "data-today": time.startsWith(today) }, `${day(time)} `), clock(time)),
     h("span.kind", {}, kind),
     h("span.what", {}, h("b", {}, name), series ? ` ${subject}{${series}}` : ` ${subject}`),
-    h("span.why", {}, [summary, reason !== state && reason].filter(Boolean).join(" · ") || pairs(decision.with ?? decision.values)),
+    h("span.why", {}, why(decision)),
     h("span.change", {}, predicted !== undefined && `${change(predicted)} predicted`),
-    chip(state),
+    chip(command ? "order" : state),
   ));
 }

@@ -1,11 +1,12 @@
 // One host: why it is in its state, and what each rule made of it.
 
-/** @import { Answer, Content, HostDetail, Inquiry } from "./types.js" */
+/** @import { Answer, Content, HostDetail, Inquiry, Reason } from "./types.js" */
 import { inquiryButton } from "./deeper.js";
 import { h } from "./dom.js";
 import { moment, pairs, power, withMoments } from "./format.js";
+import { hostOrderButtons } from "./hostorders.js";
 import { hostState } from "./hosts.js";
-import { badge, chip, note, timeline } from "./parts.js";
+import { badge, chip, factList, note, timeline } from "./parts.js";
 import { decisionLink } from "./place.js";
 
 /** @param {string} name @param {Content} content @param {Inquiry} [inquiry] from the whole log, once it has come */
@@ -20,7 +21,7 @@ export function subjectPanel(name, content, inquiry) {
 }
 
 /** @param {HostDetail} detail @param {Content} content */
-function host({ tile, answer, draw, labels = {}, latest }, content) {
+function host({ tile, answer, reasons, orders, model = [], draw, labels = {}, latest }, content) {
   const facts = [
     ["state", hostState(tile)],
     ["since", `${moment(answer.since)} UTC`],
@@ -28,12 +29,22 @@ function host({ tile, answer, draw, labels = {}, latest }, content) {
     ...Object.entries(labels),
   ];
   return [
-    h("dl.facts", {}, facts.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)])),
+    factList(facts),
     h("h3", {}, `Why it is ${tile.state}`),
-    answer.reasons.length ? h("ul.reasons", {}, answer.reasons.map((reason) => h("li", {}, withMoments(reason)))) : note("That is not the loop's doing."),
-    h("h3", {}, "Latest plans and actions"),
+    reasons.length ? h("ul.reasons", {}, reasons.map((reason) => sentence(reason, "Decision"))) : note("That is not the loop's doing."),
+    h("h3", {}, "Orders"),
+    orders.length > 0 && h("ul.reasons.standing", {}, orders.map((order) => sentence(order, "Order"))),
+    hostOrderButtons("open", [tile], content),
+    model.length > 0 && [h("h3", {}, "What the loop expects of it"), factList(model)],
+    h("h3", {}, "Latest plans, orders and actions"),
     h("div.latest", {}, timeline(latest, content, "None.")),
   ];
+}
+
+/** @param {Reason} reason @param {string} source what its link leads to */
+function sentence({ text, decision, time }, source) {
+  return h("li", {}, `${text[0].toUpperCase()}${withMoments(text.slice(1))}. `,
+    decision && h("a", { href: decisionLink(decision) }, time ? `${source} of ${moment(time)}` : "See the plan"));
 }
 
 /** @param {Answer} answer */

@@ -13,7 +13,8 @@
  * @typedef {{by: string, utility?: number, losers?: {name: string, utility?: number, reason: string}[]}} Choice
  * @typedef {{id: string, name: string, subject: string, series?: string, state: string, rule: string, reason?: string}} Header
  * @typedef {Header & {steps?: Step[], prediction?: Prediction}} Plan
- * @typedef {Header & {time: string, kind: string, with?: Data, values?: Data, output?: Data, choice?: Choice, prediction?: Prediction}} Decision
+ * @typedef {Header & {time: string, kind: string, with?: Data, values?: Data, output?: Data, choice?: Choice, prediction?: Prediction,
+ *   command?: Command}} Decision
  * @typedef {Decision & {summary?: string, predicted_kwh?: number}} Row
  * @typedef {{rows: Row[], more: number, reading: boolean}} Listing
  *
@@ -21,7 +22,7 @@
  * @typedef {Decision & {condition?: string, events?: Evidence[], events_omitted?: number}} Link
  * @typedef {{hosts: string[], horizon_s: number, predicted_kwh: number, measured_kwh?: number, lacking?: string}} Trial
  * @typedef {{who?: string, chain: Link[], trial?: Trial, caveat?: string}} Account
- * @typedef {Account & {steps?: Step[], steps_left_out?: number, awaits?: Plan}} Sketch
+ * @typedef {Account & {steps?: Step[], steps_left_out?: number, awaits?: Plan, partial?: boolean}} Sketch
  * @typedef {{text: string, id?: string, time?: string, condition?: string, values?: Data}} Finding
  * @typedef {{kind: string, name: string, rule: string, state?: string, findings: Finding[] | null}} Answer
  * @typedef {{rules: Answer[], caveat?: string}} Inquiry
@@ -32,20 +33,23 @@
  * @typedef {Amounts & {since: string, host_hours: number, confirmed_percent: number}} Saving
  * @typedef {Amounts & {lacking?: string, baseline: string, limits: "default" | "config" | "none", baseline_kwh: number, from: string, to: string, boots: number, moves: number,
  *   added_unserved_percent?: number, added_wait_s?: number, hosts_with_assumed_power?: number}} Estimate
- * @typedef {{name: string, state: string, load?: number, speed?: number}} Tile
- * @typedef {{groups: {name: string, hosts: Tile[]}[], labels: string[]}} Hosts
+ * @typedef {{name: string, state: string, load?: number, speed?: number, orders?: string[]}} Tile
+ * @typedef {{name: string, hosts: Tile[]}} Group
+ * @typedef {{groups: Group[], labels: string[]}} Hosts
  * @typedef {{title: string, lines: string[]}} Budget
  * @typedef {{cause: string, lines: string[]}} KeptOn
  * @typedef {{power: Power, saved: Saving, would_save?: Estimate, trouble: Some<string>, hosts: Hosts, kept_on: KeptOn[], budgets: Some<Budget>}} Now
- * @typedef {{tile: Tile, answer: {since: string, reasons: string[]}, draw: Figure,
+ * @typedef {{text: string, decision?: string, time?: string}} Reason
+ * @typedef {{tile: Tile, answer: {since: string}, reasons: Reason[], orders: Reason[], model?: [string, string][], draw: Figure,
  *   labels?: Record<string, string>, latest: Listing}} HostDetail
  *
  * @typedef {{kind: string, name: string, place: string, description?: string, on: string, when?: string, fired: number, last?: string,
  *   states?: Record<string, number>, trouble?: {errors?: number, first_error?: string, unknown?: number, gaps?: number}}} Rule
  * @typedef {{rules: Rule[], since?: string, reading: boolean}} Rulebook
  *
- * @typedef {{order: string, plan?: string, by?: string, reason?: string}} Command
- * @typedef {{may_order: boolean, simulated: boolean, time: string, mode: string, paused?: Command, asleep: number, awaiting: Some<Plan>,
+ * @typedef {{order: string, plan?: string, hosts?: string[], for_s?: number, by?: string, reason?: string}} Command
+ * @typedef {Command & {mode: string}} Receipt
+ * @typedef {{may_order: boolean, simulated: boolean, time: string, mode: string, paused?: Command, halted: boolean, asleep: number, awaiting: Some<Plan>,
  *   now?: Now, decisions?: Listing, rulebook?: Rulebook, host?: HostDetail, decision?: Sketch}} Content
  */
 

@@ -25,8 +25,8 @@ function nowView(now, plans, content) {
     total > 0 && h("details.notice", {}, h("summary", {}, withMoments(first[0]), total > 1 && h("b", {}, ` and ${number(total - 1)} more`)),
       h("ul", {}, first.slice(1).map((line) => h("li", {}, withMoments(line)))), note(h("code", {}, "mapek status --json"), " lists them all.")),
     h("div.pair", {}, powerCard(now.power, content),
-      card("Latest plans", h("a", { href: linkTo({ view: "decisions" }) }, "All decisions"), timeline(plans, content, "No plan has been made yet."))),
-    hostsCard(now.hosts),
+      card("Latest plans and orders", h("a", { href: linkTo({ view: "decisions" }) }, "All decisions"), timeline(plans, content, "No plan has been made yet, and no order given."))),
+    hostsCard(now.hosts, content),
     now.kept_on.length > 0 && keptOnCard(now.kept_on),
     now.budgets.total > 0 && limitsCard(now.budgets),
   ];
@@ -46,12 +46,12 @@ function limitsCard({ first, total }) {
     note("Shares are shown as numbers of hosts.", total > first.length && [" ", h("code", {}, "mapek status --json"), ` lists all ${number(total)} budgets.`]));
 }
 
-const shelves = { plans: "Plans", actions: "Actions", declined: "Declined", requests: "Requests", symptoms: "Symptoms", all: "All" };
+const shelves = { plans: "Plans and orders", orders: "Orders", actions: "Actions", declined: "Declined", requests: "Requests", symptoms: "Symptoms", all: "All" };
 
 /** @param {Listing} listing @param {Content} content */
 function decisionsView(listing, content) {
   const { rule } = place();
-  const tools = [choice("Show", "show", shelves), search("Subject, rule, state or reason", "find")];
+  const tools = [choice("Show", "show", shelves), search("Subject, rule, state, person or reason", "find")];
   return card("Decisions", tools,
     rule && note("Only those of the rule ", h("b", {}, rule), ". ", h("a", { href: linkWith({ rule: "" }) }, "Show every rule's")),
     timeline(listing, content, "None of the latest decisions is of this sort.", true));
