@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/mapek-project/mapek/internal/server/console"
 	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/simbridge/cluster"
 )
 
 func TestBootsThatTheLoopSeesCorrectItsModelForGood(t *testing.T) {
@@ -27,7 +29,8 @@ plans: [{name: wake, on: wake, steps: [{do: power_on}]}]
 	r.start()
 	report := func(host, state string) {
 		r.send(fmt.Sprintf(`{"type":"mapek.host","subject":%q,"data":{"state":%q,"hardware":{"cores":8,"core_mips":1000,
-			"frequencies":[{"speed":1,"watts":[100,400]}],"boot":{"seconds":900,"watts":200}}}}`, host, state))
+			"frequencies":[{"speed":1,"watts":[100,400]}],"boot":{"seconds":900,"watts":200},
+			"transfer_guess_mb_per_s":100}}}`, host, state))
 	}
 	report("idle", "off")
 	for i, host := range []string{"n1", "n2"} {
@@ -45,6 +48,9 @@ plans: [{name: wake, on: wake, steps: [{do: power_on}]}]
 		r.mapek(0, "explain --subject n1 --data data"))
 	assert.Regexp(t, `boot +\d\d? s, learnt from hosts like it in place of 900 s`,
 		r.mapek(0, "explain --subject idle --data data"))
-	assert.NotContains(t, r.mapek(0, "clusters --data data"), "900")
+	r.write("learnt.yaml", r.mapek(0, "clusters --data data"))
+	assert.NotContains(t, r.read("learnt.yaml"), "900")
+	_, err := cluster.Load(filepath.Join(r.folder, "learnt.yaml"))
+	require.NoError(t, err)
 	assert.Contains(t, r.mapek(0, "verify --data data"), "ok: ")
 }

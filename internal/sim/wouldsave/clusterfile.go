@@ -39,7 +39,8 @@ func ClusterFileOf(hosts []*knowledge.Host) *ClusterFile {
 	slices.SortFunc(hosts, func(a, b *knowledge.Host) int { return cmp.Compare(a.Order, b.Order) })
 	var kinds []*knowledge.Hardware
 	for _, h := range hosts {
-		hardware := withoutGovernor(h.Hardware)
+		hardware := new(*withoutGovernor(h.Hardware))
+		hardware.TransferGuess = 0 // a cluster file has only the rate that came of it
 		same := func(other *knowledge.Hardware) bool { return reflect.DeepEqual(other, hardware) }
 		kind := slices.IndexFunc(kinds, same)
 		if kind < 0 {
