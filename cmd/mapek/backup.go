@@ -13,8 +13,6 @@ import (
 	"github.com/mapek-project/mapek/internal/server/console"
 )
 
-const ownerHelp = "Run it as the data folder's owner: root is refused another user's folder."
-
 type backupCommand struct {
 	running loopFlags
 	nats    natsFlags

@@ -12,14 +12,19 @@ import (
 	"github.com/mapek-project/mapek/internal/server/console"
 )
 
+const ownerHelp = "Run it as the data folder's owner: root is refused another user's folder."
+
 func newRestoreCommand() *cobra.Command {
 	var data string
 	var nats natsFlags
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "restore FILE {--data DIR | --nats URL [--data DIR]}",
-		Short:   "Make a log from a backup, in a new data folder or cell",
-		Long:    "Make a log from a file that `mapek backup` wrote. It never overwrites a log.\nA backup of a data folder can go to a NATS cluster, and the other way round.\nWith both --nats and --data, the log goes to the cluster and the savings to the folder.\n" + ownerHelp,
+		Use:   "restore FILE {--data DIR | --nats URL [--data DIR]}",
+		Short: "Make a log from a backup, in a new data folder or cell",
+		Long: "Make a log from a file that `mapek backup` wrote. It never overwrites a log.\n" +
+			"A backup of a data folder can go to a NATS cluster, and the other way round.\n" +
+			"With both --nats and --data, the log goes to the cluster and the savings to the folder.\n" +
+			ownerHelp,
 		Example: "  runuser -u mapek -- mapek restore /var/tmp/monday.backup --data /var/lib/mapek\n  mapek restore monday.backup --nats tls://nats1:4222",
 		Args:    oneArg("name a file from `mapek backup`"),
 		RunE: func(cmd *cobra.Command, args []string) error {

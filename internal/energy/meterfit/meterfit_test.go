@@ -65,7 +65,8 @@ func (m *meter) read(times int) {
 		if load < 0.2 {
 			state, watts = knowledge.HostOff, 6
 		}
-		m.fit.Learn(knowledge.HostFact{State: state}, Reading{Power: state, Watts: knowledge.Watts(watts)}, 100*load, true)
+		reading := Reading{Power: state, Watts: knowledge.Watts(watts)}
+		m.fit.Learn(knowledge.HostFact{State: state}, reading, 100*load, true)
 	}
 }
 

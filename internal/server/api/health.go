@@ -85,7 +85,8 @@ func (m samples) census(census *console.Census) {
 	m.gauge("hosts_power_unknown", unknown, float64(census.Cluster.PowerUnknown))
 	m.gauge("saving_watts", "Power saved now against "+savings.Baseline+".", float64(census.Saving))
 	for reason, hosts := range census.WaitingWakes {
-		m.gauge("wakes_waiting", "Hosts that the loop wants on and has not got.", float64(hosts), "reason", string(reason))
+		const help = "Hosts that the loop wants on and has not got."
+		m.gauge("wakes_waiting", help, float64(hosts), "reason", string(reason))
 	}
 }
 

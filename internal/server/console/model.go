@@ -56,11 +56,11 @@ func describeTiming(timing knowledge.Timing) string {
 	case len(timing.Seen) == 0:
 		return fmt.Sprintf("%.0f s, not timed yet", timing.Expected)
 	}
-	last := timing.Seen[len(timing.Seen)-1]
+	last := fmt.Sprintf("the last took %.0f s", timing.Seen[len(timing.Seen)-1])
 	if corrected {
-		return fmt.Sprintf("%.0f s, learnt in place of %.0f s; the last took %.0f s", timing.Expected, timing.Stated, last)
+		return fmt.Sprintf("%.0f s, learnt in place of %.0f s; %s", timing.Expected, timing.Stated, last)
 	}
-	return fmt.Sprintf("%.0f s; the last took %.0f s", timing.Expected, last)
+	return fmt.Sprintf("%.0f s; %s", timing.Expected, last)
 }
 
 func (p page) model(model *HostModel) {

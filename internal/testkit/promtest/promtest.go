@@ -49,10 +49,11 @@ func Scrape(tb testing.TB, job, target, rules string) string {
 	tb.Helper()
 	folder := tb.TempDir()
 	config := filepath.Join(folder, "prometheus.yml")
-	require.NoError(tb, os.WriteFile(config, fmt.Appendf(nil, `global: {scrape_interval: 500ms, evaluation_interval: 500ms}
+	text := fmt.Appendf(nil, `global: {scrape_interval: 500ms, evaluation_interval: 500ms}
 rule_files: [%q]
 scrape_configs: [{job_name: %q, static_configs: [{targets: [%q]}]}]
-`, rules, job, target), 0o600))
+`, rules, job, target)
+	require.NoError(tb, os.WriteFile(config, text, 0o600))
 	return serve(tb, config, filepath.Join(folder, "data"), nil)
 }
 
