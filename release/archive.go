@@ -27,7 +27,8 @@ func pack(folder string, files contents, modified time.Time) ([]byte, error) {
 	zipped := gzip.NewWriter(&packed)
 	archive := tar.NewWriter(zipped)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		header := tar.Header{Name: path.Join(folder, name), Mode: 0o644, Size: int64(len(files[name])), ModTime: modified}
+		size := int64(len(files[name]))
+		header := tar.Header{Name: path.Join(folder, name), Mode: 0o644, Size: size, ModTime: modified}
 		if name == program {
 			header.Mode = 0o755
 		}

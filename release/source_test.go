@@ -57,6 +57,6 @@ func TestAnotherCheckoutGivesTheSameBytes(t *testing.T) {
 	other := clone(t)
 	place{dir: other, env: []string{"TZ=Asia/Tokyo"}}.run(t, "sh", "-c", "umask 077; chmod -R go= .; go -C release run . "+string(host))
 	again := strings.Split(strings.TrimSpace(read(t, other, "dist", checksumFile)), "\n")
-	assert.Len(t, again, 2)
+	assert.Len(t, again, 3, "the archive, the package and the chart")
 	assert.Subset(t, strings.Split(sums, "\n"), again)
 }

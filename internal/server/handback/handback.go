@@ -39,7 +39,8 @@ type HandBack struct {
 
 // Run may be repeated, and then goes on with the nodes that are left.
 func (h HandBack) Run(ctx context.Context) error {
-	waker := wakeall.Waker{Config: h.Config, Logger: h.Logger, Progress: func(hosts []string) { h.list("waking", hosts) }}
+	waker := wakeall.Waker{Config: h.Config, Logger: h.Logger}
+	waker.Progress = func(hosts []string) { h.list("waking", hosts) }
 	settings, unusable := config.Load(h.Config)
 	switch {
 	case unusable != nil:
@@ -111,7 +112,8 @@ func (h HandBack) verify(ctx context.Context, settings *config.Config) error {
 	}
 	if len(marked) > 0 {
 		h.list("still asleep or marked:", marked)
-		fmt.Fprintln(h.Out, "the loop stays stopped; mend the cause and try again, or give Helm --no-hooks to leave them so")
+		fmt.Fprintln(h.Out, "the loop stays stopped; mend the cause and try again, "+
+			"or give Helm --no-hooks to leave them so")
 		return ErrIncomplete
 	}
 	fmt.Fprintln(h.Out, "no node is asleep or marked")

@@ -31,24 +31,26 @@ func TestAHandBackStopsTheLoopOnlyIfItCanDoItsWork(t *testing.T) {
 		cluster  = "connectors: [{name: c, actions: [cordon, uncordon], kubernetes: {}}]\n"
 		power    = "effectors: [{name: p, actions: [power_on, power_off], webhook: {url: {env: MAPEK_TEST_UNSET}}}]\n"
 		misspelt = "mode: act\nconectors: []"
+		acting   = "mode: act\n" + cluster
+		unable   = "mode: act\nconnectors: [{name: c, kubernetes: {}}]"
 
 		asleepAndCordoned = "{spec: {unschedulable: true, taints: [{key: mapek/cordoned, effect: NoSchedule}]}, " +
 			"status: {conditions: [{status: Unknown}]}}"
 	)
 	for name, c := range map[string]struct {
-		config, marks string
-		stops         bool
-		said          string
+		config, marks   string
+		stops, succeeds bool
+		said            string
 	}{
-		"observe":                   {cluster, ourTaint, false, "nothing to hand back"},
-		"a drained node":            {"mode: act\n" + cluster, ourTaint, true, "n1: uncordoned\nno node is asleep or marked"},
-		"no right to uncordon":      {"mode: act\nconnectors: [{name: c, kubernetes: {}}]", ourTaint, true, "still asleep or marked: n1"},
-		"an administrator's cordon": {"mode: act\n" + cluster, asleepAndCordoned, true, "n1: power_on failed: it is left alone"},
-		"no scheduler":              {"mode: act\n" + power, "{}", false, "run `mapek wake-all` in its pod"},
-		"no secret, and no mark":    {"mode: act\n" + cluster + power, "{}", true, "no node is asleep or marked"},
-		"no secret, and a sleeper":  {"mode: act\n" + cluster + power, asleep, false, "MAPEK_TEST_UNSET"},
-		"a mistake, and no mark":    {misspelt, "{}", true, "no node is asleep or marked"},
-		"a mistake, and a sleeper":  {misspelt, asleep, false, "conectors"},
+		"observe":                   {cluster, ourTaint, false, true, "nothing to hand back"},
+		"a drained node":            {acting, ourTaint, true, true, "n1: uncordoned\nno node is asleep or marked"},
+		"no right to uncordon":      {unable, ourTaint, true, false, "still asleep or marked: n1"},
+		"an administrator's cordon": {acting, asleepAndCordoned, true, false, "n1: power_on failed: it is left alone"},
+		"no scheduler":              {"mode: act\n" + power, "{}", false, false, "run `mapek wake-all` in its pod"},
+		"no secret, and no mark":    {acting + power, "{}", true, true, "no node is asleep or marked"},
+		"no secret, and a sleeper":  {acting + power, asleep, false, false, "MAPEK_TEST_UNSET"},
+		"a mistake, and no mark":    {misspelt, "{}", true, true, "no node is asleep or marked"},
+		"a mistake, and a sleeper":  {misspelt, asleep, false, false, "conectors"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			newServer(t, node("n1", c.marks)).standIn()
@@ -64,8 +66,7 @@ func TestAHandBackStopsTheLoopOnlyIfItCanDoItsWork(t *testing.T) {
 			err := run.Run(t.Context())
 			assert.Contains(t, fmt.Sprint(out.String(), err), c.said)
 			assert.Equal(t, c.stops, stopped)
-			succeeds := strings.Contains(c.said, "no node is") || name == "observe"
-			assert.Equal(t, succeeds, err == nil, "%v", err)
+			assert.Equal(t, c.succeeds, err == nil, "%v", err)
 		})
 	}
 }
@@ -74,7 +75,10 @@ func TestStoppingALoopWaitsForItsPodButNotForOneOnADeadNode(t *testing.T) {
 	ending := pod("mapek-0", "n1", deletedAgo(0))
 	s := newServer(t, ending, pod("stuck", "dead", deletedAgo(time.Minute)))
 	s.standIn()
-	s.hook(http.MethodDelete, "/apis/apps/v1/namespaces/site/statefulsets/mapek", func(http.ResponseWriter, *http.Request) bool {
+	var deleted atomic.Bool
+	const path = "/apis/apps/v1/namespaces/site/statefulsets/mapek"
+	s.hook(http.MethodDelete, path, func(http.ResponseWriter, *http.Request) bool {
+		deleted.Store(true)
 		return true
 	})
 	var looks atomic.Int32
@@ -86,6 +90,7 @@ func TestStoppingALoopWaitsForItsPodButNotForOneOnADeadNode(t *testing.T) {
 	})
 	loop := kubernetes.Installation{Namespace: "site", Workloads: []string{"statefulset/mapek", "deployment/gone"}}
 	require.NoError(t, loop.Stop(t.Context(), zerolog.Nop()))
+	assert.True(t, deleted.Load())
 	assert.EqualValues(t, 2, looks.Load())
 
 	s.hook(http.MethodDelete, "/deployments/gone", func(w http.ResponseWriter, _ *http.Request) bool {
@@ -96,7 +101,8 @@ func TestStoppingALoopWaitsForItsPodButNotForOneOnADeadNode(t *testing.T) {
 
 func TestOnlyWorkloadsCanBeNamedForDeletion(t *testing.T) {
 	for _, workload := range []string{"mapek", "statefulset/", "namespace/mapek"} {
-		assert.ErrorContains(t, kubernetes.Installation{Workloads: []string{workload}}.Check(), "neither statefulset/NAME")
+		loop := kubernetes.Installation{Workloads: []string{workload}}
+		require.ErrorContains(t, loop.Check(), "neither statefulset/NAME")
 	}
 	assert.ErrorContains(t, kubernetes.Installation{Pods: "a in b"}.Check(), "not a label selector")
 }

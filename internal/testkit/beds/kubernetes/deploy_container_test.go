@@ -132,7 +132,8 @@ func (c *container) command(args ...string) *exec.Cmd {
 	user := c.pod.Spec.SecurityContext
 	cmd := exec.CommandContext(c.t.Context(), "/mapek", args...)
 	cmd.Dir, cmd.Env = "/", c.env
-	cmd.SysProcAttr = &syscall.SysProcAttr{Chroot: c.root, Credential: &syscall.Credential{Uid: uint32(*user.RunAsUser), Gid: uint32(*user.RunAsGroup)}}
+	credential := &syscall.Credential{Uid: uint32(*user.RunAsUser), Gid: uint32(*user.RunAsGroup)}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Chroot: c.root, Credential: credential}
 	return cmd
 }
 

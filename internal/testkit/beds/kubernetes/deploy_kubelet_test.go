@@ -52,7 +52,8 @@ kind: PersistentVolume
 metadata: {name: disk}
 spec: {capacity: {storage: 4Gi}, accessModes: [ReadWriteOnce], csi: {driver: none.example, volumeHandle: disk}}`)
 	// Other tests apply these without Helm, which would refuse to take them over.
-	in.Kubectl("delete", "--ignore-not-found", "--namespace=mapek", "serviceaccount,clusterrole,clusterrolebinding", "mapek")
+	const kinds = "serviceaccount,clusterrole,clusterrolebinding"
+	in.Kubectl("delete", "--ignore-not-found", "--namespace=mapek", kinds, "mapek")
 	t.Cleanup(func() {
 		for _, pod := range in.Pods() {
 			in.letGo(pod)

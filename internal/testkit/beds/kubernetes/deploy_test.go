@@ -68,10 +68,11 @@ func (in *installation) assertHandedBack() {
 
 // rights lists the account's rights to resources, without those that everyone has.
 func (in *installation) rights(expected stage.Rights) (rights []string) {
-	account := in.LogIn(expected)
-	table := in.Kubectl("auth", "can-i", "--list", "--no-headers", "--namespace=mapek", "--kubeconfig", account.Kubeconfig)
+	account := "--kubeconfig=" + in.LogIn(expected).Kubeconfig
+	table := in.Kubectl("auth", "can-i", "--list", "--no-headers", "--namespace=mapek", account)
 	for line := range strings.Lines(table) {
-		if words := strings.Fields(line); !strings.HasPrefix(words[0], "[") && !strings.HasPrefix(words[0], "selfsubject") {
+		words := strings.Fields(line)
+		if !strings.HasPrefix(words[0], "[") && !strings.HasPrefix(words[0], "selfsubject") {
 			verbs := strings.Fields(strings.Trim(strings.Join(words[3:], " "), "[]"))
 			slices.Sort(verbs) // they come in the order of the rules
 			rights = append(rights, fmt.Sprint(words[0], " ", verbs))
@@ -82,7 +83,7 @@ func (in *installation) rights(expected stage.Rights) (rights []string) {
 
 // leftOver lists what is left of the release, and the claims.
 func (in *installation) leftOver() string {
-	const kinds = "all,configmaps,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings,persistentvolumeclaims"
+	const kinds = "all,configmaps,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings,pvc"
 	return in.Kubectl("get", kinds, "--namespace=mapek", "--selector=app.kubernetes.io/instance=mapek", "--output=name")
 }
 
@@ -100,7 +101,7 @@ func TestTheChartObservesThenActsAndWakesTheNodesBeforeItObservesAgain(t *testin
 
 	in.deploy(hastyRules)
 	loop.mountAll()
-	in.await("the same pod has the new rules", func() bool { return strings.Contains(loop.log(), "reloaded the rules") })
+	in.await("it has the new rules", func() bool { return strings.Contains(loop.log(), "reloaded the rules") })
 	assert.Equal(t, []*container{loop}, in.loops())
 
 	in.createSecret("mapek-power", "--from-literal=POWER_URL="+in.PowerURL())
@@ -155,7 +156,7 @@ func TestARollbackToObserveAndAnUninstallLeaveNoNodeAsleepOrMarked(t *testing.T)
 	in.await("only the volume is left", func() bool { return in.leftOver() == "persistentvolumeclaim/data-mapek-0" })
 }
 
-func TestOfTheFourComponentsOnlyTheExecutorCanReachTheCluster(t *testing.T) {
+func TestOnlyTheExecutorReachesTheClusterAndAnUninstallUndoesADrain(t *testing.T) {
 	in := newInstallation(t, stage.Alike(2, 4)...)
 	url, files := serveNATS(t)
 	in.createSecret("mapek-nats", "--from-file="+files)
@@ -170,9 +171,13 @@ func TestOfTheFourComponentsOnlyTheExecutorCanReachTheCluster(t *testing.T) {
 		isExecutor := c.pod.Labels["app.kubernetes.io/component"] == "executor"
 		_, err := os.Stat(filepath.Join(c.root, "var/run/secrets/kubernetes.io/serviceaccount/token"))
 		assert.Equal(t, isExecutor, err == nil, "%s has a token", c.pod.Name)
-		assert.Equal(t, isExecutor, strings.Contains(strings.Join(c.env, " "), "POWER_URL"), "%s has the secret", c.pod.Name)
+		hasSecret := strings.Contains(strings.Join(c.env, " "), "POWER_URL")
+		assert.Equal(t, isExecutor, hasSecret, "%s has the secret", c.pod.Name)
 	}
 	in.awaitSleepers(1)
+	running := map[string]string{"n1": "n2", "n2": "n1"}[in.Off()[0]]
+	in.loops()[0].exec("drain", running, "--data="+dataFolder)
+	in.await("the drained node is closed", func() bool { return slices.Contains(in.Held(), running) })
 
 	in.helm("uninstall", "mapek")
 	in.assertHandedBack()
@@ -193,7 +198,8 @@ func TestTheManualsStepsFromTheManifestsToTheChartKeepTheLog(t *testing.T) {
 	steps.Dir = t.TempDir()
 	require.NoError(t, os.Symlink(filepath.Join(testenv.Root(), "deploy"), filepath.Join(steps.Dir, "deploy")))
 	for _, file := range []string{"config/mapek.yaml", "rules/rules.yaml"} {
-		require.NoError(t, os.Link(filepath.Join(old.root, "etc/mapek", file), filepath.Join(steps.Dir, filepath.Base(file))))
+		mounted := filepath.Join(old.root, "etc/mapek", file)
+		require.NoError(t, os.Link(mounted, filepath.Join(steps.Dir, filepath.Base(file))))
 	}
 	said, err := in.try(steps)
 	require.NoError(t, err, said)

@@ -19,8 +19,8 @@ import (
 )
 
 func render(t *testing.T, flags ...string) (string, error) {
-	args := append([]string{"template", "mapek", stage.Chart(), "--namespace=mapek", "--set=image.repository=mapek"}, flags...)
-	said, err := exec.CommandContext(t.Context(), "helm", args...).CombinedOutput()
+	args := []string{"template", "mapek", stage.Chart(), "--namespace=mapek", "--set=image.repository=mapek"}
+	said, err := exec.CommandContext(t.Context(), "helm", append(args, flags...)...).CombinedOutput()
 	return string(said), err
 }
 
@@ -38,7 +38,7 @@ func TestWrongValuesAreRefusedByName(t *testing.T) {
 		"--set=layout=components,components.natsURLs={tls://me:word@nats}": "must hold no credentials",
 	} {
 		said, err := render(t, flag)
-		assert.Error(t, err, flag)
+		require.Error(t, err, flag)
 		assert.Contains(t, said, want)
 	}
 }
