@@ -21,6 +21,9 @@ func (e *Executor) handleCommand(command *knowledge.Command, id knowledge.ID) {
 		e.dropOverruled(e.stepsByID())
 		e.recheckHeld = true
 	case order == knowledge.OrderPause, order == knowledge.OrderResume:
+		if command.Outdated || order == knowledge.OrderResume {
+			e.eachPursuit(func(p *pursuit) { p.Outdated = command.Outdated })
+		}
 		e.recheckHeld = true
 	}
 }

@@ -54,15 +54,21 @@ func (e *Executor) limitOn(s *step) limit {
 func (e *Executor) pauseLimit(s *step) limit {
 	order := e.view.Paused()
 	switch {
-	case order == nil || s.run.plan.Ordered:
+	case order == nil || s.run.plan.Ordered && !e.servesOutdatedOrder(s):
 		return limit{}
-	case e.view.Halted():
+	case e.view.Halted(), s.run.plan.Ordered:
 		return limit{reason: "the loop is paused" + order.Signature()}
 	case e.takesCapacity(s):
 		return limit{reason: e.view.ShrinkingPause().Reason}
 	default:
 		return limit{}
 	}
+}
+
+// servesOutdatedOrder reports whether a step would disrupt work for an order that may have been released since.
+func (e *Executor) servesOutdatedOrder(s *step) bool {
+	p := e.pursuitOf(s.run.plan)
+	return p != nil && p.Outdated && (e.takesCapacity(s) || s.interruptsTask())
 }
 
 // takesCapacity reports whether a step closes a host, slows it, switches it off, or takes a task off it to that end.

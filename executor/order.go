@@ -1,7 +1,6 @@
 package executor
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -10,7 +9,7 @@ import (
 )
 
 // orders holds the orders for single hosts that are in force. Whatever may concern one only touches its
-// host. Once the record in hand is dealt with, each touched order is reviewed: ordersteps.go compares
+// host. Once the record in hand is dealt with, each touched order is reviewed: orderreview.go compares
 // what it asks for with the host as it is, and takes the next step.
 type orders struct {
 	// pursuits are by host.
@@ -31,6 +30,8 @@ func newOrders() orders {
 type pursuit struct {
 	pursuitState
 	timer timers.Timer[*pursuit]
+	// justAsked is set from when it asks the planner until that is logged.
+	justAsked bool
 }
 
 // pursuitState is the part of a pursuit that a snapshot holds.
@@ -43,6 +44,8 @@ type pursuitState struct {
 	// Moves says that the plan is the planner's.
 	Moves bool `json:"moves,omitempty"`
 	tries
+	// Outdated says that it is older than a restore or a recovery, and nobody has confirmed it since.
+	Outdated bool `json:"outdated,omitempty"`
 
 	// Waking says that a power test is past its switching off, and WasUp that the host has come on since the order.
 	Waking bool `json:"waking,omitempty"`
@@ -147,6 +150,8 @@ func (e *Executor) pursue(order *knowledge.HostOrder) {
 	}
 	p.tries = tries{}
 	p.WasUp = false
+	e.recheckHeld = e.recheckHeld || p.Outdated
+	p.Outdated = false
 	p.Waking = p.Waking || order.Waking
 	order.NeedsPlan = p.Asking
 	order.Waking = p.Waking
@@ -185,6 +190,15 @@ func (e *Executor) pursuit(host string, order knowledge.Order) *pursuit {
 	return nil
 }
 
+// eachPursuit visits them all, in any order.
+func (e *Executor) eachPursuit(visit func(*pursuit)) {
+	for _, ofHost := range e.pursuits {
+		for _, p := range ofHost {
+			visit(p)
+		}
+	}
+}
+
 // pursuitOf returns the order in force that a plan serves, or nil.
 func (e *Executor) pursuitOf(plan *knowledge.Plan) *pursuit {
 	if plan.HostOrder() == "" {
@@ -219,9 +233,10 @@ func (e *Executor) record(p *pursuit, order *knowledge.HostOrder, now status) {
 	changed.Waking = p.Waking
 	changed.Stop = p.Stop
 	changed.Boot = p.Boot
-	if *changed != *order {
+	if *changed != *order || p.justAsked {
 		e.emit(changed)
 	}
+	p.justAsked = false
 	if now.ends() {
 		e.forgetPursuit(p)
 		e.liftCordon(p.Host, order.ID)
@@ -241,131 +256,4 @@ func (e *Executor) noteDraining(name string) {
 			e.draining[name] = true
 		}
 	}
-}
-
-// touch has a host's orders reviewed, if it has any.
-func (e *Executor) touch(host string) {
-	if len(e.pursuits[host]) > 0 {
-		e.touched[host] = true
-	}
-}
-
-func (e *Executor) touchReported(facts *knowledge.Facts) {
-	if len(e.pursuits) == 0 {
-		return
-	}
-	for _, host := range facts.Hosts {
-		e.touch(host.Name)
-	}
-	for _, node := range facts.Nodes {
-		e.touch(node.Host)
-	}
-	for _, task := range facts.Tasks {
-		e.touch(task.Host)
-	}
-	if len(facts.Tasks)+len(facts.FPGATasks)+len(facts.Hosts) > 0 {
-		maps.Copy(e.touched, e.draining)
-	}
-}
-
-// noteAnswer follows the planner's answer to an order.
-func (e *Executor) noteAnswer(plan *knowledge.Plan) {
-	p := e.pursuitOf(plan)
-	if p == nil || !p.Asking {
-		return
-	}
-	p.Asking = false
-	e.touch(p.Host)
-	if plan.State == knowledge.Planned {
-		p.Plan = plan.ID
-		p.Moves = true
-		return
-	}
-	p.noteEnd(plan.State, plan.Reason, e.now)
-	p.Hopeless = true
-}
-
-// noteAction follows each change of a step's state.
-func (e *Executor) noteAction(s *step, state knowledge.State) {
-	if len(e.pursuits) == 0 {
-		return
-	}
-	for _, host := range append([]string{s.Subject, s.Leaves(), s.Arrives()}, s.Needs...) {
-		e.touch(host)
-	}
-	if p := e.pursuitOf(s.run.plan); p != nil && p.Plan == s.run.plan.ID {
-		e.touch(p.Host)
-		p.Hopeless = p.Hopeless || state == knowledge.Failed || state == knowledge.Refused
-	}
-	if s.addsHost() || s.removesHost() {
-		for _, p := range e.pursuits[s.Subject] {
-			p.time(s, state, e.now)
-		}
-	}
-}
-
-// time measures how long the host takes to switch, from the last call to the step's success.
-func (p *pursuit) time(s *step, state knowledge.State, now time.Time) {
-	switch {
-	case p.Order == knowledge.OrderDrain:
-	case state == knowledge.Started:
-		p.Called = now
-		p.WakeSent = s.addsHost()
-	case state != knowledge.Done || p.Called.IsZero() || s.Attempts == 0:
-	case s.addsHost():
-		p.Boot = knowledge.SecondsOf(now.Sub(p.Called))
-	default:
-		p.Stop = knowledge.SecondsOf(now.Sub(p.Called))
-	}
-}
-
-// forgetCalls follows an outage of the loop, whose length would count in the times that are being measured.
-func (e *Executor) forgetCalls() {
-	for _, ofHost := range e.pursuits {
-		for _, p := range ofHost {
-			p.Called = time.Time{}
-		}
-	}
-}
-
-// notePlanEnd follows the end of any plan.
-func (e *Executor) notePlanEnd(r *run) {
-	p := e.pursuitOf(r.plan)
-	if p == nil || p.Plan != r.plan.ID {
-		return
-	}
-	reason := r.Reason
-	if r.End == knowledge.Observed {
-		reason = "its steps are only observed"
-	}
-	p.noteEnd(r.End, reason, e.now)
-	if p.Moves && r.End == knowledge.Done {
-		p.Next = e.now.Add(time.Second) // a plan's id comes from its time, so the next needs another
-	}
-	p.Plan = ""
-	p.Moves = false
-	e.touch(p.Host)
-}
-
-// reviewOrders gives each touched order its next step, and reports whether there were any.
-func (e *Executor) reviewOrders() bool {
-	if len(e.touched) == 0 {
-		return false
-	}
-	hosts := slices.Sorted(maps.Keys(e.touched))
-	clear(e.touched)
-	review := orderReview{Executor: e}
-	for _, host := range hosts {
-		for _, kind := range reviewSequence {
-			if p := e.pursuit(host, kind); p != nil {
-				review.review(p)
-			}
-		}
-	}
-	return true
-}
-
-// reviewSequence has a drain before the sleep that waits for it.
-var reviewSequence = []knowledge.Order{
-	knowledge.OrderDrain, knowledge.OrderHold, knowledge.OrderWake, knowledge.OrderSleep, knowledge.OrderPowerTest,
 }

@@ -188,7 +188,8 @@ func TestAReleaseEndsAPowerTestOnlyBeforeItsHostIsToldToStop(t *testing.T) {
 	d := newDesk(t, knowledge.Safety{})
 	d.give(knowledge.OrderPowerTest, "b")
 	d.give(knowledge.OrderRelease, "b")
-	assert.Equal(t, []string{"power_off b dropped: its order has ended"}, d.hear(switchingOff(knowledge.OrderPowerTest)))
+	assert.Equal(t,
+		[]string{"power_off b dropped: its order has ended"}, d.hear(switchingOff(knowledge.OrderPowerTest)))
 
 	d.give(knowledge.OrderPowerTest, "b")
 	d.hear(switchingOff(knowledge.OrderPowerTest))
@@ -218,4 +219,19 @@ func TestTheOrdersOfARemovedHostGoWithIt(t *testing.T) {
 	d.sees("b", knowledge.HostRemoved)
 	_, isDue := d.executor.Due()
 	assert.False(t, isDue)
+}
+
+func TestAnExecutorThatStartsAnewTakesOverTheOrdersAndWaitsForAPerson(t *testing.T) {
+	d := newDesk(t, knowledge.Safety{})
+	d.give(knowledge.OrderDrain, "c")
+	d.give(knowledge.OrderSleep, "b")
+	d.executor = executor.New(d.view) // as after a recovery
+	require.NoError(t, d.executor.Restore([]byte(`{"sequence":100}`)))
+	d.hear(&knowledge.Command{Order: knowledge.OrderPause, Reason: "recovered", Outdated: true})
+	d.hear(&knowledge.Tick{Final: true})
+	assert.Equal(t,
+		[]string{"power_off b waiting: the loop is paused: recovered"}, d.hear(switchingOff(knowledge.OrderSleep)))
+	assert.Equal(t, []string{"power_off b started"}, d.give(knowledge.OrderSleep, "b"))
+	d.give(knowledge.OrderRelease, "c")
+	assert.False(t, d.view.Host("c").Drained())
 }

@@ -146,6 +146,18 @@ func (e *Executor) restoreOrders(all *saved) {
 		e.pursuits[p.Host] = append(e.pursuits[p.Host], p)
 		e.noteDraining(p.Host)
 	}
+	// After a recovery the executor starts anew, and only the view has the orders. They are reviewed at the next tick.
+	for order := range e.view.HostOrders() {
+		if !order.InForce() || e.pursuit(order.Host, order.Order) != nil {
+			continue
+		}
+		p := &pursuit{pursuitState: pursuitState{
+			Host: order.Host, Order: order.Order, Stop: order.Stop, Boot: order.Boot,
+			Waking: order.Waking, WakeSent: order.Waking, WasUp: order.State == knowledge.Stands,
+		}}
+		e.reviews.Set(&p.timer, order.Since, p)
+		e.pursuits[p.Host] = append(e.pursuits[p.Host], p)
+	}
 }
 
 func (e *Executor) saveQueues(all *saved) {

@@ -250,8 +250,8 @@ func (e *Executor) releaseFollowers(s *step, state knowledge.State) {
 		if follower == nil {
 			continue
 		}
-		// An ordered wake goes ahead, since a power_off that failed may have worked all the same.
-		goesAhead := follower.run.plan.Ordered && (follower.addsHost() || follower.steers())
+		// An ordered wake or speeding up goes ahead, since the step that failed may have worked all the same.
+		goesAhead := follower.run.plan.Ordered && e.view.OnlyAddsCapacity(follower.Step)
 		if failed && !goesAhead {
 			e.finish(follower, knowledge.Dropped, fmt.Sprintf("it had to follow %s of %s", s.Do, s.Subject))
 			continue

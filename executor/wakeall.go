@@ -59,7 +59,7 @@ func (e *Executor) planFullSpeed(order *knowledge.Command, wakes []knowledge.Ste
 	}
 	slowing := map[string]bool{}
 	for s := range e.stepsByID() {
-		if s.underWay() && e.slows(s) {
+		if s.Attempts > 0 && e.slows(s) {
 			slowing[s.Subject] = true
 			before[s.Subject] = append(before[s.Subject], s.ID)
 		}

@@ -60,6 +60,9 @@ type Command struct {
 	// Soft says that a wake-all pauses only shrinking, and restores full speed. The loop sets it as it logs the
 	// order, unless its log is damaged.
 	Soft bool `json:"soft,omitempty"`
+	// Outdated marks the pause that follows a restore or a recovery. The log may then have orders for hosts
+	// that were released long ago, so this pause holds those back too.
+	Outdated bool `json:"outdated,omitempty"`
 }
 
 // Signature says who gave the order and why, as far as that is known. It is empty, or follows a verb.

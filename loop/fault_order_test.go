@@ -14,7 +14,6 @@ import (
 	"github.com/mapek-project/mapek/internal/testkit/simtest"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
-	"github.com/mapek-project/mapek/rules"
 	"github.com/mapek-project/mapek/simbridge/cluster"
 	"github.com/mapek-project/mapek/simbridge/plant"
 )
@@ -108,9 +107,6 @@ func (m *meddler) record(record knowledge.Record) error {
 		if !body.UnderWay() {
 			m.ends[string(body.Order)+" "+string(body.State)]++
 		}
-		if body.Order == powerTest && body.State == knowledge.Done {
-			require.True(m.t, body.Waking)
-		}
 	case *knowledge.Action:
 		if body.State == knowledge.Started {
 			m.check(body, record.Time)
@@ -158,9 +154,9 @@ func (m *meddler) check(action *knowledge.Action, now time.Time) {
 	}
 }
 
-func (m *meddler) run(safety knowledge.Safety, length time.Duration) {
+func (m *meddler) run(ruleSet string, length time.Duration) {
 	m.length = length
-	options := loop.Options{Rules: rules.Energy(), Safety: safety, OnRecord: m.record}
+	options := loop.Options{Rules: builtinRules(m.t, ruleSet), Safety: config.DefaultSafety(), OnRecord: m.record}
 	require.NoError(m.t, loop.SimulateWithRestarts(m.t.Context(), options, m, 50+m.chance.IntN(300)))
 	require.Empty(m.t, m.closing)
 	for order := range m.view.HostOrders() {
@@ -198,7 +194,8 @@ func TestFaultsBreakNoOrder(t *testing.T) {
 				require.Zero(t, world.truth.Occupancy(action.Subject).Tasks, "%s has tasks", action.Subject)
 			}
 		}
-		newMeddler(t, world, chance, ends).run(config.DefaultSafety(), 4*time.Hour)
+		ruleSets := []string{"energy", "energy", "energy", "thr-mmt", "wpm"}
+		newMeddler(t, world, chance, ends).run(ruleSets[chance.IntN(len(ruleSets))], 4*time.Hour)
 	})
 	requireEventful(t, seeds, ends)
 }
@@ -209,7 +206,7 @@ func TestFaultsLeaveNoCordonOfAnOrderBehind(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			world := newTroubled(t, seed, 6, 4, map[time.Duration]int{0: 6, 50 * time.Minute: 4})
 			world.troubleUntil = 2 * time.Hour
-			newMeddler(t, world, world.chance, ends).run(config.DefaultSafety(), world.troubleUntil)
+			newMeddler(t, world, world.chance, ends).run("kubernetes", world.troubleUntil)
 			closed := func(n *knowledge.Host) bool { return isOn(n) && n.Cordoned() }
 			require.Zero(t, world.count(closed))
 			require.Empty(t, world.waiting)

@@ -20,6 +20,7 @@ func (l *Live) Command(ctx context.Context, command knowledge.Command) error {
 		return fmt.Errorf("%w: %w", ErrInvalid, *damage)
 	}
 	command.Soft = command.Order == knowledge.OrderWakeAll && damage == nil
+	command.Outdated = false
 	if err := l.progress.alive(ctx); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package loop_test
 import (
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -24,10 +25,10 @@ type placingWorld interface {
 }
 
 // operator lets a test give orders to a simulated loop, which runs only while the test waits for something.
-// The loop is restored from its snapshots every few steps.
+// Other than in a benchmark, the loop is restored from its snapshots every few steps.
 type operator struct {
 	placingWorld
-	t *testing.T
+	t testing.TB
 	// view and now are the loop's, as of its last step.
 	view *knowledge.View
 	now  time.Time
@@ -40,13 +41,17 @@ type operator struct {
 	over    bool
 }
 
-func operate(t *testing.T, options loop.Options, world placingWorld) *operator {
+func operate(t testing.TB, options loop.Options, world placingWorld) *operator {
 	t.Helper()
 	o := &operator{placingWorld: world, t: t}
+	restartEvery := 7
+	if _, timed := t.(*testing.B); timed {
+		restartEvery = math.MaxInt
+	}
 	var stop func()
 	o.resume, stop = iter.Pull(func(yield func(error) bool) {
 		o.yield = yield
-		err := loop.SimulateWithRestarts(t.Context(), options, o, 7)
+		err := loop.SimulateWithRestarts(t.Context(), options, o, restartEvery)
 		if !o.over {
 			yield(fmt.Errorf("the simulation ended at %v: %w", o.now, err))
 		}

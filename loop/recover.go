@@ -90,7 +90,9 @@ func (m *mender) mend(ctx context.Context) error {
 	}
 	// The pause goes first, so that nothing which follows can lead to a step.
 	bodies := []knowledge.Body{
-		&knowledge.Command{Order: knowledge.OrderPause, By: ownName, Reason: "the log was recovered after damage"},
+		&knowledge.Command{
+			Order: knowledge.OrderPause, By: ownName, Reason: "the log was recovered after damage", Outdated: true,
+		},
 	}
 	if !covered {
 		endings, err := m.rebuildState(ctx, parts)

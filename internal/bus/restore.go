@@ -58,7 +58,7 @@ func (l *Log) pauseIfBehind(ctx context.Context, options Options) error {
 		return err
 	}
 	const reason = "the backup is older than the log that it replaced"
-	pause := &knowledge.Command{Order: knowledge.OrderPause, By: "mapek", Reason: reason}
+	pause := &knowledge.Command{Order: knowledge.OrderPause, By: "mapek", Reason: reason, Outdated: true}
 	var batch Batch
 	// A reader raises the record's time to the log's.
 	if err := batch.Add(knowledge.Record{Body: pause}); err != nil {

@@ -1,0 +1,144 @@
+package executor
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/mapek-project/mapek/knowledge"
+)
+
+// mostSleepPlans bounds the plans of a sleep that events overtake, as when a task comes to the host meanwhile.
+const mostSleepPlans = 3
+
+// wake brings a host on and, unless it is drained, back into service.
+func (r *orderReview) wake(p *pursuit, order *knowledge.HostOrder, host *knowledge.Host) status {
+	p.WasUp = p.WasUp || isUp(host) || p.End == knowledge.Done
+	switch {
+	case p.WasUp:
+		return r.reopen(order, host)
+	case p.End == knowledge.Observed:
+		return status{knowledge.Observed, p.Setback}
+	case p.End != "":
+		return status{knowledge.Failed, p.Setback}
+	}
+	var switching []knowledge.ID
+	for _, s := range r.stepsOn(host.Name) {
+		if (s.addsHost() || s.removesHost()) && s.Attempts > 0 {
+			switching = append(switching, s.ID)
+		}
+	}
+	return r.plan(p, order, wakeOf(host, switching))
+}
+
+func isUp(host *knowledge.Host) bool { return host.State == knowledge.HostOn && host.Sleep == "" }
+
+// reopen waits until a host that has come on has lost its cordon, if it is to.
+func (r *orderReview) reopen(order *knowledge.HostOrder, host *knowledge.Host) status {
+	if host.Cordoned() {
+		if lift := r.liftOf(host.Name); lift != nil {
+			return r.progressOf(lift)
+		}
+	}
+	if order.Order == knowledge.OrderHold {
+		return status{state: knowledge.Stands}
+	}
+	return status{state: knowledge.Done}
+}
+
+// keepOn wakes a held host. It does so again only if a power_off of the loop's takes effect late. A host
+// that fails, or that someone shuts down, is theirs to see to.
+func (r *orderReview) keepOn(p *pursuit, order *knowledge.HostOrder, host *knowledge.Host) status {
+	if p.WasUp && host.State == knowledge.HostOff && host.Sleep != "" {
+		p.WasUp = false
+		p.tries = tries{}
+	}
+	if p.WasUp && host.State != knowledge.HostOn {
+		return status{knowledge.Waiting, fmt.Sprintf("it is %s, which is not the loop's doing", host.State)}
+	}
+	now := r.wake(p, order, host)
+	if now.ends() { // the hold goes on, since the host may yet come up
+		return status{knowledge.Waiting, "it did not wake: " + now.detail}
+	}
+	return now
+}
+
+// sleep has the planner empty a host and switch it off.
+func (r *orderReview) sleep(p *pursuit, host *knowledge.Host) status {
+	drain := host.OrderInForce(knowledge.OrderDrain)
+	switch {
+	case p.End == knowledge.Done:
+		return status{state: knowledge.Done}
+	case p.End == knowledge.Observed:
+		return status{knowledge.Observed, p.Setback}
+	case p.Setbacks > 0 && host.State != knowledge.HostOff && !r.mayTryAgain(p):
+		return status{knowledge.Failed, p.Setback}
+	case drain != nil && drain.UnderWay() && host.State != knowledge.HostOff:
+		return status{drain.State, "it is being drained: " + drain.Detail}
+	}
+	// A step on the host itself matters only once it has been sent. The order has overruled the others.
+	isInTheWay := func(s *step) bool { return s.Attempts > 0 || s.row.Subject != knowledge.SubjectHost }
+	if other := r.waitForSteps(host.Name, isInTheWay); other.state != "" {
+		return other
+	}
+	obstacle := r.standing(host).Evacuation()
+	switch {
+	case host.State == knowledge.HostOff:
+		return status{state: knowledge.Done}
+	case isSwitching(host) && r.now.Sub(host.Since) < host.BootAllowance():
+		p.Next = r.now.Add(firstOrderPause)
+		p.Setback = obstacle.Reason
+		return status{knowledge.Waiting, p.Setback}
+	case obstacle.Blocks():
+		return status{knowledge.Failed, obstacle.Reason}
+	case p.Next.After(r.now):
+		return status{knowledge.Waiting, p.Setback}
+	default:
+		p.askPlanner()
+		return status{knowledge.Started, "it is being planned"}
+	}
+}
+
+func isSwitching(host *knowledge.Host) bool {
+	return host.State == knowledge.HostStopping || host.State == knowledge.HostBooting
+}
+
+func (r *orderReview) mayTryAgain(p *pursuit) bool {
+	expiry := r.view.Safety().Expiry.Duration()
+	tooLate := expiry > 0 && r.now.Sub(r.orderOf(p).Since) >= expiry
+	return !p.Hopeless && p.Setbacks < mostSleepPlans && !tooLate
+}
+
+// powerTest is a sleep, and then a wake.
+func (r *orderReview) powerTest(p *pursuit, order *knowledge.HostOrder, host *knowledge.Host) status {
+	if !p.Waking {
+		if now := r.sleep(p, host); now.state != knowledge.Done {
+			return now
+		}
+		p.Waking = true
+		p.WakeSent = false
+		p.tries = tries{}
+	}
+	now := r.wake(p, order, host)
+	if now.state == knowledge.Done && !p.WakeSent {
+		return status{knowledge.Failed, "it came on by itself, so nothing shows that the loop can wake it"}
+	}
+	return now
+}
+
+// resumePowerTest wakes a host whose test has failed for a power_off that has now taken effect after all.
+// It reports whether there was such a test.
+func (e *Executor) resumePowerTest(host *knowledge.Host) bool {
+	if len(host.Orders) == 0 {
+		return false
+	}
+	last := *host.Orders[len(host.Orders)-1]
+	failedToStop := last.Order == knowledge.OrderPowerTest && last.State == knowledge.Failed && !last.Waking
+	if !failedToStop || e.now.Sub(last.Ended) >= e.view.PowerOffDoubt() {
+		return false
+	}
+	last.State = knowledge.Started
+	last.Ended = time.Time{}
+	last.Waking = true
+	e.pursue(&last)
+	return true
+}
