@@ -27,21 +27,6 @@ func SubjectOf(entry *knowledge.Decision) string {
 	}
 }
 
-// Signature says who gave an order and why, as far as that is known, such as " by ana: new disks".
-func Signature(command *knowledge.Command) string {
-	if command == nil {
-		return ""
-	}
-	text := ""
-	if command.By != "" {
-		text = " by " + command.By
-	}
-	if command.Reason != "" {
-		text += ": " + command.Reason
-	}
-	return text
-}
-
 // OrderName spells an order as the command that gives it.
 func OrderName(order knowledge.Order) string {
 	if order == knowledge.OrderPauseShrinking {
@@ -59,5 +44,5 @@ func OrderText(order *knowledge.Decision) string {
 	if order.Command.For > 0 {
 		text += " for " + duration.Format(order.Command.For.Duration())
 	}
-	return text + Signature(order.Command)
+	return text + order.Command.Signature()
 }

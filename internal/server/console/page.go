@@ -62,8 +62,13 @@ func because(reason string) string {
 	return ": " + reason
 }
 
-// signature says who gave an order and why, as far as that is known.
-func signature(command *knowledge.Command) string { return timeline.Signature(command) }
+// signature says who gave an order and why, if there is one.
+func signature(command *knowledge.Command) string {
+	if command == nil {
+		return ""
+	}
+	return command.Signature()
+}
 
 // WriteText writes the chain of causes, and then who answers for it and how it turned out.
 func (a *Account) WriteText(w io.Writer) error {

@@ -54,10 +54,13 @@ func TestInTheSofterPauseOnlyOrdersSwitchNodesOffAndJobsStillWakeThem(t *testing
 	t.Parallel()
 	c := newCluster(t, "ReturnToService=0")
 	c.drain("n1", "repair")
-	o := c.startLoop(soon, "cordon, uncordon")
+	o := c.startLoop(soon, "cordon, uncordon", func(o *rig.Operator) {
+		// Orders keep to this limit too, and by default would wait for the next minute.
+		o.Write("mapek.yaml", strings.Replace(o.Read("mapek.yaml"), "safety:", "safety:\n  budget: {per_minute: 10}", 1))
+	})
 	c.awaitAsleep(o, "n2", "n3", "n4")
 	order(o, 0, "pause", "--shrinking")
-	assert.Contains(t, order(o, 2, "wake", "n[1-2]"), "repair")
+	assert.Contains(t, order(o, 2, "sleep", "n[1-2]"), "repair")
 
 	order(o, 0, "wake", "n[2-3]", "--wait")
 	c.awaitIdle("n2", "n3")
