@@ -184,7 +184,7 @@ func (c *hostOrderCommand) seeThrough(cmd *cobra.Command, receipt *console.Recei
 	err := waiter.Wait(ctx, receipt)
 	timedOut := err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded)
 	if err != nil {
-		tell("the order goes on; `mapek status` shows how it stands, and `mapek release` ends it")
+		tell("the order goes on; `mapek status` shows how it stands")
 	}
 	if err != nil && !timedOut {
 		return err

@@ -43,7 +43,7 @@ func TestOrdersForHostsAreCarriedOutListedAndKept(t *testing.T) {
 	require.Error(t, r.loop.stop(syscall.SIGKILL))
 	r.start()
 	assert.Regexp(t, `Orders\n  hold n2: standing until .* by bo: course\n\n`, r.mapek(0, "status --data data"))
-	assert.Contains(t, r.mapek(0, "release * --wait --by cy --data data"), "hold n2: released")
+	assert.Contains(t, r.mapek(0, "release * --wait --by cy --data data"), "hold n2: released by cy")
 	assert.NotContains(t, r.mapek(0, "status --data data"), "Orders")
 
 	listed := r.mapek(0, "orders --data data")

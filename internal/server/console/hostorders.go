@@ -1,10 +1,11 @@
 package console
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/mapek-project/mapek/internal/base/duration"
 	"github.com/mapek-project/mapek/internal/inspect/timeline"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -82,18 +83,18 @@ func OrderState(order *knowledge.HostOrder) string {
 	if order.InForce() {
 		text += until(order.Until)
 	}
-	text += because(order.Detail)
+	if rest, repeats := strings.CutPrefix(order.Detail, string(order.State)); repeats { // as "released by ana" does
+		text += rest
+	} else {
+		text += because(order.Detail)
+	}
 	if order.Stop > 0 {
-		text += "; off after " + roughly(order.Stop)
+		text += fmt.Sprintf("; off after %.1f s", order.Stop)
 	}
 	if order.Boot > 0 {
-		text += "; on after " + roughly(order.Boot)
+		text += fmt.Sprintf("; on after %.1f s", order.Boot)
 	}
 	return text
-}
-
-func roughly(length knowledge.Seconds) string {
-	return duration.Format(max(length.Duration().Round(time.Second), time.Second))
 }
 
 // ordersFirst puts the orders that may need a person before those that simply stand.

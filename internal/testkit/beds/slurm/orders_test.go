@@ -64,14 +64,14 @@ func TestInTheSofterPauseOnlyOrdersSwitchNodesOffAndJobsStillWakeThem(t *testing
 
 	order(o, 0, "wake", "n[2-3]", "--wait")
 	c.awaitIdle("n2", "n3")
-	assert.Regexp(t, `power-test n2: done.*; off after .*; on after `, order(o, 0, "power-test", "n2"))
-	c.awaitIdle("n2", "n3")
-
 	job := c.submit("--constraint=big")
 	assert.Equal(t, "n4", c.awaitRunning(job))
+	c.finish(job)
+
+	order(o, 0, "sleep", "n3")
+	assert.Regexp(t, `power-test n2: done; off after .*; on after `, order(o, 0, "power-test", "n2"))
 	order(o, 0, "sleep", "n3", "--wait")
 	assert.False(t, c.powered("n3"))
-	c.finish(job)
 	c.awaitIdle("n2", "n4")
 	assert.Equal(t, 1, strings.Count(c.read("log/power"), "off n4"))
 }
