@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/inspect/timeline"
@@ -130,12 +131,15 @@ func (p *hostPast) whyOn(found *reasons, view *knowledge.View, host *knowledge.H
 		*found = append(*found, underWay...)
 		return
 	}
-	found.cite(true, p.whySpared(host))
 	// No limit matters to a host that would stay on without it, and a silent one has been named.
+	var limit knowledge.Obstacle
 	if !standing.Protection().Blocks() && !standing.LeftAlone().Blocks() && !standing.Silent() {
-		limit := view.PlanningLimits(now).SwitchOff(host, nil, nil)
-		found.add(limit.Blocks(), "a limit keeps it on%s: %s", until(limit.Until), limit.Reason)
+		limit = view.PlanningLimits(now).SwitchOff(host, nil, nil)
 	}
+	saysTheSame := func(given Reason) bool { return given.Text != "" && strings.HasSuffix(p.spared.Reason, given.Text) }
+	repeats := slices.ContainsFunc(*found, saysTheSame) || saysTheSame(Reason{Text: limit.Reason})
+	found.cite(!repeats && !p.isMoot(view), p.whySpared(host))
+	found.add(limit.Blocks(), "a limit keeps it on%s: %s", until(limit.Until), limit.Reason)
 	found.add(len(*found) == 0, "no plan to switch it off is under way; the rules say why")
 	found.cite(p.isAwakeByLoop(host), p.whySwitched(knowledge.DoPowerOn, "the loop woke it"))
 }

@@ -87,6 +87,18 @@ func (p *hostPast) whySpared(host *knowledge.Host) Reason {
 	}
 }
 
+// isMoot reports whether the host was spared by a rule that has since stopped asking about it, as
+// one for idle hosts does once the host is busy.
+func (p *hostPast) isMoot(view *knowledge.View) bool {
+	rule := p.rule(p.spared.Name)
+	if p.spared.State != knowledge.Declined || rule == nil || rule.On.IsOneOff() || rule.On.By != nil {
+		return false
+	}
+	symptom := view.SymptomOf(knowledge.Trigger{Symptom: rule.On.On.Name, Subject: p.name, Series: p.spared.Series})
+	firing := symptom != nil && symptom.State == knowledge.Firing
+	return firing == rule.On.OnClear
+}
+
 // isAwakeByLoop reports whether it is the loop's last wake that has the host on. Someone else may
 // have started it since, or after that wake had failed.
 func (p *hostPast) isAwakeByLoop(host *knowledge.Host) bool {

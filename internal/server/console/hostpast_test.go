@@ -1,6 +1,7 @@
 package console
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -145,4 +146,47 @@ func TestAnEmptiedHostSaysWhereItsWorkWent(t *testing.T) {
 		`^the loop switched it off because its 1 task fitted on other hosts, `+
 			`and the rule \w+ expected its plan to save 0\.\d{3} kWh in 1h$`,
 		r.why(t, asleep)[0].Text)
+}
+
+func TestARefusalIsNotQuotedOnceTheHostIsBusy(t *testing.T) {
+	r := start(t, knowledge.ModeAct, accept, loop.LiveOptions{})
+	require.NoError(t, r.live.Reload(t.Context(), rules.Energy()))
+	r.send(
+		knowledge.TaskFact{Name: "web", State: knowledge.TaskRunning, Host: "h1"}.Event(time.Time{}),
+		knowledge.HostFact{Name: "h1", State: knowledge.HostOn, Hardware: rackServer}.Event(time.Time{}),
+		knowledge.LoadFact{Host: "h1", Percent: 79}.Event(time.Time{}),
+	)
+	require.NoError(t, r.live.Tick(t.Context()))
+	const refusal = "the rule consolidate did not switch it off"
+	assert.Contains(t, fmt.Sprint(r.why(t, "h1")), refusal)
+
+	r.send(knowledge.LoadFact{Host: "h1", Percent: 100}.Event(time.Time{}))
+	assert.NotContains(t, fmt.Sprint(r.why(t, "h1")), refusal)
+}
+
+// BenchmarkSwitchBook encodes the file of 5,000 hosts, each switched off by a priced plan of its own.
+func BenchmarkSwitchBook(b *testing.B) {
+	var book switchBook
+	at := time.Date(2027, time.March, 3, 12, 0, 0, 0, time.UTC)
+	for i := range 5000 {
+		name := fmt.Sprintf("worker-%04d", i)
+		id := knowledge.DeriveID(knowledge.KindPlan, "", "sleep", name, at, 0)
+		header := knowledge.Header{Name: "sleep", Subject: name, ID: id, Cause: id, Rule: "energy.yaml:80"}
+		price := knowledge.Price{Summary: "switch off " + name, Joules: 1e6 / 3, Unserved: 1e3 / 3, Cost: 1e6 / 3}
+		for _, body := range []knowledge.Body{
+			&knowledge.Plan{
+				Header: header, Steps: []knowledge.Step{{Do: knowledge.DoPowerOff, Subject: name}},
+				Prediction: &knowledge.Prediction{Chosen: price, Nothing: price, RunnersUp: []knowledge.Price{price}},
+			},
+			&knowledge.Action{Header: knowledge.Header{Name: knowledge.DoPowerOff, Subject: name, Cause: id}, Attempt: 1},
+			&knowledge.Outcome{Header: header},
+		} {
+			book.hear(knowledge.Record{Time: at, Body: body})
+		}
+	}
+	for b.Loop() {
+		content, err := book.MarshalJSON()
+		require.NoError(b, err)
+		b.ReportMetric(float64(len(content))/1e6, "MB")
+	}
 }

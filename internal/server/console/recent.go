@@ -27,8 +27,11 @@ type Filter struct {
 type Row struct {
 	knowledge.Decision
 	// Summary and Predicted, its change in kWh against doing nothing, stand in for a plan's prediction.
+	// The Summary of an approval or a rejection names its plan.
 	Summary   string   `json:"summary,omitempty"`
 	Predicted *float64 `json:"predicted_kwh,omitempty"`
+	// MoreHosts counts the hosts of an order that a [Listing] leaves out, since there may be thousands.
+	MoreHosts int `json:"more_hosts,omitempty"`
 }
 
 // Listing is the latest decisions that a filter picks, newest first.
@@ -48,7 +51,7 @@ func (c *Console) Recent(ctx context.Context, filter Filter) (*Listing, error) {
 	return listing, c.journal.consult(ctx, c.live, func() {
 		picked := c.journal.pick(filter)
 		for _, e := range picked[:min(len(picked), filter.Most)] {
-			listing.Rows = append(listing.Rows, e.row())
+			listing.Rows = append(listing.Rows, e.row().withFewHosts())
 		}
 		listing.More, listing.Reading = len(picked)-len(listing.Rows), !c.journal.whole
 	})
@@ -86,6 +89,13 @@ func (f Filter) picks(e *entry) bool {
 func (e *entry) row() Row {
 	first, row := e.changes[0], Row{Decision: e.latest()}
 	row.Time, row.Prediction, row.Choice = first.Time, nil, nil
+	if row.Kind == knowledge.KindPlan {
+		row.Reason = cmp.Or(row.Reason, first.Reason) // why it was made, once it has simply ended
+	}
+	if row.Command != nil && row.Command.Plan != "" && len(e.causes) > 0 {
+		answered := e.causes[0].changes[0]
+		row.Summary = answered.Name + " of " + answered.Subject
+	}
 	if e.observed && row.State == knowledge.Planned {
 		row.State = knowledge.Observed
 	}
@@ -96,6 +106,17 @@ func (e *entry) row() Row {
 		}
 	}
 	return row
+}
+
+func (r Row) withFewHosts() Row {
+	const most = 2
+	if r.Command != nil && len(r.Command.Hosts) > most {
+		command := *r.Command
+		r.MoreHosts = len(command.Hosts) - most
+		command.Hosts = command.Hosts[:most]
+		r.Command = &command
+	}
+	return r
 }
 
 // Sketch is an account that is at hand at once: it lacks the conditions and events, which only

@@ -81,5 +81,6 @@ func timeTaken(what string, length knowledge.Seconds) string {
 	if length == 0 {
 		return ""
 	}
-	return fmt.Sprintf("; the %s took %s", what, duration.Format(length.Duration().Round(time.Second)))
+	rounded := max(length.Duration().Round(time.Second), time.Second)
+	return fmt.Sprintf("; the %s took %s", what, duration.Format(rounded))
 }

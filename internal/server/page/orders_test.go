@@ -150,6 +150,7 @@ func TestALateAnswerAndTheFocus(t *testing.T) {
 	b.order(`[aria-label="Reject sleep of n2"]`, "Reject sleep of n2?", "")
 	b.await(`document.querySelectorAll(".awaiting li").length === 2`)
 	b.focusIsOn(".awaiting a")
+	b.sees("[data-kind=order]", "reject sleep of n2")
 
 	eval[bool](b, "%s", holdAnswers)
 	b.click("[data-order=pause]")

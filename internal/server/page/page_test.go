@@ -250,6 +250,12 @@ func TestFiveThousandHostsByKeyboard(t *testing.T) {
 	b.press("failed")
 	b.await(`document.querySelectorAll("[role=option]").length === 54`)
 	b.sees(".host", "node0091 failed")
+
+	eval[string](b, `location.hash = "name=node*&token=%s"`, operateToken)
+	b.sees(".found", "5,000 hosts found")
+	b.order(".found [data-order=hold]", "and 4,940 more", "")
+	b.sees("#receipts", "Hold 5,000 hosts on")
+	b.sees("[data-kind=order]", "hold node0000, node0001 and 4,998 more")
 }
 
 // contrast finds the lowest ratio, as WCAG defines it, of any text in sight to the colours behind it.

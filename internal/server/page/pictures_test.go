@@ -90,8 +90,9 @@ func TestPicturesForTheManual(t *testing.T) {
 		t.Skip("needs -pictures")
 	}
 	b := openDemo(t, knowledge.ModeAct, 33*time.Hour+15*time.Minute)
-	b.resize(1366, 762)
+	b.resize(1366, 782)
 	b.sees("main", "Energy saved")
+	b.await(`!document.querySelector("main .notice")`)
 	b.picture("page")
 
 	b.theme("dark")
@@ -103,6 +104,35 @@ func TestPicturesForTheManual(t *testing.T) {
 	b.click(".timeline li:nth-child(6) a")
 	b.sees("#panel", "drew before")
 	b.picture("decision")
+
+	r := startUnderOrders(t, numbered("worker-%02d", 30))
+	b = openTab(t, r.origin, "#name=worker-0*&host=worker-06&token="+operateToken)
+	b.resize(1366, 634)
+	b.sees("#panel", "Why it is asleep")
+	eval[bool](b, `document.querySelector("[aria-label=Hosts]").scrollIntoView(), true`)
+	b.picture("orders")
+}
+
+// startUnderOrders has some hosts held, drained and asleep.
+func startUnderOrders(t *testing.T, names []string) *rig {
+	t.Helper()
+	r := startUnmanaged(t, knowledge.ModeAct, names[0])
+	var events []knowledge.Event
+	for i, name := range names {
+		rack := fmt.Sprint("rack ", 1+i/max(10, len(names)/125))
+		events = append(events, host(name, rack, 1-float64(i%7/6)/2, float64(i*37%104))...)
+	}
+	r.send(events...)
+	for _, command := range []knowledge.Command{
+		{Order: knowledge.OrderHold, Hosts: names[1:3], For: 7200, By: "ana", Reason: "a course"},
+		{Order: knowledge.OrderDrain, Hosts: names[4:6], By: "ben", Reason: "new disks"},
+		{Order: knowledge.OrderSleep, Hosts: names[5:9], By: "ben"},
+		{Order: knowledge.OrderPauseShrinking, By: "ana", Reason: "release tonight"},
+	} {
+		_, err := r.console.Command(t.Context(), command)
+		require.NoError(t, err)
+	}
+	return r
 }
 
 // picturesInEveryLook saves a desktop and a phone, light and dark.
@@ -125,22 +155,7 @@ func TestLooksOfOrdinaryClusters(t *testing.T) {
 	}
 	large := append(ordinaryNames(), numbered("node-%04d.hpc.example.org", 4970)...)
 	for _, names := range [][]string{numbered("worker-%02d", 30), ordinaryNames(), large} {
-		r := startUnmanaged(t, knowledge.ModeAct, names[0])
-		var events []knowledge.Event
-		for i, name := range names {
-			rack := fmt.Sprint("rack ", 1+i/max(10, len(names)/125))
-			events = append(events, host(name, rack, 1-float64(i%7/6)/2, float64(i*37%104))...)
-		}
-		r.send(events...)
-		for _, command := range []knowledge.Command{
-			{Order: knowledge.OrderHold, Hosts: names[1:3], For: 7200, By: "ana", Reason: "a course"},
-			{Order: knowledge.OrderDrain, Hosts: names[4:6], By: "ben", Reason: "new disks"},
-			{Order: knowledge.OrderSleep, Hosts: names[5:9], By: "ben"},
-			{Order: knowledge.OrderPauseShrinking, By: "ana", Reason: "release tonight"},
-		} {
-			_, err := r.console.Command(t.Context(), command)
-			require.NoError(t, err)
-		}
+		r := startUnderOrders(t, names)
 		b := openTab(t, r.origin, "#token="+operateToken)
 		name := fmt.Sprint(len(names), "-", names[29][:2])
 		b.sees(".legend", "4 asleep")

@@ -37,7 +37,7 @@ export function pauseNotice(content) {
   return h("div.notice.paused", { "data-key": "paused" },
     h("p", {}, h("b", {}, `${pauseName(content)}${paused.order === "wake_all" ? " with wake all" : ""}${signature(paused)}.`), " ",
       halted ? "No new step starts until the loop is resumed, not even a wake." : "The loop still wakes hosts and relieves overload, but switches none off until it is resumed."),
-    orderButton(halted ? "pause_shrinking" : "pause", halted ? "Let it wake hosts" : "Stop everything", content));
+    orderButton(halted ? "pause_shrinking" : "pause", halted ? "Let it wake hosts" : "Pause everything", content));
 }
 
 /** @param {Content} content */

@@ -5,6 +5,7 @@
 import { Failure, order } from "./api.js";
 import { byId, h, patch } from "./dom.js";
 import { recoverFocus } from "./focus.js";
+import { withMoments } from "./format.js";
 import { announce, announceFailure, announcePending } from "./receipts.js";
 
 /**
@@ -70,7 +71,7 @@ async function send(opening) {
     if (!(error instanceof Failure)) throw error;
     opening.sending = false;
     const refused = error.status >= 400 && error.status < 500;
-    const problem = `${refused ? "Refused" : "It may or may not have arrived"}: ${error.message}.`;
+    const problem = `${refused ? "Refused" : "It may or may not have arrived"}: ${withMoments(error.message)}.`;
     if (present === opening) drawProgress(opening, problem);
     else announceFailure(`${question.title}. ${problem}`);
   } finally {

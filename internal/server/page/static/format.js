@@ -18,8 +18,11 @@ export const power = (watts) => (watts < 1000 ? [number(watts), "W"] : [amount(w
 /** @param {number} n @param {string} noun */
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 
-/** Lists the first few. @param {string[]} all @param {number} most */
-export const names = (all, most) => all.slice(0, most).join(", ") + (all.length > most ? ` and ${number(all.length - most)} more` : "");
+/** Lists the first few. @param {string[]} known @param {number} most @param {number} others how many more there are than are known */
+export function names(known, most, others = 0) {
+  const more = Math.max(known.length - most, 0) + others;
+  return known.slice(0, most).join(", ") + (more ? ` and ${number(more)} more` : "");
+}
 
 /** Says who gave an order and why, as far as that is known. @param {{by?: string, reason?: string}} order */
 export const signature = ({ by, reason }) => `${by ? ` by ${by}` : ""}${reason ? `: ${reason}` : ""}`;

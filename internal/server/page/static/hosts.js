@@ -19,6 +19,9 @@ export const hostState = ({ state, load, speed, orders = [] }) =>
 /** @param {Group[]} groups */
 const hostsOf = (groups) => groups.flatMap((group) => group.hosts);
 
+/** @param {Group[]} shown */
+const isDense = (shown) => hostsOf(shown).length > mostWithWords;
+
 /** @param {Group[]} groups */
 const found = (groups, text = place().name ?? "") => searchHosts(groups, text, place().by ?? "rack");
 
@@ -30,7 +33,7 @@ export function hostsCard({ groups, labels }, content) {
   const { by = "rack", name: sought = "" } = place();
   const shown = found(groups);
   const tools = [
-    legend(hostsOf(groups)),
+    legend(hostsOf(groups), isDense(shown)),
     labels.length > 1 && h("select", { name: "by", "aria-label": "Group by" }, labels.map((label) => h("option", { value: label, selected: label === by }, `By ${label}`))),
     search("Name, pattern or state", "name"),
   ];
@@ -39,13 +42,13 @@ export function hostsCard({ groups, labels }, content) {
   return card("Hosts", tools, sought.trim() && result(hostsOf(shown), sought.trim(), groups, content), racks(shown, groups));
 }
 
-/** @param {Tile[]} all */
-function legend(all) {
+/** @param {Tile[]} all @param {boolean} dense */
+function legend(all, dense) {
   const states = Object.entries(Object.groupBy(all, (host) => host.state)).sort(([a], [b]) => b.localeCompare(a));
   const orders = Object.entries(Object.groupBy(all.flatMap((host) => host.orders ?? []), (order) => order));
   return h("ul.legend", {},
     states.map(([state, some = []]) => h("li", {}, h("span.host", { "data-state": state, "data-load": state === "on" && 6 }), `${number(some.length)} ${state}`)),
-    orders.map(([order, some = []]) => h("li", {}, h("span.host", { "data-state": "on", "data-ordered": true }), `${number(some.length)} ${order}`)));
+    orders.map(([order, some = []]) => h("li", {}, dense && h("span.host", { "data-state": "on", "data-ordered": true }), `${number(some.length)} `, h("mark", {}, order))));
 }
 
 /** What a search has found, with the orders for it. @param {Tile[]} hosts @param {string} sought @param {Group[]} groups @param {Content} content */
@@ -62,7 +65,7 @@ function result(hosts, sought, groups, content) {
 /** @param {Group[]} shown @param {Group[]} groups all of them */
 function racks(shown, groups) {
   const { by = "rack", host: open } = place();
-  const dense = hostsOf(shown).length > mostWithWords;
+  const dense = isDense(shown);
   const short = shortNames(dense ? [] : hostsOf(groups).map((host) => host.name));
   const letters = Math.max(0, ...hostsOf(shown).map((host) => short.get(host.name)?.length ?? 0));
   const size = dense ? undefined : letters <= 7 ? "short" : letters <= 11 ? "medium" : "long";

@@ -30,8 +30,8 @@ function planQuestion(order, plan) {
 }
 
 const pauses = [
-  { order: "pause", title: "Stop everything", means: "No further step starts, not even a wake." },
-  { order: "pause_shrinking", title: "Only stop shrinking", means: "No host is emptied or switched off. The loop still wakes hosts and relieves overload." },
+  { order: "pause", title: "Pause everything", means: "No further step starts, not even a wake." },
+  { order: "pause_shrinking", title: "Pause only shrinking", means: "No host is emptied or switched off, and plans to do so are dropped. The loop still wakes hosts and relieves overload." },
 ];
 
 /** @param {string} offered the pause that is ticked at first @returns {Question} */
@@ -63,7 +63,7 @@ function wakeAll({ mode, asleep }) {
   return {
     verb: "Wake all",
     title: "Wake all hosts",
-    text: `The loop has put ${count(asleep, "host")} to sleep. It ${dry ? "would wake" : "wakes"} them in batches and restores full speed. ` +
+    text: `The loop has put ${count(asleep, "host")} to sleep. It ${dry ? "would wake" : "wakes"} them in batches and restores full speed, but leaves drained hosts alone. ` +
       "Until it is resumed it switches no host off, but it still relieves overload.",
     command: () => ({ order: "wake_all" }),
     done: () => (dry ? "Shrinking is paused. The loop only observes, so it wakes nothing." : "Waking all, in batches. Shrinking is paused."),

@@ -1,7 +1,7 @@
 // Small pieces that several views use.
 
 /** @import { Child } from "./dom.js" */
-/** @import { Content, Decision, Listing, Plan, Row, Step } from "./types.js" */
+/** @import { Content, Listing, Plan, Row, Step } from "./types.js" */
 import { h } from "./dom.js";
 import { change, clock, day, duration, names, number, pairs, signature } from "./format.js";
 import { decisionLink, linkWith, place } from "./place.js";
@@ -81,9 +81,9 @@ export function timeline({ rows, more, reading }, content, empty, withMore = fal
   ];
 }
 
-/** Returns what a decision or an order is called, and what it is about. @param {Decision} decision */
-export function heading({ name, subject, command }) {
-  return command ? [name.replaceAll("_", " "), names(command.hosts ?? [], 3)] : [name, subject];
+/** Returns what a decision or an order is called, and what it is about. @param {Row} decision */
+export function heading({ name, subject, command, summary, more_hosts: more }) {
+  return command ? [name.replaceAll("_", " "), summary ?? names(command.hosts ?? [], 2, more)] : [name, subject];
 }
 
 /** @param {Row} decision */
@@ -97,7 +97,7 @@ function row(decision, today) {
   const { id, time, kind, series, state, command, predicted_kwh: predicted } = decision;
   const [name, subject] = heading(decision);
   const link = { href: decisionLink(id), "aria-current": String(id === place().decision), tabindex: -1 };
-  return h("li", { "data-key": id }, h("a", link,
+  return h("li", { "data-key": id, "data-kind": kind }, h("a", link,
     h("time", { datetime: time }, h("span", { "data-today": time.startsWith(today) }, `${day(time)} `), clock(time)),
     h("span.kind", {}, kind),
     h("span.what", {}, h("b", {}, name), series ? ` ${subject}{${series}}` : ` ${subject}`),

@@ -15,7 +15,7 @@
  * @typedef {Header & {steps?: Step[], prediction?: Prediction}} Plan
  * @typedef {Header & {time: string, kind: string, with?: Data, values?: Data, output?: Data, choice?: Choice, prediction?: Prediction,
  *   command?: Command}} Decision
- * @typedef {Decision & {summary?: string, predicted_kwh?: number}} Row
+ * @typedef {Decision & {summary?: string, predicted_kwh?: number, more_hosts?: number}} Row
  * @typedef {{rows: Row[], more: number, reading: boolean}} Listing
  *
  * @typedef {{time: string, type: string, data?: Data}} Evidence
