@@ -83,7 +83,8 @@ func (p *hostPast) whySpared(host *knowledge.Host) Reason {
 	case d.State == knowledge.Observed:
 		return Reason{"the loop would have switched it off", d.Cause, d.Time}
 	default:
-		return Reason{fmt.Sprintf("the last plan to switch it off ended as %s%s", d.State, because(d.Reason)), d.Cause, d.Time}
+		text := fmt.Sprintf("the last plan to switch it off ended as %s%s", d.State, because(d.Reason))
+		return Reason{text, d.Cause, d.Time}
 	}
 }
 

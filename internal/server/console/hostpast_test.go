@@ -172,13 +172,14 @@ func BenchmarkSwitchBook(b *testing.B) {
 		name := fmt.Sprintf("worker-%04d", i)
 		id := knowledge.DeriveID(knowledge.KindPlan, "", "sleep", name, at, 0)
 		header := knowledge.Header{Name: "sleep", Subject: name, ID: id, Cause: id, Rule: "energy.yaml:80"}
+		step := knowledge.Header{Name: knowledge.DoPowerOff, Subject: name, Cause: id}
 		price := knowledge.Price{Summary: "switch off " + name, Joules: 1e6 / 3, Unserved: 1e3 / 3, Cost: 1e6 / 3}
 		for _, body := range []knowledge.Body{
 			&knowledge.Plan{
 				Header: header, Steps: []knowledge.Step{{Do: knowledge.DoPowerOff, Subject: name}},
 				Prediction: &knowledge.Prediction{Chosen: price, Nothing: price, RunnersUp: []knowledge.Price{price}},
 			},
-			&knowledge.Action{Header: knowledge.Header{Name: knowledge.DoPowerOff, Subject: name, Cause: id}, Attempt: 1},
+			&knowledge.Action{Header: step, Attempt: 1},
 			&knowledge.Outcome{Header: header},
 		} {
 			book.hear(knowledge.Record{Time: at, Body: body})

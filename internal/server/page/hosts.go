@@ -87,7 +87,8 @@ func describeHost(ctx context.Context, operator *console.Console, all []console.
 		return nil, nil
 	}
 	host := all[at]
-	detail = &hostDetail{Tile: tileOf(host), Draw: figureOf(host.Draw), Labels: host.Labels, Orders: orderSentences(host.Host)}
+	detail = &hostDetail{Tile: tileOf(host), Draw: figureOf(host.Draw), Labels: host.Labels}
+	detail.Orders = orderSentences(host.Host)
 	detail.Answer, err = operator.Host(ctx, name)
 	if err != nil || detail.Answer == nil { // it may have left the cluster since the glance
 		return nil, err

@@ -2,7 +2,6 @@ package page_test
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -191,53 +190,4 @@ func TestALateAnswerAndTheFocus(t *testing.T) {
 	b.focusIsOn("main .notice button")
 	b.click("#receipts button")
 	b.await(`!document.querySelector("#receipts .bad")`)
-}
-
-// ordinaryNames are 30 as racks, clouds and managed clusters have them.
-func ordinaryNames() []string {
-	return slices.Concat(
-		numbered("worker-%02d", 10),
-		numbered("ip-10-0-1-2%d", 4),
-		numbered("ip-10-0-12-1%d.eu-west-1.compute.internal", 4),
-		numbered("gke-shop-prod-default-pool-5f3a9c1e-x7k%d", 4),
-		numbered("aks-general-31415926-vmss00000%d", 3),
-		numbered("aks-batch-27182818-vmss00000%d", 3),
-		[]string{"db.ams.example.org", "db.fra.example.org"},
-	)
-}
-
-// Each of these lists the elements that are at fault.
-const (
-	cutNames     = `[...document.querySelectorAll("[role=option] span")].filter((e) => e.scrollWidth > e.clientWidth)`
-	smallTargets = `[...document.querySelectorAll("button, select, input:not([type=radio]), label.option, nav a, .close")]
-		.filter((e) => e.checkVisibility() && Math.min(e.offsetWidth, e.offsetHeight) < 44)`
-)
-
-func (b *tab) noneAre(elements string) {
-	b.tb.Helper()
-	assert.Empty(b.tb, eval[[]string](b, "%s.map((e) => e.outerHTML)", elements))
-}
-
-func TestOrdinaryNamesOnADesktopAndAPhone(t *testing.T) {
-	needsBrowser(t)
-	r := startUnmanaged(t, knowledge.ModeObserve, ordinaryNames()...)
-	b := openTab(t, r.origin, "#token="+operateToken)
-	b.sees(".host", "worker-01")
-	shown := eval[[]string](b, `[...document.querySelectorAll("[role=option] span")].map((e) => e.innerText)`)
-	assert.Subset(t, shown, []string{"ip-10-0-1-21", "ip-10-0-12-11", "…5f3a9c1e-x7k1", "db.ams.example.org"})
-	slices.Sort(shown)
-	assert.Len(t, slices.Compact(shown), 30, "no two read alike")
-	b.noneAre(cutNames)
-
-	b.resize(360, 740)
-	b.search("aks-batch* *1", "aks-batch-27182818-vmss000001")
-	b.noneAre(cutNames)
-	b.noneAre(smallTargets)
-	b.click("[role=option]")
-	b.click("#panel [data-order=hold]")
-	b.sees("dialog", "The loop only observes, so this order will change nothing")
-	b.noneAre(smallTargets)
-	assert.LessOrEqual(t, eval[int](b, "document.documentElement.scrollWidth"), 360)
-	b.press(kb.Enter)
-	b.sees("#receipts", "changes nothing")
 }

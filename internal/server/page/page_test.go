@@ -102,7 +102,8 @@ func TestOrdersExplanationsAndMarkup(t *testing.T) {
 	noMarkup()
 	b.picture("host")
 	b.click("#panel .timeline a")
-	b.sees("#panel", "sleep "+markup, "symptom host_awake", "request switch_off_idle", "chosen", "do nothing", "CPU work held up", "predicted −0.100 kWh")
+	b.sees("#panel", "sleep "+markup, "symptom host_awake", "request switch_off_idle", "chosen", "do nothing")
+	b.sees("#panel", "CPU work held up", "predicted −0.100 kWh")
 	b.click("#inquire")
 	b.sees("#panel .chain", `when data.state == "on"`)
 	b.order("#panel [data-order=approve]", "Approve sleep of "+markup, markup)
@@ -115,7 +116,8 @@ func TestOrdersExplanationsAndMarkup(t *testing.T) {
 
 	eval[bool](b, "history.back(), true")
 	b.sees("#panel", "Why it is asleep", "The loop switched it off because it had no work", "approved: "+markup)
-	assert.Regexp(t, `Decision of \w{3} \d+, [\d:]{8}`, eval[string](b, `document.querySelector(".reasons").innerText`), "a time as the page writes it")
+	why := eval[string](b, `document.querySelector(".reasons").innerText`)
+	assert.Regexp(t, `Decision of \w{3} \d+, [\d:]{8}`, why, "a time as the page writes it")
 	b.press(kb.Escape)
 	b.await(`document.querySelector("#panel").hidden`)
 
