@@ -50,7 +50,7 @@ func TestManual(t *testing.T) {
 
 func (r *reader) follow(block manual.Block) {
 	for _, mark := range block.Marks {
-		require.Regexp(r.t, `^(not-run|run|background|varies|finds|wrong|continues|file=.+)$`, mark, r.place)
+		require.Regexp(r.t, `^(not-run|run|background|varies|finds|wrong|continues|timeline|file=.+)$`, mark, r.place)
 	}
 	if block.File() != "" {
 		r.save(block.File(), block.Text)
@@ -78,6 +78,8 @@ func (r *reader) follow(block manual.Block) {
 		require.NoError(r.t, err, r.place)
 	case language == "go":
 		assert.True(r.t, isInAnExample(r.t, block.Text), "%s: no program in examples has this code", r.place)
+	case language == "text" && block.Is("timeline"):
+		r.checkTimeline(block)
 	case language != "text" && language != "mermaid":
 		r.t.Errorf("%s: nothing checks this %q block: mark it run or not-run", r.place, language)
 	}
