@@ -85,8 +85,9 @@ func newPowerTestCommand() *cobra.Command {
 	return newHostOrderCommand(knowledge.OrderPowerTest, &cobra.Command{
 		Use:   "power-test HOST... --data DIR",
 		Short: "Switch a host off and on again, to prove that it can be woken",
-		Long: "Empty a host, switch it off and on again, and print how long each took. The exit status is 1, with the\n" +
-			"cause, if it does not come back. The loop carries the test out, so it goes on if this command is interrupted.",
+		Long: "Empty a host, switch it off and on again, and print how long each took. The exit status is 1,\n" +
+			"with the cause, if it does not come back. The loop carries the test out, so it goes on if this\n" +
+			"command is interrupted.",
 		Example: "  mapek power-test node07 --data /var/lib/mapek",
 	})
 }

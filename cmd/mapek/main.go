@@ -92,7 +92,8 @@ Results go to standard output, progress and logs to standard error. The exit sta
 		newApproveCommand(), newRejectCommand(), newPauseCommand(), newResumeCommand(), newWakeAllCommand(),
 		newOrdersCommand())
 	addGroup(root, "Give orders for hosts",
-		newWakeCommand(), newSleepCommand(), newHoldCommand(), newDrainCommand(), newReleaseCommand(), newPowerTestCommand())
+		newWakeCommand(), newSleepCommand(), newHoldCommand(), newDrainCommand(), newReleaseCommand(),
+		newPowerTestCommand())
 	addGroup(root, "Keep and check its log",
 		newRecordCommand(), newVerifyCommand(), newBackupCommand(), newRestoreCommand(), newRecoverCommand())
 	addVersion(root)

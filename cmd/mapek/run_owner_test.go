@@ -62,7 +62,8 @@ func TestRootLeavesTheServicesLoopAbleToStartAndToObeyWakeAll(t *testing.T) {
 	}))
 
 	status := r.start().await(func(*console.Status) bool { return true })
-	assert.Equal(t, &knowledge.Command{Order: knowledge.OrderWakeAll, By: "ops", Reason: "fire", Soft: true}, status.Paused)
+	want := &knowledge.Command{Order: knowledge.OrderWakeAll, By: "ops", Reason: "fire", Soft: true}
+	assert.Equal(t, want, status.Paused)
 	assert.NoFileExists(t, filepath.Join(r.folder, "data", "wake-all.json"))
 }
 

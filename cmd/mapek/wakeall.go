@@ -31,8 +31,8 @@ func newWakeAllCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "wake-all --data DIR",
 		Short: "Wake every host that the loop put to sleep, and stop it from shrinking",
-		Long: `Wake every host that the loop put to sleep, in batches, and pause the loop as ` + "`pause --shrinking`" + ` does.
-A drained host is left as it is.
+		Long: `Wake every host that the loop put to sleep, in batches, and pause the loop's shrinking.
+The loop still wakes hosts and relieves overload. A drained host is left as it is.
 
 It waits until each host has woken or its effector has accepted the power_on, and until the loop's
 cordons are lifted. It names every other host, and the exit status is then 1.

@@ -40,8 +40,9 @@ func (s *Server) postCommand(w http.ResponseWriter, r *http.Request) {
 	}
 	receipt, err := s.console.Order(r.Context(), request)
 	if err == nil && !receipt.DryRun {
-		s.logger.Info().Str("order", string(receipt.Order)).Str("plan", string(receipt.Plan)).Strs("hosts", receipt.Hosts).
-			Str("by", receipt.By).Str("reason", receipt.Reason).Str("from", r.RemoteAddr).Msg("command")
+		s.logger.Info().Str("order", string(receipt.Order)).Str("plan", string(receipt.Plan)).
+			Strs("hosts", receipt.Hosts).Str("by", receipt.By).Str("reason", receipt.Reason).
+			Str("from", r.RemoteAddr).Msg("command")
 	}
 	conclude(w, receipt, err)
 }

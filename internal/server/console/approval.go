@@ -23,12 +23,13 @@ type notAwaitingError struct {
 func (e *notAwaitingError) Error() string {
 	switch {
 	case e.running:
-		return fmt.Sprintf("plan %q is already under way: %s", e.prefix, cmp.Or(e.fate, "it is not waiting for approval"))
+		fate := cmp.Or(e.fate, "it is not waiting for approval")
+		return fmt.Sprintf("plan %q is already under way: %s", e.prefix, fate)
 	case e.fate != "":
 		return fmt.Sprintf("plan %q no longer awaits approval: %s", e.prefix, e.fate)
 	default:
-		const unknown = "no plan that starts with %.40q awaits approval; `mapek explain` says what became of one that did"
-		return fmt.Sprintf(unknown, e.prefix)
+		const advice = "`mapek explain` says what became of one that did"
+		return fmt.Sprintf("no plan that starts with %.40q awaits approval; %s", e.prefix, advice)
 	}
 }
 

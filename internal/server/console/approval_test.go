@@ -31,9 +31,8 @@ func TestOfManyAnswersAtOnceOneCountsAndTheRestAreToldWhose(t *testing.T) {
 	var people sync.WaitGroup
 	for i := range refusals {
 		order := []knowledge.Order{knowledge.OrderApprove, knowledge.OrderReject}[i%2]
-		people.Go(func() {
-			_, refusals[i] = r.Command(t.Context(), knowledge.Command{Order: order, Plan: plan, By: fmt.Sprint("user", i)})
-		})
+		answer := knowledge.Command{Order: order, Plan: plan, By: fmt.Sprint("user", i)}
+		people.Go(func() { _, refusals[i] = r.Command(t.Context(), answer) })
 	}
 	people.Wait()
 

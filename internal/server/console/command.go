@@ -77,7 +77,7 @@ func (r OrderRequest) validate() error {
 	case r.Order.IsForHosts() && !picksHosts:
 		return fmt.Errorf("%s needs hosts or labels", r.Order)
 	case !r.Order.IsForHosts() && picksHosts:
-		return fmt.Errorf("only wake, sleep, hold, drain, release and power_test take hosts or labels, not %.40q", r.Order)
+		return errors.New("only wake, sleep, hold, drain, release and power_test take hosts or labels")
 	default:
 		return nil
 	}

@@ -81,8 +81,7 @@ func (w *Waiter) tell(host, line string) {
 // isOver reports whether there is no more to wait for. Once it is late, only an order that is under way counts.
 func isOver(receipt *console.Receipt, all []console.OrderProgress, late bool) bool {
 	if receipt.Order != knowledge.OrderRelease {
-		underWay := slices.ContainsFunc(receipt.Orders, func(order console.OrderProgress) bool { return order.UnderWay() })
-		return !underWay && (late || len(receipt.Orders) == len(receipt.Hosts))
+		return !slices.ContainsFunc(receipt.Orders, isUnderWay) && (late || len(receipt.Orders) == len(receipt.Hosts))
 	}
 	notYetReleased := slices.ContainsFunc(all, func(order console.OrderProgress) bool {
 		_, named := slices.BinarySearch(receipt.Hosts, order.Host)
@@ -91,6 +90,8 @@ func isOver(receipt *console.Receipt, all []console.OrderProgress, late bool) bo
 	})
 	return !notYetReleased && (late || !slices.ContainsFunc(receipt.Orders, isStillClosed))
 }
+
+func isUnderWay(order console.OrderProgress) bool { return order.UnderWay() }
 
 // isStillClosed reports whether a running host has yet to be given back to its scheduler after a drain.
 func isStillClosed(released console.OrderProgress) bool {

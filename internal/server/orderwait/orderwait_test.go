@@ -67,7 +67,8 @@ func TestOnlyTheEffectOfThisOrderCountsAsSuccess(t *testing.T) {
 		want  []string
 	}{
 		"an earlier order of its kind": {
-			knowledge.OrderDrain, []look{{drain(knowledge.Stands, earlier)}}, []string{"the loop shows no such order for n1"},
+			knowledge.OrderDrain, []look{{drain(knowledge.Stands, earlier)}},
+			[]string{"the loop shows no such order for n1"},
 		},
 		"released by someone else": {
 			knowledge.OrderDrain, []look{{drain(knowledge.Released, given)}}, []string{"drain n1: released"},
@@ -76,7 +77,9 @@ func TestOnlyTheEffectOfThisOrderCountsAsSuccess(t *testing.T) {
 			knowledge.OrderRelease, []look{{drain(knowledge.Stands, earlier)}, {drain(knowledge.Released, earlier)}},
 			[]string{"n1 is released, but still cordoned; `mapek status` says why"},
 		},
-		"a cordon that is lifted": {knowledge.OrderRelease, []look{{drain(knowledge.Released, earlier)}, {reopened}}, nil},
+		"a cordon that is lifted": {
+			knowledge.OrderRelease, []look{{drain(knowledge.Released, earlier)}, {reopened}}, nil,
+		},
 	} {
 		_, shortfalls, err := follow(t, c.order, c.looks...)
 		require.NoError(t, err, name)

@@ -109,7 +109,7 @@ func (c *Client) Post(ctx context.Context, path string, body, answer any) error 
 
 // Open returns the body at a path, which the caller must close.
 func (c *Client) Open(ctx context.Context, path string) (io.ReadCloser, error) {
-	response, err := c.send(ctx, http.MethodGet, path, nil) //nolint:bodyclose // the caller does
+	response, err := c.send(ctx, http.MethodGet, path, nil)
 	if err != nil {
 		return nil, err
 	}
