@@ -114,9 +114,9 @@ func TestTheCheckRefusesWhatCannotBe(t *testing.T) {
 		{forHosts(knowledge.OrderWake, "theirs"), `someone else drained it ("bad disk")`, executor.ErrImpossible},
 	} {
 		err := executor.Check(d.view, c.command, start)
-		assert.ErrorContains(t, err, c.want)
+		require.ErrorContains(t, err, c.want)
 		if c.kind != nil {
-			assert.ErrorIs(t, err, c.kind)
+			require.ErrorIs(t, err, c.kind)
 		}
 	}
 	assert.NoError(t, executor.Check(d.view, forHosts(knowledge.OrderDrain, "a", "b", "c", "dead"), start))

@@ -69,6 +69,9 @@ func (e *Executor) checkNotHeld(s *step) error {
 // hostsUsedBy lists the hosts that a step may not touch while they are withdrawn. Some names may be "".
 func (e *Executor) hostsUsedBy(s *step) []string {
 	hosts := []string{s.Arrives()}
+	if len(s.Needs) > 0 { // it starts a workflow's or an FPGA's task there, or brings the input for one
+		hosts = append(hosts, s.With.Host())
+	}
 	if e.takesCapacity(s) {
 		hosts = append(hosts, s.Shrinks)
 	}

@@ -1,7 +1,8 @@
 package loop_test
 
 import (
-	"fmt"
+	"cmp"
+	"errors"
 	"iter"
 	"math"
 	"slices"
@@ -41,6 +42,8 @@ type operator struct {
 	over    bool
 }
 
+var errEnded = errors.New("the simulation has ended")
+
 func operate(t testing.TB, options loop.Options, world placingWorld) *operator {
 	t.Helper()
 	o := &operator{placingWorld: world, t: t}
@@ -53,7 +56,7 @@ func operate(t testing.TB, options loop.Options, world placingWorld) *operator {
 		o.yield = yield
 		err := loop.SimulateWithRestarts(t.Context(), options, o, restartEvery)
 		if !o.over {
-			yield(fmt.Errorf("the simulation ended at %v: %w", o.now, err))
+			yield(cmp.Or(err, errEnded))
 		}
 	})
 	t.Cleanup(stop)
@@ -85,6 +88,16 @@ func (o *operator) step() {
 	o.t.Helper()
 	err, _ := o.resume()
 	require.NoError(o.t, err)
+}
+
+func (o *operator) runToTheEnd() {
+	o.t.Helper()
+	for {
+		if err, _ := o.resume(); err != nil {
+			require.ErrorIs(o.t, err, errEnded)
+			return
+		}
+	}
 }
 
 // pass lets at least some time go by, and returns the actions that started meanwhile.

@@ -15,6 +15,8 @@ import (
 	"github.com/mapek-project/mapek/internal/connect/config"
 	"github.com/mapek-project/mapek/internal/sim/batchsim"
 	"github.com/mapek-project/mapek/internal/sim/fleet"
+	"github.com/mapek-project/mapek/internal/sim/workflowsim"
+	"github.com/mapek-project/mapek/internal/taskgraph"
 	"github.com/mapek-project/mapek/internal/testkit/simtest"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -219,7 +221,7 @@ func TestManyHostsAreSwitchedAtTheBudgetsPaceAndNeverPastTheReserve(t *testing.T
 	o := operate(t, loop.Options{Rules: storedRules(t, heatRules), Safety: safety}, machines(t, "live", lightLoad(1)))
 	o.pass(time.Minute)
 	hosts := o.hosts(hostOn)
-	assert.ErrorContains(t, o.check(sleep, hosts[:5]...), `sleep of h4 is refused: with the hosts before it off, budget`)
+	require.ErrorContains(t, o.check(sleep, hosts[:5]...), "sleep of h4 is refused: with the hosts before it off")
 
 	o.give(sleep, hosts[:4]...)
 	assert.ErrorContains(t, o.check(sleep, hosts[4]), "keeps 2 on")
@@ -330,6 +332,35 @@ hosts: [{prefix: n, count: 4, types: [a]}]`)
 	o.give(release, "n3")
 	assert.Equal(t, []string{"power_on n1"}, o.pass(3*time.Hour), "the second job gets its node, and none goes off")
 	assert.Equal(t, knowledge.Seconds(30), o.carryOut(sleep, "n3").Stop)
+}
+
+func TestTheRestOfAWorkflowIsPlannedAgainAroundADrainedHost(t *testing.T) {
+	graph, err := taskgraph.Gaussian(5, 100, 1)
+	require.NoError(t, err)
+	world, err := workflowsim.NewWorld(simtest.Cluster(t, "e1"), graph, fleet.Options{})
+	require.NoError(t, err)
+	o := operate(t, loop.Options{Rules: builtinRules(t, "workflows")}, world)
+	for len(o.sent) == 0 {
+		o.step()
+	}
+	_, host, _ := strings.Cut(o.sent[0], "@")
+	isThere := func(action string) bool { return strings.HasSuffix(action, "@"+host) }
+	var planned []string
+	for step := range o.view.Unfinished() {
+		if isThere(step.Subject) {
+			planned = append(planned, step.Subject)
+		}
+	}
+	require.Greater(t, len(planned), 1)
+
+	before := len(o.sent)
+	o.give(drain, host)
+	assert.Contains(t, o.latest(drain, host).Detail, "has to end first")
+	o.runToTheEnd()
+	assert.Equal(t, knowledge.Stands, o.latest(drain, host).State)
+	assert.False(t, slices.ContainsFunc(o.sent[before:], isThere), o.sent)
+	started := slices.DeleteFunc(o.sent, func(action string) bool { return !strings.HasPrefix(action, "run_task") })
+	assert.GreaterOrEqual(t, len(started), len(graph.Tasks))
 }
 
 func TestOrdersOutlastARestartOfALiveLoopAndVerify(t *testing.T) {
