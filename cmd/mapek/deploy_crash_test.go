@@ -20,8 +20,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/testkit/oncetest"
 	"github.com/mapek-project/mapek/internal/testkit/testenv"
-	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -41,43 +41,19 @@ func (s *site) audit(options loop.LiveOptions) {
 	require.NoError(s.tb, live.Export(s.tb.Context(), &recording))
 	require.NoError(s.tb, live.Close())
 
-	stories, keys := map[string][]string{}, map[string]string{}
-	found, err := loop.Verify(s.tb.Context(), loop.Options{OnRecord: func(record knowledge.Record) error {
-		switch body := record.Body.(type) {
-		case *knowledge.Events:
-			for _, event := range body.Batch {
-				if !strings.HasPrefix(event.Subject, "cool") {
-					stories[event.Subject] = append(stories[event.Subject], "event")
-				}
-			}
-		case *knowledge.Symptom, *knowledge.Request, *knowledge.Plan:
-			decision, _ := record.Decision()
-			stories[decision.Subject] = append(stories[decision.Subject], string(decision.State))
-		case *knowledge.Action:
-			if body.State == knowledge.Started && body.Attempt == 1 {
-				stories[body.Subject], keys[body.Subject] = append(stories[body.Subject], "started"), string(body.ID)
-			}
-		}
-		return nil
-	}}, &recording)
+	logged, err := oncetest.Read(s.tb.Context(), &recording)
 	require.NoError(s.tb, err)
-	require.Nil(s.tb, found.Difference)
-
-	for _, subject := range s.accepted {
-		require.Contains(s.tb, stories, subject, "an accepted event is lost")
-	}
-	calls := 0
-	for subject, story := range stories {
-		require.Equal(s.tb, []string{"event", "firing", "raised", "planned", "started"}, story, subject)
-		require.NotEmpty(s.tb, s.callsFor(subject), subject)
-		for _, call := range s.callsFor(subject) {
-			require.Equal(s.tb, keys[subject], call.key, subject)
-			calls++
+	keys := map[string][]string{}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for subject, calls := range s.calls {
+		for _, call := range calls {
+			keys[subject] = append(keys[subject], call.key)
 		}
 	}
-	require.Len(s.tb, s.calls, len(stories), "an action was sent that the log lacks")
-	require.GreaterOrEqual(s.tb, found.Outputs, uint64(4*len(stories)))
-	s.tb.Logf("%d hot events accepted, %d stored, %d calls, %d outputs reproduced", len(s.accepted), len(stories), calls, found.Outputs)
+	require.NoError(s.tb, logged.Check(s.accepted, keys))
+	s.tb.Logf("%d hot events accepted, %d stored, %d outputs reproduced",
+		len(s.accepted), len(logged.Stories), logged.Outputs)
 }
 
 // drain returns once all that is in the log has been sent, since actions start in the log's order.

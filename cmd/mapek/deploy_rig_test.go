@@ -19,17 +19,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/mapek-project/mapek/internal/testkit/oncetest"
 )
 
 const (
-	deployRules = `version: 1
-events: {heat: {value: number}}
-symptoms:
-  - {name: hot, on: heat, when: data.value > 80, stale_after: 24h}
-  - {name: warm, on: heat, when: 'avg(data.value, "1m") > 200'}
-requests: [{name: tell, on: hot}]
-plans: [{name: page, on: tell, steps: [{do: notify}]}]
-`
+	deployRules = oncetest.Rules
 	deployToken = "token-of-the-deployment-tests"
 	// deployPatience only bounds a test that would otherwise hang.
 	deployPatience = 2 * time.Minute
