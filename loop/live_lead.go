@@ -82,6 +82,11 @@ func (l *Live) lead(ctx context.Context, lease *bus.Lease) (err error) {
 		spawn(publisher.run)
 		spawn(func(ctx context.Context) error { return l.takeEvents(ctx, inlet) })
 	}
+	// The archive has a leader of its own in NATS, and actions need not wait for its election.
+	spawn(func(ctx context.Context) error {
+		retention := l.options.Retention
+		return unlessStopping(ctx, l.log.LimitArchive(ctx, retention.DecisionAge, retention.DecisionBytes))
+	})
 	for i, collector := range l.options.Collectors {
 		term.Go(func() error {
 			if err := collector.Collect(ctx, l.Submit); err != nil && ctx.Err() == nil {
@@ -100,13 +105,9 @@ func (l *Live) lead(ctx context.Context, lease *bus.Lease) (err error) {
 func (l *Live) takeOffice(ctx context.Context) error {
 	l.rulesMu.Lock()
 	defer l.rulesMu.Unlock()
-	retention := l.options.Retention
-	err := l.log.LimitArchive(ctx, retention.DecisionAge, retention.DecisionBytes)
-	if err == nil {
-		rights := l.options.rights()
-		addZones(&rights.Safety)
-		err = l.intake.retry(ctx, func() error { return l.enact(ctx, l.rules.Record(), rights) })
-	}
+	rights := l.options.rights()
+	addZones(&rights.Safety)
+	err := l.intake.retry(ctx, func() error { return l.enact(ctx, l.rules.Record(), rights) })
 	l.progress.update(func() { l.leading.Store(err == nil) })
 	return err
 }

@@ -10,15 +10,21 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// onServer opens a log on a server of its own. The tests of cmd/mapek have whole clusters.
-func onServer(t *testing.T) *Log {
+// startServer returns the address of a server that is in no cluster. The tests of cmd/mapek have whole clusters.
+func startServer(t *testing.T) string {
 	t.Helper()
 	node, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: t.TempDir()})
 	require.NoError(t, err)
 	node.Start()
 	t.Cleanup(func() { node.Shutdown(); node.WaitForShutdown() })
 	require.True(t, node.ReadyForConnections(time.Minute))
-	log, err := Open(t.Context(), Options{Cluster: Cluster{URL: node.ClientURL()}})
+	return node.ClientURL()
+}
+
+// onServer opens a log on a server of its own.
+func onServer(t *testing.T) *Log {
+	t.Helper()
+	log, err := Open(t.Context(), Options{Cluster: Cluster{URL: startServer(t)}})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, log.Close()) })
 	return log

@@ -33,6 +33,22 @@ func endsEarly(stream string, last, acknowledged uint64) error {
 	return damagef("%s ends at message %d, and had stored %d", stream, last, acknowledged)
 }
 
+// stored returns a message that the stream is known to have had.
+func (s *shelf) stored(ctx context.Context, sequence uint64, topic string) (*jetstream.RawStreamMsg, error) {
+	message, err := s.from(ctx, sequence, topic)
+	if message == nil && err == nil && s.replicated() {
+		// That may have been the answer of a former leader.
+		_, err = s.stateFrom(ctx, sequence)
+		if err == nil {
+			message, err = s.from(ctx, sequence, topic)
+		}
+	}
+	if err != nil || (message != nil && message.Sequence == sequence) {
+		return message, err
+	}
+	return nil, s.missing(ctx, sequence)
+}
+
 // missing returns the error for a message that the stream has had, and does not give.
 func (s *shelf) missing(ctx context.Context, sequence uint64) error {
 	state, err := s.state(ctx)
@@ -70,10 +86,12 @@ func (s *shelf) stateFrom(ctx context.Context, acknowledged uint64) (jetstream.S
 		if err != nil || state.LastSeq >= acknowledged {
 			return state, err
 		}
-		if since.IsZero() {
+		if s.replicated() && since.IsZero() {
+			// A leader that has been cut off does not know of its successor, and lacks what that has stored.
+			s.scout.awaitMajority(ctx)
 			since = time.Now()
 		}
-		if s.config.Replicas == 1 || time.Since(since) > catchUpPatience {
+		if !s.replicated() || time.Since(since) > catchUpPatience {
 			return state, endsEarly(s.config.Name, state.LastSeq, acknowledged)
 		}
 		if err := sleep.For(ctx, retryPause); err != nil {

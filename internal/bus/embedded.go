@@ -115,12 +115,16 @@ func (e *embedded) start(options Options, logger zerolog.Logger) (err error) {
 }
 
 // connect opens a connection from inside the process. Unless an option gives another token, it reaches the log.
-func (e *embedded) connect(more ...nats.Option) (*nats.Conn, error) {
+func (e *embedded) connect(more ...nats.Option) (*connection, error) {
 	options := []nats.Option{nats.InProcessServer(e.server), nats.Timeout(diskTimeout)}
 	if e.gate != nil {
 		options = append(options, nats.Token(e.gate.logToken))
 	}
-	return nats.Connect("", append(options, more...)...)
+	conn, err := nats.Connect("", append(options, more...)...)
+	if err != nil {
+		return nil, err
+	}
+	return &connection{Conn: conn}, nil
 }
 
 // close undoes as much as was done.

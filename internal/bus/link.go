@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,10 +31,10 @@ var ErrUnavailable = errors.New("NATS does not answer")
 
 // link is the log's connection to NATS.
 type link struct {
-	conn      *nats.Conn
+	conn      *connection
 	jetStream jetstream.JetStream
 	// public is the connection of the [Public] side, if that is open.
-	public  *nats.Conn
+	public  atomic.Pointer[connection]
 	cluster Cluster
 	// embedded is nil on a cluster.
 	embedded *embedded
@@ -46,19 +46,25 @@ type link struct {
 	// refused says that NATS had no room for the last write.
 	refused atomic.Bool
 	logger  zerolog.Logger
+
+	epoch atomic.Pointer[epoch]
+	// scout is nil for an embedded server.
+	scout *scout
+	// watchers are the goroutines that look after a connection to a cluster.
+	watchers     sync.WaitGroup
+	stopWatchers context.CancelFunc
 }
 
-func connect(options Options) (_ *link, err error) {
+func connect(options Options) (*link, error) {
 	k := &link{cluster: options.Cluster, logger: options.Logger.With().Str("from", "nats").Logger()}
+	k.epoch.Store(newEpoch(time.Time{}))
+	connect := k.startEmbedded
 	if options.Cluster.URL != "" {
-		k.timeout, k.place = clusterTimeout, "at "+options.Cluster.URL
-		k.conn, err = k.dial(warnOfErrors(k.logger))
-	} else if k.embedded, err = embed(options, k.logger); err == nil {
-		k.timeout, k.place = diskTimeout, "in "+k.embedded.folder
-		k.conn, err = k.embedded.connect(warnOfErrors(k.logger))
+		connect = k.joinCluster
 	}
+	err := connect(options)
 	if err == nil {
-		k.jetStream, err = jetstream.New(k.conn)
+		k.jetStream, err = jetstream.New(k.conn.Conn)
 	}
 	if err != nil {
 		return nil, errors.Join(err, k.Close())
@@ -66,42 +72,37 @@ func connect(options Options) (_ *link, err error) {
 	return k, nil
 }
 
-// warnOfErrors replaces the default handler, which writes to standard error.
-func warnOfErrors(logger zerolog.Logger) nats.Option {
-	return nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { logger.Warn().Msg(err.Error()) })
+func (k *link) startEmbedded(options Options) (err error) {
+	k.embedded, err = embed(options, k.logger)
+	if err != nil {
+		return err
+	}
+	k.timeout, k.place = diskTimeout, "in "+k.embedded.folder
+	k.conn, err = k.embedded.connect(warnOfErrors(k.logger))
+	return err
 }
 
-// dial opens a connection to the cluster.
-func (k *link) dial(more ...nats.Option) (*nats.Conn, error) {
-	if strings.Contains(k.cluster.URL, "@") {
-		return nil, errors.New(
-			"the NATS address holds credentials, which would show in process lists and logs: give them apart from it")
-	}
-	usual := []nats.Option{
-		nats.Name("mapek"), nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond),
-		nats.IgnoreAuthErrorAbort(), nats.PingInterval(2 * time.Second),
-		// A write that waited in a buffer could arrive long after its sender had given up.
-		nats.ReconnectBufSize(-1),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
-			if err != nil {
-				k.logger.Warn().Err(err).Msg("disconnected")
-			}
-		}),
-		nats.ReconnectHandler(func(conn *nats.Conn) {
-			k.logger.Info().Str("server", conn.ConnectedAddr()).Msg("reconnected")
-		}),
-	}
-	conn, err := nats.Connect(k.cluster.URL, slices.Concat(usual, k.cluster.Options, more)...)
+func (k *link) joinCluster(options Options) (err error) {
+	k.timeout, k.place = clusterTimeout, "at "+k.cluster.URL
+	k.conn, err = k.dial(k.cluster.URL, warnOfErrors(k.logger))
 	if err != nil {
-		return nil, fmt.Errorf("connect to NATS %s: %w", k.place, err)
+		return err
 	}
-	return conn, nil
+	var watching context.Context
+	watching, k.stopWatchers = context.WithCancel(context.Background())
+	k.scout = newScout(k, options.cell())
+	k.watchers.Go(func() { k.scout.run(watching) })
+	return k.watchEpochs(watching, options.cell())
 }
 
 // Close disconnects, or stops the embedded server and unlocks its folder.
 func (k *link) Close() error {
-	if k.public != nil {
-		k.public.Close()
+	if k.stopWatchers != nil {
+		k.stopWatchers()
+		defer k.watchers.Wait()
+	}
+	if public := k.public.Load(); public != nil {
+		public.Close()
 	}
 	if k.conn != nil {
 		k.conn.Close()
@@ -116,9 +117,7 @@ func (k *link) Close() error {
 // context ends. The request must be safe to repeat.
 func ask[T any](ctx context.Context, k *link, request func(context.Context) (T, error)) (T, error) {
 	for {
-		attempt, cancel := context.WithTimeout(ctx, k.timeout)
-		answer, err := request(attempt)
-		cancel()
+		answer, err := attempt(ctx, k, request)
 		// An embedded store that has failed mends only by a restart.
 		if k.embedded != nil && !errors.Is(err, context.DeadlineExceeded) {
 			return answer, err
@@ -128,6 +127,9 @@ func ask[T any](ctx context.Context, k *link, request func(context.Context) (T, 
 		}
 		if !k.passing(err) {
 			return answer, err
+		}
+		if k.scout != nil {
+			k.scout.alert()
 		}
 		if sleep.For(ctx, retryPause) != nil {
 			if errors.Is(ctx.Err(), context.Canceled) {
@@ -156,7 +158,7 @@ func (k *link) passing(err error) bool {
 	}
 	return slices.ContainsFunc([]error{
 		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrReconnectBufExceeded, nats.ErrDisconnected,
-		nats.ErrConnectionReconnecting, jetstream.ErrNoStreamResponse,
+		nats.ErrConnectionReconnecting, jetstream.ErrNoStreamResponse, errNewEpoch,
 	}, func(kind error) bool { return errors.Is(err, kind) })
 }
 

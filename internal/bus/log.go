@@ -54,6 +54,8 @@ type Options struct {
 
 func (o Options) cell() string { return cmp.Or(o.Cluster.Cell, "main") }
 
+func bucketName(cell string) string { return "mapek_" + cell }
+
 // Log is an open log. It is safe for concurrent use.
 type Log struct {
 	*link
@@ -107,7 +109,7 @@ func open(ctx context.Context, options Options, prepare func(context.Context, *s
 		log.shared, err = ask(ctx, link, func(ctx context.Context) (jetstream.KeyValue, error) {
 			return link.jetStream.CreateOrUpdateKeyValue(
 				ctx,
-				jetstream.KeyValueConfig{Bucket: "mapek_" + cell, Replicas: replicas},
+				jetstream.KeyValueConfig{Bucket: bucketName(cell), Replicas: replicas},
 			)
 		})
 	}
@@ -115,7 +117,7 @@ func open(ctx context.Context, options Options, prepare func(context.Context, *s
 	if options.Cluster.Replicas == 0 && hasCode(err, server.JSStreamReplicasNotSupportedErr) &&
 		link.conn.ConnectedClusterName() == "" {
 		link.logger.Warn().Msg("this server is in no cluster, so the log has one copy")
-		link.conn.Close()
+		_ = link.Close() // only an embedded server can fail to close
 		options.Cluster.Replicas = 1
 		return open(ctx, options, prepare)
 	}

@@ -23,7 +23,7 @@ var ErrNobody = errors.New("nobody listens")
 // plain JSON. It is apart from the log's, so that no client can hold that up.
 type Public struct {
 	log      *Log
-	conn     *nats.Conn
+	conn     *connection
 	subjects subjects
 	logger   zerolog.Logger
 }
@@ -38,13 +38,14 @@ func (l *Log) OpenPublic() (_ *Public, err error) {
 	case l.embedded == nil:
 		// The log's link reports the outages that they share.
 		options = append(options, nats.DisconnectErrHandler(nil), nats.ReconnectHandler(nil))
-		p.conn, err = l.dial(append(options, nats.RetryOnFailedConnect(true))...)
+		options = append(options, nats.RetryOnFailedConnect(true), startingAt(l.conn.ConnectedUrl()))
+		p.conn, err = l.dial(l.cluster.URL, options...)
 	case l.embedded.gate != nil:
 		p.conn, err = l.embedded.connect(append(options, nats.Token(l.embedded.gate.publicToken))...)
 	default:
 		return nil, nil
 	}
-	l.public = p.conn
+	l.public.Store(p.conn)
 	return p, err
 }
 

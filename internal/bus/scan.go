@@ -1,17 +1,18 @@
 package bus
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"iter"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/mapek-project/mapek/internal/base/sleep"
 )
 
-// prefetch bounds the bytes that a reader holds ahead of its caller.
-const prefetch = 4 << 20
+// pollEvery is how often a feed with no consumer asks for its next message.
+const pollEvery = 25 * time.Millisecond
 
 // ErrTrimmed says that a reader has fallen so far behind that its next message is no longer kept.
 var ErrTrimmed = errors.New("the log was trimmed before it had been read")
@@ -30,55 +31,84 @@ func (s *shelf) scan(ctx context.Context, first, last uint64) iter.Seq2[*jetstre
 	}
 }
 
-// feed is a consumer that is replaced whenever it falters, as when its server dies.
+// feed reads through a consumer, and replaces that whenever it falters, as when its server dies.
 type feed struct {
 	*shelf
-	name     string
-	messages jetstream.MessagesContext
+	// consumer is nil at first, and while it is being replaced.
+	consumer *consumer
+	// retired has faltered, and is closed when its replacement is made.
+	retired *consumer
+	// replacement is set while a consumer is being made. It gives nil if that has failed.
+	replacement     chan *consumer
+	stopReplacement context.CancelFunc
 }
 
 // next insists on a sequence. A consumer passes over a message whose checksum is wrong, and starts
 // over when its server restarts, so what does not arrive is asked for.
-func (f *feed) next(ctx context.Context, sequence uint64) (*jetstream.RawStreamMsg, error) {
-	for {
-		message, trouble := f.receive(ctx, sequence)
-		if trouble == nil || ctx.Err() != nil {
-			return message, ctx.Err()
+func (f *feed) next(ctx context.Context, sequence uint64) (message *jetstream.RawStreamMsg, err error) {
+	for message == nil && err == nil {
+		if f.consumer == nil {
+			f.replaceConsumer(ctx, sequence)
 		}
-		message, err := f.fetch(ctx, sequence)
-		if quiet := message == nil && errors.Is(trouble, context.DeadlineExceeded); !quiet {
-			f.logger.Debug().Err(trouble).Msg("reading the log anew")
-			f.close(ctx)
+		if f.consumer == nil {
+			message, err = f.poll(ctx, sequence)
+		} else {
+			message, err = f.receive(ctx, sequence)
 		}
-		if message != nil || err != nil {
-			return message, err
-		}
+	}
+	return message, err
+}
+
+// replaceConsumer has one made, and on a cluster does not wait for it. There it can take seconds, since
+// it needs a leader of all the servers, which may place it on one that has just died.
+func (f *feed) replaceConsumer(ctx context.Context, sequence uint64) {
+	if f.replacement == nil {
+		made := make(chan *consumer, 1)
+		making, stop := context.WithCancel(ctx)
+		f.replacement, f.stopReplacement = made, stop
+		retired := f.retired
+		f.retired = nil
+		go func() {
+			retired.close(making)
+			made <- f.subscribe(making, sequence)
+		}()
+	}
+	if !f.replicated() || len(f.replacement) > 0 {
+		f.awaitReplacement()
 	}
 }
 
+func (f *feed) awaitReplacement() {
+	f.consumer = <-f.replacement
+	f.replacement = nil
+	f.stopReplacement()
+}
+
+// receive returns nil if the message has not come yet.
 func (f *feed) receive(ctx context.Context, sequence uint64) (*jetstream.RawStreamMsg, error) {
-	ctx, cancel := context.WithTimeout(ctx, f.timeout+time.Second)
-	defer cancel()
-	if f.messages == nil {
-		if err := f.subscribe(ctx, sequence); err != nil {
-			if !errors.Is(err, context.Canceled) {
-				f.logger.Warn().Err(err).Msg("cannot follow the log")
-			}
-			<-ctx.Done() // so that a refusal is not repeated at full speed
-			return nil, err
-		}
+	message, trouble := f.consumer.receive(ctx, sequence)
+	if trouble == nil || ctx.Err() != nil {
+		return message, ctx.Err()
 	}
-	message, err := f.messages.Next(jetstream.NextContext(ctx))
-	if err != nil {
-		return nil, err
+	message, err := f.fetch(ctx, sequence)
+	quiet := message == nil && errors.Is(trouble, context.DeadlineExceeded)
+	if !quiet {
+		f.logger.Debug().Err(trouble).Msg("reading the log anew")
+		f.retired, f.consumer = f.consumer, nil
 	}
-	metadata, err := message.Metadata()
-	if err != nil || metadata.Sequence.Stream != sequence {
-		return nil, cmp.Or(err, errMissing)
+	return message, err
+}
+
+// poll returns nil, after a pause, if the message is yet to be written.
+func (f *feed) poll(ctx context.Context, sequence uint64) (*jetstream.RawStreamMsg, error) {
+	message, err := f.from(ctx, sequence, ">")
+	if err != nil || (message != nil && message.Sequence == sequence) {
+		return message, err
 	}
-	return &jetstream.RawStreamMsg{
-		Subject: message.Subject(), Sequence: sequence, Header: message.Headers(), Data: message.Data(), Time: metadata.Timestamp,
-	}, nil
+	if message != nil || sequence <= f.acknowledged.Load() {
+		return f.fetch(ctx, sequence)
+	}
+	return nil, sleep.For(ctx, pollEvery)
 }
 
 // fetch returns nil if the message is yet to be written.
@@ -88,38 +118,15 @@ func (f *feed) fetch(ctx context.Context, sequence uint64) (*jetstream.RawStream
 	if err != nil || state.LastSeq < sequence {
 		return nil, err
 	}
-	message, err := f.from(ctx, sequence, ">")
-	if err != nil || (message != nil && message.Sequence == sequence) {
-		return message, err
-	}
-	return nil, f.missing(ctx, sequence)
+	return f.stored(ctx, sequence, ">")
 }
 
-func (f *feed) subscribe(ctx context.Context, sequence uint64) error {
-	// One consumer takes every subject, because order holds within a subscription only.
-	consumer, err := ask(ctx, f.link, func(ctx context.Context) (jetstream.Consumer, error) {
-		return f.stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
-			DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: sequence,
-			AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, Replicas: 1, InactiveThreshold: time.Minute,
-		})
-	})
-	if err != nil {
-		return err
-	}
-	f.name = consumer.CachedInfo().Name
-	f.messages, err = consumer.Messages(jetstream.PullMaxBytes(prefetch), jetstream.PullExpiry(time.Minute), jetstream.PullHeartbeat(f.timeout/2))
-	return err
-}
-
-// close deletes the consumer, because a stream may have only so many. If that fails, the server
-// drops it after an idle minute.
 func (f *feed) close(ctx context.Context) {
-	if f.messages == nil {
-		return
+	if f.replacement != nil {
+		// A request that was cut short could leave a consumer behind, so it gets a moment to end.
+		defer time.AfterFunc(tidyTime, f.stopReplacement).Stop()
+		f.awaitReplacement()
 	}
-	f.messages.Stop()
-	f.messages = nil
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 250*time.Millisecond)
-	defer cancel()
-	_ = f.stream.DeleteConsumer(ctx, f.name)
+	f.retired.close(ctx)
+	f.consumer.close(ctx)
 }

@@ -59,6 +59,8 @@ func newShelf(link *link, cell, name string, replicas int, discard jetstream.Dis
 	}}
 }
 
+func (s *shelf) replicated() bool { return s.config.Replicas > 1 }
+
 func (s *shelf) open(ctx context.Context, create bool) (err error) {
 	s.stream, err = s.find(ctx)
 	if errors.Is(err, jetstream.ErrStreamNotFound) && create {
@@ -164,12 +166,9 @@ func (s *shelf) acknowledge(sequence uint64) {
 // block puts a text's pieces together again. The caller has read its header, which checks the format.
 func (s *shelf) block(ctx context.Context, message *jetstream.RawStreamMsg) (block []byte, err error) {
 	for _, sequence := range partsOf(message) {
-		part, err := s.from(ctx, sequence, partTopic)
+		part, err := s.stored(ctx, sequence, partTopic)
 		if err != nil {
 			return nil, err
-		}
-		if part == nil || part.Sequence != sequence {
-			return nil, s.missing(ctx, sequence)
 		}
 		block = append(block, part.Data...)
 	}
