@@ -3,65 +3,27 @@
 package libvirt
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
-	"encoding/pem"
 	"fmt"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/testkit/beds/rig"
+	"github.com/mapek-project/mapek/internal/testkit/certtest"
 )
 
-// authority signs certificates.
-type authority struct {
-	t           *testing.T
-	certificate *x509.Certificate
-	key         *ecdsa.PrivateKey
-	pem         string
-}
-
-func newAuthority(t *testing.T) *authority {
-	a := &authority{t: t}
-	a.pem, _ = a.issue(&x509.Certificate{
-		Subject: pkix.Name{CommonName: "authority"}, IsCA: true, KeyUsage: x509.KeyUsageCertSign,
-	})
-	return a
-}
-
-// issue returns a certificate and its key. The first is the authority's own.
-func (a *authority) issue(template *x509.Certificate) (certificatePEM, keyPEM string) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	require.NoError(a.t, err)
-	template.NotBefore = time.Now().Add(-time.Hour)
-	template.NotAfter = time.Now().Add(time.Hour)
-	template.BasicConstraintsValid = true
-	if a.key == nil {
-		a.certificate, a.key = template, key
-	}
-	signed, err := x509.CreateCertificate(rand.Reader, template, a.certificate, key.Public(), a.key)
-	require.NoError(a.t, err)
-	private, err := x509.MarshalECPrivateKey(key)
-	require.NoError(a.t, err)
-	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})),
-		string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: private}))
-}
-
 // enrol gives a host the certificates of a server and of a client, under the names that libvirt expects.
-func (a *authority) enrol(h *host, folder string) {
-	h.write(folder+"/cacert.pem", a.pem)
+func enrol(a *certtest.Authority, h *host, folder string) {
+	h.write(folder+"/cacert.pem", a.PEM)
 	for _, role := range []string{"server", "client"} {
-		certificate, key := a.issue(&x509.Certificate{
+		certificate, key := a.Issue(&x509.Certificate{
 			Subject: pkix.Name{
 				CommonName: h.name,
 			},
@@ -76,7 +38,7 @@ func (a *authority) enrol(h *host, folder string) {
 			h.write(folder+"/"+role+dash+"key.pem", key)
 		}
 	}
-	h.write(folder+"/ca-cert.pem", a.pem)
+	h.write(folder+"/ca-cert.pem", a.PEM)
 }
 
 const daemonTLS = `ca_file = "/etc/libvirt/pki/cacert.pem"
@@ -92,9 +54,9 @@ const startSSHD = `mkdir -p /run/sshd
 
 func TestGuestsMoveOverTLSOverSSHAndOverASocket(t *testing.T) {
 	t.Parallel()
-	trusted := newAuthority(t)
+	trusted := certtest.NewAuthority(t)
 	s := newSite(t, 2, func(h *host) {
-		trusted.enrol(h, "etc/pki")
+		enrol(trusted, h, "etc/pki")
 		h.write("etc/libvirtd.conf", strings.Replace(h.read("etc/libvirtd.conf"), "listen_tls = 0\n", daemonTLS, 1))
 		h.write("etc/qemu.conf", h.read("etc/qemu.conf")+`migrate_tls_x509_cert_dir = "/etc/libvirt/pki"`+"\n")
 		for _, key := range []string{"etc/host_key", "etc/user_key"} {
@@ -122,7 +84,7 @@ func TestGuestsMoveOverTLSOverSSHAndOverASocket(t *testing.T) {
 	assert.Empty(t, l.examined())
 	require.NoError(t, l.move(t.Context(), g, one, other))
 	assert.Equal(t, other, g.awaitSettled())
-	newAuthority(t).enrol(one, "stranger")
+	enrol(certtest.NewAuthority(t), one, "stranger")
 	assert.Contains(t, open(overTLS, tlsKeys("stranger", "etc/pki")).examined(), "unknown authority")
 	assert.Contains(t, open(overTLS, tlsKeys("etc/pki", "stranger")).examined(), "does not accept the certificate")
 
