@@ -64,11 +64,15 @@ func attempt[T any](ctx context.Context, k *link, request func(context.Context) 
 	return answer, err
 }
 
+// electionsOf returns the subject on which NATS announces a stream's new leader.
+func electionsOf(stream string) string { return server.JSAdvisoryStreamLeaderElectedPre + "." + stream }
+
 // watchEpochs starts a new epoch at each election and reconnection, until the context ends.
 func (k *link) watchEpochs(ctx context.Context, cell string) error {
 	elections := make(chan *nats.Msg, 64)
-	for _, stream := range []string{streamName(cell, entriesName), streamName(cell, archiveName), "KV_" + bucketName(cell)} {
-		_, err := k.conn.ChanSubscribe(server.JSAdvisoryStreamLeaderElectedPre+"."+stream, elections)
+	streams := []string{streamName(cell, entriesName), streamName(cell, archiveName), bucketStream(bucketName(cell))}
+	for _, stream := range streams {
+		_, err := k.conn.ChanSubscribe(electionsOf(stream), elections)
 		if err != nil {
 			return err
 		}

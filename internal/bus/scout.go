@@ -13,10 +13,12 @@ import (
 
 const (
 	// probeKey names a key in the bucket that is written only to see whether it can be.
-	probeKey   = "probe"
-	probeEvery = 100 * time.Millisecond
+	probeKey = "probe"
+	// probeEvery is long because a leader that is cut off keeps each probe in its Raft log, and must
+	// later take them back one by one before it is a good replica again.
+	probeEvery = 2 * time.Second
 	// headStart is by how much another server must beat the link's own for the link to move.
-	headStart = 2 * probeEvery
+	headStart = 200 * time.Millisecond
 	// searchTime outlasts two elections.
 	searchTime = 20 * time.Second
 )
@@ -27,14 +29,16 @@ const (
 // tells it from the others, since that needs a majority. So when answers are slow, the scout tries
 // to write through every server, and the link goes to the first that succeeds.
 type scout struct {
-	link    *link
-	subject string
-	alerts  chan struct{}
+	link   *link
+	bucket string
+	alerts chan struct{}
 }
 
 func newScout(link *link, cell string) *scout {
-	return &scout{link: link, subject: "$KV." + bucketName(cell) + "." + probeKey, alerts: make(chan struct{}, 1)}
+	return &scout{link: link, bucket: bucketName(cell), alerts: make(chan struct{}, 1)}
 }
+
+func (s *scout) probeSubject() string { return "$KV." + s.bucket + "." + probeKey }
 
 // alert asks for a search, and does not wait.
 func (s *scout) alert() {
@@ -105,22 +109,28 @@ func (s *scout) isBetter(ctx context.Context, address string) bool {
 
 // canWrite repeats a write until one is acknowledged, however late, or the context ends.
 func (s *scout) canWrite(ctx context.Context, conn *nats.Conn) bool {
-	inbox, answers := conn.NewInbox(), make(chan *nats.Msg, searchTime/probeEvery)
-	subscription, err := conn.ChanSubscribe(inbox, answers)
-	if err != nil {
-		return false
+	inbox, heard := conn.NewInbox(), make(chan *nats.Msg, 64)
+	for _, subject := range []string{inbox, electionsOf(bucketStream(s.bucket))} {
+		subscription, err := conn.ChanSubscribe(subject, heard)
+		if err != nil {
+			return false
+		}
+		defer subscription.Unsubscribe() //nolint:errcheck // it fails only if the connection is closed
 	}
-	defer subscription.Unsubscribe() //nolint:errcheck // it fails only if the connection is closed
-	again := time.NewTimer(0)
+	pause, again := probeEvery, time.NewTimer(0)
 	defer again.Stop()
 	for {
 		select {
 		case <-again.C:
-			_ = conn.PublishRequest(s.subject, inbox, nil) // the connection may be down for a while
-			again.Reset(probeEvery)
-		case answer := <-answers:
+			_ = conn.PublishRequest(s.probeSubject(), inbox, nil) // the connection may be down for a while
+			again.Reset(pause)
+		case message := <-heard:
 			var ack jetstream.PubAck
-			if json.Unmarshal(answer.Data, &ack) == nil && ack.Sequence > 0 {
+			if message.Subject != inbox {
+				// The bucket has a new leader, which is about to listen.
+				pause = retryPause
+				again.Reset(0)
+			} else if json.Unmarshal(message.Data, &ack) == nil && ack.Sequence > 0 {
 				return true
 			}
 		case <-ctx.Done():
@@ -133,6 +143,6 @@ func (s *scout) canWrite(ctx context.Context, conn *nats.Conn) bool {
 // returns if that server refuses the write, or the context ends.
 func (s *scout) awaitMajority(ctx context.Context) {
 	_, _ = ask(ctx, s.link, func(ctx context.Context) (*jetstream.PubAck, error) {
-		return s.link.jetStream.Publish(ctx, s.subject, nil)
+		return s.link.jetStream.Publish(ctx, s.probeSubject(), nil)
 	})
 }

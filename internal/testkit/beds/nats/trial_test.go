@@ -90,9 +90,10 @@ func (t *trial) suffer(fault fault, least time.Duration) {
 	repaired := time.Now()
 	repair()
 	t.awaitHealth()
-	t.t.Logf("%s %-50s acted after %4.1f s; longest silence then %3.1f s, and after the repair %3.1f s; load %s",
+	t.t.Logf("%s %-50s acted after %4.1f s; longest silence then %3.1f s, after the repair %3.1f s; "+
+		"whole after %4.1f s; load %s",
 		began.Format("15:04:05.0"), fault, acted.Sub(began).Seconds(), silenceInFault.Seconds(),
-		t.world.longestSilence(repaired).Seconds(), loadAverage())
+		t.world.longestSilence(repaired).Seconds(), time.Since(repaired).Seconds(), loadAverage())
 }
 
 func loadAverage() string {
