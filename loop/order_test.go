@@ -106,7 +106,7 @@ func TestAHeldHostStaysOnUntilItsTimeIsUp(t *testing.T) {
 		o.command(knowledge.Command{Order: hold, Hosts: []string{host}, For: 7201})
 		o.await(hold, host, knowledge.Stands)
 		assert.False(t, o.view.Host(host).Cordoned())
-		assert.ErrorContains(t, o.check(sleep, host), "it is held on; release it first")
+		require.ErrorContains(t, o.check(sleep, host), "it is held on; release it first")
 		assert.Empty(t, concerning(host, o.pass(105*time.Minute)))
 
 		order := o.await(hold, host, knowledge.Expired)
@@ -121,7 +121,7 @@ func TestASleepEmptiesAHostOntoThoseThatRun(t *testing.T) {
 		host := o.hosts(hostOn)[0]
 		err := o.check(sleep, host)
 		require.ErrorIs(t, err, executor.ErrImpossible)
-		assert.ErrorContains(t, err, "keeps room for the tasks of any one host")
+		require.ErrorContains(t, err, "keeps room for the tasks of any one host")
 
 		o.carryOut(hold, o.hosts(hostOff)[0])
 		before := len(o.sent)
@@ -152,7 +152,7 @@ func TestADrainNamesWhatCannotMoveAndMovesTheRest(t *testing.T) {
 	o.pass(40 * time.Minute)
 	host := o.view.Task("t0").Host
 	require.Greater(t, o.tasksOn(host), 1)
-	assert.ErrorContains(t, o.check(sleep, host), "t0 stays, as it is protected; drain it first")
+	require.ErrorContains(t, o.check(sleep, host), "t0 stays, as it is protected; drain it first")
 
 	o.give(drain, host)
 	o.give(sleep, host)
@@ -224,7 +224,7 @@ func TestManyHostsAreSwitchedAtTheBudgetsPaceAndNeverPastTheReserve(t *testing.T
 	require.ErrorContains(t, o.check(sleep, hosts[:5]...), "sleep of h4 is refused: with the hosts before it off")
 
 	o.give(sleep, hosts[:4]...)
-	assert.ErrorContains(t, o.check(sleep, hosts[4]), "keeps 2 on")
+	require.ErrorContains(t, o.check(sleep, hosts[4]), "keeps 2 on")
 	given := o.now
 	for _, host := range hosts[:4] {
 		o.await(sleep, host, knowledge.Done)
@@ -323,8 +323,8 @@ hosts: [{prefix: n, count: 4, types: [a]}]`)
 	require.NoError(t, err)
 	o := packed(t, builtinRules(t, "idle-timeout"), world)
 	require.Equal(t, []string{"n0"}, o.hosts(hostOn))
-	assert.ErrorContains(t, o.check(sleep, "n0"), "jobs hold 4 of its cores")
-	assert.ErrorContains(t, o.check(drain, "n0"), `no effector lists the action "cordon"`)
+	require.ErrorContains(t, o.check(sleep, "n0"), "jobs hold 4 of its cores")
+	require.ErrorContains(t, o.check(drain, "n0"), `no effector lists the action "cordon"`)
 
 	assert.Equal(t, knowledge.Seconds(90), o.carryOut(hold, "n3").Boot)
 	assert.Empty(t, o.pass(time.Hour))
