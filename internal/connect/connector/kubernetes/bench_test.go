@@ -96,15 +96,29 @@ status:
 	return p
 }
 
+func templateHash(rollouts int) string { return fmt.Sprintf("%09x", 0x7d9c8b5f4+rollouts) }
+
+func podName(i, rollouts int) string {
+	return fmt.Sprintf("app%d-%s-%05d", i/replicas, templateHash(rollouts), i)
+}
+
+func namespaceOf(i int) string { return fmt.Sprint("team", i/replicas%199) }
+
+func labelsOf(i int) map[string]string {
+	return map[string]string{
+		"app": fmt.Sprint("app", i/replicas), "pod-template-hash": templateHash(0), "team": namespaceOf(i), "version": "1.2.3",
+	}
+}
+
 func numberedPod(usual *corev1.Pod, i int) *corev1.Pod {
 	p, workload := usual.DeepCopy(), i/replicas
 	app := fmt.Sprint("app", workload)
-	p.Name, p.Namespace, p.UID = fmt.Sprintf("%s-7d9c8b5f4-%05d", app, i), fmt.Sprint("team", workload%199), types.UID(fmt.Sprintf("%036d", i))
-	p.Labels = map[string]string{"app": app, "pod-template-hash": "7d9c8b5f4", "team": p.Namespace, "version": "1.2.3"}
+	p.Name, p.Namespace, p.UID = podName(i, 0), namespaceOf(i), types.UID(fmt.Sprintf("%036d", i))
+	p.Labels = labelsOf(i)
 	p.Spec.NodeName, p.OwnerReferences[0].UID = fmt.Sprint("n", i%manyNodes), types.UID(fmt.Sprintf("%036d", -workload))
 	own := &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}}
 	switch {
-	case i < 2*manyNodes:
+	case i < daemonPods:
 		p.OwnerReferences[0].Kind = "DaemonSet"
 	case workload%10 == 0:
 		p.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
@@ -142,7 +156,7 @@ func BenchmarkSurvey(b *testing.B) {
 		require.NoError(b, err)
 	}
 	reportMemory(b)
-	require.Len(b, survey.Tasks, manyPods-2*manyNodes)
+	require.Len(b, survey.Tasks, workloadPods)
 	b.ReportMetric(first.Seconds(), "first-s")
 	b.ReportMetric(float64(calls), "first-requests")
 	b.ReportMetric(float64(c.count(http.MethodGet)-calls)/float64(b.N), "requests/op")

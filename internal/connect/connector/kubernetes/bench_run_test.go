@@ -1,0 +1,168 @@
+package kubernetes_test
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"github.com/stretchr/testify/require"
+
+	"github.com/mapek-project/mapek/internal/testkit/testenv"
+)
+
+var (
+	churnFor  = flag.Duration("churn-for", 5*time.Minute, "how long BenchmarkRun lasts")
+	churnRate = flag.Float64("churn-rate", 10, "how many pods BenchmarkRun replaces in a second")
+	program   = flag.String("mapek", "", "the program that BenchmarkRun measures, in place of one built from this checkout")
+)
+
+// runConfig only observes, since the stand-in has no scheduler. Every plan is made all the same.
+const runConfig = `
+connectors:
+  - name: cluster
+    actions: [cordon, uncordon, soft_cordon, soft_uncordon, evict, place]
+    kubernetes: {kubeconfig: %q}
+effectors:
+  - {name: power, actions: [power_on, power_off], observe_only: true}
+`
+
+// runRules are the built-in ones. In a short run nodes count as under-used sooner, so that there is planning.
+const runRules = `
+include: [kubernetes]
+policies:
+  - {name: site, limits: {under_used_for: %s}}
+`
+
+// BenchmarkRun measures the memory of `mapek run`, as a process of its own, on a large cluster whose pods
+// keep being replaced. It prints a line for each tenth of the run.
+func BenchmarkRun(b *testing.B) {
+	cluster := largeCluster(b)
+	rollouts := addChurn(cluster, *churnRate)
+	for b.Loop() {
+		loop := startLoop(b, cluster)
+		const parts = 10
+		for part := 1; part <= parts; part++ {
+			least, most := loop.watchMemory(*churnFor / parts)
+			fmt.Printf("%8s: %7d pods replaced, resident %4.0f to %4.0f MB, CPU %4.0f s\n",
+				*churnFor/parts*time.Duration(part), rollouts.replaced(), least, most, loop.cpuSeconds())
+		}
+		plans := loop.sum("mapek_decisions_total", `kind="plan"`, `state="planned"`)
+		require.Positive(b, plans, "the loop made no plan")
+		b.ReportMetric(plans, "plans")
+		b.ReportMetric(loop.cpuSeconds(), "CPU-s")
+		b.ReportMetric(float64(loop.status().VmHWM)/1e6, "peak-RSS-MB")
+		loop.stop()
+	}
+}
+
+// runningLoop is a process of `mapek run`.
+type runningLoop struct {
+	b       *testing.B
+	command *exec.Cmd
+	process procfs.Proc
+	address string
+}
+
+func startLoop(b *testing.B, cluster *server) *runningLoop {
+	folder := b.TempDir()
+	write := func(name, text string) string {
+		path := filepath.Join(folder, name)
+		require.NoError(b, os.WriteFile(path, []byte(text), 0o600))
+		return path
+	}
+	loop := &runningLoop{b: b, address: testenv.FreeAddress(b)}
+	loop.command = exec.CommandContext(b.Context(), programIn(b, folder), "run", "--log-level", "warn",
+		"--listen", loop.address, "--data", filepath.Join(folder, "data"),
+		"--config", write("mapek.yaml", fmt.Sprintf(runConfig, cluster.kubeconfig)),
+		"--rules", write("rules.yaml", fmt.Sprintf(runRules, min(10*time.Minute, *churnFor/5))))
+	loop.command.Stderr = os.Stderr
+	require.NoError(b, loop.command.Start())
+	var err error
+	loop.process, err = procfs.NewProc(loop.command.Process.Pid)
+	require.NoError(b, err)
+	return loop
+}
+
+func programIn(b *testing.B, folder string) string {
+	if *program != "" {
+		return *program
+	}
+	path := filepath.Join(folder, "mapek")
+	build := exec.CommandContext(b.Context(), "go", "build", "-o", path, "./cmd/mapek")
+	build.Dir = testenv.Root()
+	output, err := build.CombinedOutput()
+	require.NoError(b, err, string(output))
+	return path
+}
+
+func (l *runningLoop) status() procfs.ProcStatus {
+	status, err := l.process.NewStatus()
+	require.NoError(l.b, err)
+	require.Positive(l.b, status.VmRSS, "the loop has ended")
+	return status
+}
+
+func (l *runningLoop) cpuSeconds() float64 {
+	stat, err := l.process.Stat()
+	require.NoError(l.b, err)
+	return stat.CPUTime()
+}
+
+// watchMemory returns the least and the most resident megabytes over a time.
+func (l *runningLoop) watchMemory(span time.Duration) (least, most float64) {
+	least = float64(l.status().VmRSS) / 1e6
+	for end := time.Now().Add(span); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
+		resident := float64(l.status().VmRSS) / 1e6
+		least = min(least, resident)
+		most = max(most, resident)
+	}
+	return least, most
+}
+
+// sum adds up the series of a metric that have all of some labels.
+func (l *runningLoop) sum(metric string, labels ...string) (total float64) {
+	request, err := http.NewRequestWithContext(l.b.Context(), http.MethodGet, "http://"+l.address+"/metrics", nil)
+	require.NoError(l.b, err)
+	answer, err := http.DefaultClient.Do(request)
+	require.NoError(l.b, err)
+	defer answer.Body.Close()
+	text, err := io.ReadAll(answer.Body)
+	require.NoError(l.b, err)
+	for line := range strings.Lines(string(text)) {
+		matches := strings.HasPrefix(line, metric+"{")
+		for _, label := range labels {
+			matches = matches && strings.Contains(line, label)
+		}
+		if matches {
+			value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64)
+			require.NoError(l.b, err)
+			total += value
+		}
+	}
+	return total
+}
+
+// stop reports the peak again, since the loop saves all that it knows before it ends.
+func (l *runningLoop) stop() {
+	require.NoError(l.b, l.command.Process.Signal(os.Interrupt))
+	var peak uint64
+	for {
+		status, err := l.process.NewStatus()
+		if err != nil || status.VmHWM == 0 {
+			break
+		}
+		peak = status.VmHWM
+		time.Sleep(10 * time.Millisecond)
+	}
+	require.NoError(l.b, l.command.Wait())
+	l.b.ReportMetric(float64(peak)/1e6, "peak-with-stop-MB")
+}
