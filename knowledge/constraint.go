@@ -101,10 +101,10 @@ func isPreference(hostLabel string) bool { return strings.HasPrefix(hostLabel, L
 
 // Constraints returns what the task's labels ask. It must not be changed.
 func (t *Task) Constraints() *Constraints {
-	if t.constraints == nil {
+	if t.traits == nil {
 		return ConstraintsOf(t.Labels, t.Uses)
 	}
-	return t.constraints
+	return t.traits.constraints
 }
 
 // TolerationsFor returns, in order, the labels that a task needs on a host with these labels, one for

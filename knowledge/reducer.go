@@ -84,8 +84,8 @@ func (v *View) applyFacts(facts *Facts, now time.Time) {
 		}
 	}
 	for _, fact := range facts.Usage {
-		if v.Task(fact.Task) != nil {
-			v.usage[fact.Task] = fact.MIPS
+		if task := v.Task(fact.Task); task != nil {
+			v.usage[task.Name] = fact.MIPS // the row's name, so that the fact's copy of it is not kept
 		}
 	}
 	for _, fact := range facts.Power {
@@ -186,7 +186,6 @@ func (v *View) updateTask(fact TaskFact, now time.Time) {
 	if fact.Labels != nil {
 		task.Labels = fact.Labels
 	}
-	task.constraints = ConstraintsOf(task.Labels, task.Uses)
 	v.followMigration(&task, fact.Migration, now)
 	if task.Target == task.Host {
 		task.Target = ""
@@ -199,8 +198,10 @@ func (v *View) updateTask(fact TaskFact, now time.Time) {
 
 // replaceTask is the only writer of tasks, so that occupancy always adds up.
 func (v *View) replaceTask(before, after *Task) {
+	after = v.taskPool.share(before, after)
 	if before != nil {
 		v.occupy(before, -1)
+		v.unlistAtHosts(before)
 	}
 	v.relist(after)
 	v.moveTenant(before, after)
@@ -211,6 +212,7 @@ func (v *View) replaceTask(before, after *Task) {
 		return
 	}
 	v.occupy(after, +1)
+	v.listAtHosts(after)
 	v.tasks.put(after.Name, after)
 }
 

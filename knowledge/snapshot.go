@@ -3,8 +3,11 @@ package knowledge
 import (
 	"cmp"
 	"encoding/json"
+	"io"
 	"maps"
 	"slices"
+
+	"github.com/mapek-project/mapek/internal/base/largejson"
 )
 
 // savedView is a view as a snapshot holds it.
@@ -45,10 +48,23 @@ type savedWork struct {
 }
 
 // Snapshot returns all that the view holds, as JSON.
-func (v *View) Snapshot() ([]byte, error) {
-	return json.Marshal(savedView{
-		Hosts:     slices.Collect(v.hosts.all()),
-		Tasks:     slices.Collect(v.tasks.all()),
+func (v *View) Snapshot() ([]byte, error) { return v.saved().Bytes() }
+
+// WriteSnapshot writes what [View.Snapshot] returns, without holding all of it in memory.
+func (v *View) WriteSnapshot(to io.Writer) error { return v.saved().Write(to) }
+
+func (v *View) saved() largejson.Value {
+	large := largejson.Members{}
+	if v.hosts.size() > 0 {
+		large["hosts"] = largejson.List(v.hosts.all())
+	}
+	if v.tasks.size() > 0 {
+		large["tasks"] = largejson.List(v.tasks.all())
+	}
+	if len(v.usage) > 0 {
+		large["usage"] = largejson.Map(v.usage)
+	}
+	return largejson.Object(large, savedView{
 		Sensors:   slices.Collect(v.sensors.all()),
 		Effectors: v.listedEffectors,
 		Rules:     slices.Collect(v.rules.all()),
@@ -57,7 +73,6 @@ func (v *View) Snapshot() ([]byte, error) {
 		Plans:     slices.Collect(v.plans.all()),
 		Actions:   slices.Collect(v.actions.all()),
 		History:   v.history,
-		Usage:     v.usage,
 		PowerCap:  v.powerCap,
 		Loads:     v.loads, Power: v.power, Occupancy: v.occupancy, Launched: v.launched, Tariff: v.tariff,
 		Safety: v.safety, Control: v.control, Declared: v.declared, HostsSeen: v.hostsSeen, TasksSeen: v.tasksSeen,
@@ -82,18 +97,24 @@ func (v *View) Restore(snapshot []byte) error {
 	}
 	for _, task := range saved.Tasks {
 		task.Uses = usesLabels.addTo(task.Uses, task.Labels)
-		task.constraints = ConstraintsOf(task.Labels, task.Uses)
 	}
 	changesSeen := v.jobChangesSeen // a reader of JobChanges may outlast this
-	*v = *NewView()
+	*v = *cmp.Or(v.taskPool, new(TaskPool)).NewView()
 	v.jobChangesSeen = changesSeen
 	v.restoreWork(saved.savedWork)
 	for _, host := range saved.Hosts {
 		host.queued = v.QueueOf(host.Name) != nil
 	}
 	v.needsMigration = saved.Network == Network{} // every later snapshot has one
-	v.hosts.fill(saved.Hosts, func(h *Host) string { return h.Name })
-	v.tasks.fill(saved.Tasks, func(t *Task) string { return t.Name })
+	for _, host := range saved.Hosts {
+		v.hosts.put(host.Name, host)
+	}
+	for i, task := range saved.Tasks {
+		task = v.taskPool.share(nil, task)
+		saved.Tasks[i] = task
+		v.listAtHosts(task)
+		v.tasks.put(task.Name, task)
+	}
 	v.tasksInOrder = slices.SortedFunc(slices.Values(saved.Tasks), byOrder)
 	v.sensors.fill(saved.Sensors, func(s *Sensor) string { return pairKey(s.Type, s.Source) })
 	v.effectors.fill(saved.Effectors, func(e *Effector) string { return e.Name })

@@ -1,11 +1,8 @@
 package knowledge
 
 import (
-	"encoding/binary"
 	"fmt"
 	"iter"
-	"maps"
-	"slices"
 	"strconv"
 
 	"github.com/hashicorp/go-memdb"
@@ -17,7 +14,7 @@ const maxPendingWrites = 4096
 // table is a go-memdb table of rows of one type, in key order. Rows are shared with readers, so
 // they are replaced and never changed.
 //
-// The database orders and indexes the rows. A lookup in it costs several times one in a map, so a
+// The database orders the rows. A lookup in it costs several times one in a map, so a
 // map finds them by key. A transaction costs three times what a write inside one does, and most
 // actions are gone before anything lists them, so writes wait until a listing needs them.
 type table[T any] struct {
@@ -26,16 +23,6 @@ type table[T any] struct {
 	byKey map[string]*entry[T]
 	// pending holds the entries whose rows have yet to be written or deleted.
 	pending []*entry[T]
-
-	keepsListing bool
-	// listed is the last whole listing. It is nil once a key has come or gone.
-	listed []*T
-	// lent says that a reader may hold listed, so it must be copied before a row changes.
-	lent bool
-
-	// census counts the rows by classOf. Both are nil until a count is asked for.
-	census  map[string]int
-	classOf func(*T) string
 }
 
 // entry is all that a table keeps for one key, so that a write takes one lookup.
@@ -43,8 +30,6 @@ type entry[T any] struct {
 	key string
 	// value is nil once the row has been deleted.
 	value *T
-	// place is its index in the table's listing, while there is one.
-	place int
 	// stored says that the database has a row for it, and pending that this is out of date.
 	stored, pending bool
 }
@@ -66,40 +51,14 @@ func (keyIndex) FromArgs(args ...any) ([]byte, error) { return terminated(args[0
 // terminated keeps an empty key valid, since memdb treats an empty index value as none.
 func terminated(key string) []byte { return append([]byte(key), 0) }
 
-// index is a second way to find rows: under each of the names that a row gives, other than "".
-type index[T any] struct {
-	name  string
-	names func(*T) []string
-}
-
-func (i index[T]) FromObject(object any) (bool, [][]byte, error) {
-	var values [][]byte
-	for _, name := range i.names(object.(*row).value.(*T)) {
-		if name != "" {
-			values = append(values, withLength(name))
-		}
-	}
-	return len(values) > 0, values, nil
-}
-
-func (index[T]) FromArgs(args ...any) ([]byte, error) { return withLength(args[0].(string)), nil }
-
-// withLength keeps one name from matching the start of another, since memdb searches by prefix.
-func withLength(name string) []byte {
-	return append(binary.AppendUvarint(nil, uint64(len(name))), name...)
-}
-
 // pairKey joins two names. The length keeps ("a", "bc") apart from ("ab", "c") whatever they hold.
 func pairKey(first, second string) string {
 	return first + "\x00" + second + "\x00" + strconv.Itoa(len(first))
 }
 
 // newTable gives the table a database of its own, since no transaction spans two tables.
-func newTable[T any](name string, indexes ...index[T]) *table[T] {
+func newTable[T any](name string) *table[T] {
 	schemas := map[string]*memdb.IndexSchema{"id": {Name: "id", Unique: true, Indexer: keyIndex{}}}
-	for _, index := range indexes {
-		schemas[index.name] = &memdb.IndexSchema{Name: index.name, AllowMissing: true, Indexer: index}
-	}
 	schema := &memdb.DBSchema{Tables: map[string]*memdb.TableSchema{name: {Name: name, Indexes: schemas}}}
 	db := must(memdb.NewMemDB(schema))
 	return &table[T]{db: db, name: name, byKey: map[string]*entry[T]{}}
@@ -117,17 +76,8 @@ func (t *table[T]) put(key string, value *T) {
 	if e == nil {
 		e = &entry[T]{key: key}
 		t.byKey[key] = e
-		t.listed = nil
 	}
 	t.replace(e, value)
-	if t.listed == nil {
-		return
-	}
-	if t.lent {
-		t.listed = slices.Clone(t.listed)
-		t.lent = false
-	}
-	t.listed[e.place] = value
 }
 
 func (t *table[T]) delete(key string) {
@@ -137,7 +87,6 @@ func (t *table[T]) delete(key string) {
 	}
 	t.replace(e, nil)
 	delete(t.byKey, key)
-	t.listed = nil
 }
 
 // replace gives an entry another row or, with nil, none.
@@ -149,8 +98,6 @@ func (t *table[T]) replace(e *entry[T], value *T) {
 		e.pending = true
 		t.pending = append(t.pending, e)
 	}
-	t.recount(e.value, -1)
-	t.recount(value, +1)
 	e.value = value
 }
 
@@ -160,68 +107,16 @@ func (t *table[T]) clear() {
 	must(txn.DeleteAll(t.name, "id"))
 	txn.Commit()
 	clear(t.byKey)
-	clear(t.census)
-	t.listed = nil
 	t.pending = nil
 }
 
 func (t *table[T]) size() int { return len(t.byKey) }
 
-// count returns how many rows are of a class. A table must always be given the same classOf.
-func (t *table[T]) count(class string, classOf func(*T) string) int {
-	if t.census == nil {
-		t.census = map[string]int{}
-		t.classOf = classOf
-		for _, e := range t.byKey {
-			t.census[classOf(e.value)]++
-		}
-	}
-	return t.census[class]
-}
-
-// recount follows a row that comes or goes. The row may be nil.
-func (t *table[T]) recount(value *T, change int) {
-	if t.census != nil && value != nil {
-		t.census[t.classOf(value)] += change
-	}
-}
-
 // all lists the rows as they are when the listing starts.
 func (t *table[T]) all() iter.Seq[*T] {
-	if t.keepsListing {
-		return t.keptListing()
-	}
-	return t.list("id")
-}
-
-// withKeptListing suits a table that is often listed whole, and whose keys seldom change.
-func (t *table[T]) withKeptListing() *table[T] {
-	t.keepsListing = true
-	return t
-}
-
-// keptListing lists all rows with no write to the database.
-func (t *table[T]) keptListing() iter.Seq[*T] {
-	return func(yield func(*T) bool) {
-		if t.listed == nil {
-			for place, key := range slices.Sorted(maps.Keys(t.byKey)) {
-				e := t.byKey[key]
-				e.place = place
-				t.listed = append(t.listed, e.value)
-			}
-		}
-		t.lent = true
-		slices.Values(t.listed)(yield)
-	}
-}
-
-// find lists, in key order, the rows that an index has under a name.
-func (t *table[T]) find(by index[T], name string) iter.Seq[*T] { return t.list(by.name, name) }
-
-func (t *table[T]) list(index string, args ...any) iter.Seq[*T] {
 	return func(yield func(*T) bool) {
 		t.flush()
-		rows := must(t.db.Txn(false).Get(t.name, index, args...))
+		rows := must(t.db.Txn(false).Get(t.name, "id"))
 		for next := rows.Next(); next != nil; next = rows.Next() {
 			if !yield(next.(*row).value.(*T)) {
 				return

@@ -46,7 +46,8 @@ type Task struct {
 	StartBy time.Time `json:"start_by,omitzero"`
 	Runtime Seconds   `json:"runtime,omitzero"`
 
-	constraints *Constraints
+	// traits is nil for a task with no labels or amounts, and for one that no view has made.
+	traits *traits
 }
 
 // Task returns a task, or nil.
@@ -91,6 +92,31 @@ func (v *View) relist(task *Task) {
 func (v *View) TaskCount() int { return v.tasks.size() }
 
 // TasksAt lists, by name, the tasks that are installed on a host or on their way there.
-func (v *View) TasksAt(host string) []*Task { return slices.Collect(v.tasks.find(tasksByHost, host)) }
+func (v *View) TasksAt(host string) []*Task { return slices.Clone(v.tasksAt[host]) }
 
-var tasksByHost = index[Task]{"host", func(task *Task) []string { return []string{task.Host, task.Target} }}
+func byTaskName(task *Task, name string) int { return strings.Compare(task.Name, name) }
+
+// listAtHosts adds a task's row to the lists of its hosts.
+func (v *View) listAtHosts(task *Task) {
+	for _, host := range [...]string{task.Host, task.Target} {
+		tasks := v.tasksAt[host]
+		at, listed := slices.BinarySearchFunc(tasks, task.Name, byTaskName)
+		if host != "" && !listed {
+			v.tasksAt[host] = slices.Insert(tasks, at, task)
+		}
+	}
+}
+
+// unlistAtHosts is the inverse of listAtHosts.
+func (v *View) unlistAtHosts(task *Task) {
+	for _, host := range [...]string{task.Host, task.Target} {
+		tasks := v.tasksAt[host]
+		at, listed := slices.BinarySearchFunc(tasks, task.Name, byTaskName)
+		switch {
+		case listed && len(tasks) == 1:
+			delete(v.tasksAt, host)
+		case listed:
+			v.tasksAt[host] = slices.Delete(tasks, at, at+1)
+		}
+	}
+}

@@ -8,8 +8,8 @@ import "iter"
 // or [Draft] is valid only until the next record.
 // A View is for one goroutine.
 type View struct {
-	hosts     *table[Host]
-	tasks     *table[Task]
+	hosts     *largeTable[Host]
+	tasks     *largeTable[Task]
 	sensors   *table[Sensor]
 	effectors *table[Effector]
 	rules     *table[RuleFile]
@@ -56,6 +56,9 @@ type View struct {
 
 	hostsSeen, tasksSeen int
 	tasksInOrder         []*Task
+	// tasksAt holds, by host and in order of name, the tasks that are installed there or on their way.
+	tasksAt  map[string][]*Task
+	taskPool *TaskPool
 	// tenancies are by host. They are nil until a limit first needs them.
 	tenancies map[string]*tenancy
 	// latestRequests are oldest first.
@@ -65,8 +68,10 @@ type View struct {
 // NewView returns the knowledge base of an empty log.
 func NewView() *View {
 	return &View{
-		hosts:     newTable[Host]("hosts").withKeptListing(),
-		tasks:     newTable("tasks", tasksByHost).withKeptListing(),
+		hosts:     newLargeTable[Host](),
+		tasks:     newLargeTable[Task](),
+		taskPool:  new(TaskPool),
+		tasksAt:   map[string][]*Task{},
 		sensors:   newTable[Sensor]("sensors"),
 		effectors: newTable[Effector]("effectors"),
 		rules:     newTable[RuleFile]("rules"),

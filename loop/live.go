@@ -45,6 +45,8 @@ type Live struct {
 	intake   *intake
 	progress *progress
 	ledger   *ledger
+	// tasks is shared by the views of the ledger and the components.
+	tasks    *knowledge.TaskPool
 	readers  []*reader
 	steppers []*stepper
 	trimNow  chan struct{}

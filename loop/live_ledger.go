@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/mapek-project/mapek/internal/base/largejson"
 	"github.com/mapek-project/mapek/internal/bus"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
@@ -39,7 +41,7 @@ type duty interface {
 }
 
 type savedLedger struct {
-	View       json.RawMessage    `json:"view"`
+	View       json.RawMessage    `json:"view,omitempty"`
 	Rules      *knowledge.RuleSet `json:"rules,omitempty"`
 	Unanswered []placedRecord     `json:"unanswered,omitempty"`
 	Questions  []placedRecord     `json:"questions,omitempty"`
@@ -56,15 +58,15 @@ func (p placedRecord) record() knowledge.Record {
 	return p.Record
 }
 
-func emptyLedger(given *rules.Set) *ledger {
+func emptyLedger(given *rules.Set, view *knowledge.View) *ledger {
 	return &ledger{
-		given: given, view: knowledge.NewView(),
+		given: given, view: view,
 		unanswered: map[knowledge.ID]knowledge.Record{}, questions: map[knowledge.ID]knowledge.Record{},
 	}
 }
 
 func (l *Live) newLedger(ctx context.Context) (*ledger, error) {
-	g := emptyLedger(l.options.Rules)
+	g := emptyLedger(l.options.Rules, l.tasks.NewView())
 	var err error
 	g.saver, err = l.newSaver(ctx, bus.Ledger, g.restore)
 	if err != nil {
@@ -143,18 +145,17 @@ func inLogOrder(records map[knowledge.ID]knowledge.Record) []knowledge.Record {
 	)
 }
 
-func (g *ledger) viewSnapshot() ([]byte, error) {
+func (g *ledger) viewSnapshot() ([]byte, error) { return largejson.From(g.writeView).Bytes() }
+
+func (g *ledger) writeView(to io.Writer) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.view.Snapshot()
+	return g.view.WriteSnapshot(to)
 }
 
-func (g *ledger) snapshot() (_ []byte, err error) {
+// write writes a [savedLedger].
+func (g *ledger) write(to io.Writer) error {
 	var saved savedLedger
-	saved.View, err = g.viewSnapshot()
-	if err != nil {
-		return nil, err
-	}
 	if set := g.rulesInForce(); set != nil {
 		saved.Rules = set.Record()
 	}
@@ -164,7 +165,7 @@ func (g *ledger) snapshot() (_ []byte, err error) {
 	for _, record := range inLogOrder(g.questions) {
 		saved.Questions = append(saved.Questions, placedRecord{record.Position, record})
 	}
-	return json.Marshal(saved)
+	return largejson.Object(largejson.Members{"view": largejson.From(g.writeView)}, saved).Write(to)
 }
 
 func (g *ledger) restore(snapshot []byte) error {

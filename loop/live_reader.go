@@ -105,11 +105,11 @@ func (l *Live) follow(ctx context.Context, from bus.Cursor, end uint64) error {
 		}
 		l.handOut(ctx, next)
 		if l.ledger.saver.due(false) {
-			l.ledger.saver.save(l.finishing, false, l.ledger.snapshot)
+			l.ledger.saver.save(l.finishing, false, l.ledger.write)
 		}
 	}
 	if l.ledger.saver.due(true) {
-		l.ledger.saver.save(l.finishing, true, l.ledger.snapshot)
+		l.ledger.saver.save(l.finishing, true, l.ledger.write)
 	}
 	return nil
 }

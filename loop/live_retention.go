@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"fmt"
+	"io"
 	"sync"
 	"time"
 
@@ -80,7 +81,7 @@ func (s *saver) due(last bool) bool {
 
 // save returns once it has the state, and stores that while the reader goes on. It only warns if
 // it fails: the log still holds everything, and the next start takes longer.
-func (s *saver) save(ctx context.Context, last bool, state func() ([]byte, error)) {
+func (s *saver) save(ctx context.Context, last bool, state func(io.Writer) error) {
 	s.storing.Lock()
 	if last {
 		s.saved = s.at.Sequence // so that it stands back only for a snapshot that is as recent
@@ -90,12 +91,14 @@ func (s *saver) save(ctx context.Context, last bool, state func() ([]byte, error
 		defer s.storing.Unlock()
 		defer release()
 		var err error
-		s.saved, err = s.live.log.Save(ctx, s.name, s.saved, s.at, func() ([]byte, error) {
+		s.saved, err = s.live.log.Save(ctx, s.name, s.saved, s.at, func(to io.Writer) error {
 			defer release()
 			began := time.Now()
-			encoded, err := state()
-			s.size, s.effort = len(encoded), time.Since(began)
-			return encoded, err
+			counted := &countingWriter{Writer: to}
+			err := state(counted)
+			s.size = counted.bytes
+			s.effort = time.Since(began)
+			return err
 		})
 		if err != nil {
 			s.live.options.Logger.Warn().Str("component", s.name).Err(err).Msg("took no snapshot")
@@ -104,6 +107,16 @@ func (s *saver) save(ctx context.Context, last bool, state func() ([]byte, error
 	})
 	<-taken.Done()
 	s.replay = replayCost{}
+}
+
+type countingWriter struct {
+	io.Writer
+	bytes int
+}
+
+func (w *countingWriter) Write(text []byte) (int, error) {
+	w.bytes += len(text)
+	return w.Writer.Write(text)
 }
 
 func (l *Live) askForTrim() {

@@ -21,7 +21,8 @@ const partingTime = 10 * time.Second
 // are then sent again. On a NATS cluster it also waits until an executor's process has logged rules.
 // It fails with [ErrDamaged] if the log lacks anything that it had stored.
 func Start(ctx context.Context, options LiveOptions) (*Live, error) {
-	parts, err := newPipeline(options.Options, knowledge.NewView)
+	tasks := new(knowledge.TaskPool)
+	parts, err := newPipeline(options.Options, tasks.NewView)
 	if err != nil {
 		return nil, err
 	}
@@ -37,6 +38,7 @@ func Start(ctx context.Context, options LiveOptions) (*Live, error) {
 		options:    options,
 		components: parts.names(),
 		log:        log,
+		tasks:      tasks,
 		rules:      options.Rules,
 		trimNow:    make(chan struct{}, 1),
 	}

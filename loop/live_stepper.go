@@ -160,7 +160,7 @@ func (s *stepper) flush(ctx context.Context, last bool) error {
 		return err
 	}
 	if saving {
-		s.saver.save(ctx, last, s.encode)
+		s.saver.save(ctx, last, s.write)
 	}
 	return nil
 }

@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/base/largejson"
 	"github.com/mapek-project/mapek/internal/bus"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -98,7 +100,10 @@ func (m *mender) rebuildState(ctx context.Context, parts *pipeline) ([]knowledge
 		return nil, err
 	}
 	for _, name := range append(parts.names(), bus.Ledger) {
-		state := func() ([]byte, error) { return states[name], nil }
+		state := func(to io.Writer) error {
+			_, err := to.Write(states[name])
+			return err
+		}
 		if _, err := m.log.Save(ctx, name, known.end.Sequence, known.end, state); err != nil {
 			return nil, err
 		}
@@ -143,7 +148,7 @@ func (m *mender) readRemnant(ctx context.Context, parts *pipeline) (*remnant, er
 
 // newRemnant restores the ledger and the components, and returns the place of the ledger.
 func (m *mender) newRemnant(parts *pipeline) (*remnant, bus.Cursor, error) {
-	known := &remnant{ledger: emptyLedger(m.options.Rules), counted: map[string]uint64{}}
+	known := &remnant{ledger: emptyLedger(m.options.Rules, knowledge.NewView()), counted: map[string]uint64{}}
 	base := m.snapshots[bus.Ledger]
 	for _, stage := range parts.stages {
 		snapshot := m.snapshots[stage.name]
@@ -189,7 +194,7 @@ func (r *remnant) hear(entry bus.Entry, records []knowledge.Record) {
 func (m *mender) states(known *remnant) (states map[string][]byte, err error) {
 	clear(known.unanswered)
 	states = map[string][]byte{}
-	states[bus.Ledger], err = known.snapshot()
+	states[bus.Ledger], err = largejson.From(known.write).Bytes()
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,9 @@ package loop
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
+	"io"
+
+	"github.com/mapek-project/mapek/internal/base/largejson"
 )
 
 // savedStage is one component with its view.
@@ -37,14 +39,25 @@ func (s stage) restore(saved savedStage) error {
 	return nil
 }
 
-func (s stage) encode() ([]byte, error) {
-	saved, err := s.save()
-	if err != nil {
-		return nil, err
-	}
-	// Both halves are JSON already, and checking them again would double the pause.
-	return slices.Concat([]byte(`{"view":`), saved.View, []byte(`,"component":`), saved.Component, []byte(`}`)), nil
+// largeComponent is a component that knows something of every task, so that its snapshot may be large.
+type largeComponent interface {
+	WriteSnapshot(to io.Writer) error
 }
+
+// write writes a [savedStage]. It must be between two steps.
+func (s stage) write(to io.Writer) error {
+	component := largejson.Text(s.Snapshot)
+	if large, ok := s.component.(largeComponent); ok {
+		component = largejson.From(large.WriteSnapshot)
+	}
+	members := largejson.Members{"view": largejson.From(s.view.WriteSnapshot), "component": component}
+	if err := largejson.Object(members, nil).Write(to); err != nil {
+		return fmt.Errorf("snapshot of the %s: %w", s.name, err)
+	}
+	return nil
+}
+
+func (s stage) encode() ([]byte, error) { return largejson.From(s.write).Bytes() }
 
 func (s stage) decode(snapshot []byte) error {
 	var saved savedStage

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/expiring"
+	"github.com/mapek-project/mapek/internal/base/largejson"
 	"github.com/mapek-project/mapek/internal/base/timers"
 	"github.com/mapek-project/mapek/internal/rulelang/expression"
 	"github.com/mapek-project/mapek/knowledge"
@@ -72,15 +74,21 @@ type savedMember struct {
 func same[T any](value T) T { return value }
 
 // Snapshot returns all that the monitor knows beside its view, as JSON.
-func (m *Monitor) Snapshot() ([]byte, error) {
+func (m *Monitor) Snapshot() ([]byte, error) { return m.saved().Bytes() }
+
+// WriteSnapshot writes what [Monitor.Snapshot] returns, without holding all of it in memory.
+func (m *Monitor) WriteSnapshot(to io.Writer) error { return m.saved().Write(to) }
+
+func (m *Monitor) saved() largejson.Value {
 	s := saved{
 		Rules: m.set.Record(), Numbered: m.numbered, Counts: m.Counts(), SeenIDs: m.seen.save(),
 		States: map[string][]savedState{}, Windows: map[string][]expiring.Entry[[]expression.SavedSeries]{},
 		Merges: map[string][]expiring.Entry[knowledge.Data]{}, Recoveries: map[string][]expiring.Entry[struct{}]{},
 		Groupings: map[string]savedGrouping{}, KnowsLabels: true, Peaks: map[string]int{},
-		Stamps: map[string]stamps{}, RollCall: m.rollCall,
-		Latest: map[string][]expiring.Entry[lastReport]{}, Held: m.held.save(), ExpectedReviewed: m.expectedReviewed,
+		RollCall: m.rollCall,
+		Latest:   map[string][]expiring.Entry[lastReport]{}, Held: m.held.save(), ExpectedReviewed: m.expectedReviewed,
 	}
+	stamps := largejson.Members{}
 	s.Counts.Mixed = nil
 	s.Results = m.saveResults()
 	for name, stream := range m.streams {
@@ -89,7 +97,7 @@ func (m *Monitor) Snapshot() ([]byte, error) {
 			s.Latest[name] = expiring.Save(&stream.latest.series, same)
 		}
 		if len(stream.stamps.Newer)+len(stream.stamps.Older) > 0 {
-			s.Stamps[name] = stream.stamps
+			stamps[name] = stream.stamps.saved()
 		}
 		for _, key := range slices.Sorted(maps.Keys(stream.states)) {
 			for _, st := range stream.states[key] {
@@ -109,7 +117,22 @@ func (m *Monitor) Snapshot() ([]byte, error) {
 	for _, k := range m.masks {
 		s.Recoveries[k.Name] = expiring.Save(&k.recovered, same)
 	}
-	return json.Marshal(s)
+	large := largejson.Members{}
+	if len(stamps) > 0 {
+		large["stamps"] = largejson.Object(stamps, nil)
+	}
+	return largejson.Object(large, s)
+}
+
+func (s *stamps) saved() largejson.Value {
+	generations := largejson.Members{}
+	if len(s.Newer) > 0 {
+		generations["newer"] = largejson.Map(s.Newer)
+	}
+	if len(s.Older) > 0 {
+		generations["older"] = largejson.Map(s.Older)
+	}
+	return largejson.Object(generations, stamps{Carried: s.Carried})
 }
 
 func (s *state) save() savedState {

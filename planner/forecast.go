@@ -24,7 +24,7 @@ const (
 
 // forecasts learns each task's demand from its samples, and from its own errors.
 type forecasts struct {
-	Tasks   map[string]*forecast `json:"tasks"`
+	Tasks   map[string]*forecast `json:"tasks,omitempty"`
 	Trend   trend                `json:"tide"`
 	weights weights
 }

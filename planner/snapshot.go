@@ -3,10 +3,12 @@ package planner
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/base/largejson"
 	"github.com/mapek-project/mapek/internal/base/timers"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -14,7 +16,7 @@ import (
 // saved is a planner as a snapshot holds it.
 type saved struct {
 	Rules      *knowledge.RuleSet         `json:"rules"`
-	Forecasts  *forecasts                 `json:"forecasts"`
+	Forecasts  *forecasts                 `json:"forecasts,omitempty"`
 	Since      time.Time                  `json:"since,omitzero"`
 	WakeFailed bool                       `json:"wake_failed,omitzero"`
 	Reserve    *keeper                    `json:"reserve,omitempty"`
@@ -32,26 +34,37 @@ type savedGoal struct {
 }
 
 // Snapshot returns all that the planner and its strategies know beside the view, as JSON.
-func (p *Planner) Snapshot() ([]byte, error) {
-	s := saved{
-		Rules: p.set.Record(), Forecasts: &p.forecasts, Since: p.since, WakeFailed: p.wakeFailed,
-		Reserve: &p.keeper, Fallbacks: p.fallbacks, Strategies: map[string]json.RawMessage{},
-	}
+func (p *Planner) Snapshot() ([]byte, error) { return p.saved().Bytes() }
+
+// WriteSnapshot writes what [Planner.Snapshot] returns, without holding all of it in memory.
+func (p *Planner) WriteSnapshot(to io.Writer) error { return p.saved().Write(to) }
+
+func (p *Planner) saved() largejson.Value {
+	s := saved{Rules: p.set.Record(), Since: p.since, WakeFailed: p.wakeFailed, Reserve: &p.keeper, Fallbacks: p.fallbacks}
 	for _, goal := range slices.AppendSeq(slices.Clone(p.gathered), maps.Values(p.parked)) {
 		s.Goals = append(s.Goals, savedGoal{goal, goal.origin, goal.answers, goal.revisit.Save()})
 	}
+	learnt := largejson.Members{"tasks": largejson.Map(p.forecasts.Tasks)}
+	large := largejson.Members{"forecasts": largejson.Object(learnt, forecasts{Trend: p.forecasts.Trend})}
+	strategies := largejson.Members{}
 	for name, strategy := range p.strategies {
-		stateful, ok := strategy.(Stateful)
-		if !ok {
-			continue
+		if stateful, ok := strategy.(Stateful); ok {
+			strategies[name] = savedStrategy(name, stateful)
 		}
-		state, err := stateful.Snapshot()
-		if err != nil {
-			return nil, fmt.Errorf("strategy %s: %w", name, err)
-		}
-		s.Strategies[name] = state
 	}
-	return json.Marshal(s)
+	if len(strategies) > 0 {
+		large["strategies"] = largejson.Object(strategies, nil)
+	}
+	return largejson.Object(large, s)
+}
+
+func savedStrategy(name string, strategy Stateful) largejson.Value {
+	return largejson.From(func(to io.Writer) error {
+		if err := largejson.Text(strategy.Snapshot).Write(to); err != nil {
+			return fmt.Errorf("strategy %s: %w", name, err)
+		}
+		return nil
+	})
 }
 
 // Restore brings a new planner to where a snapshot was taken. The view must have been restored.

@@ -2,6 +2,7 @@ package bus
 
 import (
 	"bytes"
+	"io"
 	"os"
 	"testing"
 	"time"
@@ -67,7 +68,7 @@ func TestALogOfManyBlocksOpensAfterTrimmingButNotWithoutOne(t *testing.T) {
 	w, large := writer(t, log, "a"), incompressible(2<<20)
 	for range 10 {
 		require.NoError(t, write(t.Context(), w, large))
-		noState := func() ([]byte, error) { return nil, nil }
+		noState := func(io.Writer) error { return nil }
 		_, err := log.Save(t.Context(), Ledger, w.Last(), Cursor{Sequence: w.Last()}, noState)
 		require.NoError(t, err)
 	}

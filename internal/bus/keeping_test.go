@@ -22,7 +22,10 @@ func saveAtEnd(t *testing.T, log *Log, name string) {
 		require.NoError(t, err)
 		end = entry.End
 	}
-	_, err := log.Save(t.Context(), name, end.Sequence, end, func() ([]byte, error) { return []byte(name), nil })
+	_, err := log.Save(t.Context(), name, end.Sequence, end, func(to io.Writer) error {
+		_, err := io.WriteString(to, name)
+		return err
+	})
 	require.NoError(t, err)
 }
 

@@ -116,12 +116,18 @@ func CheckFormat(stored string) error {
 func (s *shelf) put(
 	ctx context.Context, topic, key string, value any, text []byte, conditions ...jetstream.PublishOpt,
 ) (uint64, error) {
+	return s.putBlock(ctx, topic, key, value, s2.Encode(nil, text), conditions...)
+}
+
+// putBlock is like put, for a text that is compressed already.
+func (s *shelf) putBlock(
+	ctx context.Context, topic, key string, value any, block []byte, conditions ...jetstream.PublishOpt,
+) (uint64, error) {
 	encoded, err := json.Marshal(value)
 	if err != nil {
 		return 0, err
 	}
 	header := nats.Header{key: {string(encoded)}, formatKey: {strconv.Itoa(Format)}}
-	block := s2.Encode(nil, text)
 	for ; len(block) > partSize; block = block[partSize:] {
 		sequence, err := s.publish(ctx, &nats.Msg{Subject: s.prefix + partTopic, Data: block[:partSize]})
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -53,18 +54,22 @@ func (l *Log) Save(
 	name string,
 	since uint64,
 	at Cursor,
-	state func() ([]byte, error),
+	state func(io.Writer) error,
 ) (uint64, error) {
 	latest, err := l.latest(ctx, name)
 	if err != nil || latest.at.Sequence > min(since, at.Sequence-1) {
 		return max(since, latest.at.Sequence), err
 	}
-	text, err := state()
+	var text compressor
+	if err := state(&text); err != nil {
+		return since, err
+	}
+	block, err := text.finish()
 	if err != nil {
 		return since, err
 	}
 	followsLatest := jetstream.WithExpectLastSequencePerSubject(latest.sequence())
-	_, err = l.entries.put(ctx, snapshotTopic+name, cursorKey, at, text, followsLatest)
+	_, err = l.entries.putBlock(ctx, snapshotTopic+name, cursorKey, at, block, followsLatest)
 	if err != nil && !errors.Is(err, ErrOvertaken) {
 		return since, fmt.Errorf("store a snapshot: %w", err)
 	}

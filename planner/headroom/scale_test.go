@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/connect/config"
 	"github.com/mapek-project/mapek/internal/testkit/simtest"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/planner"
@@ -29,6 +30,8 @@ func BenchmarkRound(b *testing.B) {
 		{"kubernetes_empty", "migrate_to_empty", large{hosts: 5000, meanMIPS: 95, requested: 0.5}},
 		{"kubernetes_booked", "migrate_to_empty", large{hosts: 5000, meanMIPS: 95, requested: 0.95}},
 		{"kubernetes_relieve", "migrate_to_relieve", large{hosts: 5000, meanMIPS: 190, requested: 0.8}},
+		{"scheduler_empty", "migrate_to_empty", large{hosts: 5000, meanMIPS: 95, requested: 0.5, scheduled: true}},
+		{"scheduler_booked", "migrate_to_empty", large{hosts: 5000, meanMIPS: 95, requested: 0.95, scheduled: true}},
 	} {
 		b.Run(test.name, func(b *testing.B) {
 			var plans int
@@ -62,6 +65,8 @@ type large struct {
 	meanMIPS float64
 	// requested is the share of the hosts' CPU that labels ask for. At 0 nothing has labels.
 	requested float64
+	// scheduled leaves placing to a scheduler and sets the default limits, as in a live loop on Kubernetes.
+	scheduled bool
 }
 
 // label describes hosts and tasks as the Kubernetes connector does.
@@ -79,6 +84,10 @@ func (l large) label(facts *knowledge.Facts, chance *rand.Rand) {
 		facts.Tasks[i].Labels = map[string]string{
 			knowledge.LabelUses + "cpu":  fmt.Sprint(meanRequest + 100*(chance.IntN(5)-2)),
 			knowledge.LabelUses + "pods": "1",
+		}
+		if l.scheduled { // a scheduler's tasks reserve what they request
+			perTask := facts.Hosts[0].Hardware.Capacity(1) * knowledge.MIPS(l.hosts) / largeTasks
+			facts.Tasks[i].Reservation.MIPS = perTask * knowledge.MIPS(l.requested)
 		}
 		if i%10 == 0 {
 			facts.Tasks[i].Labels[knowledge.LabelApart] = fmt.Sprint("service", i/50)
@@ -100,7 +109,12 @@ func (l large) watch(b *testing.B) (step func(knowledge.Body) []knowledge.Record
 		require.NoError(b, p.Step(in, out))
 		return out.Records()
 	}
-	step(&knowledge.Effectors{List: []knowledge.Effector{{Name: "all", Actions: []string{knowledge.AnyAction}}}})
+	effectors := &knowledge.Effectors{List: []knowledge.Effector{{Name: "all", Actions: []string{knowledge.AnyAction}}}}
+	if l.scheduled {
+		effectors.List[0].Placement = knowledge.PlacementDelegated
+		effectors.Safety = config.DefaultSafety()
+	}
+	step(effectors)
 	hardware, chance := simtest.Cluster(b, "classic").Hosts[1].Hardware, rand.New(rand.NewPCG(1, 1))
 	var facts knowledge.Facts
 	for i := range l.hosts {
@@ -130,9 +144,6 @@ func (l large) watch(b *testing.B) (step func(knowledge.Body) []knowledge.Record
 			samples.Loads = append(samples.Loads, knowledge.LoadFact{Host: host.Name, Percent: 50})
 		}
 		step(&samples)
-	}
-	for range view.Tasks() { // an earlier round would have stored the pending rows
-		break
 	}
 	return step
 }

@@ -3,6 +3,7 @@ package rivals
 import (
 	"encoding/json"
 
+	"github.com/mapek-project/mapek/internal/base/largejson"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/planner"
 	"github.com/mapek-project/mapek/simbridge"
@@ -99,6 +100,6 @@ var nextValue = func() (coefficients [window]float64) {
 	return coefficients
 }()
 
-func (r *regression) Snapshot() ([]byte, error) { return json.Marshal(r.histories) }
+func (r *regression) Snapshot() ([]byte, error) { return largejson.Map(r.histories).Bytes() }
 
 func (r *regression) Restore(snapshot []byte) error { return json.Unmarshal(snapshot, &r.histories) }

@@ -49,6 +49,7 @@ func (s *Snapshot) Describe() (hosts []NodeHost, tasks []PodTask) {
 
 // tasks describes the pods that wait, and then those that work on each node.
 func (l *labeller) tasks() (tasks []PodTask) {
+	tasks = slices.Grow(tasks, len(l.cluster.Pods))
 	for _, p := range l.Waiting {
 		tasks = append(tasks, l.task(p))
 	}

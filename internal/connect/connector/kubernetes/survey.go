@@ -25,8 +25,8 @@ func (c *Cluster) Survey(ctx context.Context) (*connector.Survey, error) {
 		return nil, err
 	}
 	evicting := wasEvicting || c.evictions.Load() > 0
-	survey := &connector.Survey{}
 	hosts, tasks := s.Describe()
+	survey := &connector.Survey{Tasks: slices.Grow([]connector.Task(nil), len(tasks))}
 	s.LabelSleepers(hosts, c.settings.Patience)
 	for i := range tasks {
 		survey.Tasks = append(survey.Tasks, usage.addToTask(&tasks[i]))

@@ -134,18 +134,22 @@ func (g *usageReader) ask(ctx context.Context) (u usage, err error) {
 }
 
 func (g *usageReader) askMetrics(ctx context.Context) (map[string]consumption, error) {
-	var list metricsv1.PodMetricsList
-	if err := g.api.metrics.Get().Resource("pods").Do(ctx).Into(&list); err != nil {
+	answer := g.api.metrics.Get().Resource("pods").Do(ctx)
+	if err := answer.Error(); err != nil {
 		return nil, fmt.Errorf("the metrics API: %w", err)
 	}
-	pods := make(map[string]consumption, len(list.Items))
-	for i := range list.Items {
+	list, _ := answer.Raw() // its error is the one above
+	pods := map[string]consumption{}
+	err := eachPodMetrics(list, func(pod *metricsv1.PodMetrics) {
 		var sum consumption
-		for _, container := range list.Items[i].Containers {
+		for _, container := range pod.Containers {
 			sum.millicores += container.Usage.Cpu().MilliValue()
 			sum.bytes += container.Usage.Memory().Value()
 		}
-		pods[list.Items[i].Namespace+"/"+list.Items[i].Name] = sum
+		pods[pod.Namespace+"/"+pod.Name] = sum
+	})
+	if err != nil {
+		return nil, fmt.Errorf("the metrics API: %w", err)
 	}
 	return pods, nil
 }
