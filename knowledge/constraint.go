@@ -76,6 +76,9 @@ func ShareGroup(a, b string) bool {
 	if a == "" || b == "" || a == b {
 		return a != "" && b != ""
 	}
+	if !strings.Contains(a, ",") && !strings.Contains(b, ",") {
+		return false
+	}
 	for group := range strings.SplitSeq(a, ",") {
 		for other := range strings.SplitSeq(b, ",") {
 			if group == other && group != "" {

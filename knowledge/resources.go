@@ -181,11 +181,14 @@ func (a *Amounts) UnmarshalJSON(text []byte) error {
 		if units[resource] < 0 {
 			return fmt.Errorf("the amount of %.40q is negative", resource)
 		}
-		name := unique.Make(resource).Value() // searches compare names by the million, and a shared one is quick
-		*a = append(*a, Amount{name, quantityOf(units[resource])})
+		*a = append(*a, Amount{sharedName(resource), quantityOf(units[resource])})
 	}
 	return nil
 }
+
+// sharedName returns the one copy of a resource's name. Searches compare names by the million, and that is quick
+// if they are at the same address.
+func sharedName(resource string) string { return unique.Make(resource).Value() }
 
 // amountLabels is a family of labels that state amounts.
 type amountLabels struct {
@@ -227,7 +230,7 @@ func (l amountLabels) addTo(amounts Amounts, labels map[string]string) Amounts {
 	amounts = append(Amounts(nil), amounts...)
 	for name, value := range labels {
 		if resource, ok := strings.CutPrefix(name, l.prefix); ok {
-			amounts.Set(resource, l.parse(value))
+			amounts.Set(sharedName(resource), l.parse(value))
 		}
 	}
 	return amounts

@@ -160,7 +160,7 @@ func preparationsFirst(changes []simbridge.Change) []simbridge.Change {
 
 // commit emits the plan for a candidate, and counts it in the model.
 func (r *Round) commit(goal *Goal, candidate simbridge.Candidate, prediction *knowledge.Prediction) error {
-	plan := goal.planned(r.Now, nil, prediction)
+	plan := goal.planned(r.Now, make([]knowledge.Step, 0, len(candidate.Changes)), prediction)
 	booked := r.shared.booked
 	writer := stepWriter{view: r.View, plan: plan, booked: booked, placement: r.View.Placement()}
 	for _, change := range candidate.Changes {

@@ -23,14 +23,14 @@ type departure struct {
 	apart, service string
 }
 
-func departureOf(step knowledge.ID, holds knowledge.Resources, labels map[string]string) departure {
-	return departure{step, holds, labels[knowledge.LabelApart], labels[knowledge.LabelService]}
+func departureOf(step knowledge.ID, holds knowledge.Resources, constraints *knowledge.Constraints) departure {
+	return departure{step, holds, constraints.Apart, constraints.Service}
 }
 
 // bars reports whether a task may not arrive until this one has gone.
 func (d departure) bars(task *simbridge.Task) bool {
-	mustBeApart := d.apart != "" && knowledge.ShareGroup(d.apart, task.Labels[knowledge.LabelApart])
-	isReplica := d.service != "" && d.service == task.Labels[knowledge.LabelService] && task.Host != nil
+	mustBeApart := d.apart != "" && knowledge.ShareGroup(d.apart, task.Apart)
+	isReplica := d.service != "" && d.service == task.Service && task.Host != nil
 	return mustBeApart || isReplica
 }
 
@@ -177,7 +177,7 @@ func (w *stepWriter) put(task *simbridge.Task, to *simbridge.Host) {
 func (w *stepWriter) move(do string, task *simbridge.Task, to *simbridge.Host, after []knowledge.ID) {
 	with := append(knowledge.Data{{Name: knowledge.ArgFrom, Value: knowledge.String(task.Host.Name)}}, onHost(to)...)
 	move := w.add(do, task.Name, with, w.view.SlowTransferTime(task.Memory, w.view.Host(to.Name)), after)
-	w.booked.depart(task.Host.Name, departureOf(move.ID, task.Needs(), task.Labels))
+	w.booked.depart(task.Host.Name, departureOf(move.ID, task.Needs(), task.Constraints))
 }
 
 // remove stops and deletes a task, and returns the step after which it is on no host.
@@ -187,7 +187,7 @@ func (w *stepWriter) remove(task *simbridge.Task, after []knowledge.ID) knowledg
 	addUndo(stop, 0)
 	deletion := w.add(knowledge.DoDelete, task.Name, onHost(from), 0, []knowledge.ID{stop.ID})
 	addUndo(deletion, from.TransferTime(task.Memory))
-	w.booked.depart(from.Name, departureOf(deletion.ID, task.Needs(), task.Labels))
+	w.booked.depart(from.Name, departureOf(deletion.ID, task.Needs(), task.Constraints))
 	return deletion.ID
 }
 

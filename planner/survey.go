@@ -278,7 +278,7 @@ func (s *survey) bookMove(step *knowledge.Step, effect knowledge.Effect) {
 	}
 	// A stopped task still holds its room, until it is deleted.
 	if step.Leaves() != "" && task.Host != "" && effect != knowledge.EffectTaskStopped {
-		s.booked.depart(task.Host, departureOf(step.ID, task.Needs(), task.Labels))
+		s.booked.depart(task.Host, departureOf(step.ID, task.Needs(), task.Constraints()))
 	}
 	s.moving[task.Name] = cmp.Or(step.Arrives(), s.moving[task.Name])
 }

@@ -130,13 +130,30 @@ func (h *Host) Admits(task *Task) error {
 		return errLabel
 	case h.bars(task):
 		return errBarred
-	case task.Apart != "" && slices.ContainsFunc(h.Tasks, task.mustBeApartFrom):
+	case h.hasTaskToAvoid(task):
 		return errApart
 	case task.crowdsService(h.Tasks):
 		return errReplica
 	default:
 		return nil
 	}
+}
+
+// hasTaskToAvoid reports whether the host has a task that this one must be apart from.
+func (h *Host) hasTaskToAvoid(task *Task) bool {
+	if task.Apart == "" {
+		return false
+	}
+	if !h.groupedKnown {
+		h.grouped = h.grouped[:0]
+		for _, other := range h.Tasks {
+			if other.Apart != "" {
+				h.grouped = append(h.grouped, other)
+			}
+		}
+		h.groupedKnown = true
+	}
+	return slices.ContainsFunc(h.grouped, task.mustBeApartFrom)
 }
 
 // missingToleration returns the first toleration that the task needs here and lacks, or "".
@@ -207,6 +224,7 @@ func (h *Host) hold(task *Task, at int) {
 	h.Tasks = slices.Insert(h.Tasks, at, task)
 	h.free.Take(task.Needs())
 	h.bookedKnown = false
+	h.groupedKnown = h.groupedKnown && task.Apart == ""
 }
 
 // release takes the task at a place off the host's list.
@@ -214,6 +232,7 @@ func (h *Host) release(at int) {
 	task := h.Tasks[at]
 	h.Tasks = slices.Delete(h.Tasks, at, at+1)
 	h.bookedKnown = false
+	h.groupedKnown = h.groupedKnown && task.Apart == ""
 	for i, free := range h.free.Named {
 		if free.Quantity < 0 { // the count stops at a floor, so it may not have taken all
 			h.forgetCounts()
@@ -226,6 +245,7 @@ func (h *Host) release(at int) {
 func (h *Host) forgetCounts() {
 	h.free.Named = h.free.Named[:0]
 	h.bookedKnown = false
+	h.groupedKnown = false
 }
 
 // ShareOf returns the greatest share that the task takes of any resource of an empty host.

@@ -52,6 +52,9 @@ type Host struct {
 	free        knowledge.Resources
 	booked      float64
 	bookedKnown bool
+	// grouped are those of its tasks that must be apart from some others, if groupedKnown.
+	grouped      []*Task
+	groupedKnown bool
 	// size is its [Host.Whole], and is replaced when that changes.
 	size *knowledge.Resources
 	// summed says that the outlook has the sums over its tasks, at the speed summedAt.

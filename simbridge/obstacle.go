@@ -2,7 +2,6 @@ package simbridge
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mapek-project/mapek/knowledge"
@@ -16,37 +15,50 @@ const lacksMemory = "lacks the memory"
 // Obstacles says what keeps a task off the other hosts that are on, or off all of them. It is
 // empty if nothing does, or if the task asks only for memory and every described host simply lacks it.
 func (m *Model) Obstacles(task *Task, sleepersToo bool) string {
-	var kinds []string
+	var kinds []obstacleKind
+	places := map[string]int{}
 	telling := task.Constrained()
-	first, count := map[string]string{}, map[string]int{}
+	var text []byte // one buffer for all, since thousands of hosts have the same few obstacles
 	for _, host := range m.Hosts {
 		if host == task.Host || !host.On && !sleepersToo {
 			continue
 		}
-		kind := host.obstacle(task)
-		if kind == "" {
+		text = host.appendObstacle(text[:0], task)
+		if len(text) == 0 {
 			continue
 		}
-		telling = telling || kind != lacksMemory && !host.Undescribed
-		if count[kind] == 0 {
-			kinds = append(kinds, kind)
-			first[kind] = host.Name
+		telling = telling || string(text) != lacksMemory && !host.Undescribed
+		place, known := places[string(text)]
+		if !known {
+			place = len(kinds)
+			places[string(text)] = place
+			kinds = append(kinds, obstacleKind{example: host.Name + " " + string(text)})
 		}
-		count[kind]++
+		kinds[place].hosts++
 	}
 	if !telling {
 		return ""
 	}
+	return describeObstacles(kinds)
+}
+
+// obstacleKind counts the hosts that have one obstacle. Its example names the first, and the obstacle.
+type obstacleKind struct {
+	example string
+	hosts   int
+}
+
+func describeObstacles(kinds []obstacleKind) string {
 	var parts []string
 	others := 0
 	for i, kind := range kinds {
 		if i >= maxObstacles {
-			others += count[kind]
+			others += kind.hosts
 			continue
 		}
-		part := fmt.Sprintf("%.*s", maxObstacleLength, first[kind]+" "+kind)
-		if count[kind] > 1 {
-			part += fmt.Sprintf(" (and %d more)", count[kind]-1)
+		part := fmt.Sprintf("%.*s", maxObstacleLength, kind.example)
+		if kind.hosts > 1 {
+			part += fmt.Sprintf(" (and %d more)", kind.hosts-1)
 		}
 		parts = append(parts, part)
 	}
@@ -61,46 +73,53 @@ func (t *Task) Breach() string {
 	if t.Host == nil {
 		return ""
 	}
-	return t.Host.brokenConstraint(t)
+	return string(t.Host.appendBrokenConstraint(nil, t))
 }
 
-// brokenConstraint says which constraint the task breaks by being on the host, or is empty.
-func (h *Host) brokenConstraint(task *Task) string {
+func appendAll(text []byte, parts ...string) []byte {
+	for _, part := range parts {
+		text = append(text, part...)
+	}
+	return text
+}
+
+// appendBrokenConstraint says which constraint the task breaks by being on the host, if any.
+func (h *Host) appendBrokenConstraint(text []byte, task *Task) []byte {
 	if toleration := h.missingToleration(task); toleration != "" {
-		return "has the taint " + strings.TrimPrefix(toleration, knowledge.LabelTolerates)
+		return appendAll(text, "has the taint ", strings.TrimPrefix(toleration, knowledge.LabelTolerates))
 	}
 	if missing := h.missingLabel(task); missing != nil {
-		return "lacks the label " + missing.Name + "=" + missing.Value
+		return appendAll(text, "lacks the label ", missing.Name, "=", missing.Value)
 	}
-	if task.Apart != "" && slices.ContainsFunc(h.Tasks, task.mustBeApartFrom) {
-		const apart = "has a task that it must be apart from"
-		if because := task.Labels[knowledge.LabelApartBecause]; because != "" {
-			return apart + ", as " + because
-		}
-		return apart
+	if !h.hasTaskToAvoid(task) {
+		return text
 	}
-	return ""
+	text = append(text, "has a task that it must be apart from"...)
+	if because := task.Labels[knowledge.LabelApartBecause]; because != "" {
+		return appendAll(text, ", as ", because)
+	}
+	return text
 }
 
-// obstacle names a lasting obstacle before a lack of room, which passes.
-func (h *Host) obstacle(task *Task) string {
+// appendObstacle names a lasting obstacle before a lack of room, which passes.
+func (h *Host) appendObstacle(text []byte, task *Task) []byte {
 	if h.Unusable != "" {
-		return "is out, as " + h.Unusable
+		return appendAll(text, "is out, as ", h.Unusable)
 	}
-	if broken := h.brokenConstraint(task); broken != "" {
-		return broken
+	if longer := h.appendBrokenConstraint(text, task); len(longer) > len(text) {
+		return longer
 	}
 	resource, lacking := task.Needs().Lacking(h.Free())
 	switch {
 	case h.bars(task):
-		return "is barred, as " + task.Barred[h.Name]
+		return appendAll(text, "is barred, as ", task.Barred[h.Name])
 	case task.crowdsService(h.Tasks):
-		return "would have too many replicas of " + task.Service
+		return appendAll(text, "would have too many replicas of ", task.Service)
 	case !lacking:
-		return ""
+		return text
 	case resource == knowledge.ResourceMemory:
-		return lacksMemory
+		return append(text, lacksMemory...)
 	default:
-		return "has too little " + resource + " free"
+		return appendAll(text, "has too little ", resource, " free")
 	}
 }

@@ -17,9 +17,10 @@ import (
 const (
 	// floor is the size below which the garbage collector is left to itself.
 	floor = 300 << 20
-	// headroom is the share of the heap in use that is allowed on top of it.
-	headroom = 0.5
-	interval = 250 * time.Millisecond
+	// On top of the heap in use, half as much again is allowed up to smallHeadroom. A large heap gets
+	// the share largeHeadroom, if that is more.
+	smallHeadroom, largeHeadroom = 150 << 20, 0.25
+	interval                     = 250 * time.Millisecond
 )
 
 // Follow moves the runtime's soft memory limit with the heap in use, until the context ends.
@@ -37,4 +38,7 @@ func Follow(ctx context.Context) {
 	}
 }
 
-func limitFor(inUse uint64) int64 { return max(floor, int64(float64(inUse)*(1+headroom))) }
+func limitFor(inUse uint64) int64 {
+	headroom := max(min(inUse/2, smallHeadroom), uint64(float64(inUse)*largeHeadroom))
+	return max(floor, int64(inUse+headroom))
+}

@@ -10,7 +10,9 @@ import (
 
 func TestTheLimitLeavesRoomAboveALargeHeap(t *testing.T) {
 	assert.EqualValues(t, floor, limitFor(10<<20))
-	assert.EqualValues(t, 3<<30, limitFor(2<<30))
+	assert.EqualValues(t, 360<<20, limitFor(240<<20))
+	assert.EqualValues(t, 650<<20, limitFor(500<<20))
+	assert.EqualValues(t, 5<<30, limitFor(4<<30))
 }
 
 func TestTheLimitIsPutBackAtTheEnd(t *testing.T) {

@@ -22,6 +22,7 @@ import (
 var (
 	churnFor  = flag.Duration("churn-for", 5*time.Minute, "how long BenchmarkRun lasts")
 	churnRate = flag.Float64("churn-rate", 10, "how many pods BenchmarkRun replaces in a second")
+	safety    = flag.String("safety", "{}", "the `safety` of the config in BenchmarkRun")
 	program   = flag.String("mapek", "", "the program that BenchmarkRun measures, in place of one built from this checkout")
 )
 
@@ -33,6 +34,7 @@ connectors:
     kubernetes: {kubeconfig: %q}
 effectors:
   - {name: power, actions: [power_on, power_off], observe_only: true}
+safety: %s
 `
 
 // runRules are the built-in ones. In a short run nodes count as under-used sooner, so that there is planning.
@@ -82,7 +84,7 @@ func startLoop(b *testing.B, cluster *server) *runningLoop {
 	loop := &runningLoop{b: b, address: testenv.FreeAddress(b)}
 	loop.command = exec.CommandContext(b.Context(), programIn(b, folder), "run", "--log-level", "warn",
 		"--listen", loop.address, "--data", filepath.Join(folder, "data"),
-		"--config", write("mapek.yaml", fmt.Sprintf(runConfig, cluster.kubeconfig)),
+		"--config", write("mapek.yaml", fmt.Sprintf(runConfig, cluster.kubeconfig, *safety)),
 		"--rules", write("rules.yaml", fmt.Sprintf(runRules, min(10*time.Minute, *churnFor/5))))
 	loop.command.Stderr = os.Stderr
 	require.NoError(b, loop.command.Start())
