@@ -1,6 +1,7 @@
 package knowledge
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -20,13 +21,15 @@ type crowd struct {
 	*View
 }
 
-func newCrowd(seed uint64) crowd {
+func newCrowd(seed uint64) crowd { return newCrowdOf(seed, crowdHosts) }
+
+func newCrowdOf(seed uint64, hosts int) crowd {
 	c := crowd{rand.New(rand.NewPCG(seed, 0)), NewView()}
 	c.Apply(Record{Time: crowdTime, Body: &Effectors{
 		List:   []Effector{{Name: "scheduler", Placement: PlacementDelegated}},
 		Safety: Safety{Budgets: []Budget{{Name: "all", TolerateFailures: 1}}},
 	}})
-	for i := range crowdHosts {
+	for i := range hosts {
 		c.report(Facts{Hosts: []HostFact{{
 			Name: fmt.Sprint("h", i), State: HostOn, Hardware: &Hardware{Cores: 8, CoreMIPS: 1000, Memory: 8000},
 			Capacity: Amounts{{"cpu", Units(8)}}, Labels: map[string]string{"zone": fmt.Sprint(i % 10)},
@@ -37,7 +40,7 @@ func newCrowd(seed uint64) crowd {
 
 func (c crowd) report(facts Facts) { c.Apply(Record{Time: crowdTime, Body: &facts}) }
 
-func (c crowd) anyHost() *Host { return c.Host(fmt.Sprint("h", c.IntN(crowdHosts))) }
+func (c crowd) anyHost() *Host { return c.Host(fmt.Sprint("h", c.IntN(c.HostCount()))) }
 
 // change starts, moves or ends a task, or has a host fail or come back.
 func (c crowd) change() {
@@ -128,4 +131,45 @@ func TestWhereRoomIsAmplePackingFindsItToo(t *testing.T) {
 		}
 	}
 	require.Greater(t, min(ample, lacking), 30, "the cluster must be roomy at times, and full at others")
+}
+
+// someMoves sends nearly all of a host's tasks to some of the fullest hosts, as a plan does.
+func (c crowd) someMoves(from *Host) map[string]string {
+	fullest := slices.SortedFunc(c.Hosts(), func(a, b *Host) int { return cmp.Compare(c.Booked(b), c.Booked(a)) })
+	moves := map[string]string{}
+	for _, task := range c.TasksAt(from.Name) {
+		switch c.IntN(60) {
+		case 0:
+		case 1:
+			moves[task.Name] = c.anyHost().Name
+		default:
+			moves[task.Name] = fullest[c.IntN(15)].Name
+		}
+	}
+	return moves
+}
+
+func TestBerthsThatFollowBookingsAnswerAsNewOnesDo(t *testing.T) {
+	answers := map[bool]int{}
+	for seed := range uint64(20) {
+		c := newCrowdOf(seed, crowdHosts+30)
+		for range 200 + 45*seed {
+			c.change()
+		}
+		p := c.Reserve(crowdTime).count()[0]
+		for range 20 {
+			leaver := c.anyHost()
+			intended := c.someMoves(leaver)
+			kept := p.berths
+			want, _ := p.newBerths().areAmple(leaver, intended)
+			require.Equal(t, want, p.hasAmpleRoom(leaver, intended), "seed %d", seed)
+			if p.berths == kept && len(kept.arrived) > 0 {
+				answers[want]++
+			}
+			if c.IntN(4) > 0 {
+				p.book(planned{stopped: []*Host{leaver}, moves: intended})
+			}
+		}
+	}
+	require.Greater(t, min(answers[true], answers[false]), 20, "kept berths must give both answers")
 }

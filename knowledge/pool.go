@@ -37,7 +37,9 @@ type pool struct {
 	// moves are those of the booked plans and, once movesListed, of the running ones.
 	moves       map[string]string
 	movesListed bool
-	packed      *shelters
+	// berths and packed are nil until they are needed, and after a change that they cannot follow.
+	berths *berths
+	packed *shelters
 	// tooFull is the obstacle of spare, once it has been put into words. A round may meet it for every host.
 	tooFull Obstacle
 }
@@ -172,6 +174,7 @@ func (p *pool) join(host *Host) {
 	p.parts[host.Name] = staying
 	p.staying++
 	p.capacity += capacityOf(host)
+	p.berths = nil
 	if p.packed == nil {
 		return
 	}
@@ -195,6 +198,9 @@ func (p *pool) leave(host *Host) {
 	if at := slices.Index(p.empty, host); at >= 0 {
 		p.empty = slices.Delete(p.empty, at, at+1)
 	}
+	if p.berths != nil && !p.berths.followLeave(host) {
+		p.berths = nil
+	}
 	if p.packed != nil {
 		p.packed.remove(p.packed.byName[host.Name], p.moves)
 	}
@@ -202,6 +208,9 @@ func (p *pool) leave(host *Host) {
 
 func (p *pool) book(change planned) {
 	for task, to := range change.moves {
+		if p.berths != nil && !p.berths.followMove(task, to) {
+			p.berths = nil
+		}
 		put(&p.moves, task, to)
 	}
 	for _, host := range change.woken {
@@ -356,6 +365,7 @@ func (p *pool) shelters() *shelters {
 	if p.packed != nil {
 		return p.packed
 	}
+	p.berths = nil
 	p.packed = &shelters{all: make([]*shelter, 0, p.staying), byName: make(map[string]*shelter, p.staying)}
 	for _, host := range p.listed {
 		if p.stays(host) {
