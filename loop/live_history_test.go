@@ -3,6 +3,7 @@ package loop_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -162,7 +163,9 @@ func TestWhatAnotherVersionLoggedStands(t *testing.T) {
 	require.NoError(t, err)
 	snapshot, err := log.Latest(t.Context(), "monitor")
 	require.NoError(t, errors.Join(err, log.Close()))
-	view, _, _ := strings.Cut(string(snapshot.State), `"component":`)
+	var saved struct{ View json.RawMessage }
+	require.NoError(t, json.Unmarshal(snapshot.State, &saved))
+	view := string(saved.View)
 	assert.Contains(t, view, `"subject":"H1"`)
 	assert.NotContains(t, view, `"subject":"h1"`)
 }

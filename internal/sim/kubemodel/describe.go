@@ -32,36 +32,46 @@ type NodeHost struct {
 
 // Describe returns the cluster in the loop's terms, with the scheduler's constraints as labels.
 func (s *Snapshot) Describe() (hosts []NodeHost, tasks []PodTask) {
-	l := newLabeller(s)
-	tasks = l.tasks()
-	// Nodes come last, since their labels and capacities answer what the tasks ask for.
-	used := knowledge.Amounts{} // not nil, which would leave the old capacities
-	for i := range tasks {
-		for _, amount := range tasks[i].Uses {
-			used.Set(amount.Resource, 0)
-		}
-	}
-	for _, h := range s.Hosts {
-		hosts = append(hosts, l.host(h, used))
-	}
+	hosts = s.DescribeEach(func(task PodTask) { tasks = append(tasks, task) })
 	return hosts, tasks
 }
 
-// tasks describes the pods that wait, and then those that work on each node.
-func (l *labeller) tasks() (tasks []PodTask) {
-	tasks = slices.Grow(tasks, len(l.cluster.Pods))
-	for _, p := range l.Waiting {
-		tasks = append(tasks, l.task(p))
+// DescribeEach is like [Snapshot.Describe], but hands the tasks over one at a time.
+func (s *Snapshot) DescribeEach(take func(PodTask)) (hosts []NodeHost) {
+	l := newLabeller(s)
+	used := knowledge.Amounts{} // not nil, which would leave the old capacities
+	for p := range s.taskPods {
+		task := l.task(p)
+		for _, amount := range task.Uses {
+			used.Set(amount.Resource, 0)
+		}
+		take(task)
 	}
-	for _, h := range l.Hosts {
+	// Nodes come last, since their labels and capacities answer what the tasks ask for.
+	for _, h := range s.Hosts {
+		hosts = append(hosts, l.host(h, used))
+	}
+	return hosts
+}
+
+// PodCount returns how many pods there are, which is at least the number of tasks.
+func (s *Snapshot) PodCount() int { return len(s.cluster.Pods) }
+
+// taskPods yields the pods that wait, and then those that work on each node.
+func (s *Snapshot) taskPods(yield func(*Pod) bool) {
+	for _, p := range s.Waiting {
+		if !yield(p) {
+			return
+		}
+	}
+	for _, h := range s.Hosts {
 		slices.SortFunc(h.Pods, byName)
 		for _, p := range h.Pods {
-			if p.working() {
-				tasks = append(tasks, l.task(p))
+			if p.working() && !yield(p) {
+				return
 			}
 		}
 	}
-	return tasks
 }
 
 func (l *labeller) task(p *Pod) PodTask {

@@ -45,12 +45,13 @@ policies:
 `
 
 // BenchmarkRun measures the memory of `mapek run`, as a process of its own, on a large cluster whose pods
-// keep being replaced. It prints a line for each tenth of the run.
+// keep being replaced. It prints a line for each tenth of the run, and then restarts the loop.
 func BenchmarkRun(b *testing.B) {
 	cluster := largeCluster(b)
 	rollouts := addChurn(cluster, *churnRate)
 	for b.Loop() {
-		loop := startLoop(b, cluster)
+		folder := b.TempDir()
+		loop := startLoop(b, cluster, folder)
 		const parts = 10
 		for part := 1; part <= parts; part++ {
 			least, most := loop.watchMemory(*churnFor / parts)
@@ -61,8 +62,11 @@ func BenchmarkRun(b *testing.B) {
 		require.Positive(b, plans, "the loop made no plan")
 		b.ReportMetric(plans, "plans")
 		b.ReportMetric(loop.cpuSeconds(), "CPU-s")
-		b.ReportMetric(float64(loop.status().VmHWM)/1e6, "peak-RSS-MB")
-		loop.stop()
+		b.ReportMetric(loop.stop(), "peak-MB")
+
+		loop = startLoop(b, cluster, folder)
+		loop.awaitReady()
+		b.ReportMetric(loop.stop(), "restart-peak-MB")
 	}
 }
 
@@ -74,8 +78,7 @@ type runningLoop struct {
 	address string
 }
 
-func startLoop(b *testing.B, cluster *server) *runningLoop {
-	folder := b.TempDir()
+func startLoop(b *testing.B, cluster *server, folder string) *runningLoop {
 	write := func(name, text string) string {
 		path := filepath.Join(folder, name)
 		require.NoError(b, os.WriteFile(path, []byte(text), 0o600))
@@ -130,16 +133,31 @@ func (l *runningLoop) watchMemory(span time.Duration) (least, most float64) {
 	return least, most
 }
 
-// sum adds up the series of a metric that have all of some labels.
-func (l *runningLoop) sum(metric string, labels ...string) (total float64) {
-	request, err := http.NewRequestWithContext(l.b.Context(), http.MethodGet, "http://"+l.address+"/metrics", nil)
+// get returns the body of an answer, and whether there was one with the status 200.
+func (l *runningLoop) get(path string) (body string, ok bool) {
+	request, err := http.NewRequestWithContext(l.b.Context(), http.MethodGet, "http://"+l.address+path, nil)
 	require.NoError(l.b, err)
 	answer, err := http.DefaultClient.Do(request)
-	require.NoError(l.b, err)
+	if err != nil {
+		return "", false
+	}
 	defer answer.Body.Close()
 	text, err := io.ReadAll(answer.Body)
-	require.NoError(l.b, err)
-	for line := range strings.Lines(string(text)) {
+	return string(text), err == nil && answer.StatusCode == http.StatusOK
+}
+
+func (l *runningLoop) awaitReady() {
+	require.Eventually(l.b, func() bool {
+		_, ready := l.get("/readyz")
+		return ready
+	}, 10*time.Minute, 100*time.Millisecond)
+}
+
+// sum adds up the series of a metric that have all of some labels.
+func (l *runningLoop) sum(metric string, labels ...string) (total float64) {
+	text, ok := l.get("/metrics")
+	require.True(l.b, ok, "there are no metrics")
+	for line := range strings.Lines(text) {
 		matches := strings.HasPrefix(line, metric+"{")
 		for _, label := range labels {
 			matches = matches && strings.Contains(line, label)
@@ -153,8 +171,8 @@ func (l *runningLoop) sum(metric string, labels ...string) (total float64) {
 	return total
 }
 
-// stop reports the peak again, since the loop saves all that it knows before it ends.
-func (l *runningLoop) stop() {
+// stop returns the most resident megabytes that the process ever had, with the snapshots that it takes as it ends.
+func (l *runningLoop) stop() float64 {
 	require.NoError(l.b, l.command.Process.Signal(os.Interrupt))
 	var peak uint64
 	for {
@@ -166,5 +184,5 @@ func (l *runningLoop) stop() {
 		time.Sleep(10 * time.Millisecond)
 	}
 	require.NoError(l.b, l.command.Wait())
-	l.b.ReportMetric(float64(peak)/1e6, "peak-with-stop-MB")
+	return float64(peak) / 1e6
 }

@@ -25,12 +25,10 @@ func (c *Cluster) Survey(ctx context.Context) (*connector.Survey, error) {
 		return nil, err
 	}
 	evicting := wasEvicting || c.evictions.Load() > 0
-	hosts, tasks := s.Describe()
-	survey := &connector.Survey{Tasks: slices.Grow([]connector.Task(nil), len(tasks))}
+	survey := &connector.Survey{}
+	survey.Tasks = slices.Grow(survey.Tasks, s.PodCount())
+	hosts := s.DescribeEach(func(task kubemodel.PodTask) { survey.Tasks = append(survey.Tasks, usage.addToTask(&task)) })
 	s.LabelSleepers(hosts, c.settings.Patience)
-	for i := range tasks {
-		survey.Tasks = append(survey.Tasks, usage.addToTask(&tasks[i]))
-	}
 	for i := range hosts {
 		// A steering taint that a crash has left behind works as a soft cordon, and is lifted as one.
 		if hosts[i].Host.SteerTaints > 0 && !evicting {
