@@ -112,7 +112,7 @@ func (m *Monitor) judgeSeries(s *stream, event *knowledge.Event, series knowledg
 		}
 		// The sieve has not seen what the rules before this one have added to the knowledge base.
 		mayHold = mayHold || len(m.out.Records()) > saidBefore && s.Guards.ReadsKnowledge(i)
-		if !(mayHold || watched) || !rules.has(w) {
+		if !mayHold && !watched || !rules.has(w) {
 			continue
 		}
 		started := m.start(w, event, series, key)
