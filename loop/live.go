@@ -36,6 +36,7 @@ var (
 // Live is a running loop: each component on a goroutine of its own, around a log in NATS
 // JetStream. Its methods are safe for concurrent use.
 type Live struct {
+	pastHolder
 	options LiveOptions
 	// components names all four, wherever they run.
 	components []string

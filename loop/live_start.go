@@ -42,6 +42,7 @@ func Start(ctx context.Context, options LiveOptions) (*Live, error) {
 		rules:      options.Rules,
 		trimNow:    make(chan struct{}, 1),
 	}
+	live.openPast()
 	live.running, live.stop = context.WithCancel(ctx)
 	finishing, part := context.WithCancel(context.WithoutCancel(ctx))
 	context.AfterFunc(live.running, func() { time.AfterFunc(partingTime, part) })
@@ -80,6 +81,7 @@ func (l *Live) start(ctx context.Context, parts *pipeline) error {
 		return err
 	}
 	l.spawn("retention", l.keepTrimmed)
+	l.spawn("index", l.keepIndexed)
 	if l.options.Clock == nil {
 		l.spawn("clock", l.tickWhenDue)
 		l.spawn("pulse", l.intake.keepPulse)

@@ -104,8 +104,9 @@ type witness struct {
 	start  uint64
 	// owed are its outputs whose recorded copies are yet to come.
 	owed []knowledge.Record
-	// diverged says that it has decided otherwise than the recording, so its state is of no more use.
-	diverged bool
+	// divergedAt is 0 until it decides otherwise than the recording, and then the position that it was answering.
+	// Its state is of no more use after that.
+	divergedAt uint64
 }
 
 func newWitnesses(options Options, heading recordingHeading) (witnesses []*witness, err error) {
@@ -117,35 +118,51 @@ func newWitnesses(options Options, heading recordingHeading) (witnesses []*witne
 		return nil, err
 	}
 	for _, stage := range parts.stages {
-		snapshot, has := heading.Snapshots[stage.name]
+		snapshot := heading.Snapshots[stage.name]
 		if snapshot.Position < heading.After {
 			return nil, fmt.Errorf("the recording has no snapshot of the %s to start from", stage.name)
 		}
-		if has {
-			if err := stage.decode(snapshot.State); err != nil {
-				return nil, err
-			}
+		w, err := newWitness(stage, options, snapshot)
+		if err != nil {
+			return nil, err
 		}
-		outbox := knowledge.NewOutbox(stage.view)
-		outbox.OnVerdict, outbox.Watched = options.OnVerdict, options.Watched
-		witnesses = append(witnesses, &witness{stage: stage, outbox: outbox, start: snapshot.Position})
+		witnesses = append(witnesses, w)
 	}
 	return witnesses, nil
 }
 
+// newWitness takes a stage that has seen nothing. The snapshot is zero for the start of the log.
+func newWitness(stage stage, options Options, snapshot recordedSnapshot) (*witness, error) {
+	if snapshot.State != nil || snapshot.Position > 0 {
+		if err := stage.decode(snapshot.State); err != nil {
+			return nil, err
+		}
+	}
+	outbox := knowledge.NewOutbox(stage.view)
+	outbox.OnVerdict, outbox.Watched = options.OnVerdict, options.Watched
+	return &witness{stage: stage, outbox: outbox, start: snapshot.Position}, nil
+}
+
+// hear compares a record that the component wrote with what it gives now, and steps over any record.
 func (w *witness) hear(line recordedLine, found *Verification) error {
 	record, own := line.record(), line.Writer == w.name
-	if record.Position <= w.start || w.diverged {
-		return nil
-	}
-	if own && record.Input > w.start {
+	if own && record.Input > w.start && w.divergedAt == 0 {
 		difference := w.compare(&record)
 		if difference == nil {
 			found.Outputs++
 		}
 		found.Difference = cmp.Or(found.Difference, difference)
-		w.diverged = len(w.owed) == 0 || !sameDecision(w.owed[0], record)
-		if w.diverged {
+	}
+	return w.follow(record, own)
+}
+
+func (w *witness) follow(record knowledge.Record, own bool) error {
+	if record.Position <= w.start || w.divergedAt != 0 {
+		return nil
+	}
+	if own && record.Input > w.start {
+		if len(w.owed) == 0 || !sameDecision(w.owed[0], record) {
+			w.divergedAt = record.Input
 			return nil
 		}
 		w.owed = w.owed[1:]

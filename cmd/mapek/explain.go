@@ -45,6 +45,8 @@ who approved a plan, what was predicted and then measured, and why a host is sti
 	cmd.Flags().StringVar(&c.question.Subject, "subject", "", "explain what the rules made of this `subject`")
 	cmd.Flags().StringVar(&c.question.Rule, "rule", "", "with --subject: only the rule or action of this `name`, and what feeds it")
 	cmd.Flags().StringVar(&c.at, "at", "", "with --subject: as things stood at this `time` (default: the end)")
+	cmd.Flags().BoolVar(&c.question.All, "all", false,
+		"for a running loop: count over all of the log that is kept, however long that takes")
 	addRulesFlag(cmd, &c.rules, rulesUsage)
 	c.add(cmd)
 	c.running.add(cmd)
@@ -115,6 +117,9 @@ func (c *explainCommand) ask(cmd *cobra.Command, args []string) error {
 	}
 	if len(args) == 1 {
 		result, path, query = new(console.Account), "/v1/explain/decision?", url.Values{"id": args}
+	}
+	if c.question.All {
+		query.Set("all", "true")
 	}
 	if err := c.running.get(cmd.Context(), path+query.Encode(), result); err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"iter"
 	"time"
@@ -21,6 +20,7 @@ const (
 	pageSize  = 1 << 20
 )
 
+// archived is a line of a page. [linesOfPage] relies on the order of its fields.
 type archived struct {
 	Position uint64           `json:"position"`
 	Record   knowledge.Record `json:"record"`
@@ -62,7 +62,7 @@ func (l *Log) readArchive(ctx context.Context, after uint64, emit func(knowledge
 	if err != nil || last.at.Position <= after {
 		return 0, err
 	}
-	next, err := l.firstPageBeyond(ctx, after, last.sequence())
+	next, err := l.firstPage(ctx, func(end Cursor) bool { return end.Position > after }, last.sequence())
 	for err == nil {
 		var page filed
 		page, err = asFiled(l.archive.from(ctx, next, pageTopic))
@@ -70,17 +70,16 @@ func (l *Log) readArchive(ctx context.Context, after uint64, emit func(knowledge
 			break
 		}
 		next, through = page.sequence()+1, page.at.Position
-		text, err := l.archive.text(ctx, page.message)
-		if err != nil && !errors.Is(err, ErrTrimmed) { // the oldest page expires piece by piece
+		lines, err := l.linesOf(ctx, page)
+		if err != nil {
 			return 0, err
 		}
-		for line := range bytes.Lines(text) {
-			var kept archived
-			if err := json.Unmarshal(line, &kept); err != nil {
-				return 0, damaged(page.sequence(), err)
+		for i := range lines {
+			record, err := lines[i].Record()
+			if err != nil {
+				return 0, err
 			}
-			kept.Record.Position = kept.Position
-			if !emit(kept.Record) {
+			if !emit(record) {
 				return through, nil
 			}
 		}
@@ -88,14 +87,15 @@ func (l *Log) readArchive(ctx context.Context, after uint64, emit func(knowledge
 	return through, err
 }
 
-func (l *Log) firstPageBeyond(ctx context.Context, position, high uint64) (low uint64, err error) {
+// firstPage returns a sequence from which the next page is the first whose end is beyond some place.
+func (l *Log) firstPage(ctx context.Context, beyond func(Cursor) bool, high uint64) (low uint64, err error) {
 	for low < high {
 		middle := low + (high-low)/2
 		page, err := asFiled(l.archive.from(ctx, middle, pageTopic))
 		if err != nil {
 			return 0, err
 		}
-		if page.at.Position > position {
+		if beyond(page.at) {
 			high = middle
 		} else {
 			low = middle + 1

@@ -90,18 +90,18 @@ type Entry struct {
 }
 
 // Records decodes the entry, and gives each record its position.
-func (e Entry) Records() ([]knowledge.Record, error) {
-	if e.Writer == lostWriter {
-		return nil, nil
-	}
-	text, err := s2.Decode(nil, e.block)
-	if err != nil {
-		return nil, damaged(e.End.Sequence, err)
+func (e Entry) Records() ([]knowledge.Record, error) { return e.RecordsWithout() }
+
+// RecordsWithout is like [Entry.Records], but saves time by leaving the bodies of some kinds empty.
+func (e Entry) RecordsWithout(unread ...knowledge.Kind) ([]knowledge.Record, error) {
+	text, err := e.text(nil)
+	if err != nil || e.Writer == lostWriter {
+		return nil, err
 	}
 	var records []knowledge.Record
 	for line := range bytes.Lines(text) {
 		var record knowledge.Record
-		if err := record.UnmarshalJSON(line); err != nil {
+		if err := record.UnmarshalJSON(emptied(line, unread)); err != nil {
 			return nil, damaged(e.End.Sequence, err)
 		}
 		record.Position = e.start.Position + uint64(len(records)) + 1

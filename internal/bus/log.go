@@ -65,6 +65,10 @@ type Log struct {
 	entries, archive *shelf
 	receipts         *receiptKeeper
 	cell             string
+	// folder is that of [Options].
+	folder string
+	// indexing is held while the index of the archive is written.
+	indexing sync.Mutex
 	// shared holds the lease, the pulse and a receipt. An embedded log has none: its folder's lock is its lease.
 	shared jetstream.KeyValue
 	// overgrown says that the log is far beyond its limit, and cannot be trimmed.
@@ -100,6 +104,7 @@ func open(ctx context.Context, options Options, prepare func(context.Context, *s
 		// When the log is full, a write is refused. Only the archive forgets by itself.
 		entries:  newShelf(link, cell, entriesName, replicas, jetstream.DiscardNew),
 		archive:  newShelf(link, cell, archiveName, replicas, jetstream.DiscardOld),
+		folder:   options.Folder,
 		receipts: &receiptKeeper{logger: options.Logger},
 	}
 	ctx, cancel := context.WithTimeout(ctx, openPatience)

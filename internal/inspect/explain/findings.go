@@ -11,6 +11,7 @@ import (
 	"github.com/mapek-project/mapek/internal/base/humantext"
 	"github.com/mapek-project/mapek/internal/base/suggest"
 	"github.com/mapek-project/mapek/internal/events"
+	"github.com/mapek-project/mapek/internal/inspect/timeline"
 	"github.com/mapek-project/mapek/internal/rulelang/program"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -75,6 +76,13 @@ var achieved = map[knowledge.State]string{knowledge.Firing: "fired", knowledge.R
 
 func (w *watcher) ofSymptom(rule *program.Symptom, h *history) (f findings) {
 	s := h.events
+	if s == nil && !w.eventsSince.IsZero() {
+		f.successes(h)
+		f.ofState(rule, h)
+		f.say(NoEvents, "no event of type %q has been about %q since %s%s",
+			rule.On.Type, w.subject, timeline.Time(w.eventsSince), w.hint())
+		return f
+	}
 	if s == nil {
 		f.say(NoEvents, "no event of type %q is about %q%s", rule.On.Type, w.subject, w.hint())
 		return f
@@ -101,6 +109,9 @@ func (w *watcher) hint() string {
 		types := slices.Sorted(maps.Keys(w.types))
 		return " (it has events of type " + strings.Join(types[:min(len(types), maxNotes)], ", ") + ")"
 	}
+	if len(w.own) > 0 && !w.eventsSince.IsZero() { // the name is right, and the subject is quiet
+		return ""
+	}
 	if near := suggest.Nearest(w.subject, slices.Sorted(maps.Keys(w.others))); near != "" {
 		return fmt.Sprintf(" (try %q)", near)
 	}
@@ -115,8 +126,12 @@ func (f *findings) ofState(rule *program.Symptom, h *history) {
 	}
 	switch h.latest.State {
 	case knowledge.Pending:
-		f.say(ForNotReached, "the condition has held for %s of the %s that it needs",
-			duration.Format(h.held.last.Time.Sub(h.latest.Time)), needed).decided(&h.latest)
+		if held, known := h.heldFor(); known {
+			f.say(ForNotReached, "the condition has held for %s of the %s that it needs",
+				duration.Format(held), needed).decided(&h.latest)
+		} else {
+			f.say(ForNotReached, "the condition has not held for the %s that it needs", needed).decided(&h.latest)
+		}
 	case knowledge.Inactive:
 		if h.cleared {
 			f.say(Cleared, "it cleared").decided(&h.latest)

@@ -114,6 +114,9 @@ func WriteAnswers(w io.Writer, answers []Answer) error {
 			state = ": " + string(answer.State)
 		}
 		p.line("%s %s (%s) of %s%s", answer.Kind, answer.Name, answer.Rule, answer.Series.Of(answer.Subject), state)
+		if answer.Period != (Period{}) {
+			p.line("  these findings are of its events %s", answer.Period)
+		}
 		for _, f := range answer.Findings {
 			p.line("  %s", f.Text)
 			p.detail("    ", "see", f.where())

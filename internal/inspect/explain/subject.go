@@ -18,6 +18,10 @@ type Question struct {
 	Rule string
 	// At is zero for the end of the log.
 	At time.Time
+	// All asks a running loop to read all of its log, and not only the latest part.
+	All bool
+	// EventsSince is set if the source tells verdicts only from then on.
+	EventsSince time.Time
 }
 
 // Answer is what one rule made of one series of a subject.
@@ -30,6 +34,8 @@ type Answer struct {
 	// State is a symptom's, at the time asked about. A one-off symptom has none.
 	State    knowledge.State `json:"state,omitempty"`
 	Findings []Finding       `json:"findings"`
+	// Period is set if its events are those of an earlier period than the other answers'.
+	Period Period `json:"period,omitzero"`
 }
 
 // Subject answers for the rule asked about and for those that feed it, symptoms first.
@@ -39,6 +45,7 @@ func Subject(source Source, rules *program.Program, question Question) ([]Answer
 		return nil, err
 	}
 	w := newWatcher(question.Subject, chosen)
+	w.eventsSince = question.EventsSince
 	if err := source(question.At, Listener{w.decision, w.verdict, map[string]bool{w.subject: true}}); err != nil {
 		return nil, err
 	}
@@ -47,7 +54,7 @@ func Subject(source Source, rules *program.Program, question Question) ([]Answer
 
 func (w *watcher) answers(chosen selection) (answers []Answer) {
 	add := func(kind knowledge.Kind, rule *program.Rule, h *history, state knowledge.State, found findings) {
-		answers = append(answers, Answer{kind, rule.Name, rule.Place, w.subject, h.series, state, found})
+		answers = append(answers, Answer{kind, rule.Name, rule.Place, w.subject, h.series, state, found, Period{}})
 	}
 	for _, rule := range chosen.symptoms {
 		for _, h := range w.histories(ruleKey{knowledge.KindSymptom, rule.Name}) {

@@ -57,8 +57,13 @@ func (t *trail) verdict(v knowledge.Verdict, place events.Place) {
 		last.Data = v.Values
 	case isLook:
 		last.Result, last.Values = v.Result, v.Values
-		t.windows = slices.ContainsFunc(v.Values, func(value knowledge.Field) bool { return strings.HasSuffix(value.Name, ")") })
+		t.windows = ReadsWindow(v.Values)
 	}
+}
+
+// ReadsWindow reports whether a condition may have read a window, judging by the values that it saw.
+func ReadsWindow(values knowledge.Data) bool {
+	return slices.ContainsFunc(values, func(value knowledge.Field) bool { return strings.HasSuffix(value.Name, ")") })
 }
 
 func (t *trail) forget(now time.Time) {

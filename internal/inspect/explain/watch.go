@@ -14,6 +14,8 @@ import (
 // watcher sums up all that a log says of one subject.
 type watcher struct {
 	subject string
+	// eventsSince is as in a [Question].
+	eventsSince time.Time
 	// others are the other subjects, one of which may have been meant.
 	others map[string]struct{}
 	// types are those of the subject's events.
@@ -219,9 +221,14 @@ func (w *watcher) decision(d knowledge.Decision) {
 	}
 }
 
+// heldFor returns for how long a pending symptom's condition has held, if the source has told its verdicts.
+func (h *history) heldFor() (held time.Duration, known bool) {
+	return h.held.last.Time.Sub(h.latest.Time), !h.held.last.Time.Before(h.latest.Time)
+}
+
 func (h *history) decision(d knowledge.Decision) {
 	if h.latest.State == knowledge.Pending && d.State != knowledge.Firing {
-		if held := h.held.last.Time.Sub(h.latest.Time); h.longest.ID == "" || held > h.longestHeld {
+		if held, known := h.heldFor(); known && (h.longest.ID == "" || held > h.longestHeld) {
 			h.longest, h.longestHeld = h.latest, held
 		}
 	}

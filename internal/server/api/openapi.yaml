@@ -127,6 +127,7 @@ paths:
       x-right: read
       parameters:
         - {name: id, in: query, required: true, description: Any unique start of a decision's id., schema: {type: string}}
+        - {name: all, in: query, description: "Read all of the log that is kept, however long that takes.", schema: {type: boolean}}
       responses:
         "200": {description: The decision and its causes., content: {application/json: {schema: {$ref: "#/components/schemas/Account"}}}}
         "400": {$ref: "#/components/responses/Malformed"}
@@ -144,6 +145,7 @@ paths:
         - {name: subject, in: query, required: true, schema: {type: string}}
         - {name: rule, in: query, description: Only this rule or action and what feeds it., schema: {type: string}}
         - {name: at, in: query, description: As things stood then., schema: {type: string, format: date-time}}
+        - {name: all, in: query, description: "Read all of the log that is kept, however long that takes.", schema: {type: boolean}}
       responses:
         "200": {description: The findings., content: {application/json: {schema: {$ref: "#/components/schemas/Inquiry"}}}}
         "400": {$ref: "#/components/responses/Malformed"}
@@ -628,6 +630,8 @@ components:
       required: [rules]
       properties:
         caveat: {type: string}
+        events_since: {type: string, format: date-time, description: "From when on events are counted, unless from the first."}
+        decisions_since: {type: string, format: date-time, description: "From when on decisions are counted, unless from the first."}
         orders: {$ref: "#/components/schemas/Decisions"}
         host:
           type: object
@@ -648,6 +652,10 @@ components:
               rule: {type: string}
               subject: {type: string}
               state: {type: string}
+              period:
+                type: object
+                description: Set if the rule has had no event lately, and its findings are of these earlier ones.
+                properties: {from: {type: string, format: date-time}, to: {type: string, format: date-time}}
               findings: {type: array, nullable: true, items: {$ref: "#/components/schemas/Finding"}}
     Finding:
       type: object

@@ -62,15 +62,19 @@ func (s *Server) explainDecision(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, errors.New("give id: a decision's id, or any unique start of it"))
 		return
 	}
+	explainIt := s.console.Decision
+	if r.URL.Query().Get("all") == "true" {
+		explainIt = s.console.DecisionWithAllEvents
+	}
 	s.readWholeLog(w, r, s.explanations, func() {
-		account, err := s.console.Decision(r.Context(), id)
+		account, err := explainIt(r.Context(), id)
 		conclude(w, account, err)
 	})
 }
 
 func (s *Server) explainSubject(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
-	question := explain.Question{Subject: query.Get("subject"), Rule: query.Get("rule")}
+	question := explain.Question{Subject: query.Get("subject"), Rule: query.Get("rule"), All: query.Get("all") == "true"}
 	if question.Subject == "" || query.Has("at") && question.At.UnmarshalText([]byte(query.Get("at"))) != nil {
 		refuse(w, http.StatusBadRequest, errors.New("give a subject; at, if given, is a time such as 2026-01-05T10:00:00Z"))
 		return

@@ -57,6 +57,7 @@ type Console struct {
 	compiled  compiled
 	ranking   ranking
 	switches  keptSwitches
+	effort    effort
 	// keeping is held while the savings are written, so that an older draft cannot follow a newer one.
 	keeping sync.Mutex
 
@@ -79,6 +80,7 @@ type Console struct {
 // folder, unless that is empty.
 func New(dataDir string, clock func() time.Time) (*Console, error) {
 	c := &Console{dataDir: dataDir, now: func() time.Time { return clock().UTC() }}
+	c.effort = defaultEffort
 	c.claims = map[knowledge.ID]claim{}
 	c.estimator.Defaults = config.DefaultSafety()
 	c.savings = savings.NewSavings(c.now())

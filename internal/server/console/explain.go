@@ -22,7 +22,7 @@ type Account struct {
 	Chain []explain.Link `json:"chain"`
 	// Trial is nil unless its plan has a prediction.
 	Trial *savings.Trial `json:"trial,omitempty"`
-	// Caveat says which part of the log had only its decisions to show, if any did.
+	// Caveat says which part of the log was not read or is no longer kept, if any.
 	Caveat string `json:"caveat,omitempty"`
 }
 
@@ -34,19 +34,24 @@ const (
 
 // Decision explains the decision whose id starts with a prefix.
 func (c *Console) Decision(ctx context.Context, prefix string) (*Account, error) {
-	program, err := c.rules()
-	if err != nil {
-		return nil, err
-	}
-	account := &Account{}
-	err = c.consult(ctx, func(log *keptLog) (err error) {
-		account.Chain, err = explain.Chain(log.tell, program, prefix)
+	return c.decision(ctx, prefix, false)
+}
+
+// DecisionWithAllEvents is like [Console.Decision], but counts a symptom's events however long that takes.
+func (c *Console) DecisionWithAllEvents(ctx context.Context, prefix string) (*Account, error) {
+	return c.decision(ctx, prefix, true)
+}
+
+func (c *Console) decision(ctx context.Context, prefix string, allEvents bool) (account *Account, err error) {
+	account = &Account{}
+	account.Caveat, err = c.consult(ctx, func(log *keptLog) error {
+		chain, records, err := log.chain(prefix, allEvents)
 		if err != nil {
 			return err
 		}
-		account.Who, account.Caveat = who(account.Chain), log.caveat
-		if i := slices.IndexFunc(account.Chain, func(link explain.Link) bool { return link.Prediction != nil }); i >= 0 {
-			account.Trial, err = log.trial(account.Chain[i].ID)
+		account.Chain, account.Who = chain, who(chain)
+		if i := slices.IndexFunc(chain, func(link explain.Link) bool { return link.Prediction != nil }); i >= 0 {
+			account.Trial, err = log.trial(records[chain[i].ID])
 		}
 		return err
 	})

@@ -98,20 +98,27 @@ type compiled struct {
 
 // rules returns those in force.
 func (c *Console) rules() (*program.Program, error) {
-	var files []knowledge.RuleFile
-	c.live.Inspect(func(view *knowledge.View) {
-		for file := range view.RuleFiles() {
-			files = append(files, *file)
-		}
-	})
+	inForce, _, err := c.rulesAndFiles()
+	return inForce, err
+}
+
+func ruleFiles(view *knowledge.View) (files []knowledge.RuleFile) {
+	for file := range view.RuleFiles() {
+		files = append(files, *file)
+	}
+	return files
+}
+
+func (c *Console) rulesAndFiles() (inForce *program.Program, files []knowledge.RuleFile, err error) {
+	c.live.Inspect(func(view *knowledge.View) { files = ruleFiles(view) })
 	c.compiled.mu.Lock()
 	defer c.compiled.mu.Unlock()
 	if c.compiled.program == nil || !slices.Equal(files, c.compiled.files) {
 		set, err := rules.Parse(files...)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		c.compiled.files, c.compiled.program = files, program.Of(set)
 	}
-	return c.compiled.program, nil
+	return c.compiled.program, files, nil
 }

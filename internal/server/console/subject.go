@@ -14,6 +14,7 @@ type Inquiry struct {
 	Rules []explain.Answer `json:"rules"`
 	// Orders are the last few that named the subject, oldest first.
 	Orders []knowledge.Decision `json:"orders,omitempty"`
+	Coverage
 	// Caveat is as in an [Account].
 	Caveat string `json:"caveat,omitempty"`
 }
@@ -30,23 +31,19 @@ func (i *Inquiry) noteOrder(entry knowledge.Decision, subject string) {
 
 // Subject explains what each rule has made of a subject.
 func (c *Console) Subject(ctx context.Context, question explain.Question) (*Inquiry, error) {
-	program, err := c.rules()
-	if err != nil {
-		return nil, err
-	}
 	inquiry := &Inquiry{}
-	past := hostPast{name: question.Subject, rules: program}
+	var past hostPast
 	var logged switchBook
-	err = c.consult(ctx, func(log *keptLog) (err error) {
+	var err error
+	inquiry.Caveat, err = c.consult(ctx, func(log *keptLog) (err error) {
 		inquiry.Orders = nil
-		log.also = func(record knowledge.Record) {
+		past = hostPast{name: question.Subject, rules: log.rules}
+		inquiry.Rules, inquiry.Coverage, err = log.subject(question, func(record knowledge.Record) {
 			entry, _ := record.Entry()
 			past.hear(entry)
 			logged.hear(record)
 			inquiry.noteOrder(entry, question.Subject)
-		}
-		inquiry.Rules, err = explain.Subject(log.tell, program, question)
-		inquiry.Caveat = log.caveat
+		})
 		return err
 	})
 	if err != nil {

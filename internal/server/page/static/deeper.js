@@ -37,5 +37,5 @@ export function inquiryButton(title) {
   const busy = !!inquiry && !answer && !failure;
   return h("div.deeper", {},
     h("button", { id: "inquire", "aria-disabled": busy && "true" }, busy ? "Going over the log…" : answer ? "Ask again" : title),
-    failure ? h("p.error", {}, failure) : note(answer ? answer.caveat : "This goes over the whole log, which can take a while."));
+    failure ? h("p.error", {}, failure) : note(answer ? answer.caveat : "This goes over the log, which takes a moment."));
 }
