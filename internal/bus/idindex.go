@@ -50,17 +50,21 @@ func (l *Log) indexFile(volume uint64) string {
 	return filepath.Join(l.folder, indexFolder, strconv.FormatUint(volume, 10))
 }
 
-// readIndex returns the content of a volume's file, if that is sound.
+// readIndex returns the content of a volume's file. It removes a damaged one, so that it is made again.
 func (l *Log) readIndex(volume uint64) (seal, keys []byte, ok bool) {
 	if l.folder == "" {
 		return nil, nil, false
 	}
 	content, err := os.ReadFile(l.indexFile(volume))
-	if err != nil || len(content) < indexChecksumSize+sealSize {
+	if err != nil {
 		return nil, nil, false
 	}
-	covered := content[indexChecksumSize:]
-	return covered[:sealSize], covered[sealSize:], crc32.ChecksumIEEE(covered) == binary.BigEndian.Uint32(content)
+	if len(content) < indexChecksumSize+sealSize ||
+		crc32.ChecksumIEEE(content[indexChecksumSize:]) != binary.BigEndian.Uint32(content) {
+		_ = os.Remove(l.indexFile(volume)) // if it stays, the volume is only slower to search
+		return nil, nil, false
+	}
+	return content[indexChecksumSize:][:sealSize], content[indexChecksumSize+sealSize:], true
 }
 
 // seal ties a volume to one archive, by the first page from the volume's last sequence on. A restore or a recovery

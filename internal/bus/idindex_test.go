@@ -92,6 +92,8 @@ func TestTheIndexSparesPagesAndNeverHidesADecision(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(log.indexFile(0), content[:len(content)/2], 0o600))
 	assertFinds(t, log, ids)
+	require.NoError(t, log.IndexArchive(t.Context()))
+	assert.Equal(t, unindexed+1, assertFinds(t, log, ids), "once the damaged file is made again")
 
 	other, otherIDs := withArchive(t, "b")
 	require.NoError(t, os.CopyFS(filepath.Join(other.folder, indexFolder), os.DirFS(filepath.Dir(log.indexFile(0)))))

@@ -61,11 +61,11 @@ func parseRules(t testing.TB, text string) *rules.Set {
 	return set
 }
 
-func newStory(t testing.TB, options loop.LiveOptions) *story {
+func newStory(t testing.TB, mode knowledge.Mode, options loop.LiveOptions) *story {
 	t.Helper()
 	s := &story{start: time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)}
 	options.Clock = s.now
-	s.rig = start(t, knowledge.ModeObserve, nil, options)
+	s.rig = start(t, mode, accept, options)
 	require.NoError(t, s.live.Reload(t.Context(), parseRules(t, storyRules)))
 	return s
 }
@@ -175,7 +175,7 @@ func TestAnswersAreThoseOfTheWholeLog(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 0))
-			s := newStory(t, loop.LiveOptions{Retention: loop.Retention{LogBytes: 1 << 20}})
+			s := newStory(t, knowledge.ModeObserve, loop.LiveOptions{Retention: loop.Retention{LogBytes: 1 << 20}})
 			s.unfold(random, 70)
 			inForce, err := s.rules()
 			require.NoError(t, err)
@@ -254,7 +254,7 @@ func (s *story) checkSubject(t *testing.T, whole wholeLog, inForce *program.Prog
 }
 
 func TestAQuietSubjectIsNotSaidToHaveHadNoEvent(t *testing.T) {
-	s := newStory(t, loop.LiveOptions{Retention: loop.Retention{LogBytes: 1 << 20}})
+	s := newStory(t, knowledge.ModeObserve, loop.LiveOptions{Retention: loop.Retention{LogBytes: 1 << 20}})
 	s.minute(reading("fan", "quiet", 10))
 	for range 20 {
 		s.minute()
@@ -271,7 +271,7 @@ func TestAQuietSubjectIsNotSaidToHaveHadNoEvent(t *testing.T) {
 }
 
 func TestAPlanKeepsTheConditionThatItsRuleHasSinceLost(t *testing.T) {
-	s := newStory(t, loop.LiveOptions{})
+	s := newStory(t, knowledge.ModeObserve, loop.LiveOptions{})
 	s.minute(reading("heat", "h1", 99), reading("fan", "h1", 1))
 	plan := s.await(func(status *Status) bool { return len(status.Latest) == 1 }).Latest[0].Cause
 	edited := strings.Replace(storyRules, "on: mend, when: data.value > 60,", "on: mend,", 1)
@@ -286,7 +286,7 @@ func TestAPlanKeepsTheConditionThatItsRuleHasSinceLost(t *testing.T) {
 func BenchmarkExplain(b *testing.B) {
 	const hosts = 1000
 	for _, minutes := range []int{150, 1500} {
-		s := newStory(b, loop.LiveOptions{DataDir: b.TempDir()})
+		s := newStory(b, knowledge.ModeObserve, loop.LiveOptions{DataDir: b.TempDir()})
 		random := rand.New(rand.NewPCG(1, 0))
 		for range minutes {
 			batch := make([]knowledge.Event, hosts)

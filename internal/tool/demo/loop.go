@@ -18,7 +18,7 @@ const (
 	// is left to do is a person's, a beat: then nothing overtakes a plan while they read it.
 	beat, stride = 250 * time.Millisecond, 30 * time.Second
 	meterEvery   = 5 * time.Minute
-	// keptLog bounds the bytes of the log, all of which a full explanation goes over.
+	// keptLog bounds the bytes of the log.
 	keptLog = 16 << 20
 )
 
