@@ -15,7 +15,18 @@ type pastHolder = retrace.Holder
 
 // openPast lets `mapek explain` step fresh components over the log.
 func (l *Live) openPast() {
-	l.pastHolder = retrace.Hold(retrace.Loop{Log: l.log, NoteDamage: l.noteDamage, NewWitness: l.newWitness})
+	l.pastHolder = retrace.Hold(retrace.Loop{
+		Log: l.log, NoteDamage: l.noteDamage, NewWitness: l.newWitness, ViewIn: viewIn,
+	})
+}
+
+func viewIn(snapshot bus.Snapshot) (*knowledge.View, error) {
+	saved, err := splitSnapshot(snapshot.State)
+	if err != nil {
+		return nil, err
+	}
+	view := knowledge.NewView()
+	return view, view.Restore(saved.View)
 }
 
 func (l *Live) newWitness(component string, from bus.Snapshot, listener retrace.Listener) (retrace.Witness, error) {

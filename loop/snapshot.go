@@ -3,6 +3,8 @@ package loop
 import (
 	"encoding/json"
 	"fmt"
+
+	"github.com/go-faster/jx"
 	"io"
 
 	"github.com/mapek-project/mapek/internal/base/largejson"
@@ -60,9 +62,24 @@ func (s stage) write(to io.Writer) error {
 func (s stage) encode() ([]byte, error) { return largejson.From(s.write).Bytes() }
 
 func (s stage) decode(snapshot []byte) error {
-	var saved savedStage
-	if err := json.Unmarshal(snapshot, &saved); err != nil {
+	saved, err := splitSnapshot(snapshot)
+	if err != nil {
 		return fmt.Errorf("snapshot of the %s: %w", s.name, err)
 	}
 	return s.restore(saved)
+}
+
+// splitSnapshot finds the halves of what [stage.encode] wrote, in a fraction of the time that encoding/json takes.
+func splitSnapshot(snapshot []byte) (saved savedStage, err error) {
+	err = jx.DecodeBytes(snapshot).ObjBytes(func(d *jx.Decoder, name []byte) error {
+		half, err := d.Raw()
+		switch string(name) {
+		case "view":
+			saved.View = json.RawMessage(half)
+		case "component":
+			saved.Component = json.RawMessage(half)
+		}
+		return err
+	})
+	return saved, err
 }

@@ -17,6 +17,9 @@ type Past struct {
 	unbroken uint64
 	// next holds, for a reader's name and a sequence, the first snapshot from there on.
 	next map[placeOfSnapshot]Checkpoint
+	// state is the last snapshot that was read, from the message with stateSequence.
+	state         Snapshot
+	stateSequence uint64
 
 	// firstPage and lastPage are the sequences that the archive spans. Both are 0 if it is empty.
 	firstPage, lastPage uint64
@@ -99,7 +102,15 @@ func (p *Past) Entries(ctx context.Context, after Cursor, end uint64) iter.Seq2[
 
 // State returns what a checkpoint's reader knew there.
 func (p *Past) State(ctx context.Context, checkpoint Checkpoint) (Snapshot, error) {
-	return p.log.withState(ctx, checkpoint.stored)
+	sequence := checkpoint.stored.sequence()
+	if sequence != p.stateSequence {
+		state, err := p.log.withState(ctx, checkpoint.stored)
+		if err != nil {
+			return Snapshot{}, err
+		}
+		p.state, p.stateSequence = state, sequence
+	}
+	return p.state, nil
 }
 
 // Earliest returns a reader's first checkpoint.

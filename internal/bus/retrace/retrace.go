@@ -37,6 +37,8 @@ type Loop struct {
 	// NoteDamage must be shown the error of each reading of the log, and returns it.
 	NoteDamage func(error) error
 	NewWitness func(component string, from bus.Snapshot, listener Listener) (Witness, error)
+	// ViewIn returns the view in a component's snapshot, and spares the time to restore the rest.
+	ViewIn func(bus.Snapshot) (*knowledge.View, error)
 }
 
 // Holder is embedded in a *loop.Live, so that this module can reach its [Loop] and other programs cannot.
@@ -94,15 +96,6 @@ func (s *stepping) endsAt(at bus.Cursor) bool {
 	return at.Position >= s.through && (s.until.IsZero() || at.Clock.After(s.until))
 }
 
-// Restore returns a component as it was at one of its checkpoints.
-func (l Loop) Restore(ctx context.Context, past *bus.Past, at bus.Checkpoint, listener Listener) (Witness, error) {
-	snapshot, err := past.State(ctx, at)
-	if err != nil {
-		return nil, err
-	}
-	return l.NewWitness(at.Reader, snapshot, listener)
-}
-
 // Run goes over some spans, in the order of the log, and skips what lies between them. It returns the first position
 // at which a component diverged, or 0.
 func (l Loop) Run(ctx context.Context, past *bus.Past, spans []Span, listener Listener) (diverged uint64, err error) {
@@ -146,7 +139,11 @@ func (r *run) startAt(ctx context.Context, at bus.Cursor) error {
 		r.waiting = r.waiting[1:]
 		component := span.From.Reader
 		if r.active[component] == nil {
-			witness, err := r.Restore(ctx, r.past, span.From, r.listener)
+			snapshot, err := r.past.State(ctx, span.From)
+			if err != nil {
+				return err
+			}
+			witness, err := r.NewWitness(component, snapshot, r.listener)
 			if err != nil {
 				return err
 			}

@@ -180,10 +180,11 @@ func (l *lookBack) selectDecisions(lines []*bus.Line) (err error) {
 
 // addLastingSymptoms adds the last change of each symptom that has stood since before the decisions that were read.
 func (l *lookBack) addLastingSymptoms() error {
-	if l.window.From.Reader == "" {
-		return nil
+	snapshot, err := l.past.State(l.ctx, l.window.From)
+	if err != nil || snapshot.State == nil {
+		return err
 	}
-	monitor, err := l.loop.Restore(l.ctx, l.past, l.window.From, retrace.Listener{})
+	view, err := l.loop.ViewIn(snapshot)
 	if err != nil {
 		return err
 	}
@@ -193,7 +194,7 @@ func (l *lookBack) addLastingSymptoms() error {
 		known[d.ID] = true
 	}
 	var lasting []knowledge.ID
-	for symptom := range monitor.View().Symptoms() {
+	for symptom := range view.Symptoms() {
 		if symptom.Subject == l.question.Subject && !known[symptom.ID] {
 			lasting = append(lasting, symptom.ID)
 		}
