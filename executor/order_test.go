@@ -172,6 +172,16 @@ func TestAHostThatGoesOffLateIsWokenForItsHoldOrItsPowerTest(t *testing.T) {
 	assert.Equal(t, []string{"power_on b started"}, d.sees("b", knowledge.HostOff))
 }
 
+func TestAPowerTestThatHasFailedWakesNoDrainedHost(t *testing.T) {
+	d := newDesk(t, knowledge.Safety{})
+	d.give(knowledge.OrderDrain, "b")
+	d.give(knowledge.OrderPowerTest, "b")
+	d.hear(switchingOff(knowledge.OrderPowerTest))
+	d.answer(off, "the BMC does not answer")
+	assert.Empty(t, d.sees("b", knowledge.HostOff), "someone has pulled its plug, to replace the BMC")
+	assert.Equal(t, "failed: power_off of b failed: the BMC does not answer", d.newest("b"))
+}
+
 func TestAPowerTestProvesNothingOfAHostThatComesOnByItself(t *testing.T) {
 	d := newDesk(t, knowledge.Safety{Budgets: []knowledge.Budget{{Name: "all", WakeAtOnce: 1}}})
 	d.hear(plan("p", step("1", on, "c")))

@@ -126,9 +126,10 @@ func (r *orderReview) powerTest(p *pursuit, order *knowledge.HostOrder, host *kn
 }
 
 // resumePowerTest wakes a host whose test has failed for a power_off that has now taken effect after all.
-// It reports whether there was such a test.
+// It reports whether there was such a test. A drained host stays off: whoever was told of the failure may have
+// cut its power by hand, and be working on it.
 func (e *Executor) resumePowerTest(host *knowledge.Host) bool {
-	if len(host.Orders) == 0 {
+	if len(host.Orders) == 0 || host.Drained() {
 		return false
 	}
 	last := *host.Orders[len(host.Orders)-1]
