@@ -122,6 +122,21 @@ func TestTheCheckRefusesWhatCannotBe(t *testing.T) {
 	assert.NoError(t, executor.Check(d.view, forHosts(knowledge.OrderDrain, "a", "b", "c", "dead"), start))
 }
 
+func TestABusyHostWithNoKnownWorkGoesOffOnlyOnceItIsDrained(t *testing.T) {
+	d := newDesk(t, knowledge.Safety{})
+	check := func(order knowledge.Order, host string) error {
+		return executor.Check(d.view, knowledge.Command{Order: order, Hosts: []string{host}}, start.Add(time.Minute))
+	}
+	d.load(0, 10, "a", "b")
+	require.NoError(t, check(knowledge.OrderSleep, "b"))
+	d.load(1, 90, "a", "b")
+	require.ErrorContains(t, check(knowledge.OrderSleep, "b"), "its load is 90 %, from work that no sensor reports")
+	require.ErrorIs(t, check(knowledge.OrderPowerTest, "b"), executor.ErrImpossible)
+	require.NoError(t, check(knowledge.OrderSleep, "a"), "its task explains its load, and can move")
+	d.give(knowledge.OrderDrain, "b")
+	assert.NoError(t, check(knowledge.OrderSleep, "b"))
+}
+
 func TestARulesOwnStepsKeepToHoldsAndDrains(t *testing.T) {
 	d := newDesk(t, knowledge.Safety{})
 	d.give(knowledge.OrderHold, "b")

@@ -21,6 +21,9 @@ var (
 // longestHoldOrder keeps the end of a hold among the times that the log can hold.
 const longestHoldOrder knowledge.Seconds = 10 * 365 * 24 * 3600
 
+// busyPercent is a load that a host's own services do not explain.
+const busyPercent = 50
+
 // Check returns why a command would do nothing or cannot be carried out, so that whoever gives it can be told
 // before it is logged. An order for several hosts is refused if it would be for any one of them.
 func Check(view *knowledge.View, command knowledge.Command, now time.Time) error {
@@ -143,8 +146,16 @@ func whyNotStoppable(view *knowledge.View, host *knowledge.Host, now time.Time) 
 	if reason := cmp.Or(obstacle.Reason, whyUnlisted(view, knowledge.DoPowerOff)); reason != "" {
 		return reason
 	}
-	if staying, _ := workThatStays(view, host); staying != "" && !host.Drained() {
+	if host.Drained() {
+		return ""
+	}
+	if staying, _ := workThatStays(view, host); staying != "" {
 		return staying + "; drain it first, and it goes off once it is empty"
+	}
+	load, sampled := standing.Load()
+	if sampled && load.Percent >= busyPercent && view.Occupancy(host.Name).Tasks == 0 {
+		const format = "its load is %.0f %%, from work that no sensor reports; if that work may be lost, drain it first"
+		return fmt.Sprintf(format, load.Percent)
 	}
 	return ""
 }
