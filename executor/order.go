@@ -116,7 +116,13 @@ func (e *Executor) releaseHost(command *knowledge.Command, host *knowledge.Host)
 		}
 		return order.Order != knowledge.OrderWake
 	}
-	e.endOrders(host.Name, isReleased, status{knowledge.Released, "released" + command.Signature()})
+	detail := "released" + command.Signature()
+	if host.Sleep == knowledge.SleepAsked && host.State != knowledge.HostOff {
+		isSleep := func(order *knowledge.HostOrder) bool { return order.Order == knowledge.OrderSleep }
+		const tooLate = "; too late, since it has been told to switch off: wake it to have it back"
+		e.endOrders(host.Name, isSleep, status{knowledge.Released, detail + tooLate})
+	}
+	e.endOrders(host.Name, isReleased, status{knowledge.Released, detail})
 }
 
 // takeOrder checks an order again, since the cluster may have changed on its way into the log.

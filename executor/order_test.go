@@ -222,6 +222,18 @@ func TestAReleaseEndsAPowerTestOnlyBeforeItsHostIsToldToStop(t *testing.T) {
 	assert.Equal(t, []string{"power_off b done", "power_on b started"}, d.answer(off, ""))
 }
 
+func TestAReleaseSaysThatItComesTooLateForASleep(t *testing.T) {
+	d := newDesk(t, knowledge.Safety{})
+	d.give(knowledge.OrderSleep, "b")
+	d.give(knowledge.OrderRelease, "b")
+	assert.Equal(t, "released: released by ops", d.newest("b"))
+
+	d.give(knowledge.OrderSleep, "b")
+	d.hear(switchingOff(knowledge.OrderSleep))
+	d.give(knowledge.OrderRelease, "b")
+	assert.Contains(t, d.newest("b"), "released by ops; too late, since it has been told to switch off")
+}
+
 func TestAPauseOfShrinkingHoldsARulesStepAndDropsAStrategys(t *testing.T) {
 	d := newDesk(t, knowledge.Safety{})
 	d.give(knowledge.OrderPauseShrinking)

@@ -108,7 +108,7 @@ func (r *Receipt) writeHosts(p page) {
 			p.line("  %s", host)
 		}
 	case len(r.Orders) == 0 && r.Order == knowledge.OrderRelease:
-		p.line("released %s, where no order is known to have stood", names(r.Hosts))
+		p.line("released %s, where no hold, drain or sleep is known to have stood", names(r.Hosts))
 	case len(r.Orders) == 0:
 		p.line("%s is ordered for %s; `mapek status` shows how it stands", name, names(r.Hosts))
 	}
