@@ -105,6 +105,9 @@ func (e *Executor) takeOrders(command *knowledge.Command, id knowledge.ID) {
 			e.takeOrder(command, id, host)
 		}
 	}
+	if command.Order == knowledge.OrderRelease {
+		e.hastenDrains()
+	}
 	e.dropOverruled(e.stepsByID())
 }
 

@@ -234,6 +234,36 @@ func TestAReleaseSaysThatItComesTooLateForASleep(t *testing.T) {
 	assert.Contains(t, d.newest("b"), "released by ops; too late, since it has been told to switch off")
 }
 
+func TestADrainThatLacksRoomTriesAgainSoonWhenThereMayBeSome(t *testing.T) {
+	for name, makeRoom := range map[string]func(*desk){
+		"a host comes on":    func(d *desk) { d.sees("c", knowledge.HostOn) },
+		"a host is released": func(d *desk) { d.give(knowledge.OrderRelease, "b") },
+	} {
+		d := newDesk(t, knowledge.Safety{})
+		pause := func() time.Duration {
+			due, _ := d.executor.Due()
+			return due.Sub(start) - time.Duration(d.second)*time.Second
+		}
+		d.give(knowledge.OrderDrain, "a", "b")
+		for range 6 {
+			d.second += 600
+			d.hear(&knowledge.Tick{Final: true})
+			noRoom := plan("answer")
+			noRoom.Name = string(knowledge.OrderDrain)
+			noRoom.Subject = "a"
+			noRoom.Ordered = true
+			noRoom.State = knowledge.Declined
+			noRoom.Reason = "no room"
+			d.hear(noRoom)
+		}
+		require.Equal(t, 5*time.Minute, pause(), name)
+		d.sees("b", knowledge.HostOn)
+		require.Greater(t, pause(), 4*time.Minute, "b was on already")
+		makeRoom(d)
+		assert.Equal(t, 10*time.Second, pause(), name)
+	}
+}
+
 func TestAPauseOfShrinkingHoldsARulesStepAndDropsAStrategys(t *testing.T) {
 	d := newDesk(t, knowledge.Safety{})
 	d.give(knowledge.OrderPauseShrinking)

@@ -56,6 +56,21 @@ func (r *orderReview) moveTasks(p *pursuit, order *knowledge.HostOrder, host *kn
 	return status{knowledge.Started, "its moves are being planned"}
 }
 
+// hastenDrains cuts short the long pauses of drains that have had setbacks, since there may be room for their tasks
+// now. It leaves time for a host that has just come on to be uncordoned and to send a sample.
+func (e *Executor) hastenDrains() {
+	soon := e.now.Add(firstOrderPause)
+	for host := range e.draining {
+		if p := e.pursuit(host, knowledge.OrderDrain); p != nil && p.Setbacks > 1 {
+			p.Setbacks = 1
+			if p.Next.After(soon) {
+				p.Next = soon
+			}
+			e.touch(host)
+		}
+	}
+}
+
 func (r *orderReview) drainsMoving() *int {
 	if r.moving == nil {
 		r.moving = new(int)

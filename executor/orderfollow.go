@@ -18,8 +18,15 @@ func (e *Executor) touchReported(facts *knowledge.Facts) {
 	if len(e.pursuits) == 0 {
 		return
 	}
-	for _, host := range facts.Hosts {
-		e.touch(host.Name)
+	anyCameOn := false
+	for _, fact := range facts.Hosts {
+		e.touch(fact.Name)
+		if host := e.view.Host(fact.Name); host != nil && isUp(host) && host.Since.Equal(e.now) {
+			anyCameOn = true
+		}
+	}
+	if anyCameOn {
+		e.hastenDrains()
 	}
 	for _, node := range facts.Nodes {
 		e.touch(node.Host)
