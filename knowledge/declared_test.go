@@ -38,3 +38,13 @@ func TestEverySelectorKnowsTheLabelsOfTheRulesInForce(t *testing.T) {
 	require.NoError(t, view.Restore(snapshot))
 	assert.Equal(t, 6, picking(nil))
 }
+
+func TestAWildcardStandsForASlashToo(t *testing.T) {
+	for pattern, want := range map[string]bool{
+		"*": true, "*postgres*": true, "shop/*": true, "*/postgres-[0-9]": true, "shop?postgres-0": true,
+		"postgres*": false, "other/*": false, "*/*/*": false,
+	} {
+		safety := knowledge.Safety{Protected: []knowledge.Selector{{Names: []string{pattern}}}}
+		assert.Equal(t, want, safety.Protects("shop/postgres-0", nil), pattern)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"path"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -63,7 +64,7 @@ type Safety struct {
 
 // Selector picks hosts or tasks. The zero Selector picks all.
 type Selector struct {
-	// Names are patterns as in path.Match, of which one must fit.
+	// Names are patterns as in path.Match, of which one must fit. A wildcard stands for a slash too.
 	Names []string `json:"names,omitempty"`
 	// Labels must all be there. In the limits of a [View], those that rule files declare count too.
 	Labels map[string]string `json:"labels,omitempty"`
@@ -79,10 +80,13 @@ func (s Selector) Picks(name string, labels map[string]string) bool {
 		}
 	}
 	return len(s.Names) == 0 || slices.ContainsFunc(s.Names, func(pattern string) bool {
-		matches, _ := path.Match(pattern, name) // a pattern that is not valid is a plain name
+		matches, _ := path.Match(hideSlashes(pattern), hideSlashes(name)) // a pattern that is not valid is a plain name
 		return matches || pattern == name
 	})
 }
+
+// hideSlashes keeps path.Match from taking a name for a path, in which no wildcard reaches past a slash.
+func hideSlashes(text string) string { return strings.ReplaceAll(text, "/", "\x00") }
 
 func anyPicks(selectors []Selector, name string, labels map[string]string) bool {
 	return slices.ContainsFunc(selectors, func(s Selector) bool { return s.Picks(name, labels) })

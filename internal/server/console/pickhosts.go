@@ -3,7 +3,6 @@ package console
 import (
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -117,8 +116,9 @@ func (p *picker) addItem(item string) error {
 		return invalid("an order may have at most %d patterns with * or ?", maxWildcards)
 	}
 	found := false
+	selector := knowledge.Selector{Names: []string{item}}
 	for _, name := range p.names {
-		if fits, _ := path.Match(item, name); fits { // a malformed pattern fits nothing
+		if selector.Picks(name, nil) {
 			p.picked[name] = true
 			found = true
 		}

@@ -14,7 +14,7 @@ import (
 
 var machineRoom = hostLabels{
 	"node01": {"rack": "r1"}, "node02": {"rack": "r1", "gpu": "a100"}, "node10": {"rack": "r2", "gpu": ""},
-	"h1": nil, "h10": nil, "odd[1]": nil, "odd1": nil, "login.example.org": nil,
+	"h1": nil, "h10": nil, "odd[1]": nil, "odd1": nil, "login.example.org": nil, "west/w1": nil,
 }
 
 func TestHostsArePickedByNamePatternAndLabel(t *testing.T) {
@@ -30,6 +30,7 @@ func TestHostsArePickedByNamePatternAndLabel(t *testing.T) {
 		{"node[01-02,10]", nil, "node01 node02 node10"},
 		{"node[01-02],h*", nil, "h1 h10 node01 node02"},
 		{"n*[1-2]", nil, "node01 node02"},
+		{"w*", nil, "west/w1"},
 		{"odd[1]", nil, "odd[1]"},
 		{"", map[string]string{"rack": "r1"}, "node01 node02"},
 		{"", map[string]string{"rack": "r1", "gpu": "a100"}, "node02"},
