@@ -190,8 +190,11 @@ func (c *hostOrderCommand) seeThrough(cmd *cobra.Command, receipt *console.Recei
 	if err != nil && !timedOut {
 		return err
 	}
-	if err := printAnswer(cmd, c.json, receipt); err != nil {
-		return err
+	// With no order left to show, the text would say that one has just been given.
+	if c.json || len(receipt.Orders) > 0 || receipt.Order == knowledge.OrderRelease {
+		if err := printAnswer(cmd, c.json, receipt); err != nil {
+			return err
+		}
 	}
 	shortfalls := orderwait.Shortfalls(receipt)
 	switch {

@@ -39,6 +39,8 @@ func (w *Waiter) Wait(ctx context.Context, receipt *console.Receipt) error {
 	w.told = map[string]string{}
 	began := time.Now()
 	answered := began
+	shown := map[string]bool{}
+	noteShown(shown, receipt.Orders)
 	for {
 		all, err := w.Look(ctx)
 		switch {
@@ -48,7 +50,8 @@ func (w *Waiter) Wait(ctx context.Context, receipt *console.Receipt) error {
 			answered = time.Now()
 			receipt.Orders = receipt.Select(all)
 			w.tellChanges(receipt.Orders)
-			if isOver(receipt, all, time.Since(began) > patience) {
+			noteShown(shown, receipt.Orders)
+			if isOver(receipt, all, len(shown) == len(receipt.Hosts), time.Since(began) > patience) {
 				return nil
 			}
 		case errors.Is(err, client.ErrDown) && time.Since(answered) < patience:
@@ -59,6 +62,12 @@ func (w *Waiter) Wait(ctx context.Context, receipt *console.Receipt) error {
 		if err := sleep.For(ctx, lookPause); err != nil {
 			return err
 		}
+	}
+}
+
+func noteShown(hosts map[string]bool, orders []console.OrderProgress) {
+	for _, order := range orders {
+		hosts[order.Host] = true
 	}
 }
 
@@ -79,9 +88,10 @@ func (w *Waiter) tell(host, line string) {
 }
 
 // isOver reports whether there is no more to wait for. Once it is late, only an order that is under way counts.
-func isOver(receipt *console.Receipt, all []console.OrderProgress, late bool) bool {
+// allShown says that the order has been seen for each host, so that one which is missing now has gone with its host.
+func isOver(receipt *console.Receipt, all []console.OrderProgress, allShown, late bool) bool {
 	if receipt.Order != knowledge.OrderRelease {
-		return !slices.ContainsFunc(receipt.Orders, isUnderWay) && (late || len(receipt.Orders) == len(receipt.Hosts))
+		return !slices.ContainsFunc(receipt.Orders, isUnderWay) && (late || allShown)
 	}
 	notYetReleased := slices.ContainsFunc(all, func(order console.OrderProgress) bool {
 		_, named := slices.BinarySearch(receipt.Hosts, order.Host)
@@ -114,7 +124,7 @@ func Shortfalls(receipt *console.Receipt) (lines []string) {
 	}
 	for _, host := range receipt.Hosts {
 		if !seen[host] && receipt.Order != knowledge.OrderRelease {
-			lines = append(lines, fmt.Sprintf("the loop shows no such order for %s", host))
+			lines = append(lines, "the loop shows no such order for "+host+", as when a host is removed")
 		}
 	}
 	return lines

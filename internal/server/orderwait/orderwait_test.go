@@ -57,6 +57,13 @@ func TestAWaitOutlastsARestartAndTellsEachChangeOnce(t *testing.T) {
 	assert.Empty(t, shortfalls)
 }
 
+func TestAWaitEndsAtOnceWhenItsHostIsRemoved(t *testing.T) {
+	neverSeen := look{drain(knowledge.Stands, given)}
+	_, shortfalls, err := follow(t, knowledge.OrderDrain, look{drain(knowledge.Started, given)}, look{}, neverSeen)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"the loop shows no such order for n1, as when a host is removed"}, shortfalls)
+}
+
 func TestOnlyTheEffectOfThisOrderCountsAsSuccess(t *testing.T) {
 	earlier := given.Add(-time.Hour)
 	reopened := drain(knowledge.Released, earlier)
@@ -68,7 +75,7 @@ func TestOnlyTheEffectOfThisOrderCountsAsSuccess(t *testing.T) {
 	}{
 		"an earlier order of its kind": {
 			knowledge.OrderDrain, []look{{drain(knowledge.Stands, earlier)}},
-			[]string{"the loop shows no such order for n1"},
+			[]string{"the loop shows no such order for n1, as when a host is removed"},
 		},
 		"released by someone else": {
 			knowledge.OrderDrain, []look{{drain(knowledge.Released, given)}}, []string{"drain n1: released"},
