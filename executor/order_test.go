@@ -111,6 +111,7 @@ func TestTheCheckRefusesWhatCannotBe(t *testing.T) {
 		{forHosts(knowledge.OrderWake, "a", "z"), `"z" is not a host`, executor.ErrNoHost},
 		{forHosts(knowledge.OrderSleep, "a", "b"), "sleep of b is refused: it is protected", executor.ErrImpossible},
 		{forHosts(knowledge.OrderPowerTest, "dead"), "its state is failed", executor.ErrImpossible},
+		{forHosts(knowledge.OrderPowerTest, "b"), "power-test of b is refused", executor.ErrImpossible},
 		{forHosts(knowledge.OrderWake, "theirs"), `someone else drained it ("bad disk")`, executor.ErrImpossible},
 	} {
 		err := executor.Check(d.view, c.command, start)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/humantext"
@@ -40,13 +41,18 @@ func Check(view *knowledge.View, command knowledge.Command, now time.Time) error
 			return fmt.Errorf("%.200q %w", name, ErrNoHost)
 		}
 		if reason := whyImpossible(view, command.Order, host, now); reason != "" {
-			return fmt.Errorf("%s of %s %w: %s", command.Order, name, ErrImpossible, reason)
+			return impossible(command.Order, name, reason)
 		}
 	}
 	if command.Order == knowledge.OrderSleep || command.Order == knowledge.OrderPowerTest {
 		return checkReserve(view, &command, now)
 	}
 	return nil
+}
+
+// impossible names the order as its command does.
+func impossible(order knowledge.Order, host, reason string) error {
+	return fmt.Errorf("%s of %s %w: %s", strings.ReplaceAll(string(order), "_", "-"), host, ErrImpossible, reason)
 }
 
 // checkForm returns what is wrong with a command, whatever the state of the cluster.
@@ -90,8 +96,8 @@ func checkReserve(view *knowledge.View, command *knowledge.Command, now time.Tim
 			if i > 0 {
 				need.Reason = "with the hosts before it off, " + need.Reason
 			}
-			reason := need.Reason + "; drain it first, and another host is woken in its place"
-			return fmt.Errorf("%s of %s %w: %s", command.Order, name, ErrImpossible, reason)
+			reason := need.Reason + "; drain it first, which wakes another host in its place if any is asleep"
+			return impossible(command.Order, name, reason)
 		}
 		limits.BookSwitchOff(host)
 	}
