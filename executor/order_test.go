@@ -135,7 +135,13 @@ func TestABusyHostWithNoKnownWorkGoesOffOnlyOnceItIsDrained(t *testing.T) {
 	require.ErrorIs(t, check(knowledge.OrderPowerTest, "b"), executor.ErrImpossible)
 	require.NoError(t, check(knowledge.OrderSleep, "a"), "its task explains its load, and can move")
 	d.give(knowledge.OrderDrain, "b")
-	assert.NoError(t, check(knowledge.OrderSleep, "b"))
+	require.NoError(t, check(knowledge.OrderSleep, "b"))
+
+	d.give(knowledge.OrderRelease, "b")
+	d.hear(&knowledge.Effectors{List: []knowledge.Effector{
+		{Name: "scheduler", Actions: []string{knowledge.DoEvict, off}, Mode: knowledge.ModeAct},
+	}})
+	assert.NoError(t, check(knowledge.OrderSleep, "b"), "a scheduler says that it is empty")
 }
 
 func TestARulesOwnStepsKeepToHoldsAndDrains(t *testing.T) {

@@ -132,9 +132,12 @@ func whyUnlisted(view *knowledge.View, action string) string {
 	return ""
 }
 
+func hasScheduler(view *knowledge.View, host *knowledge.Host) bool {
+	return view.QueueOf(host.Name) != nil || view.Placement() == knowledge.PlacementDelegated
+}
+
 func whyNotClosable(view *knowledge.View, host *knowledge.Host) string {
-	scheduled := view.QueueOf(host.Name) != nil || view.Placement() == knowledge.PlacementDelegated
-	if scheduled && !view.UsesCordons() && !onlyObserves(view, knowledge.OrderDrain, host) {
+	if hasScheduler(view, host) && !view.UsesCordons() && !onlyObserves(view, knowledge.OrderDrain, host) {
 		return `no effector lists the action "cordon", so its scheduler would go on giving it work`
 	}
 	return ""
@@ -158,8 +161,9 @@ func whyNotStoppable(view *knowledge.View, host *knowledge.Host, now time.Time) 
 	if staying, _ := workThatStays(view, host); staying != "" {
 		return staying + "; drain it first, and it goes off once it is empty"
 	}
+	// A scheduler knows its work better than a load does, which may be an average from before the last job ended.
 	load, sampled := standing.Load()
-	if sampled && load.Percent >= busyPercent && view.Occupancy(host.Name).Tasks == 0 {
+	if sampled && load.Percent >= busyPercent && view.Occupancy(host.Name).Tasks == 0 && !hasScheduler(view, host) {
 		const format = "its load is %.0f %%, from work that no sensor reports; if that work may be lost, drain it first"
 		return fmt.Sprintf(format, load.Percent)
 	}
