@@ -50,6 +50,8 @@ func TestOrdersForHostsAreCarriedOutListedAndKept(t *testing.T) {
 	assert.Equal(t, "pause by ops\nsleep n2, n3 by ana\nhold n2 for 2h by bo: course\nrelease n1, n2, n3 by cy\n",
 		regexp.MustCompile(`(?m)^\S+  \S+  `).ReplaceAllString(listed, ""))
 	assert.Equal(t, 2, strings.Count(r.mapek(0, "orders n3 --since 1h --data data"), "\n"))
+	assert.Equal(t, 3, strings.Count(r.mapek(0, "orders * --data data"), "\n"), "the pause named no host")
+	assert.Equal(t, 2, strings.Count(r.mapek(0, "orders n[3-9] --data data"), "\n"))
 	assert.Equal(t, "no order was found\n", r.mapek(0, "orders --until 1h --data data"))
 
 	assert.Contains(t, r.mapek(0, "explain --data data "+string(wake.ID)), "the order hold n2 for 2h by bo")

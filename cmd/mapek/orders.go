@@ -1,11 +1,14 @@
 package main
 
 import (
+	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mapek-project/mapek/internal/base/slurmtext"
 	"github.com/mapek-project/mapek/internal/server/console"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -37,7 +40,10 @@ Orders are kept for as long as decisions are. For the ones that stand now, see `
 }
 
 func (c *ordersCommand) run(cmd *cobra.Command, args []string) error {
-	now := time.Now()
+	now, err := c.loopTime(cmd.Context())
+	if err != nil {
+		return err
+	}
 	since, err := timeOrAgo("--since", c.since, now)
 	if err != nil {
 		return err
@@ -54,11 +60,44 @@ func (c *ordersCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	isWanted := func(*knowledge.Decision) bool { return true }
+	if len(args) > 0 {
+		isWanted = namesHostOf(args[0])
+	}
 	orders = slices.DeleteFunc(orders, func(order knowledge.Decision) bool {
 		tooEarly := c.since != "" && order.Time.Before(since)
 		tooLate := c.until != "" && order.Time.After(until)
-		otherHosts := len(args) > 0 && !order.Concerns(args[0])
-		return tooEarly || tooLate || otherHosts
+		return tooEarly || tooLate || !isWanted(&order)
 	})
 	return printAnswer(cmd, c.json, &console.OrderList{Orders: append([]knowledge.Decision{}, orders...)})
+}
+
+// loopTime returns the time that "so long ago" counts from. It is the loop's, whose clock dates the orders.
+func (c *ordersCommand) loopTime(ctx context.Context) (time.Time, error) {
+	if c.since == "" && c.until == "" {
+		return time.Time{}, nil
+	}
+	var status console.Status
+	err := c.get(ctx, "/v1/status", &status)
+	return status.Time, err
+}
+
+// namesHostOf returns a test of whether an order named a host that fits a name, a pattern or a hostlist.
+// It does not ask which hosts there are, since those of an old order may have been removed.
+func namesHostOf(pattern string) func(*knowledge.Decision) bool {
+	items, _ := slurmtext.ExpandHosts(pattern) // what is no hostlist may still be a name
+	exact := map[string]bool{pattern: true}
+	var wildcards knowledge.Selector
+	for _, item := range items {
+		exact[item] = true
+		if strings.ContainsAny(item, "*?") {
+			wildcards.Names = append(wildcards.Names, item)
+		}
+	}
+	fits := func(host string) bool {
+		return host != "" && (exact[host] || len(wildcards.Names) > 0 && wildcards.Picks(host, nil))
+	}
+	return func(order *knowledge.Decision) bool {
+		return fits(order.Subject) || order.Command != nil && slices.ContainsFunc(order.Command.Hosts, fits)
+	}
 }
