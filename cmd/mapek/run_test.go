@@ -239,5 +239,5 @@ func TestADataFolderIsBackedUpAndRestored(t *testing.T) {
 	said := r.mapek(0, "backup copy --data data --json")
 	assert.JSONEq(t, fmt.Sprintf(`{"file":"copy","bytes":%d}`, len(r.read("copy"))), said)
 	assert.Regexp(t, `^\{"messages":[1-9]\d*\}\n$`, r.mapek(0, "restore copy --data second --json"))
-	assert.Regexp(t, `^restored \d+ messages\n$`, r.mapek(0, "restore copy --data third"))
+	assert.Regexp(t, `(?s)^restored \d+ messages\n.*Start it in observe`, r.mapek(0, "restore copy --data third"))
 }
