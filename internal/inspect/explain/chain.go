@@ -36,9 +36,9 @@ func Chain(source Source, rules *program.Program, prefix string) ([]Link, error)
 	subjects := map[string]bool{}
 	for _, id := range ids {
 		g.want(id, all[id], rules)
-		subjects[all[id].subject] = true
-		if all[id].last.After(until) {
-			until = all[id].last
+		subjects[all[id].about.Value().subject] = true
+		if last := time.Unix(all[id].last, 0).UTC(); last.After(until) {
+			until = last
 		}
 	}
 	if err := source(until, Listener{g.decision, g.verdict, subjects}); err != nil {
@@ -66,11 +66,12 @@ type gatherer struct {
 }
 
 func (g *gatherer) want(id knowledge.ID, e entry, rules *program.Program) {
-	g.links[id], g.verdicts[look{e.ruleKey, e.causes[0]}] = nil, knowledge.Verdict{}
+	a := e.about.Value()
+	g.links[id], g.verdicts[look{a.ruleKey, e.cause}] = nil, knowledge.Verdict{}
 	for _, rule := range rules.Symptoms {
-		if e.ruleKey == (ruleKey{knowledge.KindSymptom, rule.Name}) {
-			t := &trail{rule: rule, series: e.series, symptom: id, cause: e.causes[0]}
-			g.trails[e.subject] = append(g.trails[e.subject], t)
+		if a.ruleKey == (ruleKey{knowledge.KindSymptom, rule.Name}) {
+			t := &trail{rule: rule, series: a.series, symptom: id, cause: e.cause}
+			g.trails[a.subject] = append(g.trails[a.subject], t)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unique"
 
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -13,17 +14,40 @@ import (
 // index holds the little of every decision that it takes to find a chain.
 type index map[knowledge.ID]entry
 
+// entry is kept small, since a replay may make millions.
 type entry struct {
+	about unique.Handle[about]
+	cause knowledge.ID
+	// also is nil unless it has further causes.
+	also *[]knowledge.ID
+	// last is the time of its last change of state, in Unix seconds rounded up.
+	last int64
+}
+
+// about is what many decisions share.
+type about struct {
 	ruleKey
 	subject string
 	series  knowledge.Series
-	causes  []knowledge.ID
-	// last is the time of its last change of state.
-	last time.Time
 }
 
 func (x index) add(d knowledge.Decision) {
-	x[d.ID] = entry{ruleKey{d.Kind, d.Name}, d.Subject, d.Series, append([]knowledge.ID{d.Cause}, d.Also...), d.Time}
+	e := entry{
+		about: unique.Make(about{ruleKey{d.Kind, d.Name}, d.Subject, d.Series}),
+		cause: d.Cause,
+		last:  d.Time.Add(time.Second - time.Nanosecond).Unix(),
+	}
+	if len(d.Also) > 0 {
+		e.also = new(d.Also)
+	}
+	x[d.ID] = e
+}
+
+func (e entry) causes() []knowledge.ID {
+	if e.also == nil {
+		return []knowledge.ID{e.cause}
+	}
+	return append([]knowledge.ID{e.cause}, *e.also...)
 }
 
 // find returns the one id that starts with a prefix.
@@ -44,7 +68,8 @@ func (x index) find(prefix string) (knowledge.ID, error) {
 	slices.Sort(found)
 	lines := []string{fmt.Sprintf("%d ids start with %q; give more of it", len(found), prefix)}
 	for _, id := range found[:min(len(found), shown)] {
-		lines = append(lines, fmt.Sprintf("  %s  %s %q of %q", id, x[id].kind, x[id].name, x[id].series.Of(x[id].subject)))
+		a := x[id].about.Value()
+		lines = append(lines, fmt.Sprintf("  %s  %s %q of %q", id, a.kind, a.name, a.series.Of(a.subject)))
 	}
 	return "", errors.New(strings.Join(lines, "\n"))
 }
@@ -53,7 +78,7 @@ func (x index) find(prefix string) (knowledge.ID, error) {
 func (x index) ancestry(id knowledge.ID) []knowledge.ID {
 	ids, seen := []knowledge.ID{id}, map[knowledge.ID]bool{id: true}
 	for i := 0; i < len(ids); i++ { // the list grows meanwhile
-		for _, cause := range x[ids[i]].causes {
+		for _, cause := range x[ids[i]].causes() {
 			if _, isDecision := x[cause]; isDecision && !seen[cause] {
 				ids, seen[cause] = append(ids, cause), true
 			}
