@@ -3,9 +3,9 @@ package loop
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 
 	"github.com/go-faster/jx"
-	"io"
 
 	"github.com/mapek-project/mapek/internal/base/largejson"
 )

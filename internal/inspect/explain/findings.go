@@ -79,8 +79,12 @@ func (w *watcher) ofSymptom(rule *program.Symptom, h *history) (f findings) {
 	if s == nil && !w.eventsSince.IsZero() {
 		f.successes(h)
 		f.ofState(rule, h)
-		f.say(NoEvents, "no event of type %q has been about %q since %s%s",
-			rule.On.Type, w.subject, timeline.Time(w.eventsSince), w.hint())
+		if !w.at.IsZero() && w.at.Before(w.eventsSince) {
+			f.say(NoEvents, "the events of that time are no longer kept")
+		} else {
+			f.say(NoEvents, "no event of type %q has been about %q since %s%s",
+				rule.On.Type, w.subject, timeline.Time(w.eventsSince), w.hint())
+		}
 		return f
 	}
 	if s == nil {

@@ -45,7 +45,7 @@ func Subject(source Source, rules *program.Program, question Question) ([]Answer
 		return nil, err
 	}
 	w := newWatcher(question.Subject, chosen)
-	w.eventsSince = question.EventsSince
+	w.at, w.eventsSince = question.At, question.EventsSince
 	if err := source(question.At, Listener{w.decision, w.verdict, map[string]bool{w.subject: true}}); err != nil {
 		return nil, err
 	}

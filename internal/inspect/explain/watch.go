@@ -14,8 +14,8 @@ import (
 // watcher sums up all that a log says of one subject.
 type watcher struct {
 	subject string
-	// eventsSince is as in a [Question].
-	eventsSince time.Time
+	// at and eventsSince are as in a [Question].
+	at, eventsSince time.Time
 	// others are the other subjects, one of which may have been meant.
 	others map[string]struct{}
 	// types are those of the subject's events.

@@ -196,5 +196,8 @@ func TestAnOldDecisionIsExplainedWithoutItsEvents(t *testing.T) {
 		require.Len(t, old.Chain, 4)
 	}
 	assert.Contains(t, text(t, old), "are no longer kept")
+	then, err := r.Subject(t.Context(), explain.Question{Subject: "h1", Rule: "down", At: old.Chain[0].Time})
+	require.NoError(t, err)
+	assert.Regexp(t, `(?s)it fired 1 time.*the events of that time are no longer kept`, text(t, then))
 	assert.Equal(t, "the rule down (switch.yaml:7), with no person asked", old.Who)
 }

@@ -48,8 +48,8 @@ type keptLog struct {
 	caveats   []string
 }
 
-// noAnswer is the error of a question that has none, and not of a failure to read the log.
-type noAnswer struct{ error }
+// noAnswerError says that a question has no answer, and not that the log could not be read.
+type noAnswerError struct{ error }
 
 // consult puts a question to the log. It starts again if the reading fails, as it does when the oldest part is
 // trimmed meanwhile.
@@ -66,7 +66,7 @@ func (c *Console) consult(ctx context.Context, ask func(*keptLog) error) (caveat
 		if err == nil {
 			err = ask(&log)
 		}
-		if none, ok := errors.AsType[noAnswer](err); ok {
+		if none, ok := errors.AsType[noAnswerError](err); ok {
 			return "", refusal{none.error, ErrNotFound}
 		}
 		if log.loop.NoteDamage(err) == nil {
@@ -167,7 +167,7 @@ func (k *keptLog) answer(t telling, ask func(explain.Source) error) error {
 		return failure
 	})
 	if err != nil && failure == nil {
-		return noAnswer{err}
+		return noAnswerError{err}
 	}
 	return err
 }

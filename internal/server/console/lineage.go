@@ -69,7 +69,7 @@ func (l *lineage) findAll() error {
 			return err
 		}
 		if len(matches) > maxMatches {
-			return noAnswer{fmt.Errorf("more than %d ids start with %q; give more of it", maxMatches, l.prefix)}
+			return noAnswerError{fmt.Errorf("more than %d ids start with %q; give more of it", maxMatches, l.prefix)}
 		}
 	}
 	if len(matches) != 1 {
@@ -249,7 +249,8 @@ func (l *lineage) previousState(record knowledge.Record) (previous knowledge.Rec
 	trigger := record.Body.(*knowledge.Symptom).Trigger()
 	subject := bus.MentionOf(trigger.Subject)
 	cost := 0
-	for page, err := range l.past.Backward(l.ctx, func(end bus.Cursor) bool { return end.Position >= record.Position }) {
+	hasRecord := func(end bus.Cursor) bool { return end.Position >= record.Position }
+	for page, err := range l.past.Backward(l.ctx, hasRecord) {
 		if err != nil || cost > l.effort.skimmed && !l.allEvents {
 			return previous, false, err
 		}

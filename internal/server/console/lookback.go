@@ -297,7 +297,8 @@ func (l *lookBack) spansOfTry(symptom knowledge.Record, wait time.Duration) ([]r
 		return nil, err
 	}
 	due := symptom.Time.Add(wait)
-	from, kept, err := l.past.Checkpoint(l.ctx, retrace.Analyzer, func(at bus.Cursor) bool { return at.Clock.Before(due) })
+	beforeDue := func(at bus.Cursor) bool { return at.Clock.Before(due) }
+	from, kept, err := l.past.Checkpoint(l.ctx, retrace.Analyzer, beforeDue)
 	if kept {
 		spans = append(spans, retrace.Span{From: from, Until: due.Add(time.Second)})
 	}
@@ -320,7 +321,8 @@ func (l *lookBack) withQuietRules(answers []explain.Answer) ([]explain.Answer, e
 			if err != nil {
 				return nil, err
 			}
-			answers = explain.FillIn(answers, earlier, explain.Period{From: stretch.from.At.Clock, To: stretch.end.Clock})
+			period := explain.Period{From: stretch.from.At.Clock, To: stretch.end.Clock}
+			answers = explain.FillIn(answers, earlier, period)
 			l.types = append(l.types, stretch.types...)
 			stepped++
 		}

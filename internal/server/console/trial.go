@@ -52,7 +52,8 @@ func (k *keptLog) trial(planned knowledge.Record) (found *savings.Trial, err err
 // firstStep returns when a plan's first step started. It is zero if none has.
 func (k *keptLog) firstStep(from bus.Cursor, plan knowledge.ID) (started time.Time, err error) {
 	err = k.outputs(from, []knowledge.Kind{knowledge.KindFacts}, func(record knowledge.Record) bool {
-		if action, ok := record.Body.(*knowledge.Action); ok && action.Cause == plan && action.State == knowledge.Started {
+		action, isAction := record.Body.(*knowledge.Action)
+		if isAction && action.Cause == plan && action.State == knowledge.Started {
 			started = record.Time
 		}
 		outcome, isOutcome := record.Body.(*knowledge.Outcome)

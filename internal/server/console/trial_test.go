@@ -53,7 +53,7 @@ func TestATrialIsThatOfTheWholeLog(t *testing.T) {
 
 	_, err := s.Command(t.Context(), knowledge.Command{Order: knowledge.OrderApprove, Plan: plan})
 	require.NoError(t, err)
-	s.await(hostsAre(knowledge.HostOff, 1))
+	s.await(func(status *Status) bool { return status.Hosts[knowledge.HostOff] == 1 })
 	assert.Contains(t, trial().Lacking, "it waits for each host's watts")
 
 	for range 8 {
