@@ -110,8 +110,6 @@ func (t *table[T]) clear() {
 	t.pending = nil
 }
 
-func (t *table[T]) size() int { return len(t.byKey) }
-
 // all lists the rows as they are when the listing starts.
 func (t *table[T]) all() iter.Seq[*T] {
 	return func(yield func(*T) bool) {

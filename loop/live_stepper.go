@@ -107,6 +107,7 @@ func (s *stepper) markLogged(logged []knowledge.Record) {
 		s.live.options.Logger.Warn().Str("component", s.name).Uint64("input", input).
 			Msg("another version of mapek decided this differently, and what it logged stands")
 	}
+	clear(s.owed[:covered]) // or the array would keep their bodies
 	s.owed = s.owed[covered:]
 	s.sent = max(0, s.sent-covered)
 }

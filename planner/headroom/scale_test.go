@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"syscall"
 	"testing"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 	"github.com/mapek-project/mapek/rules"
 )
 
-// BenchmarkRound times one planning round with 100,000 tasks and a request for every host: where
+// BenchmarkRound reports the CPU time of one planning round with 100,000 tasks and a request for every host: where
 // half of the hosts could go, and where all are full. On Kubernetes every task has labels to meet,
 // and requests may fill hosts whose CPUs are half idle.
 func BenchmarkRound(b *testing.B) {
@@ -35,6 +36,7 @@ func BenchmarkRound(b *testing.B) {
 	} {
 		b.Run(test.name, func(b *testing.B) {
 			var plans int
+			var spent time.Duration
 			for b.Loop() {
 				b.StopTimer()
 				step := test.cluster.watch(b)
@@ -43,8 +45,11 @@ func BenchmarkRound(b *testing.B) {
 				}
 				runtime.GC()
 				b.StartTimer()
+				before := cpuTime(b)
+				answers := step(&knowledge.Tick{})
+				spent += cpuTime(b) - before
 				plans = 0
-				for _, record := range step(&knowledge.Tick{}) {
+				for _, record := range answers {
 					if record.Body.(*knowledge.Plan).State == knowledge.Planned {
 						plans++
 					}
@@ -52,10 +57,18 @@ func BenchmarkRound(b *testing.B) {
 			}
 			var memory runtime.MemStats
 			runtime.ReadMemStats(&memory)
+			b.ReportMetric(float64(spent)/float64(b.N), "ns/op")
 			b.ReportMetric(float64(plans), "plans")
 			b.ReportMetric(float64(memory.Sys)/1e6, "MB")
 		})
 	}
+}
+
+// cpuTime returns what the process has used so far, which other work on the machine changes little.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 const largeTasks = 100_000

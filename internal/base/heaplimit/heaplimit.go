@@ -19,7 +19,7 @@ const (
 	floor = 300 << 20
 	// On top of the heap in use, half as much again is allowed up to smallHeadroom. A large heap gets
 	// the share largeHeadroom, if that is more.
-	smallHeadroom, largeHeadroom = 150 << 20, 0.25
+	smallHeadroom, largeHeadroom = 128 << 20, 0.2
 	interval                     = 250 * time.Millisecond
 )
 

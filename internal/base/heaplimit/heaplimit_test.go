@@ -11,8 +11,8 @@ import (
 func TestTheLimitLeavesRoomAboveALargeHeap(t *testing.T) {
 	assert.EqualValues(t, floor, limitFor(10<<20))
 	assert.EqualValues(t, 360<<20, limitFor(240<<20))
-	assert.EqualValues(t, 650<<20, limitFor(500<<20))
-	assert.EqualValues(t, 5<<30, limitFor(4<<30))
+	assert.EqualValues(t, 628<<20, limitFor(500<<20))
+	assert.EqualValues(t, 6<<30, limitFor(5<<30))
 }
 
 func TestTheLimitIsPutBackAtTheEnd(t *testing.T) {

@@ -55,6 +55,7 @@ func (inv *Inventory) reportSurvey(survey *connector.Survey, now time.Time) []kn
 }
 
 func (p *picture) reportTasks(tasks []connector.Task, now, due time.Time) (placed, waiting []knowledge.Event) {
+	placed = slices.Grow(placed, p.countSamplesDue(due)) // growing by steps would take five times the memory
 	for i := range tasks {
 		task := tasks[i]
 		record := p.tasks[task.Name]
@@ -85,6 +86,15 @@ func (p *picture) reportTasks(tasks []connector.Task, now, due time.Time) (place
 		}
 	}
 	return placed, waiting
+}
+
+func (p *picture) countSamplesDue(due time.Time) (count int) {
+	for _, record := range p.tasks {
+		if !record.sampled.After(due) {
+			count++
+		}
+	}
+	return count
 }
 
 // reportUnseenTasks ends the tasks that the survey lacks, unless a silent host may have them. One that

@@ -141,7 +141,7 @@ func (l *runningLoop) get(path string) (body string, ok bool) {
 	if err != nil {
 		return "", false
 	}
-	defer answer.Body.Close()
+	defer answer.Body.Close() //nolint:errcheck // only read
 	text, err := io.ReadAll(answer.Body)
 	return string(text), err == nil && answer.StatusCode == http.StatusOK
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
@@ -42,10 +43,11 @@ type mirror[O metav1.Object, D any] struct {
 
 // entry is a summary in the guise of an API object.
 type entry[D any] struct {
-	metav1.TypeMeta
 	key     string
 	summary D
 }
+
+func (*entry[D]) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
 
 // DeepCopyObject need not copy, as a summary never changes.
 func (e *entry[D]) DeepCopyObject() runtime.Object { return e }

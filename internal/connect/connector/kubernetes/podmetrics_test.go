@@ -41,7 +41,7 @@ func TestPodMetricsAreReadInBothEncodings(t *testing.T) {
 		var read []metricsv1.PodMetrics
 		require.NoError(t, eachPodMetrics(text, func(pod *metricsv1.PodMetrics) { read = append(read, *pod) }))
 		assert.True(t, equality.Semantic.DeepEqual(list.Items, read), "%v", read)
-		assert.Error(t, eachPodMetrics(text[:len(text)-20], func(*metricsv1.PodMetrics) {}), "a list that is cut short")
+		require.Error(t, eachPodMetrics(text[:len(text)-20], func(*metricsv1.PodMetrics) {}), "a list that is cut short")
 	}
 	for _, text := range encodings(t, someMetrics("Status")) {
 		assert.ErrorIs(t, eachPodMetrics(text, func(*metricsv1.PodMetrics) {}), errNoPodMetrics)
