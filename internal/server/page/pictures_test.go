@@ -122,11 +122,15 @@ func startUnderOrders(t *testing.T, names []string) *rig {
 		rack := fmt.Sprint("rack ", 1+i/max(10, len(names)/125))
 		events = append(events, host(name, rack, 1-float64(i%7/6)/2, float64(i*37%104))...)
 	}
+	sleepers := names[5:9]
+	for _, name := range sleepers { // a busy host would refuse its order
+		events = append(events, knowledge.LoadFact{Host: name, Watts: 110}.Event(time.Time{}))
+	}
 	r.send(events...)
 	for _, command := range []knowledge.Command{
 		{Order: knowledge.OrderHold, Hosts: names[1:3], For: 7200, By: "ana", Reason: "a course"},
 		{Order: knowledge.OrderDrain, Hosts: names[4:6], By: "ben", Reason: "new disks"},
-		{Order: knowledge.OrderSleep, Hosts: names[5:9], By: "ben"},
+		{Order: knowledge.OrderSleep, Hosts: sleepers, By: "ben"},
 		{Order: knowledge.OrderPauseShrinking, By: "ana", Reason: "release tonight"},
 	} {
 		_, err := r.console.Command(t.Context(), command)
