@@ -64,6 +64,7 @@ func waysTo(result bool, shape Shape) []way {
 		return []way{{newTest(shape.Quantity.node, shape.Outcomes, shape.Limit, result)}}
 	case shape.Form == Not:
 		return waysTo(!result, shape.Parts[0])
+	case searchesComputedList(shape.node):
 	case (shape.Form == All) == result:
 		ways = waysThroughAll(result, shape.Parts)
 	default:

@@ -51,14 +51,12 @@ func newMembers(values []knowledge.Value) *members {
 // fixedMembers returns nil unless the members are known already.
 func (c *compiler) fixedMembers(node ast.Node) *members {
 	if array, ok := node.(*ast.ArrayNode); ok {
+		if hasComputedItem(array) {
+			return nil
+		}
 		var values []knowledge.Value
 		for _, item := range array.Nodes {
-			switch item.(type) {
-			case *ast.IntegerNode, *ast.FloatNode, *ast.StringNode, *ast.BoolNode:
-				values = append(values, c.term(item).constant)
-			default:
-				return nil
-			}
+			values = append(values, c.term(item).constant)
 		}
 		return newMembers(values)
 	}
@@ -81,4 +79,25 @@ func (c *compiler) fixedMembers(node ast.Node) *members {
 		indexed.members = newMembers(values)
 	}
 	return indexed.members
+}
+
+func hasComputedItem(array *ast.ArrayNode) bool {
+	return slices.ContainsFunc(array.Nodes, func(item ast.Node) bool {
+		switch item.(type) {
+		case *ast.IntegerNode, *ast.FloatNode, *ast.StringNode, *ast.BoolNode:
+			return false
+		default:
+			return true
+		}
+	})
+}
+
+// searchesComputedList reports an in that expr's machine runs, which is unknown if any of its inputs is.
+func searchesComputedList(node ast.Node) bool {
+	search, ok := node.(*ast.BinaryNode)
+	if !ok || search.Operator != "in" {
+		return false
+	}
+	array, ok := search.Right.(*ast.ArrayNode)
+	return ok && hasComputedItem(array)
 }

@@ -40,6 +40,7 @@ var awkward = []string{
 	`int(data.mode) > 1`, `fromJSON(data.mode) == 2`, `fromJSON(data.mode) in [2, "eco", true]`, `fromJSON(data.mode)`,
 	`avg(data.gone, "1m") > 2`, `(max(data.gone, "1m") ?? 0) < 2`, `has(sum(data.gone, "1m"))`, `data.load in 0..2`,
 	`avg(data.load, "1m") < params.low`, `any([2], # < sum(data.load, "3s"))`,
+	`(data.ok ? 1 : data.gone) in [1 + 1]`,
 	`data.load in []`, `data.mode >= "eco"`, `data.ok == false`, `false`,
 }
 
