@@ -17,7 +17,7 @@ const module = "github.com/mapek-project/mapek/"
 // layers lists the areas, lowest first. A package belongs to the longest area that its path starts
 // with. It may import its own area and those of lower layers.
 var layers = [][]string{
-	{"internal/base/loosejson", "internal/base/duration"},
+	{"internal/base/loosejson", "internal/base/largejson", "internal/base/duration"},
 	{"knowledge"},
 	{"internal/base"},
 	{
