@@ -96,11 +96,11 @@ func (m *machine) drop(others []*machine, directions ...string) {
 	for _, other := range others {
 		addresses = append(addresses, other.address)
 	}
-	var chains string
+	var chains []string
 	for _, direction := range directions {
-		chains += fmt.Sprintf("%s { %s } drop; }; ", direction, strings.Join(addresses, ", "))
+		chains = append(chains, fmt.Sprintf("%s { %s } drop; };", direction, strings.Join(addresses, ", ")))
 	}
-	m.nft("table ip fault { " + chains + "}")
+	m.nft("table ip fault { " + strings.Join(chains, " ") + " }")
 }
 
 func (m *machine) reconnect() { m.nft("flush ruleset") }

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/testkit/beds/rig"
@@ -121,7 +122,7 @@ func (t *trial) audit() {
 			break
 		}
 	}
-	require.NoError(t.t, fault)
+	assert.NoError(t.t, fault) //nolint:testifylint // the checks below say more
 	t.mapek(t.loops[1], "verify")
 
 	accepted, calls := t.world.seen()
