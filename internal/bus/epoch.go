@@ -70,7 +70,7 @@ func electionsOf(stream string) string { return server.JSAdvisoryStreamLeaderEle
 // watchEpochs starts a new epoch at each election and reconnection, until the context ends.
 func (k *link) watchEpochs(ctx context.Context, cell string) error {
 	elections := make(chan *nats.Msg, 64)
-	streams := []string{streamName(cell, entriesName), streamName(cell, archiveName), bucketStream(bucketName(cell))}
+	streams := []string{streamName(cell, entriesName), streamName(cell, archiveName), bucketStream(cell)}
 	for _, stream := range streams {
 		_, err := k.conn.ChanSubscribe(electionsOf(stream), elections)
 		if err != nil {

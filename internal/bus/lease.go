@@ -135,9 +135,18 @@ func (e *Lease) renew(ctx context.Context) error {
 	}
 }
 
+// read takes any replica's answer, so that a standby can count the time during an election. An old
+// answer does no harm, since a write holds only for the latest revision.
 func (e *Lease) read(ctx context.Context) (holder string, revision uint64, err error) {
-	value, revision, err := e.log.readShared(ctx, leaseKey)
-	return string(value), revision, err
+	entry, err := ask(ctx, e.log.link, func(ctx context.Context) (jetstream.KeyValueEntry, error) {
+		return e.log.shared.Get(ctx, leaseKey)
+	})
+	if errors.Is(err, jetstream.ErrKeyNotFound) {
+		return "", 0, nil
+	} else if err != nil {
+		return "", 0, err
+	}
+	return string(entry.Value()), entry.Revision(), nil
 }
 
 func (e *Lease) write(ctx context.Context, holder string) error {
@@ -150,14 +159,4 @@ func (e *Lease) write(ctx context.Context, holder string) error {
 		e.revision, e.renewed = revision, sent
 	}
 	return err
-}
-
-func (l *Log) readShared(ctx context.Context, key string) (value []byte, revision uint64, err error) {
-	entry, err := ask(ctx, l.link, func(ctx context.Context) (jetstream.KeyValueEntry, error) { return l.shared.Get(ctx, key) })
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
-		return nil, 0, nil
-	} else if err != nil {
-		return nil, 0, err
-	}
-	return entry.Value(), entry.Revision(), nil
 }

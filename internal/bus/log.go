@@ -54,11 +54,6 @@ type Options struct {
 
 func (o Options) cell() string { return cmp.Or(o.Cluster.Cell, "main") }
 
-func bucketName(cell string) string { return "mapek_" + cell }
-
-// bucketStream names the stream in which NATS keeps a bucket.
-func bucketStream(bucket string) string { return "KV_" + bucket }
-
 // Log is an open log. It is safe for concurrent use.
 type Log struct {
 	*link

@@ -30,15 +30,13 @@ const (
 // to write through every server, and the link goes to the first that succeeds.
 type scout struct {
 	link   *link
-	bucket string
+	cell   string
 	alerts chan struct{}
 }
 
 func newScout(link *link, cell string) *scout {
-	return &scout{link: link, bucket: bucketName(cell), alerts: make(chan struct{}, 1)}
+	return &scout{link: link, cell: cell, alerts: make(chan struct{}, 1)}
 }
-
-func (s *scout) probeSubject() string { return "$KV." + s.bucket + "." + probeKey }
 
 // alert asks for a search, and does not wait.
 func (s *scout) alert() {
@@ -110,7 +108,7 @@ func (s *scout) isBetter(ctx context.Context, address string) bool {
 // canWrite repeats a write until one is acknowledged, however late, or the context ends.
 func (s *scout) canWrite(ctx context.Context, conn *nats.Conn) bool {
 	inbox, heard := conn.NewInbox(), make(chan *nats.Msg, 64)
-	for _, subject := range []string{inbox, electionsOf(bucketStream(s.bucket))} {
+	for _, subject := range []string{inbox, electionsOf(bucketStream(s.cell))} {
 		subscription, err := conn.ChanSubscribe(subject, heard)
 		if err != nil {
 			return false
@@ -122,7 +120,7 @@ func (s *scout) canWrite(ctx context.Context, conn *nats.Conn) bool {
 	for {
 		select {
 		case <-again.C:
-			_ = conn.PublishRequest(s.probeSubject(), inbox, nil) // the connection may be down for a while
+			_ = conn.PublishRequest(keySubject(s.cell, probeKey), inbox, nil) // the connection may be down for a while
 			again.Reset(pause)
 		case message := <-heard:
 			var ack jetstream.PubAck
@@ -143,6 +141,6 @@ func (s *scout) canWrite(ctx context.Context, conn *nats.Conn) bool {
 // returns if that server refuses the write, or the context ends.
 func (s *scout) awaitMajority(ctx context.Context) {
 	_, _ = ask(ctx, s.link, func(ctx context.Context) (*jetstream.PubAck, error) {
-		return s.link.jetStream.Publish(ctx, s.probeSubject(), nil)
+		return s.link.jetStream.Publish(ctx, keySubject(s.cell, probeKey), nil)
 	})
 }

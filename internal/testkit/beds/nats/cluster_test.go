@@ -149,8 +149,12 @@ func (c *cluster) leaderOf(stream string) *machine {
 }
 
 func leadsCurrentReplicas(node *machine, group *server.ClusterInfo) bool {
+	// NATS calls a replica current for some seconds after it has last heard from it.
+	behind := func(replica *server.PeerInfo) bool {
+		return !replica.Current || replica.Lag > 0 || replica.Active > time.Second
+	}
 	return group != nil && group.Leader == node.name && len(group.Replicas) == 2 &&
-		group.Replicas[0].Current && group.Replicas[1].Current
+		!slices.ContainsFunc(group.Replicas, behind)
 }
 
 // metaLeader returns the server that places streams and consumers.
