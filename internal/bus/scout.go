@@ -17,6 +17,9 @@ const (
 	// probeEvery is long because a leader that is cut off keeps each probe in its Raft log, and must
 	// later take them back one by one before it is a good replica again.
 	probeEvery = 2 * time.Second
+	// ownTry is for how long only the link's own server is tried. A cluster that is merely overloaded
+	// must not get new connections, with their handshakes, on top of its work.
+	ownTry = 1500 * time.Millisecond
 	// headStart is by how much another server must beat the link's own for the link to move.
 	headStart = 200 * time.Millisecond
 	// searchTime outlasts two elections.
@@ -72,7 +75,7 @@ func (s *scout) search(ctx context.Context) {
 			end()
 		}
 	})
-	if sleep.For(ctx, headStart) != nil {
+	if sleep.For(ctx, ownTry) != nil {
 		return
 	}
 	found := make(chan string, len(addresses))
