@@ -31,6 +31,8 @@ func (k *link) dial(addresses string, more ...nats.Option) (*connection, error) 
 		nats.IgnoreAuthErrorAbort(), nats.ReconnectToServer(c.pickServer),
 		// A server that has fallen silent is left within three pings, and so before an election can end.
 		nats.PingInterval(time.Second),
+		// A write to a server that takes no more blocks the whole connection, its pings too.
+		nats.FlusherTimeout(clusterTimeout), nats.ReconnectOnFlusherError(),
 		// A write that waited in a buffer could arrive long after its sender had given up.
 		nats.ReconnectBufSize(-1),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
