@@ -117,7 +117,11 @@ func (v Value) encode(e *jx.Encoder) {
 func decodeValue(d *jx.Decoder) (Value, error) {
 	switch d.Next() {
 	case jx.Number:
-		n, err := d.Float64()
+		text, err := d.Raw()
+		if err != nil {
+			return Value{}, err
+		}
+		n, err := strconv.ParseFloat(string(text), 64) // jx's own conversion may be off in the last digit
 		return Number(n), err
 	case jx.String:
 		s, err := d.Str()
