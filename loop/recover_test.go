@@ -264,6 +264,24 @@ func TestABackupThatReplacesALongerLogComesBackPaused(t *testing.T) {
 	reproduced(t, exported(t, live))
 }
 
+func TestOnlyABackupOfARunningLoopComesBackPausedInANewFolder(t *testing.T) {
+	options := liveOptions(t, heatRules)
+	options.DataDir = t.TempDir()
+	var running, stopped bytes.Buffer
+	live := startLive(t, options)
+	require.NoError(t, live.Command(t.Context(), knowledge.Command{Order: knowledge.OrderResume}))
+	require.NoError(t, live.Backup(t.Context(), &running))
+	require.NoError(t, live.Close())
+	require.NoError(t, bus.Backup(t.Context(), bus.Options{Folder: options.DataDir}, &stopped))
+
+	for backup, paused := range map[*bytes.Buffer]bool{&running: true, &stopped: false} {
+		options.DataDir = t.TempDir()
+		_, err := bus.Restore(t.Context(), bus.Options{Folder: options.DataDir}, backup)
+		require.NoError(t, err)
+		startLive(t, options).Inspect(func(view *knowledge.View) { assert.Equal(t, paused, view.Paused() != nil) })
+	}
+}
+
 func logBlock(t *testing.T, folder string) string {
 	t.Helper()
 	blocks, err := filepath.Glob(filepath.Join(folder, "jetstream/*/streams/*_log/msgs/*.blk"))

@@ -28,6 +28,8 @@ const (
 type backupHeading struct {
 	Kind   string      `json:"kind"`
 	Format json.Number `json:"format"`
+	// Running says that a loop was using the log, and so has gone on since.
+	Running bool `json:"running,omitempty"`
 	// Files are small ones from the data folder, by name.
 	Files map[string][]byte `json:"files,omitempty"`
 }
@@ -85,9 +87,15 @@ func (l *Log) Backup(ctx context.Context, w io.Writer, files map[string][]byte) 
 	if err != nil {
 		return err
 	}
+	info, err := l.entries.info(ctx)
+	if err != nil {
+		return err
+	}
 	packed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // the level is valid
 	lines := json.NewEncoder(packed)
-	err = lines.Encode(backupHeading{backupKind, json.Number(strconv.Itoa(Format)), files})
+	err = lines.Encode(backupHeading{
+		Kind: backupKind, Format: json.Number(strconv.Itoa(Format)), Running: info.State.Consumers > 0, Files: files,
+	})
 	if err == nil {
 		err = l.copyOut(ctx, l.archive, archived, lines)
 	}

@@ -45,19 +45,28 @@ func Restore(ctx context.Context, options Options, r io.Reader, files ...string)
 	if err := writeBeside(options.Folder, files, heading.Files); err != nil {
 		return 0, err
 	}
-	if err := log.pauseIfBehind(ctx, options); err != nil {
+	if err := log.pauseIfBehind(ctx, options, heading); err != nil {
 		return 0, err
 	}
 	return messages, log.finishRestore(ctx)
 }
 
-// pauseIfBehind logs a pause if a receipt shows that the log which was here had more than the backup.
-func (l *Log) pauseIfBehind(ctx context.Context, options Options) error {
+// pauseIfBehind logs a pause if the loop went on after the backup: it was running then, or a receipt
+// shows that the log which was here had more.
+func (l *Log) pauseIfBehind(ctx context.Context, options Options, heading backupHeading) error {
 	own, shared, err := l.readBothReceipts(ctx, options)
-	if err != nil || max(own.Last, shared.Last) <= l.entries.acknowledged.Load() {
+	if err != nil {
 		return err
 	}
-	const reason = "the backup is older than the log that it replaced"
+	var reason string
+	switch {
+	case max(own.Last, shared.Last) > l.entries.acknowledged.Load():
+		reason = "the backup is older than the log that it replaced"
+	case heading.Running:
+		reason = "the backup is of a running loop, and lacks what that did afterwards"
+	default:
+		return nil
+	}
 	pause := &knowledge.Command{Order: knowledge.OrderPause, By: "mapek", Reason: reason, Outdated: true}
 	var batch Batch
 	// A reader raises the record's time to the log's.
