@@ -29,6 +29,15 @@ tests:
       - {at: 1h, request: switch_off_idle, count: 0}
       - {at: 1h, action: power_off, count: 0}
 
+  - name: nor is a host that is busy with work which no sensor reports
+    events:
+      - {at: 1m, type: mapek.load, subject: h2, data: {percent: 90}}
+      - {at: 1m, type: mapek.host, subject: h2, data: {state: "on"}}
+      - {at: 12m, type: mapek.load, subject: h2, data: {percent: 2}}
+    expect:
+      - {at: 11m, request: switch_off_idle, subject: h2, count: 0}
+      - {at: 16m, request: switch_off_idle, subject: h2, count: 1}
+
   - name: a new task goes to the host that is on
     events:
       - {at: 1m, type: mapek.load, subject: h1, data: {percent: 0}}

@@ -46,7 +46,7 @@ requests:
 
   - name: switch_off_idle
     on: host_awake
-    when: host.tasks == 0
+    when: host.tasks == 0 && (host.load ?? 0) < 25   # more load is work that no sensor reports
     repeat: ${params.look_again}
 
   # A host that sends no load raises neither of the next two. This puts on record that it is skipped.
