@@ -48,6 +48,9 @@ func (s *site) backUpUnderLoad(process *service, take func()) []string {
 func (s *site) checkRestored(name string, subjects []string, flags ...string) {
 	s.tb.Helper()
 	restored := s.run(name, nil, flags...).ready()
+	status, _ := s.mapek(0, deployToken, "status --data "+name)
+	assert.Contains(s.tb, status, "the backup is of a running loop")
+	s.mapek(0, deployToken, "resume --data "+name)
 	s.drainOne(restored, "after-"+name)
 	verdict, _ := s.mapek(0, deployToken, "verify --data "+name)
 	assert.Contains(s.tb, verdict, "ok: ")
