@@ -40,15 +40,14 @@ Orders are kept for as long as decisions are. For the ones that stand now, see `
 }
 
 func (c *ordersCommand) run(cmd *cobra.Command, args []string) error {
+	if _, _, err := c.period(time.Now()); err != nil { // a slip is named even if the loop is down
+		return err
+	}
 	now, err := c.loopTime(cmd.Context())
 	if err != nil {
 		return err
 	}
-	since, err := timeOrAgo("--since", c.since, now)
-	if err != nil {
-		return err
-	}
-	until, err := timeOrAgo("--until", c.until, now)
+	since, until, err := c.period(now)
 	if err != nil {
 		return err
 	}
@@ -70,6 +69,14 @@ func (c *ordersCommand) run(cmd *cobra.Command, args []string) error {
 		return tooEarly || tooLate || !isWanted(&order)
 	})
 	return printAnswer(cmd, c.json, &console.OrderList{Orders: append([]knowledge.Decision{}, orders...)})
+}
+
+func (c *ordersCommand) period(now time.Time) (since, until time.Time, err error) {
+	since, err = timeOrAgo("--since", c.since, now)
+	if err == nil {
+		until, err = timeOrAgo("--until", c.until, now)
+	}
+	return since, until, err
 }
 
 // loopTime returns the time that "so long ago" counts from. It is the loop's, whose clock dates the orders.
