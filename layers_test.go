@@ -92,7 +92,7 @@ func TestImportsPointOneWay(t *testing.T) {
 func TestTheArchitectureNamesEachOfAFewAreas(t *testing.T) {
 	areas, err := os.ReadDir("internal")
 	require.NoError(t, err)
-	page, err := os.ReadFile("docs/architecture.md")
+	page, err := os.ReadFile("docs/concepts/architecture.md")
 	require.NoError(t, err)
 	assert.LessOrEqual(t, len(areas), 12)
 	for _, area := range areas {

@@ -23,7 +23,7 @@ const (
 )
 
 // disruptiveWords mark an action as disruptive anywhere in its name, and messageWords mark it as
-// harmless at either end. docs/actions.md lists both.
+// harmless at either end. docs/reference/actions.md lists both.
 var (
 	disruptiveWords = strings.Fields(`bounce cordon cycle delete deploy destroy disable drain evict failover fence
 		halt isolate kill patch poweroff powercycle purge quarantine reboot rebuild recreate recycle redeploy reimage

@@ -112,7 +112,7 @@ func build(ctx context.Context, target platform, completions contents) (*bundle,
 
 // copied gives the source of each file that is shipped as it is in the checkout.
 func copied(target platform) map[string]string {
-	sources := map[string]string{"LICENSE": "LICENSE", "CHANGELOG.md": "CHANGELOG.md", "install.md": "docs/install.md"}
+	sources := map[string]string{"LICENSE": "LICENSE", "CHANGELOG.md": "CHANGELOG.md", "install.md": "docs/guides/install.md"}
 	if target.os() == "linux" {
 		for _, name := range []string{"systemd/mapek.service", "systemd/mapek-agent.service", "systemd/oar.conf"} {
 			sources[name] = "deploy/" + name

@@ -1,4 +1,4 @@
-// Package rules reads, checks and compiles rule files. Their format is in docs/rules.md.
+// Package rules reads, checks and compiles rule files. Their format is in docs/reference/rules.md.
 package rules
 
 import (

@@ -1,5 +1,5 @@
 // Command grule does the job of `mapek replay --json` with the grule rule engine, for the threshold
-// rules that docs/benchmarks.md times. It is a module of its own, so mapek does not depend on grule.
+// rules that docs/concepts/benchmarks.md times. It is a module of its own, so mapek does not depend on grule.
 //
 //	grule RULES.yaml EVENTS.jsonl
 package main

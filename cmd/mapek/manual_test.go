@@ -22,7 +22,7 @@ import (
 )
 
 // pagesOfTools are about building, installing and measuring. Their sh blocks are never run here, and need no mark.
-var pagesOfTools = []string{"CONTRIBUTING.md", "docs/benchmarks.md", "docs/compatibility.md", "docs/install.md"}
+var pagesOfTools = []string{"CONTRIBUTING.md", "docs/concepts/benchmarks.md", "docs/reference/compatibility.md", "docs/guides/install.md"}
 
 // TestManual follows each page from top to bottom, in a folder of its own. docs/README.md describes the marks.
 func TestManual(t *testing.T) {

@@ -102,7 +102,7 @@ func TestMetricsAlertsAndDashboardFitARunningLoop(t *testing.T) {
 	namesIn := func(text string) []string {
 		return slices.Compact(slices.Sorted(slices.Values(metricName.FindAllString(text, -1))))
 	}
-	assert.Equal(t, namesIn(page), namesIn(readFromRoot(t, "docs/monitoring.md")))
+	assert.Equal(t, namesIn(page), namesIn(readFromRoot(t, "docs/guides/monitoring.md")))
 	assert.Subset(t, namesIn(page), namesIn(readFromRoot(t, alertsFile)+readFromRoot(t, dashboardFile)))
 
 	t.Run("with Prometheus", func(t *testing.T) {
@@ -165,7 +165,7 @@ func TestEachAlertIsDescribedAndFiresWhenItsTimeIsUp(t *testing.T) {
 	t.Parallel()
 	const examples = "deploy/prometheus/alerts_test.yml"
 	for _, alert := range shippedAlerts(t) {
-		assert.Contains(t, readFromRoot(t, "docs/monitoring.md"), "| `"+alert.Alert+"` |")
+		assert.Contains(t, readFromRoot(t, "docs/guides/monitoring.md"), "| `"+alert.Alert+"` |")
 		assert.Contains(t, readFromRoot(t, examples), "- alertname: "+alert.Alert+"\n")
 	}
 	promtool(t, "", "test", "rules", filepath.Join(testenv.Root(), examples))

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	referencePage = "../../docs/commands.md"
+	referencePage = "../../docs/reference/commands.md"
 	commandRecord = "testdata/commands.golden"
 	howToUpdate   = "go test ./cmd/mapek -run TestReference -update"
 )

@@ -1,4 +1,4 @@
-# Alerts on mapek and the hosts that it manages; docs/monitoring.md explains each. They expect a scrape job named mapek.
+# Alerts on mapek and the hosts that it manages; docs/guides/monitoring.md explains each. They expect a scrape job named mapek.
 groups:
   - name: mapek
     rules:

@@ -1,5 +1,5 @@
 // Package events reads events from files and HTTP requests, and writes recordings.
-// The formats are described in docs/events.md.
+// The formats are described in docs/reference/events.md.
 package events
 
 import (

@@ -1,4 +1,4 @@
-// Package remote is the strategy that has another process plan, which docs/bus.md describes.
+// Package remote is the strategy that has another process plan, which docs/reference/bus.md describes.
 //
 // It does no I/O. It logs a [knowledge.Question] and waits for the [knowledge.Answer] that the
 // driver logs, so a recording reproduces without the other process.

@@ -1,5 +1,5 @@
 // Package ruletest runs rule tests from go test, as `mapek test --strict` does from a shell.
-// Their format is in docs/testing.md.
+// Their format is in docs/reference/testing.md.
 //
 //	func TestRules(t *testing.T) { ruletest.Run(t, "rules") }
 package ruletest

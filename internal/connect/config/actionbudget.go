@@ -20,7 +20,7 @@ type actionBudgetEntry struct {
 	LeastBetween length             `yaml:"least_between"`
 }
 
-// defaultActionBudgets returns the budget for each kind of harm. docs/actions.md gives the reason for each.
+// defaultActionBudgets returns the budget for each kind of harm. docs/reference/actions.md gives the reason for each.
 func defaultActionBudgets() []knowledge.ActionBudget {
 	budget := func(name string, harm knowledge.Harm, most knowledge.Quota) knowledge.ActionBudget {
 		return knowledge.ActionBudget{Name: name, Harm: harm, AtOnce: most, PerMinute: most}

@@ -28,7 +28,7 @@ type budgetEntry struct {
 }
 
 // defaultBudgets returns the budget for all hosts, which takes what a config sets, and then the
-// defaults for each kind of work. docs/safety.md gives the reason for each.
+// defaults for each kind of work. docs/reference/safety.md gives the reason for each.
 func defaultBudgets() []knowledge.Budget {
 	const name = "cluster"
 	return []knowledge.Budget{

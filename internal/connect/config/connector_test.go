@@ -14,7 +14,7 @@ import (
 func TestThePagesShowEveryKindOfSensorAndEffector(t *testing.T) {
 	kinds := map[string]bool{}
 	for _, page := range []string{"sensors.md", "effectors.md"} {
-		for _, example := range manual.Read(t, "docs/"+page).Examples("yaml") {
+		for _, example := range manual.Read(t, "docs/reference/"+page).Examples("yaml") {
 			if strings.HasPrefix(example, "version:") { // a rule file
 				continue
 			}

@@ -15,9 +15,9 @@ import (
 
 func TestEveryKeyIsInTheReferenceOrAPageThatItLinksTo(t *testing.T) {
 	shown := map[string]bool{}
-	for _, link := range append(manual.Read(t, "docs/config.md").Links, "config.md") {
+	for _, link := range append(manual.Read(t, "docs/reference/config.md").Links, "config.md") {
 		name, _, _ := strings.Cut(link, "#")
-		page := manual.Read(t, path.Join("docs", name))
+		page := manual.Read(t, path.Join("docs/reference", name))
 		for _, word := range regexp.MustCompile(`\w+`).FindAllString(strings.Join(append(page.Examples("yaml"), page.Quoted...), " "), -1) {
 			shown[word] = true
 		}

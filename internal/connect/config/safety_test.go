@@ -15,7 +15,7 @@ import (
 )
 
 func TestTheSafetyPageShowsTheDefaultsAndAWorkingExample(t *testing.T) {
-	examples := manual.Read(t, "docs/safety.md").Examples("yaml")
+	examples := manual.Read(t, "docs/reference/safety.md").Examples("yaml")
 	require.Len(t, examples, 2)
 	defaults, err := Parse("defaults.yaml", []byte(examples[0]))
 	require.NoError(t, err)
@@ -32,7 +32,7 @@ func TestTheSafetyPageShowsTheDefaultsAndAWorkingExample(t *testing.T) {
 }
 
 func TestTheActionsPageHasTheDefaultBudgets(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/actions.md")
+	page, err := os.ReadFile("../../../docs/reference/actions.md")
 	require.NoError(t, err)
 	for _, budget := range defaultActionBudgets() {
 		row := regexp.MustCompile("(?m)^\\| `" + budget.Name + "` \\|[^|]+\\| `([^`]+)` ").FindSubmatch(page)
@@ -52,7 +52,7 @@ func budgetsOf(t *testing.T, budget string) []knowledge.Budget {
 }
 
 func TestTheSafetyPagesTableHasTheDefaults(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/safety.md")
+	page, err := os.ReadFile("../../../docs/reference/safety.md")
 	require.NoError(t, err)
 	rows := regexp.MustCompile("(?m)^\\| `(\\w+)` \\|[^|\n]+\\|([^|\n]+)\\|([^|\n]+)\\|.+$").FindAllStringSubmatch(string(page), -1)
 	for column, want := range defaultBudgets()[1:] {

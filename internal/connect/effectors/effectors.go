@@ -1,5 +1,5 @@
 // Package effectors holds the built-in ways to carry an action to the outside, which
-// docs/effectors.md describes.
+// docs/reference/effectors.md describes.
 package effectors
 
 import (

@@ -4,7 +4,7 @@ package nodeagent
 
 import "github.com/mapek-project/mapek/knowledge"
 
-// The HTTP interface, which docs/connectors/agent.md describes.
+// The HTTP interface, which docs/reference/connectors/agent.md describes.
 const (
 	PathReading   = "/v1/reading"
 	PathAbilities = "/v1/abilities"

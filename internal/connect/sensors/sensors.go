@@ -1,4 +1,4 @@
-// Package sensors holds the built-in sensors, which docs/sensors.md describes.
+// Package sensors holds the built-in sensors, which docs/reference/sensors.md describes.
 //
 // A sensor that fails is counted, logged and tried again. It never stops the loop, and reports
 // nothing meanwhile, so the rules see its subjects as unknown.

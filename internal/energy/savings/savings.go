@@ -1,5 +1,5 @@
 // Package savings sets what the loop has done against what meters and power models say, and keeps a
-// ledger of it. It only reports: nothing here reaches a decision. docs/savings.md describes the figures.
+// ledger of it. It only reports: nothing here reaches a decision. docs/guides/savings.md describes the figures.
 package savings
 
 import (

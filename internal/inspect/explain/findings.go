@@ -16,7 +16,7 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// Reason is the sort of a finding. docs/replay.md says what each means.
+// Reason is the sort of a finding. docs/reference/replay.md says what each means.
 type Reason string
 
 // The reasons.

@@ -7,7 +7,7 @@ import (
 )
 
 // PrometheusAdvice is for whoever has given rules of Prometheus as mapek's.
-const PrometheusAdvice = "mapek does not read PromQL, and docs/prometheus.md shows how such rules are written here"
+const PrometheusAdvice = "mapek does not read PromQL, and docs/guides/prometheus.md shows how such rules are written here"
 
 // holdersOfRules are the keys under which a rule of Prometheus is found: in its own files, in a
 // PrometheusRule of Kubernetes or a list of those, and where it would be pasted into a file of mapek.

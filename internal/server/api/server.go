@@ -1,4 +1,4 @@
-// Package api is the sidecar's HTTP interface, which docs/http.md describes.
+// Package api is the sidecar's HTTP interface, which docs/reference/http.md describes.
 package api
 
 import (

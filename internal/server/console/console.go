@@ -1,5 +1,5 @@
 // Package console is what an operator can see of a running loop and tell it, whatever carries the
-// question. docs/operating.md describes it.
+// question. docs/guides/operating.md describes it.
 package console
 
 import (

@@ -1,4 +1,4 @@
-// Package page is the operator's page, which docs/page.md describes: its files, and the content
+// Package page is the operator's page, which docs/reference/page.md describes: its files, and the content
 // that its script asks for.
 package page
 

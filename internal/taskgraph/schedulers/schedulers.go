@@ -1,5 +1,5 @@
 // Package schedulers places task graphs on nodes. Its schedulers are pure functions: the same problem and
-// options give the same schedule. See docs/workflows.md.
+// options give the same schedule. See docs/reference/workflows.md.
 package schedulers
 
 import (

@@ -1,5 +1,5 @@
 // Package timetable is the model in which task graphs are scheduled: how long work and transfers
-// take on a set of nodes, and what a schedule costs. See docs/workflows.md.
+// take on a set of nodes, and what a schedule costs. See docs/reference/workflows.md.
 //
 // Times are seconds from the moment of planning. Tasks and nodes are known by their index.
 package timetable

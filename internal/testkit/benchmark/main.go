@@ -1,4 +1,4 @@
-// Command benchmark measures the figures of docs/benchmarks.md and writes them into that page.
+// Command benchmark measures the figures of docs/concepts/benchmarks.md and writes them into that page.
 // Run it from the top of the checkout:
 //
 //	go run ./internal/testkit/benchmark [-rows REGEXP] DATA_DIR [SECTION...]
@@ -19,7 +19,7 @@ import (
 	"github.com/mapek-project/mapek/internal/base/suggest"
 )
 
-const pagePath = "docs/benchmarks.md"
+const pagePath = "docs/concepts/benchmarks.md"
 
 // sections are the page's tables, by the names in their markers.
 var sections = map[string]func(*bench) (*table, error){

@@ -86,7 +86,7 @@ var goName = regexp.MustCompile("`(\\w+)\\.([A-Z]\\w*[a-z]\\w*|ID|NATS|URL)(?:\\
 func namedByManual(t *testing.T, public []*types.Package) (named []types.Object) {
 	t.Helper()
 	for _, path := range projectFiles(t, ".md") {
-		if !strings.HasPrefix(path, "docs/") || path == "docs/architecture.md" {
+		if !strings.HasPrefix(path, "docs/") || path == "docs/concepts/architecture.md" {
 			continue
 		}
 		page, err := os.ReadFile(filepath.Join(testenv.Root(), path))

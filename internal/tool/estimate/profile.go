@@ -77,7 +77,7 @@ var tasksProfile = &profile{
 	fewerHosts: podsProfile.fewerHosts, moreHosts: podsProfile.moreHosts,
 	next: []string{
 		"mapek rules > energy.yaml",
-		"mapek doctor --config mapek.yaml --rules energy.yaml --data state   # with your sensors: docs/sensors.md",
+		"mapek doctor --config mapek.yaml --rules energy.yaml --data state   # with your sensors: docs/reference/sensors.md",
 		"mapek run --config mapek.yaml --rules energy.yaml --data state",
 	},
 }

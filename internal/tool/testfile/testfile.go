@@ -1,5 +1,5 @@
 // Package testfile finds, reads and checks files of rule tests. Their format is in
-// docs/testing.md, and package testrun runs them.
+// docs/reference/testing.md, and package testrun runs them.
 package testfile
 
 import (

@@ -1,6 +1,6 @@
 //go:build bed
 
-// Package firstrun follows docs/getting-started.md on a bed, as a new user would.
+// Package firstrun follows docs/learn/getting-started.md on a bed, as a new user would.
 package firstrun
 
 import (

@@ -190,7 +190,7 @@ func TestTheManualsStepsFromTheManifestsToTheChartKeepTheLog(t *testing.T) {
 	old := in.awaitLoop(nil)
 	old.exec("pause", "--reason=from before the chart", "--data="+dataFolder)
 
-	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "helm.md"))
+	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "guides", "helm.md"))
 	require.NoError(t, err)
 	block := regexp.MustCompile("(?s)## Coming from the manifests.*?```sh not-run\n(.*?)```").FindSubmatch(manual)
 	require.NotNil(t, block)
