@@ -38,12 +38,13 @@ func newRunCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			ctx, stop := context.WithCancel(cmd.Context())
+			// The limit outlasts a signal, since the loop then takes its last snapshots.
+			limited, stop := context.WithCancel(context.WithoutCancel(cmd.Context()))
 			var limiting sync.WaitGroup
-			limiting.Go(func() { heaplimit.Follow(ctx) })
+			limiting.Go(func() { heaplimit.Follow(limited) })
 			defer limiting.Wait()
 			defer stop()
-			return service.Run(ctx)
+			return service.Run(cmd.Context())
 		},
 	}
 	cmd.Flags().StringVar(&flags.data, "data", "", "the data `folder`, created if missing (required)")
