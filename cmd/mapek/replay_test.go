@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -17,24 +18,36 @@ import (
 func BenchmarkReplay(b *testing.B) {
 	const count = 200_000
 	chance := rand.New(rand.NewPCG(1, 2))
-	rules := []byte("version: 1\nevents: {sample: {cpu: number, temp: number}}\nsymptoms:\n")
-	for n := range 100 {
-		rules = fmt.Appendf(rules, "  - {name: r%d, on: sample, when: data.cpu > %.2f && data.temp > %.2f}\n",
-			n, 95+4.5*chance.Float64(), 92+2.5*chance.Float64())
-	}
 	var events []byte
 	for n := range count {
 		events = fmt.Appendf(events, `{"type":"sample","subject":"h%d","time":"%s","data":{"cpu":%.1f,"temp":%.1f}}`+"\n",
 			n%1000, time.Unix(int64(n/1000*10), 0).UTC().Format(time.RFC3339), 100*chance.Float64(), 30+65*chance.Float64())
 	}
 	b.Chdir(b.TempDir())
-	require.NoError(b, os.WriteFile("rules.yaml", rules, 0o600))
 	require.NoError(b, os.WriteFile("events.jsonl", events, 0o600))
-	b.ReportAllocs()
-	for b.Loop() {
-		runInProcess(b, "mapek replay --rules rules.yaml --json events.jsonl", io.Discard)
+	for _, shape := range []struct{ name, value string }{
+		{"plain", "data.cpu"},
+		{"round", "round(data.cpu)"},
+		{"lower", "data.cpu + len(lower(subject)) - 4"},
+		{"20_averages", `avg(data.cpu, "Nm")`},
+		{"20_minima", `min(data.cpu, "Nm")`},
+		{"20_quantiles", `quantile(data.cpu, 0.5, "Nm")`},
+		{"own_arithmetic", "data.cpu - data.temp * 0.00N"},
+	} {
+		rules := []byte("version: 1\nevents: {sample: {cpu: number, temp: number}}\nsymptoms:\n")
+		for n := range 100 {
+			rules = fmt.Appendf(rules, "  - {name: r%d, on: sample, when: '%s > %.2f && data.temp > %.2f'}\n",
+				n, strings.ReplaceAll(shape.value, "N", strconv.Itoa(1+n%20)), 95+4.5*chance.Float64(), 92+2.5*chance.Float64())
+		}
+		require.NoError(b, os.WriteFile("rules.yaml", rules, 0o600))
+		b.Run(shape.name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				runInProcess(b, "mapek replay --rules rules.yaml --json events.jsonl", io.Discard)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*count), "ns/event")
+		})
 	}
-	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*count), "ns/event")
 }
 
 func runInProcess(tb testing.TB, line string, out io.Writer) {

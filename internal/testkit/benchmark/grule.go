@@ -44,9 +44,11 @@ func (b *bench) grule() (*table, error) {
 		return nil, fmt.Errorf("mapek's %d firings are not grule's %d", len(ours), len(theirs))
 	}
 	micros := 1e6 / float64(bytes.Count(lines, []byte("\n")))
-	return replayTable("grule", simulation.Figures{
+	t, metrics := replayTable("grule")
+	t.add(simulation.Figures{
 		"firings": float64(len(ours)), "mapek_us_per_event": ourCPU * micros, "grule_us_per_event": theirCPU * micros, "ratio": theirCPU / ourCPU,
-	}), nil
+	}, metrics, "plain")
+	return t, nil
 }
 
 // firings returns how often a rule engine prints each firing, and the least CPU seconds that it takes.

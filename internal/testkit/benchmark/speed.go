@@ -49,24 +49,27 @@ func (b *bench) simulatedDay() (*table, error) {
 }
 
 func (b *bench) replay() (*table, error) {
-	run, err := b.measure("python3", b.tool("rulebench.py"), b.mapek)
-	if err != nil {
-		return nil, err
+	t, metrics := replayTable("CLIPS")
+	for _, shape := range []string{"plain", "arithmetic", "abs", "max"} {
+		run, err := b.measure("python3", b.tool("rulebench.py"), b.mapek, "1", shape)
+		if err != nil {
+			return nil, err
+		}
+		t.add(run.figures, metrics, shape)
 	}
-	return replayTable("CLIPS", run.figures), nil
+	return t, nil
 }
 
-func replayTable(rival string, figures simulation.Figures) *table {
+func replayTable(rival string) (*table, []simulation.Metric) {
 	metrics := []simulation.Metric{
 		{Key: "firings", Label: "Firings"},
 		{Key: "mapek_us_per_event", Label: "`mapek replay`", Unit: "µs an event", Decimals: 1},
 		{Key: strings.ToLower(rival) + "_us_per_event", Label: rival, Unit: "µs an event", Decimals: 1},
 		{Key: "ratio", Label: "Ratio", Decimals: 1},
 	}
-	t := newTable(metrics, "Load")
+	t := newTable(metrics, "Rules")
 	t.timed = true
-	t.add(figures, metrics, "100 rules, 200,000 events")
-	return t
+	return t, metrics
 }
 
 // goBenchmark makes a row of each case of a Go benchmark, and a column of each of its units.
