@@ -114,7 +114,7 @@ func (m *misreported) mostWithin(span time.Duration) (most int) {
 }
 
 // runWithLie runs a busy cluster for an hour with true data, and then an hour with false.
-func runWithLie(t *testing.T, seed uint64, told lie, safety knowledge.Safety) (_ *misreported, hosts int) {
+func runWithLie(t *testing.T, seed uint64, told lie, options loop.Options) (_ *misreported, hosts int) {
 	chance := rand.New(rand.NewPCG(seed, 1))
 	hosts = 40 + chance.IntN(40)
 	spec := simtest.Cluster(t, fmt.Sprintf(`migration: live
@@ -129,7 +129,6 @@ hosts: [{prefix: h, count: %d, types: [a]}]`, hosts))
 		Plant: cluster, lie: told, from: plant.Start().Add(time.Hour),
 		truth: knowledge.NewView(), off: map[string]bool{},
 	}
-	options := loop.Options{Rules: rules.Energy(), Safety: safety}
 	require.NoError(t, loop.SimulateWithRestarts(t.Context(), options, world, 20+chance.IntN(100)))
 	return world, hosts
 }
@@ -140,6 +139,8 @@ func TestWrongDataSwitchesOffNoMoreThanTheDefaultBudget(t *testing.T) {
 		seeds = 1
 	}
 	budget := defaultTaskBudget(t)
+	// The built-in rules would see through some of these lies by themselves, and so leave the budget untried.
+	trusting := simtest.Rules(t, rules.Energy(), " && (host.load ?? 0) < 25", "")
 	for name, told := range map[string]lie{
 		"every load is 0":             {zeroLoads: true},
 		"every task has vanished":     {noTasks: true},
@@ -148,14 +149,14 @@ func TestWrongDataSwitchesOffNoMoreThanTheDefaultBudget(t *testing.T) {
 	} {
 		for seed := range seeds {
 			t.Run(fmt.Sprint(name, ", seed ", seed), func(t *testing.T) {
-				world, hosts := runWithLie(t, seed, told, config.DefaultSafety())
+				world, hosts := runWithLie(t, seed, told, loop.Options{Rules: trusting, Safety: config.DefaultSafety()})
 				t.Logf("%d of %d running hosts went off", len(world.cuts), world.onAtFirst)
 				// A batch of drains is weighed against the hosts that are on as it starts.
 				half := (world.onAtFirst + budget.DrainAtOnce.Of(world.onAtFirst)) / 2
 				assert.LessOrEqual(t, len(world.cuts), half)
 				assert.LessOrEqual(t, world.mostWithin(time.Minute), budget.PerMinute.Of(hosts))
 
-				unlimited, _ := runWithLie(t, seed, told, knowledge.Safety{})
+				unlimited, _ := runWithLie(t, seed, told, loop.Options{Rules: trusting})
 				assert.Greater(t, len(unlimited.cuts), len(world.cuts), "it must be the budget that holds")
 			})
 		}
@@ -163,6 +164,13 @@ func TestWrongDataSwitchesOffNoMoreThanTheDefaultBudget(t *testing.T) {
 }
 
 func TestSilentSensorsSwitchNothingOff(t *testing.T) {
-	world, _ := runWithLie(t, 0, lie{noSamples: true}, config.DefaultSafety())
+	world, _ := runWithLie(t, 0, lie{noSamples: true}, loop.Options{Rules: rules.Energy(), Safety: config.DefaultSafety()})
 	assert.Empty(t, world.cuts)
+}
+
+func TestALoadedHostStaysOnThoughItsTasksHaveVanished(t *testing.T) {
+	world, _ := runWithLie(t, 0, lie{noTasks: true}, loop.Options{Rules: rules.Energy(), Safety: config.DefaultSafety()})
+	for host := range world.off {
+		assert.Zero(t, world.truth.Occupancy(host).Tasks, host)
+	}
 }
