@@ -32,6 +32,9 @@ const (
 // ErrOvertaken says that a subject ends with a message which its writer did not know of.
 var ErrOvertaken = errors.New("another writer of the same name has appended since")
 
+var errNoFormat = errors.New("its stream names no format: either mapek did not make it, " +
+	"or the NATS server is older than 2.10 and cannot keep one")
+
 var errMissing = errors.New("the message is missing")
 
 // shelf is a stream of texts of any size, each under a topic.
@@ -70,6 +73,9 @@ func (s *shelf) open(ctx context.Context, create bool) (err error) {
 		return err
 	}
 	metadata := s.stream.CachedInfo().Config.Metadata
+	if metadata[formatKey] == "" {
+		return errNoFormat
+	}
 	if metadata[restoringKey] != "" {
 		return errors.New("a restore into it was interrupted: restore again")
 	}
@@ -91,6 +97,9 @@ func (s *shelf) info(ctx context.Context) (*jetstream.StreamInfo, error) {
 
 func (s *shelf) create(ctx context.Context) (err error) {
 	s.stream, err = ask(ctx, s.link, func(ctx context.Context) (jetstream.Stream, error) { return s.jetStream.CreateStream(ctx, s.config) })
+	if err == nil && s.stream.CachedInfo().Config.Metadata[formatKey] == "" {
+		return errNoFormat
+	}
 	return err
 }
 
