@@ -57,8 +57,8 @@ type restored struct {
 
 func (r restored) WriteText(w io.Writer) error {
 	const caution = `The loop will know nothing of what came after the backup. It may carry out an order that has
-been released since, and it will not wake a host that went to sleep since. Start it in observe
-mode, and look at mapek status before you let it act.`
+been released since, or wake a host that has been drained since. It will not wake a host that
+went to sleep since. Start it in observe mode, and look at mapek status before you let it act.`
 	_, err := fmt.Fprintf(w, "restored %s\n%s\n", humantext.Count(r.Messages, "message"), caution)
 	return err
 }
