@@ -223,7 +223,7 @@ func (m *Monitor) pass(s *stream, event *knowledge.Event) {
 	if removesHost(event) {
 		m.accept(event)
 		m.observe(s)
-		m.judgeSeries(s, event, m.identity.series, audience{only: oneOffRules})
+		m.judgeSeries(s, event, m.identity.series, audience{only: oneOffRules}, m.sift(s))
 		m.forgetSubject(event.Subject)
 		return
 	}

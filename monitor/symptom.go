@@ -70,17 +70,32 @@ func (m *Monitor) judge(s *stream, event *knowledge.Event, except []*watch) {
 		m.welcome(s, event, except)
 	}
 	if id := &m.identity; id.series == id.declared {
-		m.judgeSeries(s, event, id.series, audience{except: except})
+		m.judgeSeries(s, event, id.series, audience{except: except}, m.sift(s))
 	} else {
 		m.inherit(s, event.Subject)
-		m.judgeSeries(s, event, id.declared, audience{silenceRules, except})
-		m.judgeSeries(s, event, id.series, audience{conditionRules, except})
+		sifted := m.sift(s)
+		m.judgeSeries(s, event, id.declared, audience{silenceRules, except}, sifted)
+		m.judgeSeries(s, event, id.series, audience{conditionRules, except}, sifted)
 	}
 	m.excuseSilence()
 }
 
+// sifting is what a stream's sieve has made of the event in hand.
+type sifting struct {
+	// passed are the indexes of the watches that the event may start, in rising order.
+	passed []int
+	// said is how many records the monitor had given by then.
+	said int
+}
+
+func (m *Monitor) sift(s *stream) sifting {
+	return sifting{s.sieve.Sift(&m.env), len(m.out.Records())}
+}
+
 // judgeSeries evaluates some rules for one series. Only a symptom that is not inactive has a state.
-func (m *Monitor) judgeSeries(s *stream, event *knowledge.Event, series knowledge.Series, rules audience) {
+func (m *Monitor) judgeSeries(
+	s *stream, event *knowledge.Event, series knowledge.Series, rules audience, sifted sifting,
+) {
 	key := m.identity.key
 	if series != m.identity.series {
 		key = series.Key(event.Subject)
@@ -88,11 +103,10 @@ func (m *Monitor) judgeSeries(s *stream, event *knowledge.Event, series knowledg
 	states := s.states[key]
 	// A rule that cannot hold may be skipped, unless someone is to hear its verdict.
 	watched := m.watched(event.Subject)
-	passed := s.sieve.Sift(&m.env)
+	passed := sifted.passed
 	if !watched && len(states) == 0 && len(passed) == 0 {
 		return
 	}
-	saidBefore := len(m.out.Records())
 	changed := false
 	next := 0 // the first of the states whose watch has not had its turn
 	for i, w := range s.watches {
@@ -111,7 +125,7 @@ func (m *Monitor) judgeSeries(s *stream, event *knowledge.Event, series knowledg
 			continue
 		}
 		// The sieve has not seen what the rules before this one have added to the knowledge base.
-		mayHold = mayHold || len(m.out.Records()) > saidBefore && s.Guards.ReadsKnowledge(i)
+		mayHold = mayHold || len(m.out.Records()) > sifted.said && s.Guards.ReadsKnowledge(i)
 		if !mayHold && !watched || !rules.has(w) {
 			continue
 		}
