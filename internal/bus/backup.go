@@ -79,22 +79,18 @@ func (l *Log) Backup(ctx context.Context, w io.Writer, files map[string][]byte) 
 		return err
 	}
 	// The archive's end is taken first, so that it cannot reach beyond the log's.
-	archived, err := l.archive.span(ctx)
+	archived, err := l.archive.acknowledgedState(ctx)
 	if err != nil {
 		return err
 	}
-	logged, err := l.entries.span(ctx)
-	if err != nil {
-		return err
-	}
-	info, err := l.entries.info(ctx)
+	logged, err := l.entries.acknowledgedState(ctx)
 	if err != nil {
 		return err
 	}
 	packed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // the level is valid
 	lines := json.NewEncoder(packed)
 	err = lines.Encode(backupHeading{
-		Kind: backupKind, Format: json.Number(strconv.Itoa(Format)), Running: info.State.Consumers > 0, Files: files,
+		Kind: backupKind, Format: json.Number(strconv.Itoa(Format)), Running: logged.Consumers > 0, Files: files,
 	})
 	if err == nil {
 		err = l.copyOut(ctx, l.archive, archived, lines)
@@ -108,12 +104,12 @@ func (l *Log) Backup(ctx context.Context, w io.Writer, files map[string][]byte) 
 	return packed.Close()
 }
 
-func (s *shelf) span(ctx context.Context) (span, error) {
-	state, err := s.stateFrom(ctx, s.acknowledged.Load())
-	return span{max(state.FirstSeq, 1), state.LastSeq}, err
+func (s *shelf) acknowledgedState(ctx context.Context) (jetstream.StreamState, error) {
+	return s.stateFrom(ctx, s.acknowledged.Load())
 }
 
-func (l *Log) copyOut(ctx context.Context, s *shelf, span span, lines *json.Encoder) error {
+func (l *Log) copyOut(ctx context.Context, s *shelf, state jetstream.StreamState, lines *json.Encoder) error {
+	span := span{max(state.FirstSeq, 1), state.LastSeq}
 	if err := lines.Encode(span); err != nil {
 		return err
 	}

@@ -114,7 +114,7 @@ func (f *feed) poll(ctx context.Context, sequence uint64) (*jetstream.RawStreamM
 // fetch returns nil if the message is yet to be written.
 func (f *feed) fetch(ctx context.Context, sequence uint64) (*jetstream.RawStreamMsg, error) {
 	// The state is read first, so that a message which it counts cannot be merely late.
-	state, err := f.stateFrom(ctx, f.acknowledged.Load())
+	state, err := f.acknowledgedState(ctx)
 	if err != nil || state.LastSeq < sequence {
 		return nil, err
 	}
