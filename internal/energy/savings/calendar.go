@@ -1,6 +1,10 @@
 package savings
 
-import "time"
+import (
+	"time"
+
+	"github.com/mapek-project/mapek/internal/base/instant"
+)
 
 // nextHour returns the first time after one at which a zone's clocks show a full hour, or are changed.
 func nextHour(at time.Time, zone *time.Location) time.Time {
@@ -24,23 +28,9 @@ func nextMultiple(at time.Time, zone *time.Location, unit time.Duration) time.Ti
 	offset := time.Duration(secondsEast) * time.Second
 	next := at.Add(offset).Truncate(unit).Add(unit - offset)
 	if _, change := local.ZoneBounds(); change.After(at) {
-		return earliest(next, change.UTC())
+		return instant.Earlier(next, change.UTC())
 	}
 	return next
 }
 
 func dateOf(at time.Time, zone *time.Location) string { return at.In(zone).Format(time.DateOnly) }
-
-func earliest(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
-}
-
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}

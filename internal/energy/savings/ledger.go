@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/base/instant"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -124,8 +125,8 @@ func (l *ledger) close(now time.Time) {
 
 // isOldDay reports whether two entries lie within one day, which ended over [keptByHour] ago.
 func (l *ledger) isOldDay(a, b *entry, now time.Time) bool {
-	end := nextDay(earliest(a.From, b.From), l.zone)
-	return !latest(a.To, b.To).After(end) && latest(a.From, b.From).Before(end) && now.Sub(end) >= keptByHour
+	end := nextDay(instant.Earlier(a.From, b.From), l.zone)
+	return !instant.Later(a.To, b.To).After(end) && instant.Later(a.From, b.From).Before(end) && now.Sub(end) >= keptByHour
 }
 
 // entries lists those that have a date, in the order in which they were booked.
@@ -135,10 +136,10 @@ func (l *ledger) entries() []*entry { return slices.Concat(l.closed.Entries, l.O
 func (l *ledger) start() time.Time {
 	start := l.Since
 	if undated := l.closed.Undated; undated != nil {
-		start = earliest(start, undated.From)
+		start = instant.Earlier(start, undated.From)
 	}
 	for _, e := range l.entries() {
-		start = earliest(start, e.From)
+		start = instant.Earlier(start, e.From)
 	}
 	return start
 }
@@ -162,8 +163,8 @@ func (c *closedDays) addUp() {
 }
 
 func (e *entry) cover(from, to time.Time, watched knowledge.Seconds) {
-	e.From = earliest(e.From, from)
-	e.To = latest(e.To, to)
+	e.From = instant.Earlier(e.From, from)
+	e.To = instant.Later(e.To, to)
 	e.Watched += watched
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/humantext"
+	"github.com/mapek-project/mapek/internal/base/instant"
 	"github.com/mapek-project/mapek/internal/base/timetext"
 	"github.com/mapek-project/mapek/internal/base/timezone"
 )
@@ -73,9 +74,9 @@ func (q Question) read(usualZone string, now time.Time) (s scope, err error) {
 
 // overlap returns the part of an entry's time that is in the period, and whether there is any.
 func (s scope) overlap(e *entry) (from, to time.Time, overlaps bool) {
-	from, to = latest(e.From, s.since), e.To
+	from, to = instant.Later(e.From, s.since), e.To
 	if !s.until.IsZero() {
-		to = earliest(to, s.until)
+		to = instant.Earlier(to, s.until)
 	}
 	if e.From.Equal(e.To) { // it holds only what was counted at one moment
 		return from, to, from.Equal(to) && !to.Equal(s.until)

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/mapek-project/mapek/internal/base/instant"
 )
 
 // The names of two rows that are no day, month or group.
@@ -45,8 +47,8 @@ func (s *Savings) Report(question Question, now time.Time) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	until := earliest(cmp.Or(asked.until, now), now)
-	since := cmp.Or(asked.since, earliest(s.Ledger.start(), until))
+	until := instant.Earlier(cmp.Or(asked.until, now), now)
+	since := cmp.Or(asked.since, instant.Earlier(s.Ledger.start(), until))
 	switch {
 	case asked.by != "":
 	case until.Sub(since) > longestByDay:
@@ -122,7 +124,7 @@ func (s *summation) addEntry(e *entry) {
 	}
 	share := func(at time.Time) float64 { return float64(at.Sub(e.From)) / float64(e.To.Sub(e.From)) }
 	for from.Before(to) {
-		end := earliest(to, nextDay(from, s.zone))
+		end := instant.Earlier(to, nextDay(from, s.zone))
 		s.addPart(e, from, share(from), share(end))
 		from = end
 	}

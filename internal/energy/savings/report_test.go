@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/base/instant"
 	"github.com/mapek-project/mapek/internal/base/timezone"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -55,7 +56,7 @@ func (s *site) do(name string, host int) {
 
 func (s *site) pass(length time.Duration) {
 	for end := s.now.Add(length); s.now.Before(end); {
-		s.now = earliest(end, s.now.Add(14*time.Minute))
+		s.now = instant.Earlier(end, s.now.Add(14*time.Minute))
 		s.savings.Look(s.view, s.now)
 	}
 }

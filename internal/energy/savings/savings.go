@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/base/instant"
 	"github.com/mapek-project/mapek/internal/energy/powermodel"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -67,7 +68,7 @@ func (s *Savings) Look(view *knowledge.View, now time.Time) {
 		from = now
 	}
 	for from.Before(now) {
-		to := earliest(now, nextHour(from, s.Ledger.zone))
+		to := instant.Earlier(now, nextHour(from, s.Ledger.zone))
 		s.countSpan(view, from, to)
 		from = to
 	}
@@ -90,7 +91,7 @@ func (s *Savings) countSpan(view *knowledge.View, from, to time.Time) {
 		if isAwaited(view, host) {
 			awaited = append(awaited, host)
 		}
-		start := latest(from, host.Since)
+		start := instant.Later(from, host.Since)
 		if !start.Before(to) {
 			continue
 		}

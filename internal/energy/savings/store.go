@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/base/instant"
 	"github.com/mapek-project/mapek/internal/base/statefile"
 	"github.com/mapek-project/mapek/internal/base/timezone"
 )
@@ -73,7 +74,7 @@ func (s *Savings) undated(now time.Time) *entry {
 		modelled := tallyOf(s.Modelled)
 		amounts.add(modelled.between(s.Measured.HostHours/s.Modelled.HostHours, 1))
 	}
-	undated := &entry{From: earliest(s.Modelled.Since, now), To: now}
+	undated := &entry{From: instant.Earlier(s.Modelled.Since, now), To: now}
 	undated.book("", amounts)
 	return undated
 }

@@ -10,6 +10,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/mapek-project/mapek/internal/base/instant"
 )
 
 const (
@@ -104,7 +106,7 @@ func rolloutOf(pods []*Pod) rollout {
 	r := rollout{pods: pods, revision: first.revision, began: first.created, progressed: first.created}
 	for _, p := range pods {
 		if p.Ready && r.isUpdated(p) {
-			r.progressed = later(r.progressed, p.daemon.created)
+			r.progressed = instant.Later(r.progressed, p.daemon.created)
 		}
 	}
 	return r

@@ -50,10 +50,3 @@ func (n *Node) hoursAsleep(now time.Time) string {
 	}
 	return strconv.Itoa(hours)
 }
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}

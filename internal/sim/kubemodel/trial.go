@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/mapek-project/mapek/internal/base/instant"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -89,7 +90,7 @@ func (s *Snapshot) trialOf(p *Pod, patience time.Duration) trial {
 		switch due := t.dueAt(h, p); {
 		case h.Up() && !h.Drained && h.readySince.After(p.Landed) && maySuit(h):
 			t.woken = append(t.woken, h)
-			t.lastUp = later(t.lastUp, h.readySince)
+			t.lastUp = instant.Later(t.lastUp, h.readySince)
 		case h.asleep() && !due.After(t.now) && maySuit(h):
 			t.due = append(t.due, h)
 			if due.Before(t.firstDue) {
@@ -121,7 +122,7 @@ func (s *Snapshot) maySuit(p *Pod) func(*Host) bool {
 func (t trial) dueAt(h *Host, p *Pod) time.Time {
 	waited := h.asleepSince.Sub(p.Landed)
 	if waited < chanceInPatience*t.patience {
-		return later(h.asleepSince, p.Landed)
+		return instant.Later(h.asleepSince, p.Landed)
 	}
 	return h.asleepSince.Add(min(max(waited, leastBackOff), mostBackOff))
 }
@@ -152,7 +153,7 @@ func (t trial) turn() []*Host {
 		}
 	}
 	size = min(max(size, 1), len(t.due))
-	passed := int(t.now.Sub(later(t.firstDue, t.lastUp)) / (turnInPatience * t.patience))
+	passed := int(t.now.Sub(instant.Later(t.firstDue, t.lastUp)) / (turnInPatience * t.patience))
 	start := passed * size % len(t.due)
 	return slices.Concat(t.due[start:], t.due[:start])[:size]
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/base/instant"
 	"github.com/mapek-project/mapek/internal/events"
 	"github.com/mapek-project/mapek/internal/inspect/timeline"
 	"github.com/mapek-project/mapek/knowledge"
@@ -86,11 +87,11 @@ func (r *recording) write(record knowledge.Record) error {
 	switch body := record.Body.(type) {
 	case *knowledge.Tick:
 		if body.Final {
-			r.floor = later(r.last, record.Time).Add(time.Nanosecond)
+			r.floor = instant.Later(r.last, record.Time).Add(time.Nanosecond)
 		}
 	case *knowledge.Events:
 		for _, event := range body.Batch {
-			event.Time = later(event.Time, r.floor)
+			event.Time = instant.Later(event.Time, r.floor)
 			r.last = event.Time
 			if err := r.writer.Write(event); err != nil {
 				return err
@@ -98,11 +99,4 @@ func (r *recording) write(record knowledge.Record) error {
 		}
 	}
 	return nil
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }
