@@ -8,6 +8,7 @@ import (
 	"time"
 	"unique"
 
+	"github.com/mapek-project/mapek/internal/inspect/timeline"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -54,7 +55,7 @@ func (e entry) causes() []knowledge.ID {
 func (x index) find(prefix string) (knowledge.ID, error) {
 	var found []knowledge.ID
 	for id := range x {
-		if strings.HasPrefix(string(id), strings.ToLower(prefix)) {
+		if timeline.StartsWith(id, prefix) {
 			found = append(found, id)
 		}
 	}

@@ -60,6 +60,11 @@ const shortID = 8
 // ShortID returns as much of a decision's id as it takes to ask for it.
 func ShortID(id knowledge.ID) string { return humantext.Printable(string(id[:min(len(id), shortID)])) }
 
+// StartsWith reports whether an id starts with what a person has typed, in either letter case.
+func StartsWith(id knowledge.ID, typed string) bool {
+	return strings.HasPrefix(string(id), strings.ToLower(typed))
+}
+
 // Time spells a time as the timeline does.
 func Time(at time.Time) string { return at.Format(time.RFC3339Nano) }
 

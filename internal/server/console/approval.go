@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/inspect/timeline"
@@ -46,7 +45,7 @@ func awaitingPlan(view *knowledge.View, prefix string) (knowledge.ID, error) {
 	running := false
 	for plan := range view.Plans() {
 		switch {
-		case !hasPrefix(plan.ID, prefix):
+		case !timeline.StartsWith(plan.ID, prefix):
 		case view.Awaits(plan.ID):
 			awaiting = append(awaiting, plan.ID)
 		default:
@@ -62,10 +61,6 @@ func awaitingPlan(view *knowledge.View, prefix string) (knowledge.ID, error) {
 	default:
 		return "", &notAwaitingError{prefix: prefix, running: running}
 	}
-}
-
-func hasPrefix(id knowledge.ID, prefix string) bool {
-	return strings.HasPrefix(string(id), strings.ToLower(prefix))
 }
 
 // claim is an answer to a plan that the executor has yet to follow. Until it has, the knowledge base
@@ -119,7 +114,7 @@ func answerText(answer *knowledge.Command, at time.Time) string {
 func (j *journal) fateOf(prefix string) string {
 	var waited []*entry
 	for id, plan := range j.shelves[Plans].byID {
-		if hasPrefix(id, prefix) && slices.ContainsFunc(plan.changes, isAwaiting) {
+		if timeline.StartsWith(id, prefix) && slices.ContainsFunc(plan.changes, isAwaiting) {
 			waited = append(waited, plan)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/mapek-project/mapek/internal/energy/savings"
 	"github.com/mapek-project/mapek/internal/inspect/explain"
@@ -56,7 +55,7 @@ func (c *Console) decision(ctx context.Context, prefix string, allEvents bool) (
 		return err
 	})
 	if errors.Is(err, ErrNotFound) && len(prefix) >= shortestKeptPrefix {
-		fits := func(plan knowledge.ID) bool { return strings.HasPrefix(string(plan), strings.ToLower(prefix)) }
+		fits := func(plan knowledge.ID) bool { return timeline.StartsWith(plan, prefix) }
 		if chain := c.switches.chain(fits); chain != nil {
 			return &Account{Who: who(chain), Chain: chain, Caveat: trimmedPlan}, nil
 		}
