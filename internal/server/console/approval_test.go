@@ -32,7 +32,7 @@ func TestOfManyAnswersAtOnceOneCountsAndTheRestAreToldWhose(t *testing.T) {
 	for i := range refusals {
 		order := []knowledge.Order{knowledge.OrderApprove, knowledge.OrderReject}[i%2]
 		answer := knowledge.Command{Order: order, Plan: plan, By: fmt.Sprint("user", i)}
-		people.Go(func() { _, refusals[i] = r.Command(t.Context(), answer) })
+		people.Go(func() { _, refusals[i] = r.Order(t.Context(), OrderRequest{Command: answer}) })
 	}
 	people.Wait()
 
@@ -57,7 +57,7 @@ func TestWhoAnsweredIsKnownAfterARestartAndOnceTheLogIsTrimmed(t *testing.T) {
 		{Order: knowledge.OrderReject, Plan: plan, By: "ana", Reason: "release tonight"},
 		{Order: knowledge.OrderHold, Hosts: []string{"h1"}, By: "bo", For: 7200},
 	} {
-		_, err := r.Command(t.Context(), command)
+		_, err := r.Order(t.Context(), OrderRequest{Command: command})
 		require.NoError(t, err)
 	}
 	for deadline := time.Now().Add(time.Minute); r.logHoldsAnOrder(); {
@@ -71,7 +71,8 @@ func TestWhoAnsweredIsKnownAfterARestartAndOnceTheLogIsTrimmed(t *testing.T) {
 	require.NoError(t, r.live.Close())
 
 	r = start(t, knowledge.ModeApprove, succeed, options)
-	_, err := r.Command(t.Context(), knowledge.Command{Order: knowledge.OrderApprove, Plan: plan[:8]})
+	order := knowledge.Command{Order: knowledge.OrderApprove, Plan: plan[:8]}
+	_, err := r.Order(t.Context(), OrderRequest{Command: order})
 	require.ErrorIs(t, err, ErrNotFound)
 	assert.Regexp(t, `no longer awaits approval: it was rejected by ana at \S+Z: release tonight$`, err.Error())
 

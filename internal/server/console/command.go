@@ -28,11 +28,6 @@ type OrderRequest struct {
 	DryRun bool `json:"dry_run,omitempty"`
 }
 
-// Command is [Console.Order] for an order that has no labels.
-func (c *Console) Command(ctx context.Context, command knowledge.Command) (*Receipt, error) {
-	return c.Order(ctx, OrderRequest{Command: command})
-}
-
 // Order finds the exact plan or hosts of an order, checks it, and logs it. An order that is refused
 // for one host is logged for none.
 func (c *Console) Order(ctx context.Context, request OrderRequest) (*Receipt, error) {

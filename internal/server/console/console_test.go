@@ -147,7 +147,8 @@ func TestAPrefixMustFitOnePlan(t *testing.T) {
 	for status.Awaiting[i].ID[0] != status.Awaiting[i-1].ID[0] {
 		i++
 	}
-	_, err := r.Command(t.Context(), knowledge.Command{Order: knowledge.OrderApprove, Plan: status.Awaiting[i].ID[:1]})
+	order := knowledge.Command{Order: knowledge.OrderApprove, Plan: status.Awaiting[i].ID[:1]}
+	_, err := r.Order(t.Context(), OrderRequest{Command: order})
 	require.ErrorIs(t, err, ErrConflict)
 	assert.Len(t, r.Status().Awaiting, plans)
 
@@ -166,7 +167,8 @@ func TestWakeAllWakesAHostWhoseSwitchingOffThenFails(t *testing.T) {
 	}, loop.LiveOptions{})
 	r.send(host("h1", knowledge.HostOn), press("h1", "off"))
 	require.Equal(t, knowledge.DoPowerOff, <-sent)
-	_, err := r.Command(t.Context(), knowledge.Command{Order: knowledge.OrderWakeAll})
+	order := knowledge.Command{Order: knowledge.OrderWakeAll}
+	_, err := r.Order(t.Context(), OrderRequest{Command: order})
 	assert.NoError(t, err) //nolint:testifylint // the effector must still be let go
 	r.send(host("h1", knowledge.HostOff))
 	answer <- errors.New("the connection broke")

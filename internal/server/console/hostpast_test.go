@@ -42,7 +42,8 @@ func TestWhyAHostIsAsleepOutlivesTheFileOrTheLog(t *testing.T) {
 	r := start(t, knowledge.ModeApprove, accept, loop.LiveOptions{DataDir: folder})
 	r.send(host("h1", knowledge.HostOn), press("h1", "off"))
 	plan := r.await(func(s *Status) bool { return len(s.Awaiting) == 1 }).Awaiting[0].ID
-	_, err := r.Command(t.Context(), knowledge.Command{Order: knowledge.OrderApprove, Plan: plan, By: "ana"})
+	order := knowledge.Command{Order: knowledge.OrderApprove, Plan: plan, By: "ana"}
+	_, err := r.Order(t.Context(), OrderRequest{Command: order})
 	require.NoError(t, err)
 	r.await(hostsAre(knowledge.HostOff, 1))
 	want := r.why(t, "h1")

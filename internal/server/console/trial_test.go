@@ -51,7 +51,8 @@ func TestATrialIsThatOfTheWholeLog(t *testing.T) {
 	}
 	assert.Equal(t, "no step has been carried out", trial().Lacking)
 
-	_, err := s.Command(t.Context(), knowledge.Command{Order: knowledge.OrderApprove, Plan: plan})
+	order := knowledge.Command{Order: knowledge.OrderApprove, Plan: plan}
+	_, err := s.Order(t.Context(), OrderRequest{Command: order})
 	require.NoError(t, err)
 	s.await(func(status *Status) bool { return status.Hosts[knowledge.HostOff] == 1 })
 	assert.Contains(t, trial().Lacking, "it waits for each host's watts")

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/server/console"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -171,7 +172,8 @@ func TestALateAnswerAndTheFocus(t *testing.T) {
 	assert.NotContains(t, eval[string](b, `document.querySelector("#receipts").innerText`), "already sent")
 
 	// Someone else is first, and the refusal comes once yet another dialog is open.
-	_, err := r.console.Command(t.Context(), knowledge.Command{Order: knowledge.OrderReject, Plan: plan, By: "ben"})
+	order := knowledge.Command{Order: knowledge.OrderReject, Plan: plan, By: "ben"}
+	_, err := r.console.Order(t.Context(), console.OrderRequest{Command: order})
 	require.NoError(t, err)
 	b.press(kb.Enter)
 	b.await("heldAnswers() === 1")

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/server/console"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/rules"
 )
@@ -124,7 +125,8 @@ func TestOrdersExplanationsAndMarkup(t *testing.T) {
 	// Someone else answers a plan while its dialog is open.
 	b.click(`[aria-label="Approve sleep of n3"]`)
 	plan := eval[string](b, `document.querySelector('[aria-label="Approve sleep of n3"]').dataset.plan`)
-	_, err := r.console.Command(t.Context(), knowledge.Command{Order: knowledge.OrderReject, Plan: knowledge.ID(plan), By: "\u202eops"})
+	order := knowledge.Command{Order: knowledge.OrderReject, Plan: knowledge.ID(plan), By: "\u202eops"}
+	_, err := r.console.Order(t.Context(), console.OrderRequest{Command: order})
 	require.NoError(t, err)
 	b.press(kb.Enter)
 	b.sees("#refusal", "Refused", "rejected by \ufffdops")

@@ -24,6 +24,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/connect/config"
+	"github.com/mapek-project/mapek/internal/server/console"
 	"github.com/mapek-project/mapek/internal/sim/simulation"
 	"github.com/mapek-project/mapek/internal/tool/demo"
 	"github.com/mapek-project/mapek/knowledge"
@@ -133,7 +134,7 @@ func startUnderOrders(t *testing.T, names []string) *rig {
 		{Order: knowledge.OrderSleep, Hosts: sleepers, By: "ben"},
 		{Order: knowledge.OrderPauseShrinking, By: "ana", Reason: "release tonight"},
 	} {
-		_, err := r.console.Command(t.Context(), command)
+		_, err := r.console.Order(t.Context(), console.OrderRequest{Command: command})
 		require.NoError(t, err)
 	}
 	return r

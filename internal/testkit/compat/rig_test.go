@@ -176,7 +176,7 @@ func (r *rig) rest() {
 
 func (r *rig) order(command knowledge.Command) {
 	r.t.Helper()
-	_, err := r.console.Command(r.t.Context(), command)
+	_, err := r.console.Order(r.t.Context(), console.OrderRequest{Command: command})
 	require.NoError(r.t, err)
 }
 
