@@ -7,18 +7,25 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// restart swaps every component for a new one, restored from its snapshot.
+// restart swaps every component, and the view that they share, for a new one that is restored from its snapshot.
 func (o *offline) restart() error {
 	fresh, err := newOffline(o.options, o.effectors...)
 	if err != nil {
 		return err
 	}
+	savedView, err := o.view.Snapshot()
+	if err != nil {
+		return err
+	}
+	if err := fresh.view.Restore(savedView); err != nil {
+		return err
+	}
 	for i, old := range o.stages {
-		saved, err := old.save()
+		saved, err := old.Snapshot()
 		if err != nil {
 			return err
 		}
-		if err := fresh.stages[i].restore(saved); err != nil {
+		if err := fresh.stages[i].Restore(saved); err != nil {
 			return err
 		}
 	}

@@ -16,18 +16,6 @@ type savedStage struct {
 	Component json.RawMessage `json:"component"`
 }
 
-// save returns all that a stage knows. It must be between two steps.
-func (s stage) save() (saved savedStage, err error) {
-	saved.View, err = s.view.Snapshot()
-	if err == nil {
-		saved.Component, err = s.Snapshot()
-	}
-	if err != nil {
-		return saved, fmt.Errorf("snapshot of the %s: %w", s.name, err)
-	}
-	return saved, nil
-}
-
 // restore brings a stage that has seen nothing to where it was saved.
 func (s stage) restore(saved savedStage) error {
 	err := s.view.Restore(saved.View)
