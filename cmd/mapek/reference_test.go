@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -79,77 +78,4 @@ func surface(cmd *cobra.Command) []string {
 		lines = append(lines, surface(below)...)
 	}
 	return lines
-}
-
-func reference(root *cobra.Command) string {
-	var index, sections strings.Builder
-	for _, group := range append(root.Groups(), &cobra.Group{Title: "Other commands"}) {
-		title := strings.TrimSuffix(group.Title, ":")
-		fmt.Fprintf(&index, "\n| %s | |\n|---|---|\n", title)
-		fmt.Fprintf(&sections, "\n## %s\n", title)
-		for _, cmd := range root.Commands() {
-			if cmd.GroupID == group.ID && !cmd.Hidden {
-				fmt.Fprintf(&index, "| [`%s`](#%[1]s) | %s |\n", cmd.Name(), markdown(cmd.Short))
-				sections.WriteString(section(cmd))
-			}
-		}
-	}
-	return fmt.Sprintf("# Commands\n\n<!-- Generated from the commands' help by: %s -->\n\n%s\n\nEvery command takes `--help`.\n%s%s",
-		howToUpdate, markdown(root.Long), index.String(), sections.String())
-}
-
-func section(cmd *cobra.Command) string {
-	var page strings.Builder
-	use, about := cmd.Use, cmd.Short+"."
-	if cmd.HasSubCommands() {
-		var names []string
-		for _, below := range cmd.Commands() {
-			names = append(names, below.Name())
-		}
-		use += " {" + strings.Join(names, " | ") + "}"
-	}
-	if cmd.Long != "" {
-		about = strings.TrimSpace(cmd.Long)
-	}
-	fmt.Fprintf(&page, "\n### %s\n\n    mapek %s\n\n%s\n", cmd.Name(), use, markdown(about))
-	if cmd.HasAvailableLocalFlags() {
-		page.WriteString("\n| Flag | Meaning | Default |\n|---|---|---|\n")
-		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) { page.WriteString(flagRow(flag)) })
-	}
-	if cmd.HasExample() {
-		fmt.Fprintf(&page, "\nFor example:\n\n  %s\n", strings.ReplaceAll(cmd.Example, "\n", "\n  "))
-	}
-	return page.String()
-}
-
-var defaultInUsage = regexp.MustCompile(` \(default:? (.*)\)$`)
-
-func flagRow(flag *pflag.Flag) string {
-	takes, usage := pflag.UnquoteUsage(flag)
-	name, byDefault := strings.TrimSpace("--"+flag.Name+" "+strings.ToUpper(takes)), ""
-	if flag.Shorthand != "" {
-		name = "-" + flag.Shorthand + ", " + name
-	}
-	if said := defaultInUsage.FindStringSubmatch(usage); said != nil {
-		usage, byDefault = strings.TrimSuffix(usage, said[0]), markdown(said[1])
-	} else if !slices.Contains([]string{"", "0", "false", "[]"}, flag.DefValue) {
-		byDefault = "`" + flag.DefValue + "`"
-	}
-	return fmt.Sprintf("| `%s` | %s | %s |\n", name, strings.ReplaceAll(markdown(usage), "|", `\|`), byDefault)
-}
-
-// codeInHelp matches what is code already, and then flags and names that Markdown would mangle.
-var codeInHelp = regexp.MustCompile("`[^`]*`|" + `(?m)^  .*|--[a-z][a-z-]*|[\w*]*[_*][\w*]*(\.\w+)?`)
-
-func markdown(help string) string {
-	return codeInHelp.ReplaceAllStringFunc(help, func(code string) string {
-		switch code[0] {
-		case '`':
-			return code
-		case ' ':
-			return "  " + code
-		default:
-			return "`" + code + "`"
-		}
-	})
 }
