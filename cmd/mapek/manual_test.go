@@ -24,7 +24,7 @@ import (
 // pagesOfTools are about building, installing and measuring. Their sh blocks are never run here, and need no mark.
 var pagesOfTools = []string{"CONTRIBUTING.md", "docs/concepts/benchmarks.md", "docs/reference/compatibility.md", "docs/guides/install.md"}
 
-// TestManual follows each page from top to bottom, in a folder of its own. docs/README.md describes the marks.
+// TestManual follows each page from top to bottom, in a folder of its own. Package manual describes the marks.
 func TestManual(t *testing.T) {
 	if testing.Short() {
 		t.Skip("its simulations are slow under the race detector")

@@ -1,5 +1,3 @@
-// Package manual reads the repository's Markdown pages, for the tests that hold them to the truth.
-// docs/README.md says what the words after a block's language mean.
 package manual
 
 import (
