@@ -1,5 +1,11 @@
 // Package page is the operator's page, which docs/reference/page.md describes: its files, and the content
 // that its script asks for.
+//
+// The files in static are plain JavaScript modules with JSDoc types, and have no build step. The
+// Content-Security-Policy allows no inline script or style and no other origin. With Trusted Types it leaves
+// one way to parse markup, which is for the chart that the server draws as SVG.
+//
+// The tests need chromium on the path, and -short skips them. pictures_test.go takes screenshots.
 package page
 
 import (

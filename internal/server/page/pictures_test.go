@@ -153,7 +153,8 @@ func (b *tab) picturesInEveryLook(name string) {
 	b.resize(1366, 900)
 }
 
-// These are to be looked at after a change of the layout.
+// These are to be looked at after a change of the layout:
+// go test ./internal/server/page -run Looks -pictures FOLDER
 func TestLooksOfOrdinaryClusters(t *testing.T) {
 	if *pictures == "" {
 		t.Skip("needs -pictures")
