@@ -319,3 +319,50 @@ func BenchmarkExplain(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkExplainWithWindows asks a loop whose monitor holds a million samples, from 5,000 hosts in half an hour.
+func BenchmarkExplainWithWindows(b *testing.B) {
+	const hosts, rounds, samplesPerRound = 5000, 50, 6
+	s := newStory(b, knowledge.ModeObserve, loop.LiveOptions{DataDir: b.TempDir()})
+	text := strings.Replace(storyRules, `avg(data.value, "8m") > 60`, `avg(data.value, "33m") > 40`, 1)
+	require.NoError(b, s.live.Reload(b.Context(), parseRules(b, text)))
+	random := rand.New(rand.NewPCG(1, 0))
+	s.send(reading("fan", "quiet", 60))
+	for round := range rounds {
+		s.minutes.Add(1)
+		for range samplesPerRound {
+			batch := make([]knowledge.Event, hosts)
+			for i := range batch {
+				batch[i] = reading("heat", fmt.Sprint("h", i), 0)
+				batch[i].Data[0].Value = knowledge.Number(float64(random.IntN(4000)) / 100)
+			}
+			batch[0] = reading("heat", "h0", 20+2*round) // its average passes 40 after 21 rounds
+			s.send(batch...)
+		}
+	}
+	require.NoError(b, retrace.Of(s.live).Log.IndexArchive(b.Context()))
+	var warm knowledge.Decision
+	for record, err := range s.live.Decisions(b.Context(), 0) {
+		require.NoError(b, err)
+		warm, _ = record.Decision()
+		if warm.Name == "warm" {
+			break
+		}
+	}
+	b.Run("decision", func(b *testing.B) {
+		b.ReportAllocs()
+		for b.Loop() {
+			_, err := s.Decision(b.Context(), string(warm.ID))
+			require.NoError(b, err)
+		}
+	})
+	for _, subject := range []string{"h7", "quiet"} {
+		b.Run("subject="+subject, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				_, err := s.Subject(b.Context(), explain.Question{Subject: subject})
+				require.NoError(b, err)
+			}
+		})
+	}
+}
