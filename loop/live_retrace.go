@@ -2,12 +2,14 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/bus"
 	"github.com/mapek-project/mapek/internal/bus/retrace"
 	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/monitor"
 )
 
 // pastHolder has a name of its own so that the field which embeds it is not exported.
@@ -39,8 +41,31 @@ func (l *Live) newWitness(component string, from bus.Snapshot, listener retrace.
 		return nil, err
 	}
 	stage := parts.stages[slices.Index(l.components, component)]
+	var vouchesFor func(knowledge.Record) bool
+	if m, isMonitor := stage.component.(*monitor.Monitor); isMonitor && listener.Focused {
+		m.Focus(listener.Watched)
+		vouchesFor = func(output knowledge.Record) bool { return listener.Watched[subjectOfSymptom(output)] }
+	}
 	w, err := newWitness(stage, options, recordedSnapshot{from.At.Position, from.State})
-	return liveWitness{w}, err
+	if err != nil {
+		return nil, err
+	}
+	w.vouchesFor = vouchesFor
+	return liveWitness{w}, nil
+}
+
+// subjectOfSymptom returns the subject of a monitor's output, and is empty for facts.
+func subjectOfSymptom(output knowledge.Record) string {
+	switch body := output.Body.(type) {
+	case *knowledge.Symptom:
+		return body.Subject
+	case *knowledge.Evidence:
+		return body.Subject
+	case *knowledge.Forgotten:
+		return body.Subject
+	default:
+		return ""
+	}
 }
 
 // liveWitness implements [retrace.Witness].
@@ -48,7 +73,12 @@ type liveWitness struct{ *witness }
 
 func (w liveWitness) Follow(record knowledge.Record, own bool) error {
 	addZonesToRecord(record.Body)
-	return w.follow(record, own)
+	err := w.follow(record, own)
+	if errors.Is(err, monitor.ErrFocusLost) {
+		w.divergedAt = record.Position
+		return nil
+	}
+	return err
 }
 
 func (w liveWitness) Diverged() uint64 { return w.divergedAt }

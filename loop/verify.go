@@ -107,6 +107,8 @@ type witness struct {
 	// divergedAt is 0 until it decides otherwise than the recording, and then the position that it was answering.
 	// Its state is of no more use after that.
 	divergedAt uint64
+	// vouchesFor, if set, picks the only outputs that it is sure to give as the recording has them.
+	vouchesFor func(knowledge.Record) bool
 }
 
 func newWitnesses(options Options, heading recordingHeading) (witnesses []*witness, err error) {
@@ -160,7 +162,7 @@ func (w *witness) follow(record knowledge.Record, own bool) error {
 	if record.Position <= w.start || w.divergedAt != 0 {
 		return nil
 	}
-	if own && record.Input > w.start {
+	if own && record.Input > w.start && w.mustGive(record) {
 		if len(w.owed) == 0 || !sameDecision(w.owed[0], record) {
 			w.divergedAt = record.Input
 			return nil
@@ -168,8 +170,16 @@ func (w *witness) follow(record knowledge.Record, own bool) error {
 		w.owed = w.owed[1:]
 	}
 	outputs, err := w.answer(record, own, w.outbox)
-	w.owed = append(w.owed, outputs...)
+	for _, output := range outputs {
+		if w.mustGive(output) {
+			w.owed = append(w.owed, output)
+		}
+	}
 	return err
+}
+
+func (w *witness) mustGive(output knowledge.Record) bool {
+	return w.vouchesFor == nil || w.vouchesFor(output)
 }
 
 func (w *witness) compare(recorded *knowledge.Record) *Difference {

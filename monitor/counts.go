@@ -107,6 +107,9 @@ func (m *Monitor) accept(event *knowledge.Event) {
 }
 
 func (m *Monitor) tell(event *knowledge.Event, accepted bool, note string) {
+	if m.focus.leavesOutVerdict(event, m.cause) {
+		return
+	}
 	m.out.OnVerdict(knowledge.Verdict{
 		Time: m.now, Kind: knowledge.KindEvents, Name: event.Type, Subject: event.Subject,
 		Series: m.identity.series, Cause: m.cause.id(),

@@ -39,6 +39,8 @@ type Monitor struct {
 	results          results
 	// facts are learnt but not yet said.
 	facts knowledge.Facts
+	// focus is nil unless only some subjects matter.
+	focus *focus
 
 	numbered, accepted uint64
 	dropped            map[dropKey]uint64
@@ -83,7 +85,7 @@ func New(view *knowledge.View, set *rules.Set) *Monitor {
 }
 
 // Step answers one record. It fails only on a rule set that does not compile, and then keeps the
-// one it has.
+// one it has, or with [ErrFocusLost].
 func (m *Monitor) Step(in knowledge.Record, out *knowledge.Outbox) error {
 	m.out = out
 	switch body := in.Body.(type) {
@@ -109,6 +111,9 @@ func (m *Monitor) Step(in knowledge.Record, out *knowledge.Outbox) error {
 			m.advance(in.Time, nil)
 			m.releaseAll(in.Time)
 			m.adopt(set)
+			if err := m.refocus(); err != nil {
+				return err
+			}
 		}
 	default:
 		m.followResults(in)

@@ -164,7 +164,13 @@ func (rule *grouping) save() savedGrouping {
 }
 
 // Restore brings a new monitor, whose view is restored already, to where a snapshot was taken.
-func (m *Monitor) Restore(snapshot []byte) error {
+func (m *Monitor) Restore(snapshot []byte) (err error) {
+	if m.focus != nil {
+		snapshot, err = m.narrow(snapshot)
+		if err != nil {
+			return err
+		}
+	}
 	var s saved
 	if err := json.Unmarshal(snapshot, &s); err != nil {
 		return err

@@ -146,9 +146,11 @@ func (m *Monitor) observe(s *stream) {
 	if s.memory == 0 {
 		return
 	}
-	history := s.histories.Touch(m.identity.key, m.now)
-	m.env.History = *history
-	s.Windows.Observe(&m.env, m.now)
-	*history = m.env.History
+	if !m.focus.leavesOutWindows(s.Type, m.env.Subject) {
+		history := s.histories.Touch(m.identity.key, m.now)
+		m.env.History = *history
+		s.Windows.Observe(&m.env, m.now)
+		*history = m.env.History
+	}
 	s.histories.Expire(m.now, s.memory, nil)
 }

@@ -89,6 +89,9 @@ type sifting struct {
 }
 
 func (m *Monitor) sift(s *stream) sifting {
+	if m.focus.leavesOutRules(s, m.env.Subject) {
+		return m.focus.sift(s)
+	}
 	return sifting{s.sieve.Sift(&m.env), len(m.out.Records())}
 }
 

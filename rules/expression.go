@@ -34,6 +34,7 @@ func (r *ruleCompiler) symptomScope(symptom *program.Symptom) *expression.Scope 
 	scope := r.scope(symptom.On)
 	if scope != nil {
 		scope.Vars = symptom.Vars.Recorded()
+		scope.AfterMonitor = true
 	}
 	return scope
 }

@@ -72,6 +72,9 @@ type Listener struct {
 	// Verdict and Watched are as in a [knowledge.Outbox].
 	Verdict func(knowledge.Verdict)
 	Watched map[string]bool
+	// Focused has the monitor keep symptoms and windows for the watched subjects alone, which is much faster. If it
+	// then diverges, that may be for lack of the others.
+	Focused bool
 }
 
 // run is one pass over some spans.

@@ -21,6 +21,20 @@ type Catalog struct {
 	Partial bool
 	// ReadsJobs is set once an expression reads a queue or a job.
 	ReadsJobs bool
+	// MonitorReads holds the symptoms that an expression of the monitor asks about with firing.
+	MonitorReads map[string]bool
+	// MonitorReadsLoad is set once an expression of the monitor reads host.load.
+	MonitorReadsLoad bool
+}
+
+func (c *Catalog) noteMonitorReads(symptom string) {
+	if c == nil || c.MonitorReads[symptom] {
+		return
+	}
+	if c.MonitorReads == nil {
+		c.MonitorReads = map[string]bool{}
+	}
+	c.MonitorReads[symptom] = true
 }
 
 func (c *Catalog) noteJobs() {

@@ -63,6 +63,8 @@ type Scope struct {
 	Topology *topology.Topology
 	// Catalog may be nil.
 	Catalog *Catalog
+	// AfterMonitor is set for requests and plans.
+	AfterMonitor bool
 	// Windows gathers the windows that expressions use. It is nil where they are not allowed.
 	Windows *Windows
 	// Index may be nil. Scopes that share one do not each hold a copy of a large table.

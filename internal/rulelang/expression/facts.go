@@ -244,6 +244,9 @@ func (c *compiler) firing(call call) term {
 	if ok {
 		c.checkSymptom(call.arguments[0], name)
 	}
+	if !c.AfterMonitor {
+		c.Catalog.noteMonitorReads(name)
+	}
 	subjectOf := func(env *Env) knowledge.Value { return knowledge.String(env.Subject) }
 	if len(call.arguments) == 2 {
 		subjectOf = c.typed(call.arguments[1], knowledge.TypeString, "firing needs the name of a subject").eval

@@ -162,6 +162,9 @@ func (c *compiler) hostProperty(ref reference) term {
 	if !c.hasDepth(ref, 1) {
 		return broken
 	}
+	if nameOf(ref.path[0]) == "load" && c.Catalog != nil && !c.AfterMonitor {
+		c.Catalog.MonitorReadsLoad = true
+	}
 	return c.show(ref.Node, fact(c, ref.root, ref.path[0], hostFacts, (*Env).host))
 }
 

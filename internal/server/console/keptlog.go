@@ -45,8 +45,13 @@ type keptLog struct {
 	files []knowledge.RuleFile
 	// stretches are those that were measured, by the sequences that they span.
 	stretches map[[2]uint64]*stretch
+	// unfocused has the monitor judge every subject, and not only those that are asked about.
+	unfocused bool
 	caveats   []string
 }
+
+// errFocusFailed says that a question must be put again, to a monitor that judges every subject.
+var errFocusFailed = errors.New("a monitor with a focus diverged from the log")
 
 // noAnswerError says that a question has no answer, and not that the log could not be read.
 type noAnswerError struct{ error }
@@ -64,6 +69,11 @@ func (c *Console) consult(ctx context.Context, ask func(*keptLog) error) (caveat
 		log.stretches, log.caveats = map[[2]uint64]*stretch{}, nil
 		log.past, err = log.loop.Log.Past(ctx)
 		if err == nil {
+			err = ask(&log)
+		}
+		if errors.Is(err, errFocusFailed) {
+			log.unfocused = true
+			log.caveats = nil
 			err = ask(&log)
 		}
 		if none, ok := errors.AsType[noAnswerError](err); ok {
@@ -200,6 +210,7 @@ func (k *keptLog) tell(t telling, until time.Time, listener explain.Listener) er
 	if listener.Verdict != nil {
 		diverged, err := k.loop.Run(k.ctx, k.past, t.spans, retrace.Listener{
 			Watched:  listener.Subjects,
+			Focused:  !k.unfocused,
 			Restored: func(view *knowledge.View) { files = ruleFiles(view) },
 			Record: func(record knowledge.Record) {
 				hearBefore(record.Position)
@@ -213,6 +224,9 @@ func (k *keptLog) tell(t telling, until time.Time, listener explain.Listener) er
 		})
 		if err != nil {
 			return err
+		}
+		if diverged > 0 && !k.unfocused {
+			return errFocusFailed
 		}
 		if diverged > 0 {
 			k.warn("this version would answer record %d differently, "+

@@ -282,6 +282,18 @@ func TestAPlanKeepsTheConditionThatItsRuleHasSinceLost(t *testing.T) {
 	assert.Equal(t, "data.value > 60", account.Chain[0].Condition)
 }
 
+func TestANewRuleMayReadTheSymptomsOfOtherSubjects(t *testing.T) {
+	s := newStory(t, knowledge.ModeObserve, loop.LiveOptions{})
+	s.minute(reading("heat", "h2", 99))
+	const along = `  - {name: along, on: door, when: 'firing("warm", "h2") && data.value > 50'}` + "\nrequests:"
+	require.NoError(t, s.live.Reload(t.Context(), parseRules(t, strings.Replace(storyRules, "requests:", along, 1))))
+	s.minute(reading("door", "h1", 10))
+	inquiry, err := s.Subject(t.Context(), explain.Question{Subject: "h1", Rule: "along"})
+	require.NoError(t, err)
+	assert.Contains(t, text(t, inquiry), `firing("warm", "h2") = true`)
+	assert.Empty(t, inquiry.Caveat)
+}
+
 // BenchmarkExplain asks about the first decision and about a subject, in a short log and in a long one.
 func BenchmarkExplain(b *testing.B) {
 	const hosts = 1000
