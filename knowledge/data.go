@@ -53,14 +53,20 @@ func (d Data) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON reads an object, keeping the order of its fields.
-func (d *Data) UnmarshalJSON(text []byte) error { return d.decode(jx.DecodeBytes(text)) }
+func (d *Data) UnmarshalJSON(text []byte) error { return d.decode(jx.DecodeBytes(text), nil) }
 
-func (d *Data) decode(decoder *jx.Decoder) error {
+// decode shares the names that it has in common with other data, in the same places.
+func (d *Data) decode(decoder *jx.Decoder, like Data) error {
 	*d = nil
 	if decoder.Next() == jx.Null {
 		return decoder.Null()
 	}
-	return decoder.Obj(func(decoder *jx.Decoder, name string) error {
+	return decoder.ObjBytes(func(decoder *jx.Decoder, text []byte) error {
+		var likely string
+		if len(*d) < len(like) {
+			likely = like[len(*d)].Name
+		}
+		name := stringLike(text, likely)
 		value, err := decodeValue(decoder)
 		*d = append(*d, Field{name, value})
 		return err

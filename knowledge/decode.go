@@ -9,45 +9,69 @@ import (
 	"github.com/go-faster/jx"
 )
 
-// decodeBody reads a record's body. Events are nearly all of a live log, so they are spared
+// decodeEvents reads the body of a record of events. They are nearly all of a live log, so they are spared
 // encoding/json, which takes several times as long.
-func decodeBody(text []byte, body Body) error {
-	events, ok := body.(*Events)
-	if !ok {
-		return json.Unmarshal(text, body)
-	}
-	return jx.DecodeBytes(text).ObjBytes(func(d *jx.Decoder, name []byte) error {
+func decodeEvents(d *jx.Decoder, events *Events) error {
+	return d.ObjBytes(func(d *jx.Decoder, name []byte) error {
 		if string(name) != "batch" || d.Next() == jx.Null {
 			return d.Skip()
 		}
 		events.Batch = []Event{}
+		var next eventDecoder
 		return d.Arr(func(d *jx.Decoder) error {
-			events.Batch = append(events.Batch, Event{})
-			return d.ObjBytes(events.Batch[len(events.Batch)-1].decodeMember)
+			next.previous = next.event
+			next.event = Event{}
+			err := d.ObjBytes(next.member)
+			events.Batch = append(events.Batch, next.event)
+			return err
 		})
 	})
 }
 
-func (e *Event) decodeMember(d *jx.Decoder, name []byte) (err error) {
+// eventDecoder reads the events of a batch. Most repeat the source, type and names of fields of the one before,
+// and then share its strings.
+type eventDecoder struct{ previous, event Event }
+
+func (e *eventDecoder) member(d *jx.Decoder, name []byte) (err error) {
 	switch string(name) {
 	case "id":
-		e.ID, err = d.Str()
+		e.event.ID, err = d.Str()
 	case "source":
-		e.Source, err = d.Str()
+		e.event.Source, err = decodeStringLike(d, e.previous.Source)
 	case "type":
-		e.Type, err = d.Str()
+		e.event.Type, err = decodeStringLike(d, e.previous.Type)
 	case "subject":
-		e.Subject, err = d.Str()
+		e.event.Subject, err = d.Str()
 	case "time":
-		err = decodeTime(d, &e.Time)
+		err = decodeTime(d, &e.event.Time)
 	case "sensor_time":
-		err = decodeTime(d, &e.SensorTime)
+		err = decodeTime(d, &e.event.SensorTime)
 	case "data":
-		err = e.Data.decode(d)
+		err = e.event.Data.decode(d, e.previous.Data)
 	default:
 		err = d.Skip()
 	}
 	return err
+}
+
+func decodeStringLike(d *jx.Decoder, likely string) (string, error) {
+	text, err := d.StrBytes()
+	return stringLike(text, likely), err
+}
+
+// stringLike allocates only if the text is not the likely one.
+func stringLike(text []byte, likely string) string {
+	if string(text) == likely {
+		return likely
+	}
+	return string(text)
+}
+
+func decodeBody(text []byte, body Body) error {
+	if events, ok := body.(*Events); ok {
+		return decodeEvents(jx.DecodeBytes(text), events)
+	}
+	return json.Unmarshal(text, body)
 }
 
 // decodeEnvelope leaves the body as text, since its kind may come after it.
