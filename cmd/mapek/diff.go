@@ -41,7 +41,8 @@ OLD and NEW are rule files or folders. EVENTS are as for replay.`,
 
 func (c *diffCommand) run(cmd *cobra.Command, args []string) error {
 	printer := diff.NewPrinter(cmd.OutOrStdout(), c.json)
-	comparison := diff.NewComparison(c.within, printer.Print)
+	comparison := diff.NewComparison(c.within, printer)
+	defer comparison.Close()
 	var loops []loop.Options
 	for side, path := range args[:2] {
 		set, err := rules.Load(path)

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/go-faster/jx"
+
+	"github.com/mapek-project/mapek/internal/base/scratch"
 )
 
 const (
@@ -78,7 +80,7 @@ func (s *sorter) writeRun(out io.Writer) {
 
 func (s *sorter) spillRun() (err error) {
 	if s.spill == nil {
-		s.spill, err = newScratch()
+		s.spill, err = scratch.Create()
 		if err != nil {
 			return err
 		}
@@ -105,7 +107,7 @@ func (s *sorter) finish(p *parser) []stream {
 
 func (s *sorter) discard() {
 	if s.spill != nil {
-		discardScratch(s.spill)
+		scratch.Discard(s.spill)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"os"
+
+	"github.com/mapek-project/mapek/internal/base/scratch"
 )
 
 // Spool keeps in the temporary folder what the pipes among one list of paths gave. The zero Spool is empty.
@@ -19,7 +21,7 @@ func (s *Spool) content(ctx context.Context, index int, open func() (io.ReadClos
 		_, err := file.Seek(0, io.SeekStart)
 		return file, err
 	}
-	file, err := newScratch()
+	file, err := scratch.Create()
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +29,7 @@ func (s *Spool) content(ctx context.Context, index int, open func() (io.ReadClos
 	_, err = io.Copy(file, pipe)
 	err = errors.Join(err, pipe.Close())
 	if err != nil {
-		discardScratch(file)
+		scratch.Discard(file)
 		return nil, err
 	}
 	if s.copies == nil {
@@ -40,21 +42,6 @@ func (s *Spool) content(ctx context.Context, index int, open func() (io.ReadClos
 // Close releases the space.
 func (s *Spool) Close() {
 	for _, file := range s.copies {
-		discardScratch(file)
+		scratch.Discard(file)
 	}
-}
-
-// newScratch returns a file with no name, which cannot outlive the process, however that ends.
-// Windows refuses this, and there discardScratch removes it.
-func newScratch() (*os.File, error) {
-	file, err := os.CreateTemp("", "mapek-events-")
-	if err == nil {
-		_ = os.Remove(file.Name())
-	}
-	return file, err
-}
-
-func discardScratch(file *os.File) {
-	_ = file.Close()
-	_ = os.Remove(file.Name())
 }

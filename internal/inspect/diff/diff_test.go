@@ -3,6 +3,8 @@ package diff
 import (
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -31,17 +33,24 @@ func (n notice) decision() knowledge.Decision {
 	}
 }
 
-func noticeOf(d *knowledge.Decision) notice {
-	return notice{int(d.Time.Sub(start).Minutes()), d.With.Get("text").String()}
+func noticeOf(d *Decision) notice { return notice{int(d.Time.Sub(start).Minutes()), d.Text} }
+
+// gatherer is a reporter that lists the differences.
+type gatherer []Difference
+
+func (*gatherer) Describe(d *knowledge.Decision) (string, error) {
+	return d.With.Get("text").String(), nil
+}
+
+func (g *gatherer) Print(d Difference) error {
+	*g = append(*g, d)
+	return nil
 }
 
 // gathering returns a comparison, and the list that it reports to.
-func gathering() (*Comparison, *[]Difference) {
-	var differences []Difference
-	return NewComparison(time.Hour, func(d Difference) error {
-		differences = append(differences, d)
-		return nil
-	}), &differences
+func gathering() (*Comparison, *gatherer) {
+	differences := new(gatherer)
+	return NewComparison(time.Hour, differences), differences
 }
 
 func compare(t require.TestingT, before, after []notice) (differences []Difference, shared uint64) {
@@ -75,7 +84,7 @@ func TestPairing(t *testing.T) {
 		differences, _ := compare(t, test.before, test.after)
 		for _, d := range differences {
 			words := []string{string(d.Change)}
-			for _, decision := range []*knowledge.Decision{d.Old, d.New} {
+			for _, decision := range []*Decision{d.Old, d.New} {
 				if decision != nil {
 					words = append(words, fmt.Sprint(noticeOf(decision)))
 				}
@@ -115,7 +124,7 @@ func TestSharedDecisionsAreForgotten(t *testing.T) {
 		c.add(Old, notice{minute, "a"}.decision())
 		c.add(New, notice{minute, "a"}.decision())
 	}
-	assert.Empty(t, c.lone)
+	assert.Zero(t, c.waiting())
 }
 
 func TestTheSameDecisionForAnotherSeriesDiffers(t *testing.T) {
@@ -142,7 +151,7 @@ func TestALongComparisonKeepsOnlyWhatIsRecent(t *testing.T) {
 			d := notice{minute, strconv.Itoa(chance.IntN(3))}.decision()
 			record := knowledge.Record{Time: d.Time, Body: &knowledge.Action{Header: d.Header, With: d.With}}
 			require.NoError(t, streamed.Hear(side)(record))
-			require.Less(t, len(streamed.lone), leastToSettle)
+			require.Less(t, streamed.waiting(), leastToSettle)
 			d, _ = record.Decision()
 			whole.add(side, d)
 		}
@@ -151,4 +160,68 @@ func TestALongComparisonKeepsOnlyWhatIsRecent(t *testing.T) {
 	require.NoError(t, whole.Finish())
 	assert.Greater(t, len(*late), 3*leastToSettle)
 	assert.Equal(t, *late, *early)
+}
+
+func (n notice) record(subject string) knowledge.Record {
+	d := n.decision()
+	d.Subject = subject
+	return knowledge.Record{Time: d.Time, Body: &knowledge.Action{Header: d.Header, With: d.With}}
+}
+
+func TestAFloodAtOneTimeIsNotHeldInMemory(t *testing.T) {
+	const hosts = 5 * maxRecent
+	c, reported := gathering()
+	defer c.Close()
+	text := strings.Repeat("long ", 40)
+	for _, side := range []Side{Old, New} {
+		for host := range hosts {
+			sent := notice{0, text}
+			if side == New && host%4 == 0 {
+				sent.text = "other"
+			}
+			require.NoError(t, c.Hear(side)(sent.record(fmt.Sprint("h", host))))
+			require.Less(t, len(c.recent), maxRecent)
+		}
+	}
+	require.NoError(t, c.Finish())
+	assert.EqualValues(t, hosts*3/4, c.Shared())
+	require.Len(t, *reported, hosts/4)
+	for i, d := range *reported {
+		want := []any{Changed, fmt.Sprint("h", 4*i), text, "other"}
+		require.Equal(t, want, []any{d.Change, d.Subject, d.Old.Text, d.New.Text})
+	}
+}
+
+func TestAMissingTemporaryFolderIsNamed(t *testing.T) {
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
+	c, _ := gathering()
+	defer c.Close()
+	c.add(Old, notice{0, strings.Repeat("a", 5<<20)}.decision())
+	require.ErrorContains(t, c.Finish(), "need room in the temporary folder")
+}
+
+// counter is a reporter that keeps nothing.
+type counter struct{ gatherer }
+
+func (*counter) Print(Difference) error { return nil }
+
+// BenchmarkFlood reports the heap that is in use while all differences still wait.
+func BenchmarkFlood(b *testing.B) {
+	for _, count := range []int{100_000, 1_000_000} {
+		b.Run(fmt.Sprint("decisions=", count), func(b *testing.B) {
+			for b.Loop() {
+				c := NewComparison(time.Hour, &counter{})
+				for i := range count {
+					record := notice{60 * i / count, strconv.Itoa(i)}.record(fmt.Sprint("h", i%1001))
+					require.NoError(b, c.Hear(Side(i%2))(record))
+				}
+				var memory runtime.MemStats
+				runtime.GC()
+				runtime.ReadMemStats(&memory)
+				b.ReportMetric(float64(memory.HeapAlloc)/1e6, "heap-MB")
+				require.NoError(b, c.Finish())
+				c.Close()
+			}
+		})
+	}
 }

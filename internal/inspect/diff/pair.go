@@ -2,51 +2,82 @@ package diff
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
-
-	"github.com/mapek-project/mapek/knowledge"
 )
 
 // pair is a lone decision and, if it has one, its later counterpart on the other side.
-type pair struct{ first, second lone }
-
-// pairAll pairs decisions off, and returns the pairs and the single ones in time order.
-func pairAll(rest []lone, within time.Duration) (pairs []pair) {
-	slices.SortFunc(rest, inOrder)
-	// The likest pair off first.
-	for _, likeness := range []func(identity) identity{
-		func(id identity) identity { return identity{What: id.What, unixNano: id.unixNano} },
-		func(id identity) identity { return identity{What: id.What, arguments: id.arguments} },
-		func(id identity) identity { return identity{What: id.What} },
-	} {
-		alike := map[identity][]lone{}
-		for _, l := range rest {
-			alike[likeness(l.identity)] = append(alike[likeness(l.identity)], l)
-		}
-		rest = rest[:0]
-		for _, group := range alike {
-			found, single := pairNearest(group, within)
-			pairs, rest = append(pairs, found...), append(rest, single...)
-		}
-		slices.SortFunc(rest, inOrder)
-	}
-	for _, l := range rest {
-		pairs = append(pairs, pair{first: l})
-	}
-	slices.SortFunc(pairs, func(a, b pair) int { return inOrder(a.first, b.first) })
-	return pairs
-}
+type pair struct{ First, Second lone }
 
 func inOrder(a, b lone) int {
-	return cmp.Or(cmp.Compare(a.unixNano, b.unixNano), cmp.Compare(a.number, b.number))
+	return cmp.Or(sameTime(a, b), cmp.Compare(a.Number, b.Number))
+}
+
+// A likeness orders decisions so that those which are alike in some way compare as equal.
+type likeness func(a, b lone) int
+
+func sameTime(a, b lone) int      { return cmp.Compare(a.UnixNano, b.UnixNano) }
+func sameArguments(a, b lone) int { return a.Arguments.compare(b.Arguments) }
+func identical(a, b lone) int     { return cmp.Or(sameTime(a, b), sameArguments(a, b)) }
+func anyAlike(_, _ lone) int      { return 0 }
+
+// groupsOf sorts decisions, and yields those that are alike, each group in time order.
+func groupsOf(decisions []lone, alike likeness) iter.Seq[[]lone] {
+	slices.SortFunc(decisions, func(a, b lone) int { return cmp.Or(alike(a, b), inOrder(a, b)) })
+	return func(yield func([]lone) bool) {
+		start := 0
+		for end := 1; end <= len(decisions); end++ {
+			if end < len(decisions) && alike(decisions[start], decisions[end]) == 0 {
+				continue
+			}
+			if !yield(decisions[start:end]) {
+				return
+			}
+			start = end
+		}
+	}
+}
+
+// dropShared takes decisions of one [What], and leaves out those that both sides turn out to have made.
+func dropShared(decisions []lone) (rest []lone, shared uint64) {
+	for group := range groupsOf(decisions, identical) {
+		var unmatched []lone
+		for _, l := range group {
+			if len(unmatched) > 0 && unmatched[0].Side != l.Side {
+				unmatched = unmatched[1:]
+				shared++
+			} else {
+				unmatched = append(unmatched, l)
+			}
+		}
+		rest = append(rest, unmatched...)
+	}
+	return rest, shared
+}
+
+// pairAll pairs off decisions of one [What], the likest first. It returns the pairs and the single ones.
+func pairAll(rest []lone, within time.Duration) (pairs []pair) {
+	for _, alike := range []likeness{sameTime, sameArguments, anyAlike} {
+		var singles []lone
+		for group := range groupsOf(rest, alike) {
+			found, single := pairNearest(group, within)
+			pairs = append(pairs, found...)
+			singles = append(singles, single...)
+		}
+		rest = singles
+	}
+	for _, l := range rest {
+		pairs = append(pairs, pair{First: l})
+	}
+	return pairs
 }
 
 // pairNearest pairs decisions, given in time order, with their nearest neighbours of the other side.
 func pairNearest(group []lone, within time.Duration) (pairs []pair, single []lone) {
 	gap := func(a, b lone) (time.Duration, bool) {
-		apart := time.Duration(b.unixNano - a.unixNano)
-		return apart, a.side != b.side && apart <= within
+		apart := time.Duration(b.UnixNano - a.UnixNano)
+		return apart, a.Side != b.Side && apart <= within
 	}
 	// settle pairs off the last two singles, for as long as the next decision is no better match.
 	settle := func(next *lone) {
@@ -68,22 +99,4 @@ func pairNearest(group []lone, within time.Duration) (pairs []pair, single []lon
 	}
 	settle(nil)
 	return pairs, single
-}
-
-func (p pair) difference() Difference {
-	d := Difference{What: p.first.What, Old: p.first.decision, New: p.second.decision}
-	if p.first.side == New {
-		d.Old, d.New = d.New, d.Old
-	}
-	switch {
-	case d.Old == nil:
-		d.Change = Added
-	case d.New == nil:
-		d.Change = Dropped
-	case d.Old.Time.Equal(d.New.Time):
-		d.Change = Changed
-	default:
-		d.Change, d.Shift = Moved, knowledge.SecondsOf(d.New.Time.Sub(d.Old.Time))
-	}
-	return d
 }

@@ -37,6 +37,21 @@ func NewPrinter(w io.Writer, asJSON bool) *Printer {
 	return p
 }
 
+// Describe returns a decision's JSON, or the end of its line.
+func (p *Printer) Describe(decision *knowledge.Decision) (string, error) {
+	if p.json == nil {
+		return timeline.Details(decision), nil
+	}
+	text, err := json.Marshal(decision)
+	return string(text), err
+}
+
+func (p *Printer) line(d *Decision) string {
+	header := knowledge.Header{Name: d.Name, Subject: d.Subject, Series: d.Series, State: d.State, ID: d.ID}
+	header.Reason = d.Text // a line ends with the reason, word for word
+	return p.columns.Line(&knowledge.Decision{Time: d.Time, Kind: d.Kind, Header: header})
+}
+
 // Print writes one difference.
 func (p *Printer) Print(d Difference) (err error) {
 	p.count++
@@ -51,11 +66,11 @@ func (p *Printer) Print(d Difference) (err error) {
 
 	label := string(d.Change)
 	if d.Old != nil {
-		_, err = fmt.Fprintf(p.out, "%-7s - %s\n", label, p.columns.Line(d.Old))
+		_, err = fmt.Fprintf(p.out, "%-7s - %s\n", label, p.line(d.Old))
 		label = ""
 	}
 	if d.New != nil {
-		_, err = fmt.Fprintf(p.out, "%-7s + %s%s\n", label, p.columns.Line(d.New), d.shift())
+		_, err = fmt.Fprintf(p.out, "%-7s + %s%s\n", label, p.line(d.New), d.shift())
 	}
 	return err
 }

@@ -50,7 +50,7 @@ func (c *Columns) Line(decision *knowledge.Decision) string {
 	widen(&c.nameWidth, name)
 	widen(&c.subjectWidth, subject)
 	return strings.TrimRight(fmt.Sprintf("%s  %s  %-*s  %-7s  %-*s  %-10s  %s", Time(decision.Time), ShortID(decision.ID),
-		max(c.subjectWidth, 8), subject, decision.Kind, max(c.nameWidth, 16), name, decision.State, humantext.Printable(details(decision))), " ")
+		max(c.subjectWidth, 8), subject, decision.Kind, max(c.nameWidth, 16), name, decision.State, humantext.Printable(Details(decision))), " ")
 }
 
 // shortID is the length at which an id has one chance in a million to share its start with any
@@ -149,7 +149,8 @@ func widen(width *int, text string) {
 	}
 }
 
-func details(decision *knowledge.Decision) string {
+// Details spells what a line says after the state. The result is not yet [humantext.Printable].
+func Details(decision *knowledge.Decision) string {
 	var parts []string
 	if len(decision.Values) > 0 {
 		parts = append(parts, Values(decision.Values))
