@@ -137,6 +137,24 @@ func TestALoopThatWasOnlyStuckObeysADirectWakeAll(t *testing.T) {
 	assert.NotContains(t, strings.Join(r.sent(), " "), "power_off")
 }
 
+func TestNoCommandOverwritesACopyOfTheLog(t *testing.T) {
+	t.Parallel()
+	r := newRoom(t, "observe").start()
+	r.sendIdleHosts()
+	r.write("events.jsonl", "") // as mktemp leaves it
+	r.mapek(0, "record --events events.jsonl --data data")
+	r.mapek(0, "record run.log.gz --data data")
+	r.mapek(0, "backup run.backup --data data")
+	before := r.read("events.jsonl") + r.read("run.log.gz") + r.read("run.backup")
+
+	assert.Contains(t, r.mapek(2, "record events.jsonl --data data"), "events.jsonl was not written: it exists already")
+	assert.Contains(t, r.mapek(2, "record run.log.gz --data data"), "would overwrite a recording")
+	assert.Contains(t, r.mapek(2, "backup run.log.gz --data data"), "exists")
+	assert.Contains(t, r.mapek(2, "simulate --workload generated --record run.log.gz"), "would overwrite a recording")
+	assert.Contains(t, r.mapek(2, "savings --report run.backup --data data"), "would overwrite a backup")
+	assert.Equal(t, before, r.read("events.jsonl")+r.read("run.log.gz")+r.read("run.backup"))
+}
+
 func TestVerifyFindsAChangedDecision(t *testing.T) {
 	t.Parallel()
 	r := newRoom(t, "act").start()

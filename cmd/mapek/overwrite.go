@@ -6,9 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mapek-project/mapek/internal/base/textfile"
 	"github.com/mapek-project/mapek/internal/base/yamlfile"
 )
 
@@ -19,12 +21,13 @@ var outputFlags = []string{"actions", "decisions", "junit", "record", "report"}
 type outputFile struct {
 	// label is how the command line gave it, such as "--report day.html".
 	label string
+	path  string
 	info  fs.FileInfo
 	isNew bool
 }
 
-// refuseOverwrite fails if the command would write over one of its inputs, or write two outputs
-// to one file. The outputs are the command's [outputFlags] and outputArgs. An input that is a
+// refuseOverwrite fails if the command would write over one of its inputs, a recording or a backup, or
+// write two outputs to one file. The outputs are the command's [outputFlags] and outputArgs. An input that is a
 // folder stands for every file below it.
 //
 // Files are compared by identity, so links and other spellings of a path make no difference.
@@ -40,6 +43,9 @@ func refuseOverwrite(cmd *cobra.Command, inputs []string, outputArgs ...string) 
 		outputs.add(path, path)
 	}
 	if err := outputs.checkInputs(inputs); err != nil {
+		return err
+	}
+	if err := outputs.checkLogCopies(); err != nil {
 		return err
 	}
 	if stdout, ok := fileBehind(cmd.OutOrStdout()); ok {
@@ -82,7 +88,7 @@ func (o *outputFiles) add(label, path string) {
 		info, err = o.makePlaceholder(path)
 	}
 	if err == nil && info.Mode().IsRegular() {
-		o.files = append(o.files, outputFile{label, info, isNew})
+		o.files = append(o.files, outputFile{label, path, info, isNew})
 	}
 }
 
@@ -127,6 +133,19 @@ func (o *outputFiles) checkInputs(inputs []string) error {
 			if path, found := findFile(input, output.info); found {
 				return fmt.Errorf("%s would overwrite %s, an input of this command: name another file", output.label, path)
 			}
+		}
+	}
+	return nil
+}
+
+// logCopyHeading is how the first line of a recording or a backup begins.
+var logCopyHeading = regexp.MustCompile(`^\{"kind":"mapek (recording|backup)"`)
+
+// checkLogCopies protects the files that cannot be made again once the log has been trimmed.
+func (o *outputFiles) checkLogCopies() error {
+	for _, output := range o.files {
+		if match := logCopyHeading.FindSubmatch(textfile.Head(output.path, 64)); match != nil {
+			return fmt.Errorf("%s would overwrite a %s of a loop: name another file", output.label, match[1])
 		}
 	}
 	return nil

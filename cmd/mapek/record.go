@@ -28,6 +28,7 @@ func newRecordCommand() *cobra.Command {
 		Long: `Save what a running loop still keeps of its log, for verify. With --events, save only the events,
 each with the time that the log gave it, for replay, diff and explain.
 
+FILE must be new or empty, since the log may no longer hold what an earlier recording has.
 A FILE that ends in .gz is compressed, and - is standard output.`,
 		Example: "  mapek record today.log.gz --data state\n  mapek record --events - --data state | mapek replay --rules new.yaml -",
 		Args:    oneArg(`name the file to write, or "-" for standard output`),
@@ -46,6 +47,9 @@ func (c *recordCommand) run(cmd *cobra.Command, args []string) error {
 	if args[0] != "-" {
 		if err := refuseOverwrite(cmd, []string{c.target.DataDir, c.target.CA}, args[0]); err != nil {
 			return err
+		}
+		if err := checkUnused(args[0]); err != nil {
+			return fmt.Errorf("%s was not written: %w", args[0], err)
 		}
 	}
 	path := "/v1/recording"
@@ -75,12 +79,30 @@ type savedFile struct {
 	Bytes int64 `json:"bytes"`
 }
 
-// write leaves an earlier file of that name as it is, unless all of the new one arrives.
-func (r *savedFile) write(body io.Reader) error {
-	if info, err := os.Stat(r.File); err == nil && !info.Mode().IsRegular() {
+// checkUnused fails if something would be lost by putting a file at a path. It passes over a path that
+// cannot be written, which shows when that is tried.
+func checkUnused(path string) error {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return nil
+	case !info.Mode().IsRegular():
 		return errors.New("it is not a plain file; - is standard output")
+	case info.Size() > 0:
+		return errors.New("it exists already: name a new file, or delete this one first")
+	default:
+		return nil
 	}
-	return statefile.WriteWhole(r.File, os.Rename, func(draft *os.File) (err error) {
+}
+
+// write makes the file only once all of it has arrived.
+func (r *savedFile) write(body io.Reader) error {
+	placeIfUnused := func(draft, path string) error {
+		if err := checkUnused(path); err != nil { // another command may have taken the name meanwhile
+			return err
+		}
+		return os.Rename(draft, path)
+	}
+	return statefile.WriteWhole(r.File, placeIfUnused, func(draft *os.File) (err error) {
 		if !strings.EqualFold(filepath.Ext(r.File), ".gz") {
 			r.Bytes, err = io.Copy(draft, body)
 			return err
