@@ -10,6 +10,10 @@ import (
 // mostSleepPlans bounds the plans of a sleep that events overtake, as when a task comes to the host meanwhile.
 const mostSleepPlans = 3
 
+// DidNotWake begins the detail of a hold whose host has failed to wake. The hold stays in force, and the loop
+// does not try again.
+const DidNotWake = "it did not wake: "
+
 // wake brings a host on and, unless it is drained, back into service.
 func (r *orderReview) wake(p *pursuit, order *knowledge.HostOrder, host *knowledge.Host) status {
 	p.WasUp = p.WasUp || isUp(host) || p.End == knowledge.Done
@@ -57,7 +61,7 @@ func (r *orderReview) keepOn(p *pursuit, order *knowledge.HostOrder, host *knowl
 	}
 	now := r.wake(p, order, host)
 	if now.ends() { // the hold goes on, since the host may yet come up
-		return status{knowledge.Waiting, "it did not wake: " + now.detail}
+		return status{knowledge.Waiting, DidNotWake + now.detail}
 	}
 	return now
 }

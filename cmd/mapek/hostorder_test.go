@@ -93,6 +93,20 @@ func TestWaitingForAnOrderThatHasNoEffectFails(t *testing.T) {
 	assert.Contains(t, said, "the order goes on")
 }
 
+func TestWaitingForAHoldEndsWhenItsHostDoesNotWake(t *testing.T) {
+	t.Parallel()
+	r := newPausedRoom(t, "act")
+	r.mapek(0, "sleep n2 n3 --wait --data data")
+	r.mu.Lock()
+	r.failing = "power_on n3"
+	r.mu.Unlock()
+
+	said := r.mapek(1, "hold n2 n3 --wait --timeout 1m --data data")
+	assert.Contains(t, said, "hold n2: standing")
+	assert.Regexp(t, `mapek: not carried out for 1 of 2 hosts: hold n3: waiting: it did not wake: .*403`, said)
+	assert.Contains(t, r.mapek(0, "status --data data"), "hold n3: waiting", "the host may yet come up")
+}
+
 func TestWakeAllLeavesAHostThatIsOffForMaintenance(t *testing.T) {
 	t.Parallel()
 	r := newPausedRoom(t, "act")
@@ -101,7 +115,9 @@ func TestWakeAllLeavesAHostThatIsOffForMaintenance(t *testing.T) {
 	const leftAlone = "it is left alone: it was drained by ana: fans"
 	assert.Contains(t, r.mapek(1, "wake-all --data data"), "n2: not woken: "+leftAlone)
 	require.NoError(t, r.loop.stop(syscall.SIGTERM))
-	assert.Contains(t, r.mapek(1, "wake-all --data data"), leftAlone)
+	withoutLoop := r.mapek(1, "wake-all --data data")
+	assert.Contains(t, withoutLoop, "n2: not woken: "+leftAlone)
+	assert.NotContains(t, withoutLoop, "failed")
 	assert.Contains(t, r.sent(), "power_on n3")
 	assert.NotContains(t, r.sent(), "power_on n2")
 }

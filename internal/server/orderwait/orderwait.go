@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/mapek-project/mapek/executor"
 	"github.com/mapek-project/mapek/internal/base/sleep"
 	"github.com/mapek-project/mapek/internal/server/api/client"
 	"github.com/mapek-project/mapek/internal/server/console"
@@ -74,7 +76,7 @@ func noteShown(hosts map[string]bool, orders []console.OrderProgress) {
 func (w *Waiter) tellChanges(orders []console.OrderProgress) {
 	delete(w.told, "")
 	for _, order := range orders {
-		if order.UnderWay() {
+		if isUnderWay(order) {
 			w.tell(order.Host, console.OrderState(&order.HostOrder))
 		}
 	}
@@ -101,7 +103,10 @@ func isOver(receipt *console.Receipt, all []console.OrderProgress, allShown, lat
 	return !notYetReleased && (late || !slices.ContainsFunc(receipt.Orders, isStillClosed))
 }
 
-func isUnderWay(order console.OrderProgress) bool { return order.UnderWay() }
+// isUnderWay is false for a hold whose host has failed to wake, since only a person can get that any further.
+func isUnderWay(order console.OrderProgress) bool {
+	return order.UnderWay() && !strings.HasPrefix(order.Detail, executor.DidNotWake)
+}
 
 // isStillClosed reports whether a running host has yet to be given back to its scheduler after a drain.
 func isStillClosed(released console.OrderProgress) bool {

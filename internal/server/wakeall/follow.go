@@ -112,7 +112,7 @@ func (f *follower) note(progress Progress) (over bool) {
 	for _, host := range f.pending {
 		reason, failed := progress.SetAside[host]
 		if drained := progress.Drained[host]; drained != "" {
-			f.failed = append(f.failed, Wake{host, "it is left alone: " + drained})
+			f.failed = append(f.failed, Wake{host, leftAlone + drained})
 		} else if failed {
 			f.failed = append(f.failed, Wake{host, reason})
 		} else if unsent[host] {

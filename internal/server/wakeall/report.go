@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/mapek-project/mapek/internal/base/humantext"
 )
@@ -35,6 +36,9 @@ type Wake struct {
 	// Error is empty if the effector reported success.
 	Error string `json:"error,omitempty"`
 }
+
+// leftAlone begins the [Wake.Error] of a drained host, for which nothing was tried.
+const leftAlone = "it is left alone: "
 
 // replace puts the outcomes of later wakes in the place of the earlier ones.
 func (r *Report) replace(later []Wake) {
@@ -94,10 +98,12 @@ func WriteDrained(out io.Writer, drained map[string]string) {
 
 func writeOutcomes(out io.Writer, outcomes []Wake, done, failed string) {
 	for _, outcome := range outcomes {
+		verdict := failed + ": " + outcome.Error
 		if outcome.Error == "" {
-			fmt.Fprintln(out, humantext.Printable(outcome.Host+": "+done))
-		} else {
-			fmt.Fprintln(out, humantext.Printable(outcome.Host+": "+failed+": "+outcome.Error))
+			verdict = done
+		} else if strings.HasPrefix(outcome.Error, leftAlone) {
+			verdict = "not woken: " + outcome.Error
 		}
+		fmt.Fprintln(out, humantext.Printable(outcome.Host+": "+verdict))
 	}
 }

@@ -117,7 +117,7 @@ func (w directWake) restore(ctx context.Context, hosts list) error {
 func leaveDrained(hosts list, report *Report) {
 	for _, name := range slices.Sorted(maps.Keys(hosts)) {
 		if reason := cmp.Or(report.Drained[name], hosts[name].Drained); reason != "" {
-			report.Wakes = append(report.Wakes, Wake{name, "it is left alone: " + reason})
+			report.Wakes = append(report.Wakes, Wake{name, leftAlone + reason})
 			delete(hosts, name)
 		}
 	}

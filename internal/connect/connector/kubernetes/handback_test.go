@@ -45,7 +45,7 @@ func TestAHandBackStopsTheLoopOnlyIfItCanDoItsWork(t *testing.T) {
 		"observe":                   {cluster, ourTaint, false, true, "nothing to hand back"},
 		"a drained node":            {acting, ourTaint, true, true, "n1: uncordoned\nno node is asleep or marked"},
 		"no right to uncordon":      {unable, ourTaint, true, false, "still asleep or marked: n1"},
-		"an administrator's cordon": {acting, asleepAndCordoned, true, false, "n1: power_on failed: it is left alone"},
+		"an administrator's cordon": {acting, asleepAndCordoned, true, false, "n1: not woken: it is left alone"},
 		"no scheduler":              {"mode: act\n" + power, "{}", false, false, "run `mapek wake-all` in its pod"},
 		"no secret, and no mark":    {acting + power, "{}", true, true, "no node is asleep or marked"},
 		"no secret, and a sleeper":  {acting + power, asleep, false, false, "MAPEK_TEST_UNSET"},
