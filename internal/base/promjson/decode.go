@@ -202,16 +202,27 @@ func (r *reader) number() (float64, error) {
 		if err != nil {
 			return 0, err
 		}
-		n, err := strconv.ParseFloat(string(text), 64)
-		if err != nil {
-			return 0, problem{fmt.Errorf("%s is not a number", humantext.Quote(string(text)))}
-		}
-		return n, nil
+		return parseNumber(text)
 	case jx.Null:
 		return math.NaN(), r.json.Null()
+	case jx.Number:
+		text, err := r.json.Raw()
+		if err != nil {
+			return 0, err
+		}
+		return parseNumber(text)
 	default:
-		return r.json.Float64()
+		return 0, orNotPoint(r.json.Skip())
 	}
+}
+
+// parseNumber leaves the conversion to strconv, because jx's own may be off in the last digit.
+func parseNumber(text []byte) (float64, error) {
+	n, err := strconv.ParseFloat(string(text), 64)
+	if err != nil {
+		return 0, problem{fmt.Errorf("%s is not a number", humantext.Quote(string(text)))}
+	}
+	return n, nil
 }
 
 func (r *reader) deliver(labels model.Metric) error {

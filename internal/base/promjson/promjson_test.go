@@ -3,6 +3,7 @@ package promjson_test
 import (
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -92,4 +93,19 @@ func FuzzRead(f *testing.F) {
 			require.Equal(t, whole, inBytes)
 		}
 	})
+}
+
+func TestABareNumberIsReadAsExactlyAsOneInQuotes(t *testing.T) {
+	chance := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		want := 100 * chance.Float64()
+		text := fmt.Sprintf(`{"metric":{},"value":[7, %v ]}`, want)
+		var got []promjson.Point
+		_, err := promjson.Read(iotest.OneByteReader(strings.NewReader(text)), func(s promjson.Series) error {
+			got = append(got, s.Points...)
+			return nil
+		})
+		require.NoError(t, err)
+		require.Equal(t, []promjson.Point{{At: 7000, Value: want}}, got)
+	}
 }
