@@ -12,15 +12,11 @@ import (
 // they may start from the last sample before the window. Without it, a window that is as long as
 // the sampling period would hold one sample and never show any. NaN stands for unknown.
 
-func (s *series) first() sample { return s.samples[0] }
-
-func (s *series) last() sample { return s.samples[len(s.samples)-1] }
-
 // startOfSpan returns the sample to measure from: the window's first if that is at least some
 // seconds older than its last, and otherwise the one before the window, if there is one.
 func (s *series) startOfSpan(least float64) (start sample, isBefore bool) {
-	if s.before != nil && seconds(s.last().at-s.first().at) < least {
-		return *s.before, true
+	if s.hasBefore && seconds(s.last().at-s.first().at) < least {
+		return s.before, true
 	}
 	return s.first(), false
 }
@@ -33,7 +29,7 @@ func (s *series) rate(p parameters) float64 {
 
 // counterRate is the rise of a counter each second, through any restarts.
 func (s *series) counterRate(p parameters) float64 {
-	total := s.more.growth.value().total
+	total := made(&s.growth).over(s).total
 	start, isBefore := s.startOfSpan(p.length.Seconds() / 2)
 	if isBefore {
 		total += rise(start.value, s.first().value)
@@ -43,11 +39,11 @@ func (s *series) counterRate(p parameters) float64 {
 
 // increase is how much a counter rose in the window. One sample alone does not say that it stood still.
 func (s *series) increase(p parameters) float64 {
-	total := s.more.growth.value().total
+	total := made(&s.growth).over(s).total
 	switch {
-	case s.before != nil:
+	case s.hasBefore:
 		return total + s.riseIntoWindow(p.length)
-	case len(s.samples) > 1:
+	case s.size() > 1:
 		return total
 	default:
 		return math.NaN()
@@ -58,7 +54,7 @@ func (s *series) increase(p parameters) float64 {
 // first. A whole rise is rounded up, so that one fault does not count as 0.98 of a fault.
 func (s *series) riseIntoWindow(length time.Duration) float64 {
 	step := rise(s.before.value, s.first().value)
-	inside := s.first().at - (s.now - length.Microseconds())
+	inside := s.first().at - (s.trail.now - length.Microseconds())
 	between := s.first().at - s.before.at
 	share := min(step*float64(inside)/float64(between), step)
 	if step == math.Trunc(step) {
@@ -75,13 +71,13 @@ func rise(from, to float64) float64 {
 	return to - from
 }
 
-// changes counts the window's samples that differ from the one before. One alone has nothing to differ from.
-func (s *series) changes(parameters) float64 {
-	count := s.more.changes.value().count
+// changeCount counts the window's samples that differ from the one before. One alone has nothing to differ from.
+func (s *series) changeCount(parameters) float64 {
+	count := made(&s.changes).over(s).count
 	switch {
-	case s.before == nil && len(s.samples) == 1:
+	case !s.hasBefore && s.size() == 1:
 		return math.NaN()
-	case s.before != nil && s.before.value != s.first().value:
+	case s.hasBefore && s.before.value != s.first().value:
 		return count + 1
 	default:
 		return count
@@ -108,7 +104,7 @@ func forecastSpan(p parameters) float64 {
 // counterForecast is unknown while its samples hold a restart, since no line fits them.
 func (s *series) counterForecast(p parameters) float64 {
 	start, _ := s.startOfSpan(forecastSpan(p))
-	if s.more.growth.value().restarted || s.first().value < start.value {
+	if made(&s.growth).over(s).restarted || s.first().value < start.value {
 		return math.NaN()
 	}
 	return s.forecast(p)
@@ -121,10 +117,10 @@ func (s *series) forecast(p parameters) float64 {
 	if seconds(s.last().at-start.at) < least {
 		return math.NaN()
 	}
-	line := s.more.trend.value()
+	line := made(&s.trend).over(s)
 	if isBefore {
 		line = line.of(start).then(line)
 	}
-	sinceMean := seconds(s.now-line.origin) - line.time
+	sinceMean := seconds(s.trail.now-line.origin) - line.time
 	return line.value + line.covariance/line.variance*(sinceMean+p.extra)
 }

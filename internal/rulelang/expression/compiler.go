@@ -49,12 +49,26 @@ const dynamic = knowledge.TypeUnknown
 type term struct {
 	kind knowledge.Type
 	eval evaluator
+	// calculate may be set for a number. It gives what eval does.
+	calculate calculation
 	// constant is the value of a literal or param, and otherwise unknown.
 	constant knowledge.Value
+	// safe says that it never fails, unless it reads a window that has overflowed.
+	safe bool
 }
 
 func constant(value knowledge.Value) term {
-	return term{kind: value.Type(), constant: value, eval: func(*Env) knowledge.Value { return value }}
+	return term{kind: value.Type(), constant: value, safe: true, eval: func(*Env) knowledge.Value { return value }}
+}
+
+// evaluatedBy returns the term with another evaluator, which wraps its own.
+func (t term) evaluatedBy(eval evaluator) term {
+	t.eval, t.calculate = eval, nil
+	return t
+}
+
+func areSafe(terms ...term) bool {
+	return !slices.ContainsFunc(terms, func(t term) bool { return !t.safe })
 }
 
 // broken stands in for a term with a mistake. Being dynamic, it causes no further ones.

@@ -69,11 +69,10 @@ func union(set []int, more ...int) []int {
 
 // withEvidence completes a whole expression, and the inputs that it shows.
 func (c *compiler) withEvidence(whole term) term {
-	whole.eval = c.evidence.around(whole.eval)
 	for i := range c.shown {
 		c.shown[i].eval = c.evidence.around(c.shown[i].eval)
 	}
-	return whole
+	return whole.evaluatedBy(c.evidence.around(whole.eval))
 }
 
 // around tells the windows in an evaluator what else the expression reads. They cannot be told as
@@ -96,7 +95,7 @@ func (e *evidence) isIn(env *Env) bool {
 		return true
 	}
 	return slices.ContainsFunc(e.windows, func(w windowInput) bool {
-		return env.History[w.series].current && slices.ContainsFunc(w.fields, env.hasField)
+		return env.History[w.series].trail.current && slices.ContainsFunc(w.fields, env.hasField)
 	})
 }
 
@@ -104,21 +103,22 @@ func (e *evidence) isIn(env *Env) bool {
 // would be a sample short of the others, and a ratio of sums would jump at every instant.
 func (e *evidence) awaits(env *Env, w windowInput) bool {
 	return slices.ContainsFunc(e.windows, func(other windowInput) bool {
-		return env.History[w.series].isBehind(&env.History[other.series], w.length)
+		return env.History.read(w.series).isBehind(env.History.read(other.series), w.length)
 	})
 }
 
 // isBehind reports whether another series has a sample of this instant and s has none, although the
 // last two samples of s came at the instants of the other's. One will do if the window has no room for two.
 func (s *series) isBehind(other *series, length time.Duration) bool {
-	if len(s.samples) == 0 || s.last().at == s.now || len(other.samples) == 0 || other.last().at != s.now {
+	now := s.trail.now
+	if s.size() == 0 || s.last().at == now || other.size() == 0 || other.last().at != now {
 		return false
 	}
 	compared := 2
-	if 2*(s.now-s.last().at) >= length.Microseconds() {
+	if 2*(now-s.last().at) >= length.Microseconds() {
 		compared = 1
 	}
-	own, others := s.samples, other.samples[:len(other.samples)-1]
+	own, others := s.samples(), other.samples()[:other.size()-1]
 	if min(len(own), len(others)) < compared {
 		return false
 	}

@@ -11,44 +11,50 @@ type summary[S any] interface {
 // fold keeps a summary of a sliding window in constant time a sample, on average. It never
 // subtracts, so a huge sample leaves no rounding error behind when it goes.
 type fold[S summary[S]] struct {
-	// older is a stack: each entry covers one of the older samples and all older ones after it.
+	// split is that of the series for which older and newer were worked out.
+	split int
+	// older has at index i the summary of the i+1 samples before split.
 	older []S
-	// newer covers the samples since older was built.
-	newer    S
-	hasNewer bool
+	// newer covers the first newerCount samples from split on.
+	newer      S
+	newerCount int
 }
 
-func (f *fold[S]) push(next sample) {
-	if one := f.newer.of(next); f.hasNewer {
-		f.newer = f.newer.then(one)
-	} else {
-		f.newer, f.hasNewer = one, true
+// over returns the summary of a series, which must have a sample.
+func (f *fold[S]) over(s *series) S {
+	if f.split != s.split {
+		f.split, f.older, f.newerCount = s.split, f.older[:0], 0
 	}
-}
-
-// pop forgets the first of the window's samples.
-func (f *fold[S]) pop(samples []sample) {
-	if len(f.older) == 0 {
-		for _, each := range slices.Backward(samples) {
-			next := f.newer.of(each)
-			if len(f.older) > 0 {
-				next = next.then(f.older[len(f.older)-1])
-			}
-			f.older = append(f.older, next)
+	olderCount := s.split - s.start
+	if len(f.older) < olderCount {
+		f.sumUpOlder(s.trail.between(s.start, s.split))
+	}
+	for _, each := range s.trail.between(s.split+f.newerCount, s.end) {
+		next := f.newer.of(each)
+		if f.newerCount > 0 {
+			next = f.newer.then(next)
 		}
-		f.hasNewer = false
+		f.newer = next
+		f.newerCount++
 	}
-	f.older = f.older[:len(f.older)-1]
+	switch {
+	case olderCount == 0:
+		return f.newer
+	case f.newerCount == 0:
+		return f.older[olderCount-1]
+	default:
+		return f.older[olderCount-1].then(f.newer)
+	}
 }
 
-func (f *fold[S]) value() S {
-	switch {
-	case len(f.older) == 0:
-		return f.newer
-	case f.hasNewer:
-		return f.older[len(f.older)-1].then(f.newer)
-	default:
-		return f.older[len(f.older)-1]
+func (f *fold[S]) sumUpOlder(samples []sample) {
+	f.older = slices.Grow(f.older[:0], len(samples))
+	for _, each := range slices.Backward(samples) {
+		next := f.newer.of(each)
+		if len(f.older) > 0 {
+			next = next.then(f.older[len(f.older)-1])
+		}
+		f.older = append(f.older, next)
 	}
 }
 

@@ -68,6 +68,8 @@ func (c *compiler) function(node ast.Node) (term, bool) {
 		return c.pureCall(call), true
 	case c.isExtremeOfSeveral(call):
 		return c.extreme(call), true
+	case c.isTextCall(call):
+		return c.textCall(call), true
 	case c.isForExpr(call):
 		return term{}, false
 	case statistics[call.name].example != "":

@@ -20,9 +20,11 @@ type Guards struct {
 	conditions     []int
 	readsKnowledge []bool
 	operands       operands
+	// windows are those of the event type. It is nil if no condition has been added.
+	windows *Windows
 }
 
-// way is tests that must all hold, in the order in which the condition makes them.
+// way is tests that must all hold.
 type way []test
 
 // test compares an operand with a constant. Its outcomes are those of a [Shape].
@@ -31,6 +33,8 @@ type test struct {
 	operand  *operand
 	outcomes [3]bool
 	limit    knowledge.Value
+	// safe is that of the operand's term, if that is of the limit's type.
+	safe bool
 }
 
 // Add takes the next condition, while its rule set is being compiled. Nil stands for one that always holds.
@@ -43,14 +47,32 @@ func (g *Guards) Add(condition *Condition) {
 		for _, tests := range ways {
 			for i := range tests {
 				c.varUses = 0 // a test that is in several ways counts once
-				_, tests[i].operand = c.asOperand(tests[i].node)
+				var compiled term
+				compiled, tests[i].operand = c.asOperand(tests[i].node)
+				tests[i].safe = compiled.safe && compiled.kind == tests[i].limit.Type()
 			}
+			tests.putFieldsFirst()
 		}
-		readsKnowledge = c.readsKnowledge
+		readsKnowledge, g.windows = c.readsKnowledge, c.Windows
 	}
 	g.ways = append(g.ways, ways...)
 	g.conditions = append(g.conditions, slices.Repeat([]int{len(g.readsKnowledge)}, len(ways))...)
 	g.readsKnowledge = append(g.readsKnowledge, readsKnowledge)
+}
+
+// putFieldsFirst moves the tests of bare fields forward, since they cost next to nothing and may spare
+// the others. None passes a test that could fail, because the condition would have to report that.
+func (w way) putFieldsFirst() {
+	for i := range w {
+		for at := i; at > 0 && w[at].readsField() && w[at-1].safe && !w[at-1].readsField(); at-- {
+			w[at-1], w[at] = w[at], w[at-1]
+		}
+	}
+}
+
+func (t *test) readsField() bool {
+	root, _ := splitPath(t.node)
+	return root != nil && (root.Value == "data" || root.Value == "subject")
 }
 
 // ReadsKnowledge reports whether a condition reads the knowledge base, which a symptom may change.

@@ -1,7 +1,6 @@
 package expression
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -13,7 +12,7 @@ import (
 type Windows struct {
 	series []*seriesSpec
 	byKey  map[seriesKey]int
-	// families lists the series over each expression, the longest first.
+	// families lists the series over each expression. They share a trail.
 	families [][]int
 	familyOf map[string]int
 }
@@ -27,8 +26,9 @@ type seriesKey struct {
 type seriesSpec struct {
 	seriesKey
 	sample evaluator
-	// needs are the running summaries that some window reads.
-	needs summaries
+	needs  needs
+	// microseconds is the length in the unit of the samples' times, and at least 1.
+	microseconds int64
 }
 
 // memory is how long a sample matters. The one before the window still does for another window's
@@ -59,7 +59,7 @@ func (w *Windows) Longest() (longest time.Duration) {
 // NeedOrder reports whether a window compares each value with the one before, so that an event which
 // a newer one has overtaken must not be observed.
 func (w *Windows) NeedOrder() bool {
-	const ordered = needsChanges | needsLastTwo
+	const ordered = needsSequence | needsLastTwo
 	return slices.ContainsFunc(w.series, func(spec *seriesSpec) bool { return spec.needs&ordered != 0 })
 }
 
@@ -76,6 +76,7 @@ func (w *Windows) add(spec *seriesSpec) (index int) {
 	if w.byKey == nil {
 		w.byKey, w.familyOf = map[seriesKey]int{}, map[string]int{}
 	}
+	spec.microseconds = max(spec.length.Microseconds(), 1)
 	index = len(w.series)
 	w.series = append(w.series, spec)
 	w.byKey[spec.seriesKey] = index
@@ -86,35 +87,75 @@ func (w *Windows) add(spec *seriesSpec) (index int) {
 		w.families = append(w.families, nil)
 		w.familyOf[spec.over] = family
 	}
-	members := w.families[family]
-	place, _ := slices.BinarySearchFunc(members, spec.length, func(member int, length time.Duration) int {
-		return cmp.Compare(length, w.series[member].length)
-	})
-	w.families[family] = slices.Insert(members, place, index)
+	w.families[family] = append(w.families[family], index)
 	return index
 }
 
 // History is one subject's series. The zero value has seen nothing.
 type History []series
 
+func (w *Windows) newHistory() History {
+	history := make(History, len(w.series))
+	for _, family := range w.families {
+		shared := new(trail)
+		for _, i := range family {
+			history[i] = series{spec: w.series[i], trail: shared}
+		}
+	}
+	return history
+}
+
+// read returns a series as it is after the latest event.
+func (h History) read(index int) *series {
+	s := &h[index]
+	s.catchUp()
+	return s
+}
+
 // Observe adds the event in env to env.History. Times must not go back.
 func (w *Windows) Observe(env *Env, now time.Time) {
 	if env.History == nil {
-		env.History = make(History, len(w.series))
+		env.History = w.newHistory()
 	}
 	at := now.UnixMicro()
 	for _, family := range w.families {
-		value, err := w.series[family[0]].sample.run(env)
-		// All drop their old samples first, since the longest may move them as it takes the new one.
-		for _, i := range family {
-			env.History[i].advance(w.series[i], at, value, err)
-		}
+		first := &env.History[family[0]]
+		value, err := first.spec.sample.run(env)
 		if value.Known() {
-			for _, i := range family {
-				env.History[i].take(w.series[i].needs, value, &env.History[family[0]])
-			}
+			env.History.take(family, at, value)
+		}
+		first.trail.now, first.trail.current, first.trail.err = at, value.Known(), err
+	}
+}
+
+// take adds a value to a family of series.
+func (h History) take(family []int, at int64, value knowledge.Value) {
+	first := &h[family[0]]
+	if first.spec.needs&needsLastTwo != 0 {
+		for _, i := range family {
+			made(&h[i].lastTwo).observe(at, value)
+		}
+		return
+	}
+	shared := first.trail
+	if shared.isFull() {
+		oldest := shared.end()
+		for _, i := range family {
+			oldest = min(oldest, h.read(i).start)
+		}
+		shared.dropBefore(oldest)
+	}
+	shared.samples = append(shared.samples, sample{at, number(value)})
+}
+
+// mayOverflow reports whether a series of a history may have had no room for a sample.
+func (w *Windows) mayOverflow(history History) bool {
+	for _, family := range w.families {
+		if len(history[family[0]].trail.samples) >= maxSamples {
+			return true
 		}
 	}
+	return false
 }
 
 // Adopt returns a history that was kept for other windows, with the series that these have too.
@@ -122,21 +163,17 @@ func (w *Windows) Adopt(old History, from *Windows) History {
 	if old == nil || len(w.series) == 0 {
 		return nil
 	}
-	history := make(History, len(w.series))
+	saved := make([]SavedSeries, len(w.series))
 	for i, spec := range w.series {
 		index, ok := from.byKey[spec.seriesKey]
 		if !ok {
 			continue
 		}
-		for _, kept := range old[index].samples {
-			history[i].push(spec.needs, kept)
-		}
-		history[i].restoreLastTwo(old[index].saveLastTwo())
-		history[i].now = old[index].now
-		history[i].incompleteUntil = old[index].incompleteUntil
-		if before := old[index].before; before != nil && spec.needs&needsBefore != 0 {
-			history[i].keepBefore(*before)
+		saved[i] = old.read(index).save()
+		saved[i].Older = 0 // the functions that read it may be others now
+		if spec.needs&needsBefore == 0 {
+			saved[i].Before = nil
 		}
 	}
-	return history
+	return w.restore(saved)
 }

@@ -82,7 +82,7 @@ func (c *compiler) latest(ref reference) term {
 		*c.Latest.Read = append(*c.Latest.Read, read)
 	}
 	c.constants = append(c.constants, knowledge.String(fmt.Sprint(read.Life)))
-	return c.show(ref.Node, term{kind: field.Type, eval: func(env *Env) knowledge.Value {
+	return c.show(ref.Node, term{kind: field.Type, safe: true, eval: func(env *Env) knowledge.Value {
 		if index >= len(env.Latest) {
 			return knowledge.Value{}
 		}

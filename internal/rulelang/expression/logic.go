@@ -11,15 +11,15 @@ import (
 // connective compiles && and ||. One side that decides is enough, whichever it is.
 func (c *compiler) connective(node *ast.BinaryNode, decides bool) term {
 	rule := node.Operator + " needs true or false on each side"
-	left := c.typed(node.Left, knowledge.TypeBool, rule).eval
-	right := c.typed(node.Right, knowledge.TypeBool, rule).eval
+	left := c.typed(node.Left, knowledge.TypeBool, rule)
+	right := c.typed(node.Right, knowledge.TypeBool, rule)
 	decided := knowledge.Bool(decides)
-	return term{kind: knowledge.TypeBool, eval: func(env *Env) knowledge.Value {
-		a, known := left(env).Bool()
+	return term{kind: knowledge.TypeBool, safe: areSafe(left, right), eval: func(env *Env) knowledge.Value {
+		a, known := left.eval(env).Bool()
 		if known && a == decides {
 			return decided
 		}
-		value := right(env)
+		value := right.eval(env)
 		if b, ok := value.Bool(); known || ok && b == decides {
 			return value
 		}
@@ -30,7 +30,8 @@ func (c *compiler) connective(node *ast.BinaryNode, decides bool) term {
 // fallback compiles ??.
 func (c *compiler) fallback(node *ast.BinaryNode) term {
 	left, right := c.term(node.Left), c.term(node.Right)
-	return term{kind: c.sharedType(node, left, right), eval: func(env *Env) knowledge.Value {
+	kind := c.sharedType(node, left, right)
+	return term{kind: kind, safe: areSafe(left, right), eval: func(env *Env) knowledge.Value {
 		if value := left.eval(env); value.Known() {
 			return value
 		}
@@ -39,10 +40,11 @@ func (c *compiler) fallback(node *ast.BinaryNode) term {
 }
 
 func (c *compiler) conditional(node *ast.ConditionalNode) term {
-	test := c.typed(node.Cond, knowledge.TypeBool, "a choice needs true or false").eval
+	test := c.typed(node.Cond, knowledge.TypeBool, "a choice needs true or false")
 	then, otherwise := c.term(node.Exp1), c.term(node.Exp2)
-	return term{kind: c.sharedType(node.Exp2, then, otherwise), eval: func(env *Env) knowledge.Value {
-		switch holds, known := test(env).Bool(); {
+	kind := c.sharedType(node.Exp2, then, otherwise)
+	return term{kind: kind, safe: areSafe(test, then, otherwise), eval: func(env *Env) knowledge.Value {
+		switch holds, known := test.eval(env).Bool(); {
 		case !known:
 			return knowledge.Value{}
 		case holds:

@@ -70,20 +70,22 @@ func (c *compiler) isExtremeOfSeveral(call call) bool {
 
 // extreme compiles min and max of several arguments, each a number or a list of them.
 func (c *compiler) extreme(call call) term {
-	pick, start := math.Min, math.Inf(1)
+	pick, start := lesser, math.Inf(1)
 	if call.name == "max" {
-		pick, start = math.Max, math.Inf(-1)
+		pick, start = greater, math.Inf(-1)
 	}
 	arguments := make([]evaluator, len(call.arguments))
+	safe := true
 	for i, node := range call.arguments {
 		argument := c.term(node)
 		if argument.kind == knowledge.TypeString || argument.kind == knowledge.TypeBool {
 			c.mistake(node, "%s needs numbers, but this is a %v", call.name, argument.kind)
 		}
 		arguments[i] = argument.eval
+		safe = safe && argument.safe && argument.kind == knowledge.TypeNumber
 	}
 	search := extremeSearch{name: call.name, pick: pick}
-	return term{kind: knowledge.TypeNumber, eval: func(env *Env) knowledge.Value {
+	return calculated(func(env *Env) float64 {
 		best := start
 		for _, argument := range arguments {
 			best = search.through(env, best, argument(env))
@@ -91,9 +93,12 @@ func (c *compiler) extreme(call call) term {
 				break
 			}
 		}
-		return knowledge.Number(best)
-	}}
+		return finite(best)
+	}, safe)
 }
+
+func lesser(a, b float64) float64  { return min(a, b) }
+func greater(a, b float64) float64 { return max(a, b) }
 
 type extremeSearch struct {
 	name string

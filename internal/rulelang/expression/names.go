@@ -93,7 +93,8 @@ func (c *compiler) name(ref reference) term {
 	index := slices.IndexFunc(known, func(r root) bool { return r.name == word })
 	switch {
 	case word == "subject" && len(ref.path) == 0:
-		return term{kind: knowledge.TypeString, eval: func(env *Env) knowledge.Value { return knowledge.String(env.Subject) }}
+		eval := func(env *Env) knowledge.Value { return knowledge.String(env.Subject) }
+		return term{kind: knowledge.TypeString, eval: eval, safe: true}
 	case word == "subject":
 		return c.mistake(ref.path[0], "subject is a string, and has no fields")
 	case index < 0:
@@ -241,7 +242,12 @@ func (c *compiler) field(at ast.Node, name string) term {
 		return c.noField(at, "data", name, c.Fields)
 	}
 	c.evidence.addField(index, c.Fields[index])
-	return term{kind: c.Fields[index].Type, eval: func(env *Env) knowledge.Value { return env.Fields[index] }}
+	read := term{kind: c.Fields[index].Type, safe: true}
+	read.eval = func(env *Env) knowledge.Value { return env.Fields[index] }
+	if read.kind == knowledge.TypeNumber {
+		read.calculate = func(env *Env) float64 { return numberOrNaN(env.Fields[index]) }
+	}
+	return read
 }
 
 // splitName reports data.cpu-usage, which parses as a subtraction, if cpu-usage is a field.

@@ -3,7 +3,6 @@ package expression
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
@@ -12,17 +11,7 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// These operators are unknown when an operand is. Every number is a float64, so none wraps, and
-// one that is not finite, as after a division by zero, is unknown too.
-
-var arithmetic = map[string]func(a, b float64) float64{
-	"-":  func(a, b float64) float64 { return a - b },
-	"*":  func(a, b float64) float64 { return a * b },
-	"/":  func(a, b float64) float64 { return a / b },
-	"%":  math.Mod,
-	"**": math.Pow,
-	"^":  math.Pow,
-}
+// These operators are unknown when an operand is.
 
 // comparisons say which of less, equal and greater make each true.
 var comparisons = map[string][3]bool{
@@ -46,7 +35,7 @@ func combine(kind knowledge.Type, left, right term, apply func(env *Env, a, b kn
 
 // transform applies a function to a term's value, if it is known.
 func transform(kind knowledge.Type, operand term, apply func(knowledge.Value) knowledge.Value) term {
-	return term{kind: kind, eval: func(env *Env) knowledge.Value {
+	return term{kind: kind, safe: operand.safe, eval: func(env *Env) knowledge.Value {
 		if value := operand.eval(env); value.Known() {
 			return apply(value)
 		}
@@ -80,20 +69,16 @@ func (c *compiler) binary(node *ast.BinaryNode) term {
 	if _, ok := comparisons[node.Operator]; ok {
 		return c.comparison(node)
 	}
-	if apply, ok := arithmetic[node.Operator]; ok {
+	if operator, ok := arithmetic[node.Operator]; ok {
 		if c.splitName(node) {
 			return broken
 		}
 		left, right := c.operands(node, knowledge.TypeNumber)
-		return combine(knowledge.TypeNumber, left, right, func(_ *Env, a, b knowledge.Value) knowledge.Value {
-			return knowledge.Number(apply(number(a), number(b)))
-		})
+		return calculatedFrom(operator, left, right)
 	}
 	if test, ok := textTests[node.Operator]; ok {
 		left, right := c.operands(node, knowledge.TypeString)
-		return combine(knowledge.TypeBool, left, right, func(_ *Env, a, b knowledge.Value) knowledge.Value {
-			return knowledge.Bool(test(a.String(), b.String()))
-		})
+		return textTest(test, left, right)
 	}
 	switch node.Operator {
 	case "&&", "and":
@@ -111,6 +96,18 @@ func (c *compiler) binary(node *ast.BinaryNode) term {
 	default:
 		return c.mistake(node, "a range can only follow in, as in data.code in 500..599")
 	}
+}
+
+func textTest(test func(text, part string) bool, left, right term) term {
+	textOf, partOf := left.eval, right.eval
+	return term{kind: knowledge.TypeBool, safe: areSafe(left, right), eval: func(env *Env) knowledge.Value {
+		text, hasText := textOf(env).Text()
+		part, hasPart := partOf(env).Text()
+		if !hasText || !hasPart {
+			return knowledge.Value{}
+		}
+		return knowledge.Bool(test(text, part))
+	}}
 }
 
 func (c *compiler) operands(node *ast.BinaryNode, want knowledge.Type) (left, right term) {
@@ -154,6 +151,9 @@ func (c *compiler) plus(node *ast.BinaryNode) term {
 	if kind != dynamic && !ordered(kind) {
 		return c.mistake(node, "+ needs numbers or strings, not a %v", kind)
 	}
+	if left.kind == knowledge.TypeNumber && right.kind == knowledge.TypeNumber {
+		return calculatedFrom(addition, left, right)
+	}
 	return combine(kind, left, right, func(env *Env, a, b knowledge.Value) knowledge.Value {
 		switch {
 		case a.Type() != b.Type() || !ordered(a.Type()):
@@ -175,13 +175,10 @@ func (c *compiler) comparison(node *ast.BinaryNode) term {
 	if needsOrder && kind != dynamic && !ordered(kind) {
 		return c.mistake(node, "%s needs numbers or strings, not a %v", operator, kind)
 	}
-	if left.kind == knowledge.TypeNumber && right.constant.Type() == knowledge.TypeNumber {
-		return threshold(left, outcomes, number(right.constant))
+	if left.kind == knowledge.TypeNumber && right.kind == knowledge.TypeNumber {
+		return compareNumbers(left, outcomes, right)
 	}
-	if right.kind == knowledge.TypeNumber && left.constant.Type() == knowledge.TypeNumber {
-		return threshold(right, [3]bool{outcomes[2], outcomes[1], outcomes[0]}, number(left.constant))
-	}
-	return combine(knowledge.TypeBool, left, right, func(env *Env, a, b knowledge.Value) knowledge.Value {
+	compared := combine(knowledge.TypeBool, left, right, func(env *Env, a, b knowledge.Value) knowledge.Value {
 		switch {
 		case a.Type() != b.Type() || needsOrder && !ordered(a.Type()):
 			return env.fail(mismatch(operator, a, b))
@@ -191,14 +188,23 @@ func (c *compiler) comparison(node *ast.BinaryNode) term {
 			return knowledge.Bool(outcomes[1+strings.Compare(a.String(), b.String())])
 		}
 	})
+	compared.safe = areSafe(left, right) && left.kind != dynamic && right.kind != dynamic
+	return compared
 }
 
-// threshold compares a number with a constant, which is most of what rules do.
-func threshold(operand term, outcomes [3]bool, limit float64) term {
-	return term{kind: knowledge.TypeBool, eval: func(env *Env) knowledge.Value {
-		if n, known := operand.eval(env).Number(); known {
-			return knowledge.Bool(outcomes[1+cmp.Compare(n, limit)])
+// compareNumbers is the comparison that most rules make.
+func compareNumbers(left term, outcomes [3]bool, right term) term {
+	first, second := left.calculation(), right.calculation()
+	return term{kind: knowledge.TypeBool, safe: areSafe(left, right), eval: func(env *Env) knowledge.Value {
+		switch a, b := first(env), second(env); {
+		case a < b:
+			return knowledge.Bool(outcomes[0])
+		case a == b:
+			return knowledge.Bool(outcomes[1])
+		case a > b:
+			return knowledge.Bool(outcomes[2])
+		default:
+			return knowledge.Value{} // one of them is NaN
 		}
-		return knowledge.Value{}
 	}}
 }

@@ -2,47 +2,115 @@ package expression
 
 import "slices"
 
-// order is values in rising order, in blocks so that a change moves few of them.
-type order struct{ blocks [][]float64 }
+// order is the values of a series in rising order, in blocks so that a change moves few of them.
+type order struct {
+	blocks [][]float64
+	// It has the samples numbered from start up to end.
+	start, end int
+	// near is the block that was read last, and below counts the values in the blocks before it.
+	near, below int
+}
 
-const maxBlock = 2048
+const maxBlock = 256
+
+// follow brings it up to date with its series, which must have a sample.
+func (o *order) follow(s *series) {
+	changes := s.start - o.start + s.end - o.end
+	if changes >= s.size() || o.start < s.trail.dropped {
+		o.sort(s.samples())
+	} else {
+		for _, left := range s.trail.between(o.start, s.start) {
+			o.remove(left.value)
+		}
+		for _, added := range s.trail.between(o.end, s.end) {
+			o.add(added.value)
+		}
+	}
+	o.start, o.end = s.start, s.end
+}
+
+// sort starts afresh with some samples.
+func (o *order) sort(samples []sample) {
+	var values []float64
+	if len(o.blocks) == 1 {
+		values = o.blocks[0][:0]
+	}
+	values = slices.Grow(values, len(samples))
+	for _, each := range samples {
+		values = append(values, each.value)
+	}
+	slices.Sort(values)
+	o.blocks, o.near, o.below = o.blocks[:0], 0, 0
+	for len(values) > maxBlock {
+		o.blocks = append(o.blocks, slices.Clip(values[:maxBlock/2]))
+		values = values[maxBlock/2:]
+	}
+	o.blocks = append(o.blocks, values)
+}
 
 // find returns the block and the place in it where a value is, or belongs.
 func (o *order) find(value float64) (block, index int) {
-	block, _ = slices.BinarySearchFunc(o.blocks[:len(o.blocks)-1], value, func(b []float64, value float64) int {
-		if b[len(b)-1] < value {
-			return -1
+	if len(o.blocks) > 1 {
+		block, _ = slices.BinarySearchFunc(o.blocks[:len(o.blocks)-1], value, func(b []float64, value float64) int {
+			if b[len(b)-1] < value {
+				return -1
+			}
+			return 1
+		})
+	}
+	return block, countBelow(o.blocks[block], value)
+}
+
+// countBelow is a binary search without a branch on the values. A processor guesses half of those
+// branches wrong, which is most of what [slices.BinarySearch] costs.
+func countBelow(sorted []float64, value float64) (count int) {
+	for rest := len(sorted); rest > 0; rest /= 2 {
+		half := (rest + 1) / 2
+		var isBelow int
+		if sorted[count+half-1] < value {
+			isBelow = 1
 		}
-		return 1
-	})
-	index, _ = slices.BinarySearch(o.blocks[block], value)
-	return block, index
+		count += half & -isBelow
+	}
+	return count
 }
 
 func (o *order) add(value float64) {
-	if o.blocks == nil {
-		o.blocks = [][]float64{nil}
-	}
 	block, index := o.find(value)
-	grown := slices.Insert(o.blocks[block], index, value)
+	grown := append(o.blocks[block], 0) //nolint:gocritic // it is stored below
+	copy(grown[index+1:], grown[index:])
+	grown[index] = value
 	o.blocks[block] = grown
+	if block < o.near {
+		o.below++
+	}
 	if len(grown) > maxBlock {
 		o.blocks = slices.Replace(o.blocks, block, block+1, grown[:maxBlock/2], slices.Clone(grown[maxBlock/2:]))
+		o.near, o.below = 0, 0
 	}
 }
 
 func (o *order) remove(value float64) {
 	block, index := o.find(value)
-	o.blocks[block] = slices.Delete(o.blocks[block], index, index+1)
+	o.blocks[block] = append(o.blocks[block][:index], o.blocks[block][index+1:]...)
+	if block < o.near {
+		o.below--
+	}
 	if len(o.blocks[block]) == 0 && len(o.blocks) > 1 {
 		o.blocks = slices.Delete(o.blocks, block, block+1)
+		o.near, o.below = 0, 0
 	}
 }
 
+// at returns the value of a rank, from 0.
 func (o *order) at(rank int) float64 {
-	block := 0
-	for ; rank >= len(o.blocks[block]); block++ {
-		rank -= len(o.blocks[block])
+	for rank < o.below {
+		o.near--
+		o.below -= len(o.blocks[o.near])
 	}
-	return o.blocks[block][rank]
+	for rank >= o.below+len(o.blocks[o.near]) {
+		o.below += len(o.blocks[o.near])
+		o.near++
+	}
+	return o.blocks[o.near][rank-o.below]
 }

@@ -25,24 +25,24 @@ func (l *lastTwo) observe(now int64, value knowledge.Value) {
 
 // previous returns the last value that came before the latest event, unless it is older than a length.
 func (s *series) previous(length time.Duration) knowledge.Value {
-	if s.more == nil {
+	if s.lastTwo == nil {
 		return knowledge.Value{}
 	}
-	earlier := s.more.lastTwo[1]
-	if s.current {
-		earlier = s.more.lastTwo[0]
+	earlier := s.lastTwo[1]
+	if s.trail.current {
+		earlier = s.lastTwo[0]
 	}
-	if s.now-earlier.Time > length.Microseconds() {
+	if s.trail.now-earlier.Time > length.Microseconds() {
 		return knowledge.Value{}
 	}
 	return earlier.Value
 }
 
 func (s *series) saveLastTwo() (saved []SavedValue) {
-	if s.more == nil {
+	if s.lastTwo == nil {
 		return nil
 	}
-	for _, each := range s.more.lastTwo {
+	for _, each := range s.lastTwo {
 		if each.Value.Known() {
 			saved = append(saved, each)
 		}
@@ -52,7 +52,6 @@ func (s *series) saveLastTwo() (saved []SavedValue) {
 
 func (s *series) restoreLastTwo(saved []SavedValue) {
 	for _, each := range saved {
-		s.rarer().lastTwo.observe(each.Time, each.Value)
-		s.now = each.Time
+		made(&s.lastTwo).observe(each.Time, each.Value)
 	}
 }

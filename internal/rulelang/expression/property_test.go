@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,9 +23,9 @@ import (
 var grammar = map[byte][2][]string{
 	'N': {{"data.load", "data.gone", "params.low", "2", "0.5", "-3"}, {
 		"(N + N)", "(N - N)", "(N * N)", "(N / 4)", "(N ** 2)", "(-(N))", "abs(N)", "max(N, N)",
-		"min(N, N, N)", "round(N)", "floor(N)", "ceil(N)", "(B ? N : N)",
+		"min(N, N, N)", "round(N)", "floor(N)", "ceil(N)", "len(S)", "(B ? N : N)",
 	}},
-	'S': {{"data.mode", "subject", `"eco"`, `""`}, {"(S + S)", "upper(S)", "(B ? S : S)"}},
+	'S': {{"data.mode", "subject", `"eco"`, `""`}, {"(S + S)", "upper(S)", "lower(S)", "trim(S)", "(B ? S : S)"}},
 	'B': {{"data.ok", "true", "data.load > 2", "2 >= data.gone", "data.load == 2", "data.gone != 2"}, {
 		"(N < N)", "(N <= N)", "(N > N)", "(N >= N)", "(N == N)", "(N != N)", "(N < N <= N)", "(S < S)", "(S == S)", "((B) != (B))",
 		"(B && B)", "(B or B)", "!(B)", "(S contains S)", "(S startsWith S)", "(S not endsWith S)", `(S matches "^e.o")`,
@@ -53,7 +54,7 @@ func TestClosuresAgreeWithExpr(t *testing.T) {
 		for range 10 {
 			numbers := rapid.SampledFrom([]float64{-3, 0, 0.5, 2, 2.25, 15})
 			load, gone, ok := numbers.Draw(t, "load"), numbers.Draw(t, "gone"), rapid.Bool().Draw(t, "ok")
-			mode := rapid.SampledFrom([]string{"", "eco", "economy", "t1"}).Draw(t, "mode")
+			mode := rapid.SampledFrom([]string{"", "eco", "economy", "t1", " Éco\t"}).Draw(t, "mode")
 			want, err := expr.Eval(source, map[string]any{
 				"subject": "t1", "params": map[string]any{"low": 15.0}, "data": map[string]any{"load": load, "gone": gone, "mode": mode, "ok": ok},
 			})
@@ -259,4 +260,66 @@ func TestWindowsOfManyLengthsGiveWhatEachDoesAlone(t *testing.T) {
 			}
 		}
 	})
+}
+
+// A window slides only when it is read. Its results must not show when that was, even in the last digit.
+func TestAWindowGivesTheSameHoweverSeldomItIsRead(t *testing.T) {
+	scope := newScope()
+	var templates []*expression.Template
+	for _, length := range []string{`"4s"`, `"1m"`} {
+		for _, form := range slices.Sorted(maps.Keys(byDefinition([]point{{}}))) {
+			template, err := expression.CompileTemplate("${"+fmt.Sprintf(form, length)+"}", scope)
+			require.NoError(t, err)
+			templates = append(templates, template)
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		always, seldom, now := newEnv(), newEnv(), int64(0)
+		for range 50 {
+			now += rapid.SampledFrom([]int64{0, 1, 1, 1, 2, 7, 61}).Draw(t, "gap")
+			value := number(float64(rapid.IntRange(0, 1000).Draw(t, "tenths")) / 10)
+			if rapid.IntRange(0, 5).Draw(t, "missing") == 5 {
+				value = unknown
+			}
+			for _, env := range []*expression.Env{always, seldom} {
+				env.Fields[0], env.Fields[5] = value, value
+				scope.Windows.Observe(env, time.Unix(now, 0))
+			}
+			read := rapid.IntRange(0, 9).Draw(t, "read") == 9
+			for _, template := range templates {
+				want, err := template.Eval(always)
+				require.NoError(t, err)
+				if read {
+					got, err := template.Eval(seldom)
+					require.NoError(t, err)
+					require.Equal(t, want, got)
+				}
+			}
+		}
+		require.Equal(t, always.History.Save(), seldom.History.Save())
+	})
+}
+
+func TestQuantilesOfALongWindowAreThoseOfItsSortedSamples(t *testing.T) {
+	const length = 1500
+	scope, env := newScope(), newEnv()
+	template, err := expression.CompileTemplate(
+		`${quantile(data.load, 1, "1500s")} ${quantile(data.load, 0, "1500s")} ${quantile(data.load, 0.5, "1500s")}`, scope)
+	require.NoError(t, err)
+	chance := rand.New(rand.NewPCG(1, 2))
+	var values []float64
+	for second := range 12_000 {
+		drift := 2000 - max(second%4000-2000, 2000-second%4000)
+		values = append(values, float64(drift/4+chance.IntN(200)))
+		env.Fields[0] = number(values[second])
+		scope.Windows.Observe(env, time.Unix(int64(second), 0))
+		if second/2000 == 3 || chance.IntN(20) > 0 {
+			continue
+		}
+		got, err := template.Eval(env)
+		require.NoError(t, err)
+		sorted := slices.Sorted(slices.Values(values[max(len(values)-length, 0):]))
+		n := len(sorted)
+		require.Equal(t, fmt.Sprint(sorted[n-1], sorted[0], (sorted[n/2]+sorted[(n-1)/2])/2), got.String(), second)
+	}
 }

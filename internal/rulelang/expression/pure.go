@@ -2,6 +2,7 @@ package expression
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 
 	"github.com/expr-lang/expr/builtin"
@@ -41,17 +42,17 @@ func (c *compiler) pureCall(call call) term {
 	if !c.arity(call, len(function.takes), len(function.takes), function.example) {
 		return broken
 	}
-	arguments := make([]evaluator, len(call.arguments))
+	arguments := make([]term, len(call.arguments))
 	for i, argument := range call.arguments {
-		arguments[i] = c.typed(argument, function.takes[i], function.needs(i)).eval
+		arguments[i] = c.typed(argument, function.takes[i], function.needs(i))
 	}
 	if function.formula != nil {
-		return term{kind: knowledge.TypeNumber, eval: formulaOf(function.formula, arguments)}
+		return formulaOf(function.formula, arguments)
 	}
 	return c.show(call.Node, term{kind: function.gives, eval: func(env *Env) knowledge.Value {
 		values := make([]knowledge.Value, len(arguments))
-		for i, argument := range arguments {
-			values[i] = argument(env)
+		for i := range arguments {
+			values[i] = arguments[i].eval(env)
 			if !values[i].Known() {
 				return knowledge.Value{}
 			}
@@ -64,18 +65,21 @@ func (c *compiler) pureCall(call call) term {
 	}})
 }
 
-func formulaOf(formula func(x, y, z float64) float64, arguments []evaluator) evaluator {
-	return func(env *Env) knowledge.Value {
-		var numbers [3]float64
-		for i, argument := range arguments {
-			n, known := argument(env).Number()
-			if !known {
-				return knowledge.Value{}
-			}
-			numbers[i] = n
-		}
-		return knowledge.Number(formula(numbers[0], numbers[1], numbers[2]))
+func formulaOf(formula func(x, y, z float64) float64, arguments []term) term {
+	calculations := make([]calculation, len(arguments))
+	for i, argument := range arguments {
+		calculations[i] = argument.calculation()
 	}
+	return calculated(func(env *Env) float64 {
+		var numbers [3]float64
+		for i, calculate := range calculations {
+			numbers[i] = calculate(env)
+			if math.IsNaN(numbers[i]) {
+				return math.NaN()
+			}
+		}
+		return finite(formula(numbers[0], numbers[1], numbers[2]))
+	}, areSafe(arguments...))
 }
 
 // goTypes are the Go types of the values that a function may take and give.

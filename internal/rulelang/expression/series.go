@@ -3,9 +3,6 @@ package expression
 import (
 	"fmt"
 	"math"
-	"slices"
-
-	"github.com/mapek-project/mapek/knowledge"
 )
 
 // maxSamples bounds one subject's window: eleven days at a sample a second.
@@ -13,187 +10,124 @@ const maxSamples = 1_000_000
 
 var errFull = fmt.Errorf("a window holds at most %d samples for one subject", maxSamples)
 
-// summaries is a set of running summaries.
-type summaries uint8
+// needs says what the functions of a window ask of its series, beside its samples.
+type needs uint8
 
 const (
-	needsSum summaries = 1 << iota
-	needsRange
-	needsGrowth
-	needsTrend
-	needsOrder
+	// needsFold is for a function that reads a [fold].
+	needsFold needs = 1 << iota
 	// needsBefore keeps the last sample that left the window, from which a change is measured.
 	needsBefore
-	needsChanges
+	// needsSequence is for a function that compares each sample with the one before.
+	needsSequence
 	// needsLastTwo keeps the last two values, of any type, and no samples.
 	needsLastTwo
-
-	needsRarer = needsRange | needsGrowth | needsTrend | needsOrder | needsChanges
 )
 
-type sample struct {
-	at    int64 // microseconds since 1970
-	value float64
-}
-
-// series is the samples of one window for one subject, oldest first.
+// series is one window for one subject: a stretch of a [trail]. It slides only when it is read, and
+// then by the steps that it would have taken at each event. So no result depends on when it was read.
 type series struct {
-	// samples is the end of storage, which is reused as the window slides, or of a longer series' samples.
-	samples, storage []sample
-	sum              fold[total]
-	more             *rarerSummaries
-	// before is the last sample that left the window. It is nil if none is needed, or none is recent.
-	before *sample
-	// now is the time of the latest event, at which the window ends.
-	now int64
-	// current says that the latest event gave a sample, and err why it failed to.
-	current bool
-	err     error
+	spec  *seriesSpec
+	trail *trail
+	// The window has the samples numbered from start up to end. A [fold] sums up those before split
+	// apart from the rest.
+	start, split, end int
+	// before is the last sample that left the window. It counts only with hasBefore.
+	before    sample
+	hasBefore bool
 	// incompleteUntil is when the last sample that found no room would have left the window.
 	incompleteUntil *int64
+
+	// These are made when a function first asks for them.
+	sum      *fold[total]
+	extremes *fold[extremes]
+	growth   *fold[growth]
+	trend    *fold[trend]
+	changes  *fold[changes]
+	order    *order
+	lastTwo  *lastTwo
 }
 
-// rarerSummaries are kept apart so that a plain average stays small.
-type rarerSummaries struct {
-	extremes fold[extremes]
-	growth   fold[growth]
-	trend    fold[trend]
-	order    order
-	changes  fold[changes]
-	lastTwo  lastTwo
+// made returns what a pointer points to, after making it if the pointer is nil.
+func made[T any](pointer **T) *T {
+	if *pointer == nil {
+		*pointer = new(T)
+	}
+	return *pointer
 }
 
-// advance moves the window's end to an event, and makes room for its value if that is known.
-func (s *series) advance(spec *seriesSpec, now int64, value knowledge.Value, err error) {
-	length := max(spec.length.Microseconds(), 1)
-	s.now = now
-	s.current, s.err = value.Known(), err
-	for len(s.samples) > 0 && s.samples[0].at <= now-length {
-		if spec.needs&needsBefore != 0 {
-			s.keepBefore(s.samples[0])
+// catchUp slides the window to the latest event.
+func (s *series) catchUp() {
+	for _, next := range s.trail.between(s.end, s.trail.end()) {
+		s.expire(next.at)
+		if s.size() == maxSamples {
+			s.incompleteUntil = new(s.first().at + s.spec.microseconds)
+			s.pop()
 		}
-		s.pop(spec.needs)
+		s.end++
 	}
-	if s.before != nil && now-s.before.at > spec.memory().Microseconds() {
-		s.before = nil
+	if !s.trail.current {
+		s.expire(s.trail.now)
 	}
-	if s.current && len(s.samples) == maxSamples {
-		s.incompleteUntil = new(s.samples[0].at + length)
-		s.pop(spec.needs)
-	}
-	if s.incompleteUntil != nil && now < *s.incompleteUntil {
-		s.err = errFull
+	if s.hasBefore && s.trail.now-s.before.at > s.spec.memory().Microseconds() {
+		s.hasBefore = false
 	}
 }
 
-// take adds the event's value, which the longest series over the same expression has taken first.
-// The samples are the last of that one's, and are not kept twice, unless a change of rules has only
-// just begun it.
-func (s *series) take(needs summaries, value knowledge.Value, longest *series) {
-	next := sample{s.now, number(value)}
-	switch spare := len(longest.samples) - len(s.samples) - 1; {
-	case needs&needsLastTwo != 0:
-		s.rarer().lastTwo.observe(s.now, value)
-	case spare >= 0:
-		s.samples, s.storage = longest.samples[spare:], nil
-		s.summarize(needs, next)
-	default:
-		s.push(needs, next)
+// expire lets the samples go that are too old at some time.
+func (s *series) expire(now int64) {
+	for s.start < s.end && s.first().at <= now-s.spec.microseconds {
+		if s.spec.needs&needsBefore != 0 {
+			s.before, s.hasBefore = s.first(), true
+		}
+		s.pop()
 	}
 }
 
-func (s *series) rarer() *rarerSummaries {
-	if s.more == nil {
-		s.more = new(rarerSummaries)
+func (s *series) pop() {
+	if s.start == s.split {
+		s.split = s.end
 	}
-	return s.more
+	s.start++
 }
 
-func (s *series) keepBefore(left sample) {
-	if s.before == nil {
-		s.before = new(sample)
+// failure returns why the window cannot be read, or nil.
+func (s *series) failure() error {
+	if s.incompleteUntil != nil && s.trail.now < *s.incompleteUntil {
+		return errFull
 	}
-	*s.before = left
+	return s.trail.err
 }
 
-func (s *series) push(needs summaries, next sample) {
-	if n := len(s.samples); n == cap(s.samples) {
-		s.storage = slices.Grow(s.storage[:0], n+n/2+2)
-		s.samples = append(s.storage, s.samples...)
-	}
-	s.samples = append(s.samples, next)
-	s.summarize(needs, next)
-}
+func (s *series) size() int         { return s.end - s.start }
+func (s *series) samples() []sample { return s.trail.between(s.start, s.end) }
+func (s *series) first() sample     { return s.trail.samples[s.start-s.trail.dropped] }
+func (s *series) last() sample      { return s.trail.samples[s.end-1-s.trail.dropped] }
 
-func (s *series) summarize(needs summaries, next sample) {
-	if needs&needsSum != 0 {
-		s.sum.push(next)
-	}
-	if needs&needsRarer == 0 {
-		return
-	}
-	more := s.rarer()
-	if needs&needsRange != 0 {
-		more.extremes.push(next)
-	}
-	if needs&needsGrowth != 0 {
-		more.growth.push(next)
-	}
-	if needs&needsTrend != 0 {
-		more.trend.push(next)
-	}
-	if needs&needsOrder != 0 {
-		more.order.add(next.value)
-	}
-	if needs&needsChanges != 0 {
-		more.changes.push(next)
-	}
-}
-
-func (s *series) pop(needs summaries) {
-	if needs&needsSum != 0 {
-		s.sum.pop(s.samples)
-	}
-	if needs&needsRange != 0 {
-		s.more.extremes.pop(s.samples)
-	}
-	if needs&needsGrowth != 0 {
-		s.more.growth.pop(s.samples)
-	}
-	if needs&needsTrend != 0 {
-		s.more.trend.pop(s.samples)
-	}
-	if needs&needsOrder != 0 {
-		s.more.order.remove(s.samples[0].value)
-	}
-	if needs&needsChanges != 0 {
-		s.more.changes.pop(s.samples)
-	}
-	s.samples = s.samples[1:]
-}
-
-func (s *series) count(parameters) float64       { return float64(len(s.samples)) }
-func (s *series) total(parameters) float64       { return float64(s.sum.value()) }
-func (s *series) lowest(parameters) float64      { return s.more.extremes.value().low }
-func (s *series) highest(parameters) float64     { return s.more.extremes.value().high }
+func (s *series) count(parameters) float64       { return float64(s.size()) }
+func (s *series) total(parameters) float64       { return float64(made(&s.sum).over(s)) }
+func (s *series) lowest(parameters) float64      { return made(&s.extremes).over(s).low }
+func (s *series) highest(parameters) float64     { return made(&s.extremes).over(s).high }
 func (s *series) mean(p parameters) float64      { return s.total(p) / s.count(p) }
 func (s *series) eventRate(p parameters) float64 { return s.total(p) / p.length.Seconds() }
 
 // deviation is the standard deviation of the samples themselves, and not an estimate for a population.
 func (s *series) deviation(p parameters) float64 {
-	return math.Sqrt(s.more.trend.value().squares / s.count(p))
+	return math.Sqrt(made(&s.trend).over(s).squares / s.count(p))
 }
 
 // full is 1 if the samples go back to the window's start, with no silence longer than the window.
 func (s *series) full(p parameters) float64 {
-	if s.before != nil && s.first().at-s.before.at <= p.length.Microseconds() {
+	if s.hasBefore && s.first().at-s.before.at <= p.length.Microseconds() {
 		return 1
 	}
 	return 0
 }
 
 func (s *series) quantile(p parameters) float64 {
-	return interpolate(len(s.samples), p.extra, s.more.order.at)
+	sorted := made(&s.order)
+	sorted.follow(s)
+	return interpolate(s.size(), p.extra, sorted.at)
 }
 
 // interpolate returns a quantile of n values, linear between the two nearest ranks.

@@ -44,8 +44,7 @@ func (c *compiler) asOperand(node ast.Node) (term, *operand) {
 	before := len(c.constants)
 	compiled := c.unshared(node)
 	shared := c.shared.find(syntaxOf(node), slices.Clone(c.constants[before:]), compiled.eval)
-	compiled.eval = shared.eval
-	return compiled, shared
+	return compiled.evaluatedBy(shared.eval), shared
 }
 
 // syntaxOf returns a node's text and the kinds of its parts. The text alone would not do, since expr

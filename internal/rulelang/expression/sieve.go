@@ -10,6 +10,8 @@ import (
 // limits with one search. It is for one goroutine.
 type Sieve struct {
 	batches []batch
+	// windows may be nil.
+	windows *Windows
 	// round counts the events that have been sifted.
 	round   uint64
 	results []result
@@ -26,13 +28,16 @@ type waySet uint64
 type batch struct {
 	// conditions has the index of each way's condition.
 	conditions []int
-	// hurdles are in the order of the ways' tests, so none is made that its condition would not reach.
+	// hurdles are in the order of the ways' tests, so none that could fail is made unless its condition
+	// would reach it.
 	hurdles []hurdle
 }
 
+func (b *batch) all() waySet { return ^waySet(0) >> (batchSize - len(b.conditions)) }
+
 // NewSieve returns a sieve for the conditions, which it knows by their index.
 func (g *Guards) NewSieve() *Sieve {
-	sieve := &Sieve{results: make([]result, g.operands.count)}
+	sieve := &Sieve{windows: g.windows, results: make([]result, g.operands.count)}
 	for start := 0; start < len(g.ways); start += batchSize {
 		end := min(start+batchSize, len(g.ways))
 		sieve.batches = append(sieve.batches, batch{g.conditions[start:end], newHurdles(g.ways[start:end])})
@@ -46,9 +51,16 @@ func (s *Sieve) Sift(env *Env) []int {
 	s.round++
 	s.passed = s.passed[:0]
 	env.sieve = s
+	// A window that has overflowed fails, which the order of the tests does not allow for.
+	trusted := s.windows == nil || !s.windows.mayOverflow(env.History)
 	for i := range s.batches {
-		for ways := s.try(&s.batches[i], env); ways != 0; ways &= ways - 1 {
-			s.passed = append(s.passed, s.batches[i].conditions[bits.TrailingZeros64(uint64(ways))])
+		b := &s.batches[i]
+		ways := b.all()
+		if trusted {
+			ways = s.try(b, env)
+		}
+		for ; ways != 0; ways &= ways - 1 {
+			s.passed = append(s.passed, b.conditions[bits.TrailingZeros64(uint64(ways))])
 		}
 	}
 	env.sieve = nil
@@ -57,7 +69,7 @@ func (s *Sieve) Sift(env *Env) []int {
 
 // try returns the ways of a batch that no test closes.
 func (s *Sieve) try(b *batch, env *Env) waySet {
-	open := ^waySet(0) >> (batchSize - len(b.conditions))
+	open := b.all()
 	var inDoubt waySet // these meet an error, which only their condition can report
 	for i := range b.hurdles {
 		h := &b.hurdles[i]

@@ -42,6 +42,8 @@ var awkward = []string{
 	`avg(data.load, "1m") < params.low`, `any([2], # < sum(data.load, "3s"))`,
 	`(data.ok ? 1 : data.gone) in [1 + 1]`,
 	`data.load in []`, `data.mode >= "eco"`, `data.ok == false`, `false`,
+	`sum(int(data.mode), "5s") > 1`, `int(data.mode) * 2 > data.load`, `max(fromJSON(data.mode), 1) > 1`,
+	`(data.ok ? data.load : fromJSON(data.mode)) > 1`, `data.load > 1`, `data.gone < 1`,
 }
 
 func anyCondition(t *rapid.T, depth int) string {
@@ -129,4 +131,27 @@ func TestASieveTellsApartWhatDiffersOnlyInBrackets(t *testing.T) {
 		`string(data.ok ? [1] : [2][0]) == "1"`,
 	)
 	assert.Equal(t, []int{0}, sieve.Sift(newEnv()))
+}
+
+func TestASieveTestsAFieldBeforeAWindow(t *testing.T) {
+	scope, env := newScope(), newEnv()
+	sieve, _ := sieveOf(t, scope, `avg(data.gone, "1m") > 2 && data.load < 0`, `avg(data.gone, "1m") > 2`)
+	scope.Windows.Observe(env, time.Unix(0, 0))
+	assert.Equal(t, []int{1}, sieve.Sift(env), "the first is false, whatever its window holds")
+}
+
+func TestASieveDoesNotHideThatAWindowHasOverflowed(t *testing.T) {
+	scope, env := newScope(), newEnv()
+	sieve, conditions := sieveOf(t, scope, `count("1h") > 2 && data.load < 0`)
+	for range 1_000_001 {
+		scope.Windows.Observe(env, time.Unix(0, 0))
+	}
+	assert.Equal(t, []int{0}, sieve.Sift(env))
+	_, err := conditions[0].Eval(env)
+	require.ErrorContains(t, err, "at most 1000000 samples")
+
+	scope.Windows.Observe(env, time.Unix(3600, 0))
+	got, err := conditions[0].Eval(env)
+	require.NoError(t, err)
+	assert.Equal(t, no, got)
 }

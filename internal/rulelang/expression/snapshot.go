@@ -30,46 +30,67 @@ type SavedSample struct {
 func (h History) Save() []SavedSeries {
 	saved := make([]SavedSeries, len(h))
 	for i := range h {
-		s, last := &h[i], int64(0)
-		saved[i] = SavedSeries{Older: len(s.sum.older), IncompleteUntil: s.incompleteUntil, LastTwo: s.saveLastTwo()}
-		if s.before != nil {
-			saved[i].Before = &SavedSample{s.before.at, s.before.value}
-		}
-		if more := s.more; more != nil {
-			saved[i].Older = max(saved[i].Older,
-				len(more.extremes.older), len(more.growth.older), len(more.trend.older), len(more.changes.older))
-		}
-		for _, each := range s.samples {
-			saved[i].Times, saved[i].Values, last = append(saved[i].Times, each.at-last), append(saved[i].Values, each.value), each.at
-		}
+		saved[i] = h.read(i).save()
+	}
+	return saved
+}
+
+func (s *series) save() SavedSeries {
+	saved := SavedSeries{IncompleteUntil: s.incompleteUntil, LastTwo: s.saveLastTwo()}
+	if s.spec.needs&needsFold != 0 {
+		saved.Older = s.split - s.start
+	}
+	if s.hasBefore {
+		saved.Before = &SavedSample{s.before.at, s.before.value}
+	}
+	var last int64
+	for _, each := range s.samples() {
+		saved.Times = append(saved.Times, each.at-last)
+		saved.Values = append(saved.Values, each.value)
+		last = each.at
 	}
 	return saved
 }
 
 // Restore returns the history that was saved for the same windows.
 func (w *Windows) Restore(saved []SavedSeries) (History, error) {
-	if len(saved) != len(w.series) || slices.ContainsFunc(saved, func(s SavedSeries) bool { return len(s.Times) != len(s.Values) }) {
+	isDamaged := func(s SavedSeries) bool {
+		return len(s.Times) != len(s.Values) || s.Older < 0 || s.Older > len(s.Times)
+	}
+	if len(saved) != len(w.series) || slices.ContainsFunc(saved, isDamaged) {
 		return nil, errors.New("the saved windows are not those of the rules")
 	}
-	history := make(History, len(saved))
-	for i, kept := range saved {
-		s, needs, at := &history[i], w.series[i].needs, int64(0)
-		if kept.Older > 0 {
-			s.push(needs, sample{}) // popping it starts a new run after the older samples
-		}
-		for j, gap := range kept.Times {
-			at += gap
-			s.push(needs, sample{at, kept.Values[j]})
-			if j+1 == kept.Older {
-				s.pop(needs)
-			}
-		}
-		s.now = at
-		s.restoreLastTwo(kept.LastTwo)
-		s.incompleteUntil = kept.IncompleteUntil
-		if kept.Before != nil {
-			s.keepBefore(sample{kept.Before.Time, kept.Before.Value})
-		}
+	return w.restore(saved), nil
+}
+
+func (w *Windows) restore(saved []SavedSeries) History {
+	history := w.newHistory()
+	for _, family := range w.families {
+		// The series of a family end in the same samples, so the fullest has those of all.
+		fullest := slices.MaxFunc(family, func(a, b int) int { return len(saved[a].Times) - len(saved[b].Times) })
+		history[fullest].trail.restore(&saved[fullest])
 	}
-	return history, nil
+	for i := range saved {
+		history[i].restore(&saved[i])
+	}
+	return history
+}
+
+func (t *trail) restore(saved *SavedSeries) {
+	t.samples = make([]sample, len(saved.Times))
+	for i, gap := range saved.Times {
+		t.now += gap
+		t.samples[i] = sample{t.now, saved.Values[i]}
+	}
+}
+
+func (s *series) restore(saved *SavedSeries) {
+	s.end = s.trail.end()
+	s.start = s.end - len(saved.Times)
+	s.split = s.start + saved.Older
+	s.incompleteUntil = saved.IncompleteUntil
+	s.restoreLastTwo(saved.LastTwo)
+	if saved.Before != nil {
+		s.before, s.hasBefore = sample{saved.Before.Time, saved.Before.Value}, true
+	}
 }

@@ -13,7 +13,7 @@ import (
 // statistic is a function of a window. It is read only when the series has a sample.
 type statistic struct {
 	example string
-	needs   summaries
+	needs   needs
 	read    func(*series, parameters) float64
 }
 
@@ -24,30 +24,30 @@ type parameters struct {
 	extra float64
 }
 
-var average = statistic{`avg(data.value, "10m")`, needsSum, (*series).mean}
+var average = statistic{`avg(data.value, "10m")`, needsFold, (*series).mean}
 
 var statistics = map[string]statistic{
 	"avg":      average,
 	"mean":     average,
-	"sum":      {`sum(data.value, "10m")`, needsSum, (*series).total},
-	"min":      {`min(data.value, "10m")`, needsRange, (*series).lowest},
-	"max":      {`max(data.value, "10m")`, needsRange, (*series).highest},
+	"sum":      {`sum(data.value, "10m")`, needsFold, (*series).total},
+	"min":      {`min(data.value, "10m")`, needsFold, (*series).lowest},
+	"max":      {`max(data.value, "10m")`, needsFold, (*series).highest},
 	"count":    {`count("10m")`, 0, (*series).count},
 	"rate":     {`rate(data.value, "10m")`, needsBefore, (*series).rate},
-	"increase": {`increase(data.total, "10m")`, needsGrowth | needsBefore, (*series).increase},
-	"quantile": {`quantile(data.value, 0.9, "10m")`, needsOrder, (*series).quantile},
-	"forecast": {`forecast(data.value, "5m", "30m")`, needsTrend | needsBefore, (*series).forecast},
-	"stddev":   {`stddev(data.value, "10m")`, needsTrend, (*series).deviation},
-	"changes":  {`changes(data.state, "10m")`, needsChanges | needsBefore, (*series).changes},
+	"increase": {`increase(data.total, "10m")`, needsFold | needsBefore, (*series).increase},
+	"quantile": {`quantile(data.value, 0.9, "10m")`, 0, (*series).quantile},
+	"forecast": {`forecast(data.value, "5m", "30m")`, needsFold | needsBefore, (*series).forecast},
+	"stddev":   {`stddev(data.value, "10m")`, needsFold, (*series).deviation},
+	"changes":  {`changes(data.state, "10m")`, needsFold | needsSequence | needsBefore, (*series).changeCount},
 	"full":     {`full("10m")`, needsBefore, (*series).full},
 	"previous": {`previous(data.value)`, needsLastTwo, nil}, // its value may be of any type
 }
 
 // These stand in for the functions above when the argument is a truth or a counter.
 var (
-	eventRate       = statistic{needs: needsSum, read: (*series).eventRate}
-	counterRate     = statistic{needs: needsGrowth | needsBefore, read: (*series).counterRate}
-	counterForecast = statistic{needs: needsGrowth | needsTrend | needsBefore, read: (*series).counterForecast}
+	eventRate       = statistic{needs: needsFold, read: (*series).eventRate}
+	counterRate     = statistic{needs: needsFold | needsBefore, read: (*series).counterRate}
+	counterForecast = statistic{needs: needsFold | needsBefore, read: (*series).counterForecast}
 )
 
 func (c *compiler) window(call call) term {
@@ -75,21 +75,32 @@ func (c *compiler) window(call call) term {
 	input := windowInput{series: c.seriesFor(call, over.spec), length: given.length, fields: over.fields}
 	c.evidence.addWindow(input)
 	c.windowed = true
+	var compiled term
 	switch call.name {
 	case "previous":
-		return reader(over.kind, input, func(s *series) knowledge.Value { return s.previous(given.length) })
-	case "full":
-		return reader(knowledge.TypeBool, input, func(s *series) knowledge.Value {
-			return knowledge.Bool(len(s.samples) > 0 && function.read(s, given) == 1)
-		})
-	default:
-		return reader(knowledge.TypeNumber, input, func(s *series) knowledge.Value {
-			if len(s.samples) == 0 {
-				return knowledge.Value{}
+		compiled = term{kind: over.kind, eval: func(env *Env) knowledge.Value {
+			if s := env.window(&input); s != nil {
+				return s.previous(given.length)
 			}
-			return knowledge.Number(function.read(s, given))
-		})
+			return knowledge.Value{}
+		}}
+	case "full":
+		compiled = term{kind: knowledge.TypeBool, eval: func(env *Env) knowledge.Value {
+			if s := env.window(&input); s != nil {
+				return knowledge.Bool(s.size() > 0 && function.read(s, given) == 1)
+			}
+			return knowledge.Value{}
+		}}
+	default:
+		compiled = term{kind: knowledge.TypeNumber, eval: func(env *Env) knowledge.Value {
+			if s := env.window(&input); s != nil && s.size() > 0 {
+				return knowledge.Number(function.read(s, given))
+			}
+			return knowledge.Value{}
+		}}
 	}
+	compiled.safe = over.safe
+	return compiled
 }
 
 // seriesFor returns the place of a window's series in a [History]. A guard reads the very series that
@@ -104,22 +115,20 @@ func (c *compiler) seriesFor(call call, spec *seriesSpec) int {
 	return c.series[at]
 }
 
-// reader returns a term that reads a window. Older samples alone do not make an event evidence.
-func reader(kind knowledge.Type, input windowInput, read func(*series) knowledge.Value) term {
-	return term{kind: kind, eval: func(env *Env) knowledge.Value {
-		switch s := &env.History[input.series]; {
-		case s.err != nil:
-			return env.fail(s.err)
-		case s.current:
-			return read(s)
-		case env.sieve != nil:
-			return env.fail(errNeedsCondition)
-		case env.isForOthers(input):
-			return read(s)
-		default:
-			return knowledge.Value{}
-		}
-	}}
+// window returns a window's series, or nil if it is unknown. Older samples alone do not make an event evidence.
+func (e *Env) window(input *windowInput) *series {
+	s := e.History.read(input.series)
+	switch err := s.failure(); {
+	case err != nil:
+		e.fail(err)
+	case s.trail.current:
+		return s
+	case e.sieve != nil:
+		e.fail(errNeedsCondition)
+	case e.isForOthers(*input):
+		return s
+	}
+	return nil
 }
 
 // statisticFor returns the function that a call means, for samples of some type.
@@ -177,6 +186,8 @@ type sampling struct {
 	// kind is the type of the samples. A truth counts as 1 or 0.
 	kind   knowledge.Type
 	fields []int
+	// safe says that taking a sample never fails.
+	safe bool
 }
 
 // sampled compiles what a window is over. With no operand, that is the events themselves.
@@ -186,14 +197,14 @@ func (c *compiler) sampled(call call) sampling {
 		length = c.length(call.arguments[len(call.arguments)-1])
 		if len(call.arguments) == 1 {
 			spec := &seriesSpec{seriesKey: seriesKey{length: length}, sample: constant(knowledge.Bool(true)).eval}
-			return sampling{spec: spec, kind: knowledge.TypeBool}
+			return sampling{spec: spec, kind: knowledge.TypeBool, safe: true}
 		}
 	}
 	windows, shown, outside, constants := c.Windows, c.shown, c.evidence, len(c.constants)
 	shared := c.shared // samples are taken before the sieve runs
 	c.Windows, c.evidence, c.shared = nil, new(evidence), nil
 	operand, _ := c.summand(call)
-	operand.eval = c.evidence.around(operand.eval)
+	operand = operand.evaluatedBy(c.evidence.around(operand.eval))
 	fields := c.evidence.fields
 	c.Windows, c.shown, c.evidence, c.shared = windows, slices.Clip(shown), outside, shared
 
@@ -205,7 +216,8 @@ func (c *compiler) sampled(call call) sampling {
 		key = "hashed " + key
 		operand = transform(knowledge.TypeNumber, operand, asNumber)
 	}
-	return sampling{&seriesSpec{seriesKey: seriesKey{key, length}, sample: operand.eval}, operand.kind, fields}
+	spec := &seriesSpec{seriesKey: seriesKey{key, length}, sample: operand.eval}
+	return sampling{spec: spec, kind: operand.kind, fields: fields, safe: operand.safe}
 }
 
 // ofAnyType are the functions whose samples need not be numbers.
