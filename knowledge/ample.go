@@ -16,6 +16,10 @@ type berth struct {
 	room float64
 	// hasArrivals says that it counts a task that a booked move brings, and gone that it is leaving after all.
 	hasArrivals, gone bool
+	// backs says that it is among the backers of its [berths], and backed that the first backersNeeded of those
+	// could take all its tasks. Both end when it takes a task.
+	backs, backed bool
+	backersNeeded int
 }
 
 // newBerth takes a copy of the host's capacity, which it writes to.
@@ -80,26 +84,30 @@ func (b *berth) take(task *Task) {
 	}
 	b.free.Take(task.Needs())
 	b.add(task)
+	b.backs = false
+	b.backed = false
 }
 
-// couldBeLost reports whether some refuges have room for a host's tasks, were each as large as the largest.
-func (b *berth) couldBeLost(refuges []*berth) bool {
+// refugesNeeded returns how far down a list of refuges a host's tasks would reach, were each as large as the
+// largest, and whether the list is long enough.
+func (b *berth) refugesNeeded(refuges []*berth) (count int, enough bool) {
 	lacking := float64(b.guests)
 	if b.crowded && lacking > 0 {
-		return false
+		return 0, false
 	}
 	for _, refuge := range refuges {
 		if lacking <= 0 {
 			break
 		}
-		if refuge == b {
+		count++
+		if refuge.host == b.host {
 			continue
 		}
 		if places := float64(int64(b.largest.TimesIn(refuge.free))); places > 0 && refuge.welcomes(b.tenantSums) {
 			lacking -= places
 		}
 	}
-	return lacking <= 0
+	return count, lacking <= 0
 }
 
 // welcomes reports whether nothing but room could keep any of some tasks off the host.

@@ -18,6 +18,9 @@ type berths struct {
 	arrived map[*Task]bool
 	// trial is a buffer for a copy of all.
 	trial []berth
+	// backers are the refuges of the last trial, as they are in all. A berth whose tasks the first few could
+	// take need not be looked at again while those stay as they are, since further refuges only add room.
+	backers []*berth
 }
 
 // newBerths lists a task that moves between two staying hosts as displaced too, so that it counts on both.
@@ -148,10 +151,56 @@ func (b *berths) areAmple(leaver *Host, intended map[string]string) (ample, sure
 		}
 		to.take(task)
 	}
+	return b.anyCouldBeLost(refuges), true
+}
+
+// anyCouldBeLost reports whether some refuges have room for the tasks of whichever host of the trial is lost.
+func (b *berths) anyCouldBeLost(refuges []*berth) bool {
+	b.renewBackers(refuges)
 	for i := range b.trial {
-		if !b.trial[i].gone && !b.trial[i].couldBeLost(refuges) {
-			return false, true
+		tried, kept := &b.trial[i], &b.all[i]
+		if tried.gone {
+			continue
+		}
+		if !tried.ownSums { // it has taken no task in this trial
+			if !kept.backed {
+				kept.backersNeeded, kept.backed = kept.refugesNeeded(b.backers)
+			}
+			if kept.backed {
+				continue
+			}
+		}
+		if _, enough := tried.refugesNeeded(refuges); !enough {
+			return false
 		}
 	}
-	return true, true
+	return true
+}
+
+// renewBackers keeps the backers up to the first that has changed or is no refuge any more, and adds the other
+// refuges. Plans empty the roomiest hosts first, so those come last.
+func (b *berths) renewBackers(refuges []*berth) {
+	intact := 0
+	for _, backer := range b.backers {
+		isUnchanged := func(refuge *berth) bool { return refuge.host == backer.host && refuge.backs }
+		if !slices.ContainsFunc(refuges, isUnchanged) {
+			break
+		}
+		intact++
+	}
+	for _, backer := range b.backers[intact:] {
+		backer.backs = false
+	}
+	b.backers = b.backers[:intact]
+	for i := range b.all {
+		if b.all[i].backersNeeded > intact {
+			b.all[i].backed = false
+		}
+	}
+	for _, refuge := range slices.Backward(refuges) {
+		if kept := b.find(b.all, refuge.host.Name); !kept.backs && !refuge.ownSums {
+			kept.backs = true
+			b.backers = append(b.backers, kept)
+		}
+	}
 }

@@ -2,19 +2,13 @@ package headroom
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
-	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/simbridge"
 )
 
-const (
-	// maxFailedDrains bounds the hosts that a round tries to drain in vain.
-	maxFailedDrains = 200
-	// maxRefuges bounds the hosts that are compared for one task.
-	maxRefuges = 128
-)
+// maxFailedDrains bounds the hosts that a round tries to drain in vain.
+const maxFailedDrains = 200
 
 // drainAll is emptyAll under a scheduler. Every move there is a restart, so tasks go only to the
 // fullest hosts, from which they will not have to move again.
@@ -28,15 +22,6 @@ func (p *packer) drainAll(goals []hostGoal) error {
 		}
 	}
 	return nil
-}
-
-// listRefuges finds the hosts that could take an evicted task, fullest first, unless they are listed.
-func (p *packer) listRefuges() {
-	if p.refuges != nil {
-		return
-	}
-	p.refuges = slices.DeleteFunc(p.staying(), func(n *node) bool { return n.Booked() >= 1 })
-	sortBestFirst(p.refuges, (*node).fullness)
 }
 
 func (p *packer) tryToDrain(goal hostGoal) error {
@@ -71,7 +56,7 @@ func (p *packer) tryToDrain(goal hostGoal) error {
 	case evicts && n.On:
 		p.failedTries++
 	case evicts:
-		p.refuges = nil // their order has changed
+		p.refugesListed = false // their order has changed
 	}
 	return err
 }
@@ -131,45 +116,6 @@ func (p *packer) evictAll(tasks []*simbridge.Task) (stuck *simbridge.Task) {
 	return nil
 }
 
-// refugeOf returns the host that a task would fill best, or nil. Requests do not bound what tasks use,
-// so one that it might overload comes last, and one that stays on anyway first.
-func (p *packer) refugeOf(task *simbridge.Task) (best *node) {
-	bestMerit, tried := math.Inf(-1), 0
-	for _, n := range p.refuges {
-		if !n.On || n.Admits(task) != nil {
-			continue
-		}
-		var merit float64
-		p.model.Try(func() {
-			_ = p.model.Apply(simbridge.Change{Verb: simbridge.Put, Host: n.Host, Task: task})
-			merit = p.merit(n) - float64(max(p.risk(n)-n.idle/2, 0)/n.idle)
-		})
-		if staysOn(n) {
-			merit++
-		}
-		if merit > bestMerit+roundingError {
-			best, bestMerit = n, merit
-		}
-		tried++
-		if tried >= maxRefuges {
-			break
-		}
-	}
-	return best
-}
-
-// staysOn reports whether something other than time keeps a host from being emptied.
-func staysOn(n *node) bool {
-	isPinned := func(task *simbridge.Task) bool {
-		return task.Constraints.Pinned != "" && task.Labels[knowledge.LabelPinnedBy] != string(knowledge.CauseSettling)
-	}
-	if !n.staysKnown {
-		n.stays = n.Protected || slices.ContainsFunc(n.Tasks, isPinned)
-		n.staysKnown = true
-	}
-	return n.stays
-}
-
 // closeEmptier soft-cordons, in a trial, the hosts that the scheduler would prefer for some evicted
 // tasks and that are emptier than the one they leave. A move there would be in vain.
 func (p *packer) closeEmptier(than float64, evicted []*simbridge.Task) {
@@ -177,15 +123,12 @@ func (p *packer) closeEmptier(than float64, evicted []*simbridge.Task) {
 		return
 	}
 	var emptier []*node
-	for _, host := range p.model.Hosts {
-		if !host.On || host.SoftCordoned {
+	for i := range p.store {
+		n := &p.store[i]
+		if !n.On || n.SoftCordoned || n.fullness() >= than || slices.ContainsFunc(n.Tasks, inFlight) {
 			continue
 		}
-		n := p.nodes[host]
-		attracts := func(task *simbridge.Task) bool { return task.Needs().Fits(host.Free()) && host.Suits(task) }
-		if n == nil || n.fullness() >= than || slices.ContainsFunc(n.Tasks, inFlight) {
-			continue
-		}
+		attracts := func(task *simbridge.Task) bool { return task.Needs().Fits(n.Free()) && n.Suits(task) }
 		if slices.ContainsFunc(evicted, attracts) {
 			emptier = append(emptier, n)
 		}

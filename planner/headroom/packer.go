@@ -34,6 +34,8 @@ type packer struct {
 	// pools and refuges are nil until they are needed, which they are only under a scheduler.
 	pools   []*pool
 	refuges []*node
+	// refugesListed says that no host has been emptied since the refuges were put in order.
+	refugesListed bool
 
 	// These count the round's work against maxSearches, maxFailedTries or maxFailedDrains, and maxExplained.
 	searches, failedTries, explained int

@@ -169,12 +169,15 @@ func (p *packer) isBeingEvicted(task *simbridge.Task) bool {
 // sortBestFirst orders hosts by a measure. It puts a soft-cordoned host after an open one that is about
 // as good, which spares changing both.
 func sortBestFirst(hosts []*node, measure func(*node) float64) {
-	sortByRank(hosts, func(n *node) float64 {
-		if n.SoftCordoned {
-			return measure(n) - incumbency
-		}
-		return measure(n)
-	})
+	sortByRank(hosts, func(n *node) float64 { return measure(n) - n.handicap() })
+}
+
+// handicap is what a host's rank loses for a soft cordon.
+func (n *node) handicap() float64 {
+	if n.SoftCordoned {
+		return incumbency
+	}
+	return 0
 }
 
 // openFirst opens the fullest closed host that suits, and reports whether there was one.
