@@ -1,13 +1,14 @@
 package kubernetes
 
 import (
+	"bytes"
 	"encoding/json"
 	"testing"
+	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -18,10 +19,10 @@ import (
 func someMetrics(kind string) *metricsv1.PodMetricsList {
 	list := &metricsv1.PodMetricsList{TypeMeta: metav1.TypeMeta{APIVersion: "metrics.k8s.io/v1beta1", Kind: kind}}
 	for _, cpu := range []string{"250m", "2"} {
-		usage := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu)}
+		usage := corev1.ResourceList{"cpu": resource.MustParse(cpu), "memory": resource.MustParse("3Mi")}
 		list.Items = append(list.Items, metricsv1.PodMetrics{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web-" + cpu},
-			Containers: []metricsv1.ContainerMetrics{{Name: "main", Usage: usage}},
+			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web-" + cpu, Labels: map[string]string{"app": "web"}},
+			Containers: []metricsv1.ContainerMetrics{{Name: "main", Usage: usage}, {Name: "proxy", Usage: usage}},
 		})
 	}
 	return list
@@ -36,15 +37,26 @@ func encodings(tb testing.TB, list *metricsv1.PodMetricsList) [][]byte {
 }
 
 func TestPodMetricsAreReadInBothEncodings(t *testing.T) {
-	list := someMetrics(podMetricsList)
-	for _, text := range encodings(t, list) {
-		var read []metricsv1.PodMetrics
-		require.NoError(t, eachPodMetrics(text, func(pod *metricsv1.PodMetrics) { read = append(read, *pod) }))
-		assert.True(t, equality.Semantic.DeepEqual(list.Items, read), "%v", read)
-		require.Error(t, eachPodMetrics(text[:len(text)-20], func(*metricsv1.PodMetrics) {}), "a list that is cut short")
+	want := map[string]consumption{"shop/web-250m": {500, 6 << 20}, "shop/web-2": {4000, 6 << 20}}
+	for _, text := range encodings(t, someMetrics(podMetricsList)) {
+		pods, err := readPodMetrics(iotest.OneByteReader(bytes.NewReader(text)))
+		require.NoError(t, err)
+		assert.Equal(t, want, pods)
+		for length := range len(text) {
+			pods, err := readPodMetrics(bytes.NewReader(text[:length]))
+			if err == nil {
+				require.Equal(t, want, pods, "an answer that is cut after %d bytes passes for a whole one", length)
+			}
+		}
+	}
+	for _, text := range encodings(t, &metricsv1.PodMetricsList{TypeMeta: metav1.TypeMeta{Kind: podMetricsList}}) {
+		pods, err := readPodMetrics(bytes.NewReader(text))
+		require.NoError(t, err)
+		assert.Empty(t, pods)
 	}
 	for _, text := range encodings(t, someMetrics("Status")) {
-		assert.ErrorIs(t, eachPodMetrics(text, func(*metricsv1.PodMetrics) {}), errNoPodMetrics)
+		_, err := readPodMetrics(bytes.NewReader(text))
+		assert.ErrorIs(t, err, errNoPodMetrics)
 	}
 }
 
@@ -53,8 +65,7 @@ func FuzzPodMetrics(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		pods := 0
-		_ = eachPodMetrics(text, func(*metricsv1.PodMetrics) { pods++ })
-		require.LessOrEqual(t, pods, len(text)/2, "each pod takes at least two bytes")
+		pods, _ := readPodMetrics(bytes.NewReader(text))
+		require.LessOrEqual(t, len(pods), len(text)/2, "each pod takes at least two bytes")
 	})
 }

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/singleflight"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metricsv1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/mapek-project/mapek/internal/base/endpoint"
 	"github.com/mapek-project/mapek/internal/connect/promquery"
@@ -134,20 +133,12 @@ func (g *usageReader) ask(ctx context.Context) (u usage, err error) {
 }
 
 func (g *usageReader) askMetrics(ctx context.Context) (map[string]consumption, error) {
-	answer := g.api.metrics.Get().Resource("pods").Do(ctx)
-	if err := answer.Error(); err != nil {
+	answer, err := g.api.metrics.Get().Resource("pods").Stream(ctx)
+	if err != nil {
 		return nil, fmt.Errorf("the metrics API: %w", err)
 	}
-	list, _ := answer.Raw() // its error is the one above
-	pods := map[string]consumption{}
-	err := eachPodMetrics(list, func(pod *metricsv1.PodMetrics) {
-		var sum consumption
-		for _, container := range pod.Containers {
-			sum.millicores += container.Usage.Cpu().MilliValue()
-			sum.bytes += container.Usage.Memory().Value()
-		}
-		pods[pod.Namespace+"/"+pod.Name] = sum
-	})
+	defer answer.Close() //nolint:errcheck // only read
+	pods, err := readPodMetrics(answer)
 	if err != nil {
 		return nil, fmt.Errorf("the metrics API: %w", err)
 	}
