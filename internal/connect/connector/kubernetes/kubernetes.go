@@ -52,6 +52,8 @@ type Cluster struct {
 	setbacks    kubemodel.Setbacks
 	// evicting is held from the search for room until that room is booked. Cordons share it.
 	evicting sync.RWMutex
+	// placing lets one waiting pod at a time look for room, since each look takes a snapshot's memory.
+	placing sync.Mutex
 	// turn wakes one of the evictions that wait, when a replacement has got its node.
 	turn chan struct{}
 	// steering is held while steering taints are set or lifted.

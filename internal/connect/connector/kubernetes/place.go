@@ -19,13 +19,12 @@ func (c *Cluster) place(ctx context.Context, name, expected string) error {
 		if p == nil || err != nil {
 			return err
 		}
-		s, err := c.look(ctx)
-		if err != nil {
+		if err := c.catchUp(ctx); err != nil {
 			return err
 		}
-		found, obstacles := s.AnyRoom(p)
+		found, obstacles, warmingUp := c.findRoom(p, expected)
 		switch {
-		case found == "" && s.IsWarmingUp(expected, p): // giving up would wake a further node for it
+		case found == "" && warmingUp: // giving up would wake a further node for it
 		case found == "":
 			return connector.Refuse("no node can take %s (%s)", name, obstacles)
 		case hadRoom:
@@ -35,6 +34,16 @@ func (c *Cluster) place(ctx context.Context, name, expected string) error {
 		}
 		hadRoom = found != ""
 	}
+}
+
+// findRoom returns a node that could take a waiting pod. If there is none, it says why, and whether the
+// expected one is still warming up.
+func (c *Cluster) findRoom(p *kubemodel.Pod, expected string) (node, obstacles string, warmingUp bool) {
+	c.placing.Lock()
+	defer c.placing.Unlock()
+	s := c.arrange(nil)
+	node, obstacles = s.AnyRoom(p)
+	return node, obstacles, node == "" && s.IsWarmingUp(expected, p)
 }
 
 // awaitBinding returns the pod if it is still there, and without a node, when patience has run out.
