@@ -39,7 +39,7 @@ func (v *View) hasNewSample(facts *Facts, now time.Time) bool {
 		}
 	}
 	for _, fact := range facts.Usage {
-		if last, known := v.usage[fact.Task]; !known || last != fact.MIPS {
+		if last, known := v.usageOf(fact.Task); !known || last != fact.MIPS {
 			return true
 		}
 	}

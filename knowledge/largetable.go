@@ -23,7 +23,10 @@ type largeTable[T any] struct {
 type listedRow[T any] struct {
 	value *T
 	// place is its index in the table's listing, while there is one.
-	place int
+	place int32
+	// usage is a task's last sample, if sampled. A map of its own would take four times the memory.
+	sampled bool
+	usage   MIPS
 }
 
 func newLargeTable[T any]() *largeTable[T] { return &largeTable[T]{byKey: map[string]*listedRow[T]{}} }
@@ -103,7 +106,7 @@ func (t *largeTable[T]) list() {
 	t.listed = make([]*T, len(keys))
 	for place, key := range keys {
 		row := t.byKey[key]
-		row.place = place
+		row.place = int32(place)
 		t.listed[place] = row.value
 	}
 }

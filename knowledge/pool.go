@@ -442,7 +442,7 @@ func (p *pool) guestOf(task *Task, share MIPS) guest {
 	if p.reserve.delegated {
 		return p.packed.guestOf(task, 0)
 	}
-	used, measured := p.reserve.view.usage[task.Name]
+	used, measured := p.reserve.view.usageOf(task.Name)
 	if !measured {
 		used = share * task.MIPS
 	}

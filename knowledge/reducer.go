@@ -84,9 +84,7 @@ func (v *View) applyFacts(facts *Facts, now time.Time) {
 		}
 	}
 	for _, fact := range facts.Usage {
-		if task := v.Task(fact.Task); task != nil {
-			v.usage[task.Name] = fact.MIPS // the row's name, so that the fact's copy of it is not kept
-		}
+		v.setUsage(fact.Task, fact.MIPS)
 	}
 	for _, fact := range facts.Power {
 		v.power[fact.Host] = Power{fact.Watts, now}
@@ -207,7 +205,6 @@ func (v *View) replaceTask(before, after *Task) {
 	v.moveTenant(before, after)
 	if after.State == TaskFinished {
 		v.tasks.delete(after.Name)
-		delete(v.usage, after.Name)
 		v.forgetMoves(after.Name)
 		return
 	}

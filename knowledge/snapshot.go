@@ -59,10 +59,8 @@ func (v *View) saved() largejson.Value {
 		large["hosts"] = largejson.List(v.hosts.all())
 	}
 	if v.tasks.size() > 0 {
-		large["tasks"] = largejson.List(v.tasks.all())
-	}
-	if len(v.usage) > 0 {
-		large["usage"] = largejson.Map(v.usage)
+		large["tasks"] = largejson.List(v.savedTasks)
+		large["usage"] = largejson.Pairs(v.allUsage)
 	}
 	return largejson.Object(large, savedView{
 		Sensors:   slices.Collect(v.sensors.all()),
@@ -82,6 +80,43 @@ func (v *View) saved() largejson.Value {
 			Drafts: v.drafts, Network: v.network, Links: slices.Collect(v.Links()),
 		},
 	})
+}
+
+// savedTask is a task whose amounts and labels have been encoded already.
+type savedTask struct {
+	*Task
+	Uses   json.RawMessage `json:"uses,omitempty"`
+	Labels json.RawMessage `json:"labels,omitempty"`
+}
+
+// savedTasks yields the tasks by name, each of which is valid until the next. It encodes the traits that
+// many share only once, since those would take most of a snapshot's time.
+func (v *View) savedTasks(yield func(*savedTask) bool) {
+	encoded := map[*traits]savedTask{}
+	var saved savedTask
+	for task := range v.tasks.all() {
+		var known bool
+		saved, known = encoded[task.traits]
+		if !known {
+			saved = encodeTraits(task)
+			encoded[task.traits] = saved
+		}
+		saved.Task = task
+		if !yield(&saved) {
+			return
+		}
+	}
+}
+
+// encodeTraits leaves out what is nil, and keeps what is empty.
+func encodeTraits(task *Task) (saved savedTask) {
+	if task.Uses != nil {
+		saved.Uses, _ = task.Uses.MarshalJSON() // numbers by name can always be encoded
+	}
+	if task.Labels != nil {
+		saved.Labels, _ = json.Marshal(task.Labels) // and so can text
+	}
+	return saved
 }
 
 // Restore replaces all that the view holds with a snapshot.
@@ -130,7 +165,9 @@ func (v *View) Restore(snapshot []byte) error {
 	}
 	maps.Copy(v.launched, saved.Launched)
 	maps.Copy(v.loads, saved.Loads)
-	maps.Copy(v.usage, saved.Usage)
+	for task, used := range saved.Usage {
+		v.setUsage(task, used)
+	}
 	maps.Copy(v.power, saved.Power)
 	maps.Copy(v.occupancy, saved.Occupancy)
 	for _, task := range saved.Tasks {

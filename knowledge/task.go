@@ -88,6 +88,32 @@ func (v *View) relist(task *Task) {
 	}
 }
 
+// usageOf returns a task's last sample, if it has had one.
+func (v *View) usageOf(task string) (used MIPS, sampled bool) {
+	if row := v.tasks.byKey[task]; row != nil {
+		return row.usage, row.sampled
+	}
+	return 0, false
+}
+
+// setUsage ignores a task that is not known.
+func (v *View) setUsage(task string, used MIPS) {
+	if row := v.tasks.byKey[task]; row != nil {
+		row.usage = used
+		row.sampled = true
+	}
+}
+
+// allUsage yields the last samples, by the task's name.
+func (v *View) allUsage(yield func(string, MIPS) bool) {
+	for task := range v.Tasks() {
+		used, sampled := v.usageOf(task.Name)
+		if sampled && !yield(task.Name, used) {
+			return
+		}
+	}
+}
+
 // TaskCount returns how many tasks are known.
 func (v *View) TaskCount() int { return v.tasks.size() }
 

@@ -26,7 +26,6 @@ type View struct {
 
 	// Samples and running totals change too often for go-memdb.
 	loads     map[string]Load
-	usage     map[string]MIPS
 	power     map[string]Power
 	occupancy map[string]Occupancy
 	// used holds the sums of the named resources of each host's tasks.
@@ -80,7 +79,6 @@ func NewView() *View {
 		plans:     newTable[Plan]("plans"),
 		actions:   newTable[Action]("actions"),
 		loads:     map[string]Load{},
-		usage:     map[string]MIPS{},
 		power:     map[string]Power{},
 		occupancy: map[string]Occupancy{},
 		used:      map[string]Amounts{},

@@ -23,6 +23,9 @@ type Members map[string]Value
 type writer struct {
 	out *bufio.Writer
 	err error
+	// encoder writes one small value at a time to encoded, whose memory serves them all.
+	encoder *json.Encoder
+	encoded bytes.Buffer
 }
 
 func (w *writer) write(text []byte) { _, _ = w.out.Write(text) }
@@ -36,14 +39,15 @@ func (w *writer) fail(err error) {
 }
 
 func (w *writer) encode(value any) {
-	text, err := json.Marshal(value)
-	w.fail(err)
-	w.write(text)
+	w.encoded.Reset()
+	w.fail(w.encoder.Encode(value))
+	w.write(bytes.TrimSuffix(w.encoded.Bytes(), []byte("\n")))
 }
 
 // Write writes the value's text.
 func (v Value) Write(to io.Writer) error {
 	w := &writer{out: bufio.NewWriter(to)}
+	w.encoder = json.NewEncoder(&w.encoded)
 	v(w)
 	w.fail(w.out.Flush())
 	return w.err
@@ -94,9 +98,14 @@ func List[T any](items iter.Seq[T]) Value {
 
 // Map is an object, whose values are encoded one at a time in the order of their keys.
 func Map[V any](values map[string]V) Value {
+	return Pairs(sorted(values))
+}
+
+// Pairs is an object, whose values are encoded one at a time in the order given.
+func Pairs[V any](members iter.Seq2[string, V]) Value {
 	return func(w *writer) {
 		w.punctuate('{')
-		writeMembers(w, values, func(value V) { w.encode(value) })
+		writeMembers(w, members, func(value V) { w.encode(value) })
 		w.punctuate('}')
 	}
 }
@@ -106,7 +115,7 @@ func Map[V any](values map[string]V) Value {
 func Object(large Members, small any) Value {
 	return func(w *writer) {
 		w.punctuate('{')
-		writeMembers(w, large, func(value Value) { value(w) })
+		writeMembers(w, sorted(large), func(value Value) { value(w) })
 		if small != nil {
 			w.writeFields(small, len(large) > 0)
 		}
@@ -114,16 +123,28 @@ func Object(large Members, small any) Value {
 	}
 }
 
-func writeMembers[V any](w *writer, members map[string]V, writeValue func(V)) {
-	names := slices.AppendSeq(make([]string, 0, len(members)), maps.Keys(members))
-	slices.Sort(names)
-	for i, name := range names {
-		if i > 0 {
+func sorted[V any](members map[string]V) iter.Seq2[string, V] {
+	return func(yield func(string, V) bool) {
+		names := slices.AppendSeq(make([]string, 0, len(members)), maps.Keys(members))
+		slices.Sort(names)
+		for _, name := range names {
+			if !yield(name, members[name]) {
+				return
+			}
+		}
+	}
+}
+
+func writeMembers[V any](w *writer, members iter.Seq2[string, V], writeValue func(V)) {
+	first := true
+	for name, value := range members {
+		if !first {
 			w.punctuate(',')
 		}
+		first = false
 		w.encode(name)
 		w.punctuate(':')
-		writeValue(members[name])
+		writeValue(value)
 	}
 }
 
