@@ -53,13 +53,11 @@ func New(view *knowledge.View, set *rules.Set, strategies map[string]Strategy) (
 	p.fallbacks = map[knowledge.ID]*fallback{}
 	p.parked = map[goalKey]*Goal{}
 	for _, name := range slices.Sorted(maps.Keys(strategies)) {
-		if learner, ok := strategies[name].(Learner); ok {
-			p.learners = append(p.learners, learner)
-		}
 		if waker, ok := strategies[name].(Waker); ok {
 			p.wakers = append(p.wakers, namedWaker{waker, name})
 		}
 	}
+	p.listLearners()
 	return p, p.checkRules()
 }
 
@@ -99,7 +97,10 @@ func (p *Planner) Step(in knowledge.Record, out *knowledge.Outbox) error {
 		if err != nil {
 			return err
 		}
+		p.forgetUnused() // what a snapshot brought back has missed the log since
 		p.set = set
+		p.forgetUnused()
+		p.listLearners()
 		p.mirror = nil
 		return p.checkRules()
 	case *knowledge.Effectors:

@@ -81,6 +81,7 @@ func (p *Planner) Restore(snapshot []byte) error {
 		return err
 	}
 	p.set = set
+	p.listLearners()
 	maps.Copy(p.fallbacks, s.Fallbacks)
 	p.since = s.Since
 	p.wakeFailed = s.WakeFailed

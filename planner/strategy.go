@@ -6,7 +6,7 @@ import "github.com/mapek-project/mapek/knowledge"
 // no clock, I/O or unseeded chance, and it bounds its searches by counting.
 //
 // It will never get another method. What more a strategy can do is an interface of its own:
-// [Learner], [Waker], [Stateful] and [Resumer].
+// [Learner], [Forgetter], [Waker], [Stateful] and [Resumer].
 type Strategy interface {
 	// Check refuses a plan rule's goal or settings, when the rules are loaded.
 	Check(goal string, settings knowledge.Data) error
@@ -19,6 +19,13 @@ type Strategy interface {
 type Learner interface {
 	// Learn sees each record, other than raw events, once the view reflects it.
 	Learn(record knowledge.Record, view *knowledge.View)
+}
+
+// Forgetter is a [Learner] that follows the log only while a plan rule names it. That suits one which
+// keeps much and learns it quickly. Any other follows the log whether or not it is in use.
+type Forgetter interface {
+	// Forget drops all that it has learnt.
+	Forget()
 }
 
 // Waker is a [Learner] whose goals wait for something to happen, with [Round.Revisit] as a limit.

@@ -49,7 +49,7 @@ func (h *history) add(sample knowledge.MIPS) {
 	}
 }
 
-// Learn implements [planner.Learner]. Every strategy hears the log, in use or not.
+// Learn implements [planner.Learner].
 func (r *regression) Learn(record knowledge.Record, view *knowledge.View) {
 	facts, ok := record.Body.(*knowledge.Facts)
 	if !ok {
@@ -72,6 +72,9 @@ func (r *regression) Learn(record knowledge.Record, view *knowledge.View) {
 		known.add(usage.MIPS)
 	}
 }
+
+// Forget implements [planner.Forgetter], so that a loop which runs another strategy keeps no histories.
+func (r *regression) Forget() { r.histories = map[string]*history{} }
 
 func (r *regression) claim(task *simbridge.Task) knowledge.MIPS {
 	if known := r.histories[task.Name]; known != nil && known.Count >= window {

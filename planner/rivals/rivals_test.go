@@ -15,6 +15,7 @@ import (
 	"github.com/mapek-project/mapek/internal/testkit/simtest"
 	"github.com/mapek-project/mapek/internal/testkit/testenv"
 	"github.com/mapek-project/mapek/knowledge"
+	"github.com/mapek-project/mapek/planner"
 	"github.com/mapek-project/mapek/planner/rivals"
 	"github.com/mapek-project/mapek/rules"
 	"github.com/mapek-project/mapek/simbridge/workload"
@@ -182,5 +183,26 @@ func TestTheRefereeAgreesOnARealDay(t *testing.T) {
 				assert.InEpsilon(t, 221.4, run.EnergyKWh, 0.1, "CloudSim's figure for this day")
 			}
 		})
+	}
+}
+
+func TestRegressionKeepsHistoriesOnlyWhileARuleNamesIt(t *testing.T) {
+	view, regression := knowledge.NewView(), rivals.RegressionMMT()
+	strategies := map[string]planner.Strategy{"lr-mmt": regression, "thr-mmt": rivals.ThresholdMMT()}
+	p, err := planner.New(view, builtin(t, "thr-mmt"), strategies)
+	require.NoError(t, err)
+	sample := &knowledge.Facts{
+		Tasks: []knowledge.TaskFact{{Name: "web", State: knowledge.TaskWaiting}},
+		Usage: []knowledge.UsageFact{{Task: "web", MIPS: 100}},
+	}
+	for _, name := range []string{"thr-mmt", "lr-mmt", "thr-mmt"} {
+		for _, body := range []knowledge.Body{builtin(t, name).Record(), sample} {
+			record := knowledge.Record{Body: body}
+			view.Apply(record)
+			require.NoError(t, p.Step(record, knowledge.NewOutbox(view)))
+		}
+		learnt, err := regression.(planner.Stateful).Snapshot()
+		require.NoError(t, err)
+		assert.Equal(t, name == "lr-mmt", bytes.Contains(learnt, []byte("web")), "under %s", name)
 	}
 }
