@@ -110,7 +110,7 @@ func (inv *Inventory) describeNode(record *hostRecord, node *connector.Node, now
 	record.followBoot(node, reading.Power, now)
 	fact := knowledge.HostFact{
 		Name: node.Name, State: record.stateFrom(node, reading.Power, now), Speed: reading.Speed,
-		Capacity: node.Capacity, Labels: map[string]string{},
+		Capacity: node.Capacity, Labels: make(map[string]string, len(node.Labels)+1),
 	}
 	maps.Copy(fact.Labels, node.Labels)
 	fact.Hardware, fact.Labels[powermodel.Label] = inv.hardware(record, fact, node.Cores, node.Memory)

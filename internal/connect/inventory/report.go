@@ -51,11 +51,13 @@ func (inv *Inventory) reportSurvey(survey *connector.Survey, now time.Time) []kn
 	changes = p.reportLostHosts(changes, now)
 	placed, waiting := p.reportTasks(survey.Tasks, now, due)
 	placed = inv.reportUnseenTasks(placed, now)
-	return slices.Concat(placed, changes, loads, waiting, p.reportJobs(survey, len(changes) > 0, now, due))
+	return append(placed, slices.Concat(changes, loads, waiting, p.reportJobs(survey, len(changes) > 0, now, due))...)
 }
 
 func (p *picture) reportTasks(tasks []connector.Task, now, due time.Time) (placed, waiting []knowledge.Event) {
-	placed = slices.Grow(placed, p.countSamplesDue(due)) // growing by steps would take five times the memory
+	// Growing by steps would take five times the memory. The quarter more is for the survey's other events.
+	samples := p.countSamplesDue(due)
+	placed = slices.Grow(placed, samples+samples/4)
 	for i := range tasks {
 		task := tasks[i]
 		record := p.tasks[task.Name]

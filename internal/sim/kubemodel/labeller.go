@@ -192,7 +192,7 @@ func baseLabels(p *Pod) map[string]string {
 }
 
 func (l *labeller) hostLabels(h *Host) map[string]string {
-	labels := map[string]string{}
+	labels := make(map[string]string, len(h.labelled.Labels))
 	maps.Copy(labels, h.labelled.Labels)
 	delete(labels, knowledge.LabelCordoned) // only the taint says so
 	for name, c := range l.asked {

@@ -3,6 +3,7 @@ package kubemodel
 import (
 	"math/bits"
 	"time"
+	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,13 +26,13 @@ type Pod struct {
 	Landed time.Time
 	// Startup is how long it took from there to be ready, or 0 if that is not known.
 	Startup time.Duration
-	// Unschedulable says that the scheduler has tried it and found no node, for the reason in Verdict.
-	Unschedulable      bool
+	// Verdict is the scheduler's reason, if Unschedulable says that it has tried the pod and found no node.
 	Verdict            string
+	Unschedulable      bool
 	Ready, Terminating bool
-	claims             []string
 	// gated says that it is not to be scheduled yet.
 	gated    bool
+	claims   []string
 	priority priority
 	// daemon is nil unless it is a DaemonSet's.
 	daemon *daemonPod
@@ -53,7 +54,7 @@ func (s *Shapes) PodOf(p *corev1.Pod) *Pod {
 		daemon:      daemonPodOf(p),
 	}
 	if owner := metav1.GetControllerOfNoCopy(p); owner != nil {
-		summary.Workload = owner.UID
+		summary.Workload = unique.Make(owner.UID).Value() // replicas are listed together, and so share one copy
 	}
 	var readyAt time.Time
 	for _, c := range p.Status.Conditions {
