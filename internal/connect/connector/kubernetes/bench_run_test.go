@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -22,18 +23,20 @@ import (
 var (
 	churnFor  = flag.Duration("churn-for", 5*time.Minute, "how long BenchmarkRun lasts")
 	churnRate = flag.Float64("churn-rate", 10, "how many pods BenchmarkRun replaces in a second")
+	mode      = flag.String("mode", "observe", "the `mode` of the config in BenchmarkRun: observe or act")
 	safety    = flag.String("safety", "{}", "the `safety` of the config in BenchmarkRun")
 	program   = flag.String("mapek", "", "the program that BenchmarkRun measures, in place of one built from this checkout")
 )
 
-// runConfig only observes, since the stand-in has no scheduler. Every plan is made all the same.
+// runConfig leaves every limit at its default, unless a flag sets one.
 const runConfig = `
+mode: %s
 connectors:
   - name: cluster
     actions: [cordon, uncordon, soft_cordon, soft_uncordon, evict, place]
     kubernetes: {kubeconfig: %q}
 effectors:
-  - {name: power, actions: [power_on, power_off], observe_only: true}
+  - {name: power, actions: [power_on, power_off], webhook: {url: %q}}
 safety: %s
 `
 
@@ -45,22 +48,17 @@ policies:
 `
 
 // BenchmarkRun measures the memory of `mapek run`, as a process of its own, on a large cluster whose pods
-// keep being replaced. It prints a line for each tenth of the run, and then restarts the loop.
+// keep being replaced. It prints a line for each twentieth of the run, and then restarts the loop.
 func BenchmarkRun(b *testing.B) {
 	cluster := largeCluster(b)
 	rollouts := addChurn(cluster, *churnRate)
+	rollouts.allowActions()
 	for b.Loop() {
 		folder := b.TempDir()
 		loop := startLoop(b, cluster, folder)
-		const parts = 10
-		for part := 1; part <= parts; part++ {
-			least, most := loop.watchMemory(*churnFor / parts)
-			fmt.Printf("%8s: %7d pods replaced, resident %4.0f to %4.0f MB, CPU %4.0f s\n",
-				*churnFor/parts*time.Duration(part), rollouts.replaced(), least, most, loop.cpuSeconds())
-		}
-		// Under heavy churn every node has a pod that has just landed, and so every plan is declined.
-		require.Positive(b, loop.sum("mapek_decisions_total", `kind="plan"`), "the planner answered nothing")
-		b.ReportMetric(loop.sum("mapek_decisions_total", `kind="plan"`, `state="planned"`), "plans")
+		loop.printProgress(rollouts)
+		require.Positive(b, loop.decisions("plan", "planned"), "the loop planned nothing")
+		b.ReportMetric(loop.decisions("plan", "planned"), "plans")
 		b.ReportMetric(loop.cpuSeconds(), "CPU-s")
 		b.ReportMetric(loop.stop(), "peak-MB")
 
@@ -84,17 +82,37 @@ func startLoop(b *testing.B, cluster *server, folder string) *runningLoop {
 		require.NoError(b, os.WriteFile(path, []byte(text), 0o600))
 		return path
 	}
+	config := fmt.Sprintf(runConfig, *mode, cluster.kubeconfig, cluster.web.URL+powerPath, *safety)
 	loop := &runningLoop{b: b, address: testenv.FreeAddress(b)}
 	loop.command = exec.CommandContext(b.Context(), programIn(b, folder), "run", "--log-level", "warn",
 		"--listen", loop.address, "--data", filepath.Join(folder, "data"),
-		"--config", write("mapek.yaml", fmt.Sprintf(runConfig, cluster.kubeconfig, *safety)),
+		"--config", write("mapek.yaml", config),
 		"--rules", write("rules.yaml", fmt.Sprintf(runRules, min(10*time.Minute, *churnFor/5))))
+	tunesCollector := func(setting string) bool {
+		return strings.HasPrefix(setting, "GOGC=") || strings.HasPrefix(setting, "GOMEMLIMIT=")
+	}
+	loop.command.Env = slices.DeleteFunc(os.Environ(), tunesCollector)
 	loop.command.Stderr = os.Stderr
 	require.NoError(b, loop.command.Start())
 	var err error
 	loop.process, err = procfs.NewProc(loop.command.Process.Pid)
 	require.NoError(b, err)
 	return loop
+}
+
+// printProgress prints a table until the run is over. The memory and the cores are those since the line before.
+func (l *runningLoop) printProgress(rollouts *churn) {
+	const parts = 20
+	fmt.Println("    time  pods replaced  least MB  most MB  CPU s  cores  plans  actions done  failed")
+	span, cpuBefore := *churnFor/parts, 0.0
+	for part := range time.Duration(parts) {
+		least, most := l.watchMemory(span)
+		cpu := l.cpuSeconds()
+		fmt.Printf("%8s %14d %9.0f %8.0f %6.0f %6.2f %6.0f %13.0f %7.0f\n",
+			span*(part+1), len(rollouts.advance()), least, most, cpu, (cpu-cpuBefore)/span.Seconds(),
+			l.decisions("plan", "planned"), l.decisions("action", "done"), l.decisions("action", "failed"))
+		cpuBefore = cpu
+	}
 }
 
 func programIn(b *testing.B, folder string) string {
@@ -153,16 +171,12 @@ func (l *runningLoop) awaitReady() {
 	}, 10*time.Minute, 100*time.Millisecond)
 }
 
-// sum adds up the series of a metric that have all of some labels.
-func (l *runningLoop) sum(metric string, labels ...string) (total float64) {
-	text, ok := l.get("/metrics")
-	require.True(l.b, ok, "there are no metrics")
+// decisions returns how many of a kind the loop has made in a state.
+func (l *runningLoop) decisions(kind, state string) (total float64) {
+	text, _ := l.get("/metrics") // there are none while it starts
+	series := fmt.Sprintf("mapek_decisions_total{kind=%q,state=%q}", kind, state)
 	for line := range strings.Lines(text) {
-		matches := strings.HasPrefix(line, metric+"{")
-		for _, label := range labels {
-			matches = matches && strings.Contains(line, label)
-		}
-		if matches {
+		if strings.HasPrefix(line, series) {
 			value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64)
 			require.NoError(l.b, err)
 			total += value

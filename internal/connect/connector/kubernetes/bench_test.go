@@ -34,15 +34,7 @@ func largeCluster(b *testing.B) *server {
 	s.paged("/api/v1/nodes", manyNodes, func(from, to int, list metav1.ListMeta) apiruntime.Object {
 		nodes := &corev1.NodeList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "NodeList"}, ListMeta: list}
 		for i := from; i < to; i++ {
-			n := node(fmt.Sprint("n", i), `status: {allocatable: {cpu: "16", memory: 64Gi}}`)
-			n.Labels["zone"], n.Labels["pool"] = fmt.Sprint("zone", i%3), fmt.Sprint("pool", i%10)
-			for j := range 12 {
-				n.Labels[fmt.Sprint("example.org/feature-", j)] = "true"
-			}
-			for j := range 50 {
-				n.Status.Images = append(n.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprintf("example.org/image@sha256:%064d", j)}})
-			}
-			nodes.Items = append(nodes.Items, *n)
+			nodes.Items = append(nodes.Items, *numberedNode(i))
 		}
 		return nodes
 	})
@@ -57,6 +49,18 @@ func largeCluster(b *testing.B) *server {
 		s.put(manifest(budget(fmt.Sprint("app", i), fmt.Sprint("app", i), 1), fmt.Sprintf("metadata: {namespace: team%d}", i%199)))
 	}
 	return s
+}
+
+func numberedNode(i int) *corev1.Node {
+	n := node(fmt.Sprint("n", i), `status: {allocatable: {cpu: "16", memory: 64Gi}}`)
+	n.Labels["zone"], n.Labels["pool"] = fmt.Sprint("zone", i%3), fmt.Sprint("pool", i%10)
+	for j := range 12 {
+		n.Labels[fmt.Sprint("example.org/feature-", j)] = "true"
+	}
+	for j := range 50 {
+		n.Status.Images = append(n.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprintf("example.org/image@sha256:%064d", j)}})
+	}
+	return n
 }
 
 func (s *server) paged(path string, total int, items func(from, to int, list metav1.ListMeta) apiruntime.Object) {
@@ -98,10 +102,6 @@ status:
 
 func templateHash(rollouts int) string { return fmt.Sprintf("%09x", 0x7d9c8b5f4+rollouts) }
 
-func podName(i, rollouts int) string {
-	return fmt.Sprintf("app%d-%s-%05d", i/replicas, templateHash(rollouts), i)
-}
-
 func namespaceOf(i int) string { return fmt.Sprint("team", i/replicas%199) }
 
 func labelsOf(i int) map[string]string {
@@ -113,7 +113,7 @@ func labelsOf(i int) map[string]string {
 func numberedPod(usual *corev1.Pod, i int) *corev1.Pod {
 	p, workload := usual.DeepCopy(), i/replicas
 	app := fmt.Sprint("app", workload)
-	p.Name, p.Namespace, p.UID = podName(i, 0), namespaceOf(i), types.UID(fmt.Sprintf("%036d", i))
+	p.Name, p.Namespace, p.UID = replica{number: i}.name(), namespaceOf(i), types.UID(fmt.Sprintf("%036d", i))
 	p.Labels = labelsOf(i)
 	p.Spec.NodeName, p.OwnerReferences[0].UID = fmt.Sprint("n", i%manyNodes), types.UID(fmt.Sprintf("%036d", -workload))
 	own := &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}}
