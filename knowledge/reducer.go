@@ -130,10 +130,12 @@ func (v *View) updateHost(fact HostFact, now time.Time) {
 		host.Labels = fact.Labels
 	}
 	host.tolerations = TolerationsFor(host.Labels)
+	// A host whose switching off failed may have been given its tasks back, and then it is missed like any other.
+	inService := host.Sleep == "" || host.Sleep == SleepInDoubt && v.Occupancy(host.Name).Tasks > 0
 	switch {
 	case host.available():
 		host.Lost = time.Time{}
-	case wasAvailable && host.Sleep == "":
+	case wasAvailable && inService:
 		host.Lost = now
 	}
 	v.putHost(&host)

@@ -65,6 +65,25 @@ func (c *booked) needed(budget knowledge.Budget) (names []string) {
 	return names
 }
 
+func TestAHostWhoseSwitchingOffFailedIsLostOnlyIfItHasTasks(t *testing.T) {
+	var cluster booked
+	cluster.host("busy", 4, 0)
+	cluster.host("empty", 4, 0)
+	cluster.task("busy", 1, 0)
+	view := cluster.view(oneFailure)
+	for _, name := range []string{"busy", "empty"} {
+		for _, state := range []knowledge.State{knowledge.Started, knowledge.Failed} {
+			header := knowledge.Header{ID: knowledge.ID(name), Name: knowledge.DoPowerOff, Subject: name, State: state}
+			view.Apply(knowledge.Record{Time: reserveTime, Body: &knowledge.Action{Header: header, Attempt: 1}})
+		}
+		require.Equal(t, knowledge.SleepInDoubt, view.Host(name).Sleep)
+		death := &knowledge.Facts{Hosts: []knowledge.HostFact{{Name: name, State: knowledge.HostFailed}}}
+		view.Apply(knowledge.Record{Time: reserveTime, Body: death})
+	}
+	assert.Equal(t, reserveTime, view.Host("busy").Lost)
+	assert.Zero(t, view.Host("empty").Lost)
+}
+
 func TestRoomForALostHost(t *testing.T) {
 	t.Run("a task cannot be split", func(t *testing.T) {
 		var c booked

@@ -276,16 +276,19 @@ func (a *audit) started(action *knowledge.Action) {
 	}
 }
 
-// eachSeed runs the simulation with each seed, and returns how many there were.
-func eachSeed(t *testing.T, run func(t *testing.T, seed uint64, chance *rand.Rand)) int {
+// eachSeed runs the simulation with each seed that -run selects, and returns how many there were.
+func eachSeed(t *testing.T, run func(t *testing.T, seed uint64, chance *rand.Rand)) (ran int) {
 	seeds := *faultSeeds
 	if testing.Short() {
 		seeds = 4
 	}
 	for seed := range uint64(seeds) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { run(t, seed, rand.New(rand.NewPCG(seed, 0))) })
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			ran++
+			run(t, seed, rand.New(rand.NewPCG(seed, 0)))
+		})
 	}
-	return seeds
+	return ran
 }
 
 func TestFaultsBreakNoBudgetOrCapacity(t *testing.T) {
