@@ -68,10 +68,14 @@ func stringLike(text []byte, likely string) string {
 }
 
 func decodeBody(text []byte, body Body) error {
-	if events, ok := body.(*Events); ok {
-		return decodeEvents(jx.DecodeBytes(text), events)
+	switch body := body.(type) {
+	case *Events:
+		return decodeEvents(jx.DecodeBytes(text), body)
+	case *Facts:
+		return decodeFacts(text, body)
+	default:
+		return json.Unmarshal(text, body)
 	}
-	return json.Unmarshal(text, body)
 }
 
 // decodeEnvelope leaves the body as text, since its kind may come after it.

@@ -117,11 +117,7 @@ func (v Value) encode(e *jx.Encoder) {
 func decodeValue(d *jx.Decoder) (Value, error) {
 	switch d.Next() {
 	case jx.Number:
-		text, err := d.Raw()
-		if err != nil {
-			return Value{}, err
-		}
-		n, err := strconv.ParseFloat(string(text), 64) // jx's own conversion may be off in the last digit
+		n, err := decodeNumber[float64](d)
 		return Number(n), err
 	case jx.String:
 		s, err := d.Str()
