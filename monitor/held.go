@@ -31,31 +31,31 @@ type heldEvent struct {
 	cause    cause
 	// masked says that only a mask's own symptom is to see it.
 	masked bool
-	timer  timers.Timer[*heldEvent]
+	// stamped says that it is among [heldEvents.stamped].
+	stamped bool
+	timer   timers.Timer[*heldEvent]
 }
+
+func (h *heldEvent) ofSeries() knowledge.Series { return h.identity.series }
+func (h *heldEvent) isGone() bool               { return !h.stamped }
 
 // heldEvents are the events that are held back.
 type heldEvents struct {
 	timers.Queue[*heldEvent]
 	// stamped lists, by subject and in the order of arrival, those that bear their sender's time.
-	stamped map[string][]*heldEvent
+	stamped seriesLists[*heldEvent]
 }
 
 func (h *heldEvents) addStamped(held *heldEvent) {
-	if h.stamped == nil {
-		h.stamped = map[string][]*heldEvent{}
-	}
-	h.stamped[held.event.Subject] = append(h.stamped[held.event.Subject], held)
+	held.stamped = true
+	h.stamped.add(held.event.Subject, held)
 }
 
 func (h *heldEvents) remove(held *heldEvent) {
 	h.Cancel(&held.timer)
-	subject := held.event.Subject
-	rest := slices.DeleteFunc(h.stamped[subject], func(other *heldEvent) bool { return other == held })
-	if len(rest) == 0 {
-		delete(h.stamped, subject)
-	} else {
-		h.stamped[subject] = rest
+	if held.stamped {
+		held.stamped = false
+		h.stamped.noteGone(held.event.Subject)
 	}
 }
 
@@ -115,7 +115,7 @@ func (m *Monitor) releaseOvertaken(s *stream, event *knowledge.Event) {
 
 // hastenCompleted ends the wait of the held events whose instant the event in hand completes.
 func (m *Monitor) hastenCompleted(s *stream, event *knowledge.Event) {
-	for _, held := range m.held.stamped[event.Subject] {
+	for _, held := range m.held.stamped.candidates(event.Subject, m.identity.series) {
 		due, _ := held.timer.At()
 		if due.After(m.now) && m.reads(held, s) && m.isComplete(held) {
 			m.held.Set(&held.timer, m.now, held)
@@ -124,9 +124,10 @@ func (m *Monitor) hastenCompleted(s *stream, event *knowledge.Event) {
 }
 
 // releaseWhere judges those of a subject's stamped events that meet a test, and reports whether any did.
+// The test must fail those whose series does not agree with that of the event in hand.
 func (m *Monitor) releaseWhere(subject string, test func(*heldEvent) bool) bool {
 	var due []*heldEvent
-	for _, held := range m.held.stamped[subject] {
+	for _, held := range m.held.stamped.candidates(subject, m.identity.series) {
 		if test(held) {
 			due = append(due, held)
 		}
@@ -175,18 +176,18 @@ type savedHeld struct {
 }
 
 func (h *heldEvents) save() (saved []savedHeld) {
-	add := func(held *heldEvent, stamped bool) {
-		saved = append(saved, savedHeld{held.event, held.cause.id(), held.masked, stamped, held.timer.Save()})
+	add := func(held *heldEvent) {
+		saved = append(saved, savedHeld{held.event, held.cause.id(), held.masked, held.stamped, held.timer.Save()})
 	}
 	for held := range h.All() {
-		if !slices.Contains(h.stamped[held.event.Subject], held) {
-			add(held, false)
+		if !held.stamped {
+			add(held)
 		}
 	}
 	slices.SortFunc(saved, func(a, b savedHeld) int { return cmp.Compare(a.Timer.Order, b.Timer.Order) })
 	for _, subject := range slices.Sorted(maps.Keys(h.stamped)) {
-		for _, held := range h.stamped[subject] {
-			add(held, true)
+		for _, held := range h.stamped.all(subject) {
+			add(held)
 		}
 	}
 	return saved

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/expiring"
-	"github.com/mapek-project/mapek/internal/base/multimap"
 	"github.com/mapek-project/mapek/internal/rulelang/expression"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -18,7 +17,7 @@ type latestValues struct {
 	life   time.Duration
 	series expiring.Map[lastReport]
 	// bySubject lists the entries of series.
-	bySubject multimap.Map[string, *lastReport]
+	bySubject seriesLists[*lastReport]
 }
 
 // lastReport is what one series has last reported.
@@ -26,7 +25,11 @@ type lastReport struct {
 	Subject string           `json:"subject"`
 	Series  knowledge.Series `json:"series,omitempty"`
 	Values  []lastValue      `json:"values"`
+	expired bool
 }
+
+func (r *lastReport) ofSeries() knowledge.Series { return r.Series }
+func (r *lastReport) isGone() bool               { return r.expired }
 
 type lastValue struct {
 	Field string          `json:"field"`
@@ -52,7 +55,7 @@ func (l *latestValues) touch(subject string, series knowledge.Series, now time.T
 	report := l.series.Touch(series.Key(subject), now)
 	if report.Subject == "" {
 		report.Subject, report.Series = subject, series
-		l.bySubject.Set(subject, report, true)
+		l.bySubject.add(subject, report)
 	}
 	return report
 }
@@ -63,7 +66,7 @@ func (l *latestValues) put(entry *expiring.Entry[lastReport]) {
 }
 
 func (l *latestValues) forget(subject string) {
-	for report := range l.bySubject[subject] {
+	for _, report := range l.bySubject.all(subject) {
 		l.series.Delete(report.Series.Key(subject))
 	}
 	delete(l.bySubject, subject)
@@ -84,7 +87,7 @@ func (m *Monitor) remember(s *stream, event *knowledge.Event) {
 	m.releaseOvertaken(s, event)
 	latest := &s.latest
 	report := latest.touch(event.Subject, m.identity.series, m.now)
-	next := lastValue{Stamp: m.instantOf(event), At: m.now.Add(-max(age(event, m.now), 0))}
+	next := lastValue{Stamp: m.instantOf(event), At: m.sensedAt(event)}
 	for _, name := range latest.fields {
 		next.Field = name
 		next.Value = event.Data.Get(name)
@@ -98,7 +101,8 @@ func (m *Monitor) remember(s *stream, event *knowledge.Event) {
 	}
 	if latest.life > 0 {
 		latest.series.Expire(m.now, latest.life, func(gone *lastReport) {
-			latest.bySubject.Set(gone.Subject, gone, false)
+			gone.expired = true
+			latest.bySubject.noteGone(gone.Subject)
 		})
 	}
 	m.hastenCompleted(s, event)
@@ -145,7 +149,7 @@ func (m *Monitor) findLatest(
 		}
 	}
 	var foundIn knowledge.Series
-	for report := range source.latest.bySubject[subject] {
+	for _, report := range source.latest.bySubject.candidates(subject, series) {
 		last := fresh(report)
 		if last == nil || !seriesAgree(reader, series, source, report.Series) {
 			continue

@@ -237,3 +237,30 @@ symptoms: [{name: low, on: fs, when: data.disk.free < 5}]`
 	err := monitor.Check(ruleSet(t, text), eventWith("fs", `{"disk": {"free": "much"}}`))
 	assert.ErrorContains(t, err, "data.disk.free is declared as a number")
 }
+
+// BenchmarkLatest has each of one subject's series read another type's, which has a label more.
+func BenchmarkLatest(b *testing.B) {
+	const text = `
+events: {used: {pod: key, value: number}, limit: {pod: key, resource: key, value: number}}
+symptoms: [{name: over, on: used, when: data.value > latest.limit.value}]`
+	for _, count := range []int{10, 4000} {
+		b.Run(fmt.Sprint(count, "_series"), func(b *testing.B) {
+			var events []knowledge.Event
+			for n := range count {
+				events = append(events, eventWith("used", fmt.Sprintf(`{"pod": "p%d", "value": 1}`, n)))
+			}
+			for n := range count {
+				events = append(events, eventWith("limit", fmt.Sprintf(`{"pod": "p%d", "resource": "cpu", "value": 2}`, n)))
+			}
+			r := newRig(b, text)
+			for at := 1; b.Loop(); at += 15 {
+				for i := range events {
+					events[i].Time = second(at - 1)
+				}
+				r.send(at, events...)
+				r.step(at, &knowledge.Tick{})
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(events)), "ns/event")
+		})
+	}
+}

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"slices"
+	"time"
 
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -43,7 +44,15 @@ func (m *Monitor) outdatedFields(s *stream, event *knowledge.Event) fieldSet {
 	if s.stamps.full() {
 		s.stamps.turnOver(m.inKnowledgeBase)
 	}
-	return s.stamps.note(m.identity.key, fields, m.now.Add(-max(age(event, m.now), 0)))
+	return s.stamps.note(m.identity.key, fields, m.sensedAt(event))
+}
+
+// sensedAt returns an event's own time, or the time of its arrival if that is earlier or it has none.
+func (m *Monitor) sensedAt(event *knowledge.Event) time.Time {
+	if delay := age(event, m.now); delay > 0 {
+		return m.now.Add(-delay)
+	}
+	return m.now
 }
 
 func (m *Monitor) inKnowledgeBase(subject string) bool {
