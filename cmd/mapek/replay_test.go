@@ -32,6 +32,10 @@ func BenchmarkReplay(b *testing.B) {
 		{"20_averages", `avg(data.cpu, "Nm")`},
 		{"20_minima", `min(data.cpu, "Nm")`},
 		{"20_quantiles", `quantile(data.cpu, 0.5, "Nm")`},
+		{"20_deviations", `stddev(data.cpu, "Nm")`},
+		{"20_forecasts", `forecast(data.cpu, "5m", "Nm") / 9`},
+		{"20_increases", `increase(data.cpu, "Nm") / 60`},
+		{"20_long_quantiles", `quantile(data.cpu, 0.9, "Nh")`},
 		{"own_arithmetic", "data.cpu - data.temp * 0.00N"},
 	} {
 		rules := []byte("version: 1\nevents: {sample: {cpu: number, temp: number}}\nsymptoms:\n")

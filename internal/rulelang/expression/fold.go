@@ -63,14 +63,6 @@ type total float64
 func (total) of(s sample) total        { return total(s.value) }
 func (t total) then(later total) total { return t + later }
 
-type extremes struct{ low, high float64 }
-
-func (extremes) of(s sample) extremes { return extremes{s.value, s.value} }
-
-func (e extremes) then(later extremes) extremes {
-	return extremes{min(e.low, later.low), max(e.high, later.high)}
-}
-
 // growth is how much a counter has risen.
 type growth struct {
 	first, last, total float64

@@ -5,6 +5,8 @@ import "slices"
 // order is the values of a series in rising order, in blocks so that a change moves few of them.
 type order struct {
 	blocks [][]float64
+	// one is the storage of blocks while there is only one.
+	one [1][]float64
 	// It has the samples numbered from start up to end.
 	start, end int
 	// near is the block that was read last, and below counts the values in the blocks before it.
@@ -40,7 +42,7 @@ func (o *order) sort(samples []sample) {
 		values = append(values, each.value)
 	}
 	slices.Sort(values)
-	o.blocks, o.near, o.below = o.blocks[:0], 0, 0
+	o.blocks, o.near, o.below = o.one[:0], 0, 0
 	for len(values) > maxBlock {
 		o.blocks = append(o.blocks, slices.Clip(values[:maxBlock/2]))
 		values = values[maxBlock/2:]
@@ -61,16 +63,15 @@ func (o *order) find(value float64) (block, index int) {
 	return block, countBelow(o.blocks[block], value)
 }
 
-// countBelow is a binary search without a branch on the values. A processor guesses half of those
-// branches wrong, which is most of what [slices.BinarySearch] costs.
+// countBelow reads a block from its start. A binary search is slower here: the block is seldom in the
+// processor's cache, and each of its steps would wait for memory.
 func countBelow(sorted []float64, value float64) (count int) {
-	for rest := len(sorted); rest > 0; rest /= 2 {
-		half := (rest + 1) / 2
-		var isBelow int
-		if sorted[count+half-1] < value {
-			isBelow = 1
-		}
-		count += half & -isBelow
+	const stride = 8
+	for count+stride <= len(sorted) && sorted[count+stride-1] < value {
+		count += stride
+	}
+	for count < len(sorted) && sorted[count] < value {
+		count++
 	}
 	return count
 }

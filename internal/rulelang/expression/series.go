@@ -39,13 +39,12 @@ type series struct {
 	incompleteUntil *int64
 
 	// These are made when a function first asks for them.
-	sum      *fold[total]
-	extremes *fold[extremes]
-	growth   *fold[growth]
-	trend    *fold[trend]
-	changes  *fold[changes]
-	order    *order
-	lastTwo  *lastTwo
+	sum     *fold[total]
+	growth  *fold[growth]
+	trend   *fold[trend]
+	changes *fold[changes]
+	order   *order
+	lastTwo *lastTwo
 }
 
 // made returns what a pointer points to, after making it if the pointer is nil.
@@ -106,8 +105,6 @@ func (s *series) last() sample      { return s.trail.samples[s.end-1-s.trail.dro
 
 func (s *series) count(parameters) float64       { return float64(s.size()) }
 func (s *series) total(parameters) float64       { return float64(made(&s.sum).over(s)) }
-func (s *series) lowest(parameters) float64      { return made(&s.extremes).over(s).low }
-func (s *series) highest(parameters) float64     { return made(&s.extremes).over(s).high }
 func (s *series) mean(p parameters) float64      { return s.total(p) / s.count(p) }
 func (s *series) eventRate(p parameters) float64 { return s.total(p) / p.length.Seconds() }
 

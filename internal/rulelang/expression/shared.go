@@ -88,8 +88,8 @@ func (s *Sieve) resultOf(o *operand, env *Env) *result {
 	if found.round != s.round {
 		outer := env.err
 		env.err = nil
-		value := o.compute(env)
-		*found = result{s.round, value, env.err}
+		found.value = o.compute(env)
+		found.round, found.err = s.round, env.err
 		env.err = outer
 	}
 	return found

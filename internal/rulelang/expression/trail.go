@@ -18,6 +18,8 @@ type trail struct {
 	// current says that the latest event gave a sample, and err why it failed to.
 	current bool
 	err     error
+	// lows and highs are made when a window first asks for its minimum or maximum.
+	lows, highs *leaders
 }
 
 // end returns the number that the next sample will have.
