@@ -32,13 +32,16 @@ func newOffline(options Options, effectors ...knowledge.Effector) (*offline, err
 	}
 	outbox := knowledge.NewOutbox(view)
 	outbox.OnVerdict, outbox.Watched = options.OnVerdict, options.Watched
-	return &offline{pipeline: pipeline, options: options, effectors: effectors, view: view, outbox: outbox}, nil
+	return &offline{
+		pipeline: pipeline, options: options, effectors: effectors, view: view, outbox: outbox,
+		batch: knowledge.Events{Batch: make([]knowledge.Event, 1)},
+	}, nil
 }
 
 // submit appends one event, at its own time. With one event to a record, nothing can depend on
 // how events were grouped.
-func (o *offline) submit(event knowledge.Event) error {
-	o.batch.Batch = append(o.batch.Batch[:0], event)
+func (o *offline) submit(event *knowledge.Event) error {
+	o.batch.Batch[0] = *event
 	return o.append(event.Time, &o.batch)
 }
 

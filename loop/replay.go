@@ -59,7 +59,7 @@ func (r *Replay) Feed(event knowledge.Event) error {
 	if err := r.Advance(event.Time); err != nil {
 		return err
 	}
-	return r.log.submit(event)
+	return r.log.submit(&event)
 }
 
 // Assume adds facts, a symptom or a request as if a component had found it, so that the rules

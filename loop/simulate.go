@@ -76,7 +76,7 @@ func (o *offline) run(ctx context.Context, world World) (err error) {
 func (o *offline) hear(world World, at time.Time) error {
 	events, results := world.Advance(at)
 	for _, event := range events {
-		if err := o.submit(event); err != nil {
+		if err := o.submit(&event); err != nil {
 			return err
 		}
 	}

@@ -20,7 +20,8 @@ type Monitor struct {
 	set  *rules.Set
 	env  expression.Env
 
-	streams map[string]*stream
+	streams    map[string]*stream
+	lastStream *stream
 	// watchedStreams are those that have rules with a state, by type.
 	watchedStreams []*stream
 	masks          []*mask
@@ -140,6 +141,10 @@ func (m *Monitor) Due() (time.Time, bool) {
 // advance does what fell due before a time. A tick also ends the wait of groups and held events
 // for others with that very stamp, and a final tick the sensors'.
 func (m *Monitor) advance(to time.Time, tick *knowledge.Tick) {
+	if m.reports.Len()+m.held.Len() == 0 && !m.deadlines.Due(to, tick != nil) {
+		m.now = to // nothing is due, as for most events
+		return
+	}
 	for {
 		report, _ := m.reports.Next()
 		release, _ := m.held.Next()
@@ -167,16 +172,24 @@ func (m *Monitor) advance(to time.Time, tick *knowledge.Tick) {
 	}
 }
 
+// streamOf returns nil for a type that is not declared. Events come in runs of one type, which spares most lookups.
+func (m *Monitor) streamOf(eventType string) *stream {
+	if m.lastStream == nil || m.lastStream.Type != eventType {
+		m.lastStream = m.streams[eventType]
+	}
+	return m.lastStream
+}
+
 // receive gives a usable event its number, and passes it on.
 func (m *Monitor) receive(event *knowledge.Event) {
-	s := m.streams[event.Type]
+	s := m.streamOf(event.Type)
 	m.cause = cause{}
 	m.identity = identity{}
 	event = m.flatten(s, event)
 	switch {
 	case s == nil:
 		m.drop(event, Undeclared, event.Type)
-	case check(s.Event, event) != nil:
+	case s.CheckFlat(event) != nil:
 		m.drop(event, Malformed, event.Type)
 	case s.tooLate(event, m.now):
 		m.drop(event, Late, event.Type)

@@ -17,7 +17,7 @@ func (m *Monitor) adopt(set *rules.Set) {
 	compiled, old := program.Of(set), m.streams
 	before := m.leftovers()
 	m.set, m.streams, m.masks, m.listeners, m.troubles = set, newStreams(compiled), nil, nil, nil
-	m.watchedStreams, m.silences = nil, nil
+	m.watchedStreams, m.lastStream, m.silences = nil, nil, nil
 	watches := map[string]*watch{}
 	m.expectedReviewed = false
 	for _, name := range slices.Sorted(maps.Keys(compiled.Events)) {

@@ -72,7 +72,7 @@ func (m *Monitor) normalize(s *stream, event *knowledge.Event) (*stream, *knowle
 		s, event = m.streams[rule.To.Type], m.rewrite(rule, event)
 		event = m.flatten(s, event)
 		switch {
-		case event.Subject == "" || check(s.Event, event) != nil:
+		case event.Subject == "" || s.CheckFlat(event) != nil:
 			m.drop(event, Malformed, rule.Name)
 		case s.tooLate(event, m.now):
 			m.drop(event, Late, event.Type)

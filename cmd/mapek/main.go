@@ -82,7 +82,8 @@ Results go to standard output, progress and logs to standard error. The exit sta
 	}
 	addGroup(root, "Start here", newDemoCommand(), withLargerHeap(newEstimateCommand()), newInitCommand())
 	addGroup(root, "Write rules",
-		newCheckCommand(), newTestCommand(), newReplayCommand(), newDiffCommand(), newExplainCommand(), newRulesCommand(), newSchemaCommand())
+		newCheckCommand(), newTestCommand(), withLargerHeap(newReplayCommand()), newDiffCommand(),
+		newExplainCommand(), newRulesCommand(), newSchemaCommand())
 	addGroup(root, "Simulate",
 		withLargerHeap(newSimulateCommand()), withLargerHeap(newCompareCommand()),
 		newScheduleCommand(), newClustersCommand(), newCalibrateCommand())

@@ -31,6 +31,15 @@ func (c *cursor) take(mark byte) bool {
 	return true
 }
 
+// follows passes a mark, if it comes next with no blank before it.
+func (c *cursor) follows(mark byte) bool {
+	if c.at == len(c.text) || c.text[c.at] != mark {
+		return false
+	}
+	c.at++
+	return true
+}
+
 func (c *cursor) word(word string) bool {
 	if !bytes.HasPrefix(c.text[c.at:], []byte(word)) {
 		return false
@@ -73,12 +82,12 @@ func (c *cursor) str() (text []byte, ok bool) {
 // decimal reads a number. It leaves to its caller whatever follows the digits, such as an exponent.
 func (c *cursor) decimal() (n float64, ok bool) {
 	start := c.at
-	c.word("-")
+	c.follows('-')
 	first := c.at
 	digits := c.digits(0)
 	whole := c.at - first
 	fraction := 0
-	if c.word(".") {
+	if c.follows('.') {
 		digits = c.digits(digits)
 		fraction = c.at - first - whole - 1
 		if fraction == 0 {
@@ -98,8 +107,10 @@ func (c *cursor) decimal() (n float64, ok bool) {
 
 // digits appends a run of digits to a number.
 func (c *cursor) digits(n int64) int64 {
-	for ; c.at < len(c.text) && c.text[c.at]-'0' <= 9; c.at++ {
-		n = 10*n + int64(c.text[c.at]-'0')
+	text, at := c.text, c.at
+	for ; at < len(text) && text[at]-'0' <= 9; at++ {
+		n = 10*n + int64(text[at]-'0')
 	}
+	c.at = at
 	return n
 }

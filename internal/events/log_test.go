@@ -43,7 +43,7 @@ func TestASupercomputersLogGivesTheAlertsOfItsPublishedTable(t *testing.T) {
 		}
 		alerts++
 		require.True(t, recording.Next())
-		event := recording.Event()
+		event := *recording.Event()
 		assert.Equal(t, []string{row[line], row[seconds], row[node]},
 			[]string{strconv.Itoa(recording.Place().Line), strconv.FormatInt(event.Time.Unix(), 10), event.Subject})
 		for field, column := range map[string]int{"category": label, "component": component, "level": level, "message": content} {

@@ -15,24 +15,54 @@ const (
 
 // interner makes each string that repeats only once. When it is full it starts again.
 type interner struct {
-	strings map[string]string
+	strings map[string]*interned
 	limit   int
+	// last is what [interner.getInTurn] last gave.
+	last *interned
 }
 
-func newInterner(limit int) *interner { return &interner{make(map[string]string), limit} }
+type interned struct {
+	text string
+	// next is the one that came after it the last time.
+	next *interned
+}
+
+func newInterner(limit int) *interner {
+	return &interner{strings: make(map[string]*interned), limit: limit, last: new(interned)}
+}
 
 func (t *interner) get(text []byte) string {
-	if known, ok := t.strings[string(text)]; ok {
-		return known
+	if len(text) > maxInternedLen {
+		return string(text)
 	}
-	made := string(text)
-	if len(made) <= maxInternedLen {
+	return t.find(text).text
+}
+
+func (t *interner) find(text []byte) *interned {
+	known := t.strings[string(text)]
+	if known == nil {
 		if len(t.strings) == t.limit {
 			clear(t.strings)
+			t.last = new(interned) // or it would keep the old ones in memory
 		}
-		t.strings[made] = made
+		known = &interned{text: string(text)}
+		t.strings[known.text] = known
 	}
-	return made
+	return known
+}
+
+// getInTurn spares the lookup when texts come round in the same order, as the subjects of samples do.
+func (t *interner) getInTurn(text []byte) string {
+	if len(text) > maxInternedLen {
+		return string(text)
+	}
+	next := t.last.next
+	if next == nil || next.text != string(text) {
+		next = t.find(text)
+		t.last.next = next
+	}
+	t.last = next
+	return next.text
 }
 
 // getLike spares the lookup when the text is the one that was expected.

@@ -21,6 +21,8 @@ type parser struct {
 	json             jx.Decoder
 	names, values    *interner
 	time, sensorTime lastTime
+	// source is the last that an event had.
+	source string
 
 	// What the current event has had so far.
 	seen        attribute
@@ -140,7 +142,7 @@ func (p *parser) set(which attribute, text []byte, event *knowledge.Event, lastT
 	case hasType:
 		event.Type = p.names.getLike(text, lastType)
 	case hasSubject:
-		event.Subject = p.names.get(text)
+		event.Subject = p.names.getInTurn(text)
 	case hasTime:
 		event.Time, err = p.time.parseBytes(text)
 	case hasSensorTime:
@@ -148,7 +150,8 @@ func (p *parser) set(which attribute, text []byte, event *knowledge.Event, lastT
 	case hasID:
 		event.ID = string(text)
 	case hasSource:
-		event.Source = p.names.get(text)
+		p.source = p.names.getLike(text, p.source)
+		event.Source = p.source
 	case hasVersion:
 		err = checkVersion(text)
 	case hasContentType:

@@ -160,3 +160,13 @@ func write(t require.TestingT, events []knowledge.Event) string {
 	require.NoError(t, w.Close())
 	return text.String()
 }
+
+func TestAnInternerGivesTheTextThatItWasGiven(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		names := newInterner(4)
+		for _, text := range rapid.SliceOf(rapid.SampledFrom([]string{"", "a", "b", "c", "d", "ab"})).Draw(t, "texts") {
+			require.Equal(t, text, names.getInTurn([]byte(text)))
+			require.LessOrEqual(t, len(names.strings), 4)
+		}
+	})
+}

@@ -214,8 +214,8 @@ func (r *Recording) Next() (ok bool) {
 	return ok
 }
 
-// Event returns the current event. Its Data is valid until the next call of Next.
-func (r *Recording) Event() knowledge.Event { return r.merge.current().event }
+// Event returns the current event. It and its Data are valid until the next call of Next.
+func (r *Recording) Event() *knowledge.Event { return &r.merge.current().event }
 
 // Place returns where the current event is. It is zero after the last.
 func (r *Recording) Place() Place {

@@ -84,7 +84,7 @@ func readPaths(tb testing.TB, options Options, paths ...string) (r reading) {
 	}
 	defer recording.Close()
 	for recording.Next() {
-		event := recording.Event()
+		event := *recording.Event()
 		event.Data = append(knowledge.Data(nil), event.Data...)
 		r.events = append(r.events, event)
 	}

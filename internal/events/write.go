@@ -77,26 +77,26 @@ func encode(e *jx.Encoder, event *knowledge.Event) {
 		}
 	}
 	e.FieldStart("time")
-	EncodeTime(e, event.Time)
+	encodeTime(e, event.Time)
 	if !event.SensorTime.IsZero() {
 		e.FieldStart("sensortime")
-		EncodeTime(e, event.SensorTime)
+		encodeTime(e, event.SensorTime)
 	}
 	if len(event.Data) > 0 {
 		e.FieldStart("data")
-		EncodeData(e, event.Data)
+		encodeData(e, event.Data)
 	}
 	e.ObjEnd()
 }
 
-// EncodeTime writes a time as RFC 3339 in UTC.
-func EncodeTime(e *jx.Encoder, at time.Time) {
+// encodeTime writes a time as RFC 3339 in UTC.
+func encodeTime(e *jx.Encoder, at time.Time) {
 	var room [len(time.RFC3339Nano)]byte
 	e.ByteStr(at.UTC().AppendFormat(room[:0], time.RFC3339Nano))
 }
 
-// EncodeData writes what data.MarshalJSON returns, without allocating for plain values.
-func EncodeData(e *jx.Encoder, data knowledge.Data) {
+// encodeData writes what data.MarshalJSON returns, without allocating for plain values.
+func encodeData(e *jx.Encoder, data knowledge.Data) {
 	e.ObjStart()
 	for _, field := range data {
 		e.FieldStart(field.Name)

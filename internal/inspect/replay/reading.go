@@ -9,7 +9,6 @@ import (
 	"github.com/mapek-project/mapek/internal/events"
 	"github.com/mapek-project/mapek/internal/rulelang/program"
 	"github.com/mapek-project/mapek/knowledge"
-	"github.com/mapek-project/mapek/monitor"
 	"github.com/mapek-project/mapek/rules"
 )
 
@@ -23,7 +22,7 @@ func (p *Player) reading(set *rules.Set) events.Options {
 		Type:         p.files.Type,
 		SubjectLabel: p.files.SubjectLabel,
 		Names:        p.files.Names,
-		Check:        func(event *knowledge.Event) error { return conform(set, event) },
+		Check:        conformer(program.Of(set)),
 		Warn:         p.warn,
 		OnBadLine:    p.skip,
 		Fields: func(eventType string) map[string]knowledge.Type {
@@ -44,13 +43,19 @@ func (p *Player) reading(set *rules.Set) events.Options {
 	return options
 }
 
-// conform checks an event against its declared type. Only one that fails pays for being retyped.
-func conform(set *rules.Set, event *knowledge.Event) error {
-	if monitor.Check(set, *event) == nil {
-		return nil
+// conformer returns what checks an event against its declared type. Only one that fails pays for being retyped.
+func conformer(compiled *program.Program) func(*knowledge.Event) error {
+	var declared *program.Event // that of the last event, which the next is likely to share
+	return func(event *knowledge.Event) error {
+		if declared == nil || declared.Type != event.Type {
+			declared = compiled.Events[event.Type]
+		}
+		if declared == nil || declared.Check(event) == nil {
+			return nil
+		}
+		compiled.Retype(event)
+		return declared.Check(event)
 	}
-	program.Of(set).Retype(event)
-	return monitor.Check(set, *event)
 }
 
 // readAlike reports whether two rule sets agree in all that reading asks of them.

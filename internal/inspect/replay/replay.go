@@ -160,9 +160,9 @@ func (p *Player) feed(tracks []*track, until time.Time) error {
 	return nil
 }
 
-func (t *track) feed(event knowledge.Event) error {
+func (t *track) feed(event *knowledge.Event) error {
 	for _, replay := range t.replays {
-		err := replay.Feed(event)
+		err := replay.Feed(*event)
 		if err == nil {
 			continue
 		}

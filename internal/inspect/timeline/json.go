@@ -5,10 +5,10 @@ import (
 	"bufio"
 	"encoding/json"
 	"io"
+	"time"
 
 	"github.com/go-faster/jx"
 
-	"github.com/mapek-project/mapek/internal/events"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -17,7 +17,12 @@ const bufferSize = 64 << 10
 // JSON writes a line for each decision, byte for byte as encoding/json would.
 type JSON struct {
 	out  *bufio.Writer
-	line jx.Encoder
+	line jx.Writer
+	// odd says that the line has text which encoding/json might spell in another way.
+	odd bool
+	// timeText spells time, which many decisions in a row share.
+	time     time.Time
+	timeText []byte
 }
 
 // NewJSON returns a buffered writer. Call [JSON.Flush] at the end.
@@ -28,7 +33,7 @@ func (j *JSON) Write(decision knowledge.Decision) error {
 	if !j.encodePlain(&decision) {
 		return json.NewEncoder(j.out).Encode(decision)
 	}
-	_, err := j.out.Write(append(j.line.Bytes(), '\n'))
+	_, err := j.out.Write(j.line.Buf)
 	return err
 }
 
@@ -39,52 +44,82 @@ func (j *JSON) Flush() error { return j.out.Flush() }
 // it might not spell as encoding/json does.
 func (j *JSON) encodePlain(d *knowledge.Decision) bool {
 	if d.Series != "" || d.Strategy != "" || d.Prediction != nil || d.Choice != nil || len(d.Also)+len(d.Output) > 0 ||
-		d.Command != nil || isNested(d.Values) || isNested(d.With) {
+		d.Command != nil {
 		return false
 	}
-	e := &j.line
-	e.Reset()
-	e.ObjStart()
-	e.FieldStart("time")
-	events.EncodeTime(e, d.Time)
-	for _, member := range [...][2]string{
-		{"kind", string(d.Kind)}, {"name", d.Name}, {"subject", d.Subject}, {"state", string(d.State)},
-		{"id", string(d.ID)}, {"cause", string(d.Cause)}, {"rule", d.Rule},
-	} {
-		e.FieldStart(member[0])
-		e.Str(member[1])
+	if j.timeText == nil || !d.Time.Equal(j.time) {
+		j.time, j.timeText = d.Time, d.Time.UTC().AppendFormat(j.timeText[:0], time.RFC3339Nano)
 	}
+	j.line.Buf, j.odd = j.line.Buf[:0], false
+	j.raw(`{"time":"`)
+	j.line.Buf = append(j.line.Buf, j.timeText...)
+	j.text(`","kind":`, string(d.Kind))
+	j.text(`,"name":`, d.Name)
+	j.text(`,"subject":`, d.Subject)
+	j.text(`,"state":`, string(d.State))
+	j.text(`,"id":`, string(d.ID))
+	j.text(`,"cause":`, string(d.Cause))
+	j.text(`,"rule":`, d.Rule)
 	if d.Reason != "" {
-		e.FieldStart("reason")
-		e.Str(d.Reason)
+		j.text(`,"reason":`, d.Reason)
 	}
-	if len(d.Values) > 0 {
-		e.FieldStart("values")
-		events.EncodeData(e, d.Values)
-	}
-	if len(d.With) > 0 {
-		e.FieldStart("with")
-		events.EncodeData(e, d.With)
-	}
-	e.ObjEnd()
-	return isPlain(e.Bytes())
+	j.data(`,"values":{`, d.Values)
+	j.data(`,"with":{`, d.With)
+	j.raw("}\n")
+	return !j.odd
 }
 
-func isNested(data knowledge.Data) bool {
+func (j *JSON) raw(text string) { j.line.Buf = append(j.line.Buf, text...) }
+
+// standsForItself marks printable ASCII, without the characters that are special in JSON or HTML.
+var standsForItself = func() (table [256]bool) {
+	for c := ' '; c <= '~'; c++ {
+		table[c] = c != '"' && c != '\\' && c != '<' && c != '>' && c != '&'
+	}
+	return table
+}()
+
+// text adds what leads up to a string, and then the string in quotes.
+func (j *JSON) text(lead, text string) {
+	line := append(append(j.line.Buf, lead...), '"')
+	copied := 0
+	for i := range len(text) {
+		if standsForItself[text[i]] {
+			continue
+		}
+		j.odd = j.odd || text[i] != '"' && text[i] != '\\'
+		line = append(append(line, text[copied:i]...), '\\')
+		copied = i
+	}
+	j.line.Buf = append(append(line, text[copied:]...), '"')
+}
+
+// data adds what leads up to an object's first member, and then the rest of it. It leaves out an empty one.
+func (j *JSON) data(lead string, data knowledge.Data) {
+	if len(data) == 0 {
+		return
+	}
 	for i := range data {
-		if data[i].Value.Type() == knowledge.TypeJSON {
-			return true
-		}
+		j.text(lead, data[i].Name)
+		j.raw(":")
+		j.value(data[i].Value)
+		lead = ","
 	}
-	return false
+	j.raw("}")
 }
 
-// isPlain reports whether JSON text is ASCII without HTML's special characters or a \u escape.
-func isPlain(text []byte) bool {
-	for i, c := range text {
-		if c >= 0x7f || c == '<' || c == '>' || c == '&' || c == '\\' && text[i+1] == 'u' {
-			return false
-		}
+func (j *JSON) value(value knowledge.Value) {
+	switch value.Type() {
+	case knowledge.TypeNumber:
+		n, _ := value.Number()
+		j.line.Float64(n)
+	case knowledge.TypeString:
+		j.text("", value.String())
+	case knowledge.TypeBool:
+		j.raw(value.String())
+	case knowledge.TypeJSON:
+		j.odd = true
+	default:
+		j.raw("null")
 	}
-	return true
 }

@@ -1,6 +1,8 @@
 package program
 
 import (
+	"fmt"
+
 	"github.com/mapek-project/mapek/internal/rulelang/expression"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -29,6 +31,33 @@ type Event struct {
 	Filters     []*Stage
 	Merges      []*Merge
 	Groups      []*Group
+}
+
+// Check returns why an event of this type is malformed, or nil.
+func (e *Event) Check(event *knowledge.Event) error {
+	if len(e.Nested) == 0 {
+		return e.CheckFlat(event)
+	}
+	flat := *event
+	flat.Data = e.Flatten(event.Data)
+	return e.CheckFlat(&flat)
+}
+
+// CheckFlat is [Event.Check] for an event whose data [Event.Flatten] has given.
+func (e *Event) CheckFlat(event *knowledge.Event) error {
+	for i := range e.Fields {
+		field := &e.Fields[i]
+		value := event.Data.Get(field.Name)
+		usableKey := field.Key && value.Type() != knowledge.TypeJSON
+		if value.Known() && value.Type() != field.Type && !usableKey {
+			return fmt.Errorf("data.%s is declared as a %v, but %.40q is a %v",
+				field.Name, field.TypeName(), value.String(), value.Type())
+		}
+	}
+	if !e.DescribesCluster {
+		return nil
+	}
+	return knowledge.CheckFact(event)
 }
 
 // Slots lays data out as expressions read it, in the storage of into. A field that is missing,
