@@ -40,6 +40,7 @@ var sections = map[string]func(*bench) (*table, error){
 	"arrivals":   func(b *bench) (*table, error) { return b.goBenchmark("./planner/rivals", "Arrivals", "Arrivals") },
 	"round":      func(b *bench) (*table, error) { return b.goBenchmark("./planner/headroom", "Round", "Request") },
 	"replay":     (*bench).replay,
+	"commands":   (*bench).commands,
 	"grule":      (*bench).grule,
 	"fpga":       (*bench).fpgaPaper,
 	"fpga-speed": (*bench).fpgaSpeed,
