@@ -161,3 +161,12 @@ func FuzzCalibrate(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkCalibrate(b *testing.B) {
+	hosts := []Host{{Name: "h", Samples: noisy(200, func(load float64) float64 { return 100 + 200*load })}}
+	b.ReportAllocs()
+	for b.Loop() {
+		_, err := Calibrate(hosts)
+		require.NoError(b, err)
+	}
+}

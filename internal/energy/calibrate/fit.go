@@ -1,9 +1,13 @@
 package calibrate
 
 import (
+	"iter"
 	"math"
+	"slices"
 
-	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mapek-project/mapek/knowledge"
@@ -52,19 +56,31 @@ func levelsOf(samples []Sample) (levels []level) {
 	return levels
 }
 
-// holdOut shows each level to judge once, with a model fitted without it. The lowest and the
-// highest are never held out, since a curve is not meant to be used beyond them.
-func holdOut(levels []level, fit func([]level) model, judge func(level, model)) {
-	folds := min(len(levels)-2, maxFolds)
-	for fold := range folds {
+// folds splits the levels in several ways, so that each is held out once. The lowest and the highest
+// never are, since a curve is not meant to be used beyond them. The two lists are valid only until the next split.
+func folds(levels []level) iter.Seq2[[]level, []level] {
+	return func(yield func(kept, held []level) bool) {
+		count := min(len(levels)-2, maxFolds)
 		var kept, held []level
-		for i, l := range levels {
-			if i > 0 && i < len(levels)-1 && i%folds == fold {
-				held = append(held, l)
-			} else {
-				kept = append(kept, l)
+		for fold := range count {
+			kept, held = kept[:0], held[:0]
+			for i, l := range levels {
+				if i > 0 && i < len(levels)-1 && i%count == fold {
+					held = append(held, l)
+				} else {
+					kept = append(kept, l)
+				}
+			}
+			if !yield(kept, held) {
+				return
 			}
 		}
+	}
+}
+
+// holdOut shows each level to judge once, with a model fitted without it.
+func holdOut(levels []level, fit func([]level) model, judge func(level, model)) {
+	for kept, held := range folds(levels) {
 		fitted := fit(kept)
 		for _, l := range held {
 			judge(l, fitted)
@@ -74,49 +90,68 @@ func holdOut(levels []level, fit func([]level) model, judge func(level, model)) 
 
 // fitCurve returns the curve whose stiffness best predicts the levels that it has not seen.
 func fitCurve(levels []level) knowledge.Curve {
-	best, least := stiffnesses[0], math.Inf(1)
-	for _, stiffness := range stiffnesses {
-		squares := 0.0
-		holdOut(levels, func(kept []level) model { return modelOf(smooth(kept, stiffness)) }, func(l level, watts model) {
-			miss := watts(l.Load) - l.Watts
-			squares += float64(len(l.samples)) * miss * miss
-		})
-		if squares < least {
-			best, least = stiffness, squares
-		}
-	}
-	return smooth(levels, best)
-}
-
-// smooth minimises the mean squared error plus stiffness times the squared bends. That penalty
-// also carries the curve across loads that were not measured. It needs two levels or more.
-func smooth(levels []level, stiffness float64) knowledge.Curve {
-	normal, target := mat.NewDense(curvePoints, curvePoints, nil), mat.NewVecDense(curvePoints, nil)
-	ask := func(weight, watts float64, first int, shares ...float64) {
-		for i, a := range shares {
-			target.SetVec(first+i, target.AtVec(first+i)+weight*a*watts)
-			for j, b := range shares {
-				normal.Set(first+i, first+j, normal.At(first+i, first+j)+weight*a*b)
+	var squares [len(stiffnesses)]float64
+	for kept, held := range folds(levels) {
+		measured := equationsOf(kept)
+		for i, stiffness := range stiffnesses {
+			watts := modelOf(measured.smooth(stiffness))
+			for _, l := range held {
+				miss := watts(l.Load) - l.Watts
+				squares[i] += float64(len(l.samples)) * miss * miss
 			}
 		}
 	}
-	samples := 0.0
+	best := slices.Index(squares[:], slices.Min(squares[:]))
+	return equationsOf(levels).smooth(stiffnesses[max(best, 0)]) // there is no best if the errors overflow
+}
+
+// bandWidth is how many neighbouring points of a curve one equation can tie together.
+const bandWidth = 3
+
+// equations are the normal equations of a least-squares fit of a curve's points.
+type equations struct {
+	// band holds each row of the symmetric matrix, from its diagonal on.
+	band    [curvePoints * bandWidth]float64
+	target  [curvePoints]float64
+	samples float64
+}
+
+// equationsOf needs two levels or more.
+func equationsOf(levels []level) (e equations) {
 	for _, l := range levels {
 		position := l.Load * (curvePoints - 1)
 		below := min(int(position), curvePoints-2)
 		above := position - float64(below)
-		ask(float64(len(l.samples)), l.Watts, below, 1-above, above)
-		samples += float64(len(l.samples))
+		e.ask(float64(len(l.samples)), l.Watts, below, 1-above, above)
+		e.samples += float64(len(l.samples))
 	}
+	return e
+}
+
+// ask adds the wish that some shares of the points from the first on add up to some watts.
+func (e *equations) ask(weight, watts float64, first int, shares ...float64) {
+	for i, a := range shares {
+		e.target[first+i] += weight * a * watts
+		for offset, b := range shares[i:] {
+			e.band[(first+i)*bandWidth+offset] += weight * a * b
+		}
+	}
+}
+
+// smooth minimises the mean squared error plus stiffness times the squared bends. That penalty
+// also carries the curve across loads that were not measured. It works on a copy of the equations.
+func (e equations) smooth(stiffness float64) knowledge.Curve {
 	for first := range curvePoints - 2 {
-		ask(stiffness*samples, 0, first, 1, -2, 1)
+		e.ask(stiffness*e.samples, 0, first, 1, -2, 1)
 	}
-	var solution mat.VecDense
-	_ = solution.SolveVec(normal, target) // two loads fix a line, and the penalty fixes the rest
+	matrix := blas64.SymmetricBand{Uplo: blas.Upper, N: curvePoints, K: bandWidth - 1, Stride: bandWidth, Data: e.band[:]}
+	factor, _ := lapack64.Pbtrf(matrix) // two loads fix a line, and the penalty fixes the rest
+	solution := blas64.General{Rows: curvePoints, Cols: 1, Stride: 1, Data: e.target[:]}
+	lapack64.Pbtrs(factor, solution)
 
 	curve, floor := make(knowledge.Curve, curvePoints), 0.0
 	for i := range curve {
-		floor = max(floor, solution.AtVec(i)) // more load never takes less power
+		floor = max(floor, solution.Data[i]) // more load never takes less power
 		curve[i] = knowledge.Watts(math.Round(floor*10) / 10)
 	}
 	return curve
