@@ -15,6 +15,7 @@ import (
 	"github.com/mapek-project/mapek/internal/base/statefile"
 	"github.com/mapek-project/mapek/internal/connect/config"
 	"github.com/mapek-project/mapek/internal/energy/savings"
+	"github.com/mapek-project/mapek/internal/inspect/keepon"
 	"github.com/mapek-project/mapek/internal/sim/wouldsave"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/loop"
@@ -55,7 +56,8 @@ type Console struct {
 	journal   journal
 	glances   glances
 	compiled  compiled
-	ranking   ranking
+	ranking   costly[[]keepon.Entry]
+	short     costly[[]string]
 	switches  keptSwitches
 	effort    effort
 	// keeping is held while the savings are written, so that an older draft cannot follow a newer one.

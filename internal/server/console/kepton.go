@@ -2,38 +2,10 @@ package console
 
 import (
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/mapek-project/mapek/internal/inspect/keepon"
 	"github.com/mapek-project/mapek/knowledge"
 )
-
-// The loop's ledger waits while a ranking is made. So in a cluster of more than alwaysRanked hosts and
-// tasks, one serves for rankingLife for each of them: half a minute at 100,000.
-const (
-	alwaysRanked = 2000
-	rankingLife  = 300 * time.Microsecond
-)
-
-// ranking keeps the latest answer to what keeps hosts on.
-type ranking struct {
-	mu      sync.Mutex
-	entries []keepon.Entry
-	expires time.Time
-}
-
-// of returns a list that is shared, and must not be changed.
-func (r *ranking) of(view *knowledge.View, now time.Time) []keepon.Entry {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	size := view.HostCount() + view.TaskCount()
-	if size <= alwaysRanked || !now.Before(r.expires) {
-		r.entries = keepon.Rank(view, now)
-		r.expires = now.Add(time.Duration(size) * rankingLife)
-	}
-	return r.entries
-}
 
 // noteAnswer remembers the state of a plan. The caller holds the console's lock.
 func (c *Console) noteAnswer(plan knowledge.Decision) {

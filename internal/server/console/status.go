@@ -87,7 +87,7 @@ func (c *Console) Status() *Status {
 	s := &Status{
 		Time: c.now(), Hosts: map[knowledge.HostState]int{}, Asleep: []string{}, SetAside: []SetAside{},
 		Firing: []knowledge.Header{}, Awaiting: []*knowledge.Plan{}, Waiting: []knowledge.Header{}, Tripped: []Trip{},
-		Silent: []string{}, Booting: []string{}, Overdue: []string{}, Short: []string{}, Lag: []Lag{},
+		Silent: []string{}, Booting: []string{}, Overdue: []string{}, Lag: []Lag{},
 	}
 	c.CountSavings()
 	c.mu.Lock()
@@ -101,11 +101,13 @@ func (c *Console) Status() *Status {
 		s.WouldSave = c.estimator.Latest(view)
 		s.addHosts(view)
 		s.addOrders(view)
-		s.addLimits(view)
-		s.KeptOn = c.ranking.of(view, s.Time)
+		s.Budgets = BudgetsOf(view.Limits(s.Time))
 		s.addDecisions(view)
 		s.Moves = movesOf(view)
 	})
+	// These two take the longest, so the ledger gets a turn before each.
+	c.live.Inspect(func(view *knowledge.View) { s.Short = c.short.of(view, s.Time, shortfallsLife, shortfalls) })
+	c.live.Inspect(func(view *knowledge.View) { s.KeptOn = c.ranking.of(view, s.Time, rankingLife, keepon.Rank) })
 	s.KeptOn = c.withRefusals(s.KeptOn)
 	if trouble := c.live.LogTrouble(); errors.Is(trouble, loop.ErrDamaged) {
 		s.Damaged = trouble.Error()
@@ -145,10 +147,11 @@ func (s *Status) addHosts(view *knowledge.View) {
 		if reason := cmp.Or(host.SetAside, host.Labels[knowledge.LabelWakeFailed]); reason != "" {
 			s.SetAside = append(s.SetAside, SetAside{host.Name, reason})
 		}
-		if view.Standing(host, s.Time).Silent() {
+		standing := view.Standing(host, s.Time)
+		if standing.Silent() {
 			s.Silent = append(s.Silent, host.Name)
 		}
-		if doubt := view.Standing(host, s.Time).Uncertainty(); doubt.Blocks() {
+		if doubt := standing.Uncertainty(); doubt.Blocks() {
 			s.Uncertain[host.Name] = doubt.Reason
 		}
 		if host.Cordoned() || host.SoftCordoned() {
@@ -164,11 +167,12 @@ func (s *Status) addHosts(view *knowledge.View) {
 	}
 }
 
-func (s *Status) addLimits(view *knowledge.View) {
-	s.Budgets = BudgetsOf(view.Limits(s.Time))
-	for _, shortfall := range view.ReserveToCome(s.Time).Shortfalls() {
-		s.Short = append(s.Short, shortfall.Reason)
+func shortfalls(view *knowledge.View, now time.Time) []string {
+	reasons := []string{}
+	for _, shortfall := range view.ReserveToCome(now).Shortfalls() {
+		reasons = append(reasons, shortfall.Reason)
 	}
+	return reasons
 }
 
 func asleep(view *knowledge.View) []string {
