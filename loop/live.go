@@ -157,8 +157,14 @@ func (l *Live) Decisions(ctx context.Context, after uint64) iter.Seq2[knowledge.
 }
 
 // Timeline is like [Live.Decisions], and also yields operators' orders. [knowledge.Record.Entry] reads both.
-func (l *Live) Timeline(ctx context.Context, after uint64) iter.Seq2[knowledge.Record, error] {
-	return l.notingDamage(l.log.Timeline(ctx, after))
+// If some kinds of entry are given, it spends little time on the others and leaves them out.
+func (l *Live) Timeline(ctx context.Context, after uint64, kinds ...knowledge.Kind) iter.Seq2[knowledge.Record, error] {
+	return l.notingDamage(l.log.Timeline(ctx, after, kinds...))
+}
+
+// Inputs is like [Live.Records], but yields only what came from outside, such as events and orders.
+func (l *Live) Inputs(ctx context.Context, after uint64) iter.Seq2[knowledge.Record, error] {
+	return l.notingDamage(l.log.Inputs(ctx, after))
 }
 
 func (l *Live) notingDamage(records iter.Seq2[knowledge.Record, error]) iter.Seq2[knowledge.Record, error] {

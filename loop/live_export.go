@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"strconv"
 
@@ -62,12 +63,12 @@ func (l *Live) export(ctx context.Context, w io.Writer) error {
 			heading.Snapshots[name] = recordedSnapshot{snapshot.At.Position, snapshot.State}
 		}
 	}
-	buffered := bufio.NewWriter(w)
+	buffered := bufio.NewWriterSize(w, 64<<10)
 	lines := json.NewEncoder(buffered)
 	if err := lines.Encode(heading); err != nil {
 		return err
 	}
-	if err := l.exportRecords(ctx, origin, lines); err != nil {
+	if err := l.exportRecords(ctx, origin, buffered); err != nil {
 		return err
 	}
 	if err := lines.Encode(map[string]bool{"end": true}); err != nil {
@@ -76,7 +77,7 @@ func (l *Live) export(ctx context.Context, w io.Writer) error {
 	return buffered.Flush()
 }
 
-func (l *Live) exportRecords(ctx context.Context, origin bus.Cursor, lines *json.Encoder) error {
+func (l *Live) exportRecords(ctx context.Context, origin bus.Cursor, w io.Writer) error {
 	end, err := l.log.End(ctx)
 	if err != nil {
 		return err
@@ -85,16 +86,17 @@ func (l *Live) exportRecords(ctx context.Context, origin bus.Cursor, lines *json
 		if err != nil {
 			return err
 		}
-		records, err := entry.Records()
+		texts, position, err := entry.Encoded()
 		if err != nil {
 			return err
 		}
-		for _, record := range records {
-			if err := lines.Encode(
-				recordedLine{placedRecord: placedRecord{record.Position, record}, Writer: entry.Writer},
-			); err != nil {
+		for _, text := range texts {
+			// This is a [recordedLine]. A JSON encoder would go over each record's text again.
+			_, err := fmt.Fprintf(w, `{"position":%d,"record":%s,"writer":%q}`+"\n", position, text, entry.Writer)
+			if err != nil {
 				return err
 			}
+			position++
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -39,25 +40,68 @@ func (l *Log) Decisions(ctx context.Context, after uint64) iter.Seq2[knowledge.R
 }
 
 // Timeline yields the records after a position that hold a decision or an order, from the archive and
-// then from the log. An error ends them.
-func (l *Log) Timeline(ctx context.Context, after uint64) iter.Seq2[knowledge.Record, error] {
+// then from the log. An error ends them. If some kinds of [knowledge.Record.Entry] are given, it decodes no others.
+func (l *Log) Timeline(ctx context.Context, after uint64, kinds ...knowledge.Kind) iter.Seq2[knowledge.Record, error] {
 	return func(yield func(knowledge.Record, error) bool) {
-		wanted := true
-		emit := func(record knowledge.Record) bool {
-			wanted = record.Position <= after || yield(record, nil)
-			return wanted
-		}
-		through, err := l.readArchive(ctx, after, emit)
-		if err != nil {
-			yield(knowledge.Record{}, err)
-		} else if wanted {
-			l.decoded(ctx, max(after, through), Entry.timeline)(yield)
+		for line, err := range l.timelineLines(ctx, after) {
+			if err != nil {
+				yield(knowledge.Record{}, err)
+				return
+			}
+			if line.Position <= after || len(kinds) > 0 && !slices.Contains(kinds, line.entryKind()) {
+				continue
+			}
+			record, err := line.Record()
+			if err != nil {
+				yield(knowledge.Record{}, err)
+				return
+			}
+			if _, shown := record.Entry(); shown && !yield(record, nil) {
+				return
+			}
 		}
 	}
 }
 
+// timelineLines yields the lines of the pages and entries that reach beyond a position. An error ends them.
+func (l *Log) timelineLines(ctx context.Context, after uint64) iter.Seq2[*Line, error] {
+	return func(yield func(*Line, error) bool) {
+		wanted := true
+		emit := func(line *Line) bool {
+			wanted = yield(line, nil)
+			return wanted
+		}
+		through, err := l.readArchive(ctx, after, emit)
+		if err == nil && wanted {
+			err = l.readUnarchived(ctx, max(after, through), emit)
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+// readUnarchived emits the lines of the log itself that come after a position.
+func (l *Log) readUnarchived(ctx context.Context, after uint64, emit func(*Line) bool) error {
+	for entry, err := range l.Stored(ctx, after) {
+		if err != nil {
+			return err
+		}
+		lines, err := entry.Lines()
+		if err != nil {
+			return err
+		}
+		for i := range lines {
+			if lines[i].Position > after && !emit(&lines[i]) {
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
 // readArchive emits the pages that reach beyond a position, and returns the position that they reach.
-func (l *Log) readArchive(ctx context.Context, after uint64, emit func(knowledge.Record) bool) (through uint64, err error) {
+func (l *Log) readArchive(ctx context.Context, after uint64, emit func(*Line) bool) (through uint64, err error) {
 	last, err := asFiled(l.archive.last(ctx, pageTopic))
 	if err != nil || last.at.Position <= after {
 		return 0, err
@@ -75,11 +119,7 @@ func (l *Log) readArchive(ctx context.Context, after uint64, emit func(knowledge
 			return 0, err
 		}
 		for i := range lines {
-			record, err := lines[i].Record()
-			if err != nil {
-				return 0, err
-			}
-			if !emit(record) {
+			if !emit(&lines[i]) {
 				return through, nil
 			}
 		}

@@ -120,6 +120,43 @@ func (e Entry) RecordsWithout(unread ...knowledge.Kind) ([]knowledge.Record, err
 	return records, nil
 }
 
+// Encoded returns the JSON of each of [Entry.Records], and the position of the first. It is far faster than
+// encoding those again, since most are as they were stored.
+func (e Entry) Encoded() (texts [][]byte, first uint64, err error) {
+	text, err := e.text(nil)
+	if err != nil || e.Writer == lostWriter {
+		return nil, 0, err
+	}
+	for line := range bytes.Lines(text) {
+		stored := Line{text: bytes.TrimSuffix(line, []byte("\n"))}
+		isRestamped := e.Writer == Intake && stored.Time().Before(e.start.Clock)
+		if isRestamped || !jx.Valid(stored.text) {
+			return e.encodedAgain()
+		}
+		texts = append(texts, stored.text)
+	}
+	if uint64(len(texts)) != e.summary.Records {
+		return e.encodedAgain()
+	}
+	return texts, e.start.Position + 1, nil
+}
+
+// encodedAgain is for an entry in which [Entry.Records] has something to correct, or damage to report.
+func (e Entry) encodedAgain() (texts [][]byte, first uint64, err error) {
+	records, err := e.Records()
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, record := range records {
+		text, err := record.MarshalJSON()
+		if err != nil {
+			return nil, 0, err
+		}
+		texts = append(texts, text)
+	}
+	return texts, e.start.Position + 1, nil
+}
+
 // timeline returns the records that hold a decision or an order, and spends no time on an entry that has none.
 func (e Entry) timeline() ([]knowledge.Record, error) {
 	if e.summary.Decisions == 0 {

@@ -37,6 +37,18 @@ func kindOf(record []byte) []byte { return textAfter(record, `"kind":"`) }
 // IsOrder reports whether it is an operator's order.
 func (l *Line) IsOrder() bool { return l.order != nil }
 
+// entryKind returns the kind that [knowledge.Record.Entry] gives it.
+func (l *Line) entryKind() knowledge.Kind {
+	if l.IsOrder() {
+		return knowledge.KindOrder
+	}
+	kind := knowledge.Kind(kindOf(l.text))
+	if kind == knowledge.KindProgress || kind == knowledge.KindOutcome {
+		return knowledge.KindPlan
+	}
+	return kind
+}
+
 // ID returns the id of the decision or order.
 func (l *Line) ID() []byte {
 	if l.IsOrder() {

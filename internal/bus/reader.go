@@ -71,6 +71,16 @@ func (l *Log) decoded(
 	}
 }
 
+// Inputs is [Log.Records] without the components' outputs, which it does not decode.
+func (l *Log) Inputs(ctx context.Context, after uint64) iter.Seq2[knowledge.Record, error] {
+	return l.decoded(ctx, after, func(entry Entry) ([]knowledge.Record, error) {
+		if entry.Writer != Intake {
+			return nil, nil
+		}
+		return entry.Records()
+	})
+}
+
 // Stored yields the entries that are still kept and hold records after a position, up to the
 // present end of the log. The first may also hold earlier records.
 func (l *Log) Stored(ctx context.Context, after uint64) iter.Seq2[Entry, error] {

@@ -96,14 +96,11 @@ func (s *Server) settle(ctx context.Context) {
 func (s *Server) readPage(ctx context.Context, after uint64, kinds []knowledge.Kind) (excerpt, error) {
 	s.settle(ctx)
 	read := excerpt{last: after}
-	for record, err := range s.live.Timeline(ctx, after) {
+	for record, err := range s.live.Timeline(ctx, after, kinds...) {
 		if err != nil {
 			return excerpt{}, err
 		}
 		decision, _ := record.Entry()
-		if !slices.Contains(kinds, decision.Kind) {
-			continue
-		}
 		read.more = len(read.decisions) == pageLines
 		if read.more {
 			break

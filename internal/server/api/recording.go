@@ -27,7 +27,7 @@ func (s *Server) getBackup(w http.ResponseWriter, r *http.Request) {
 // stamp of its own goes beside that, so that a replay can tell what had been delayed.
 func (s *Server) writeEvents(ctx context.Context, w io.Writer) error {
 	lines := events.NewWriter(w)
-	for record, err := range s.live.Records(ctx, 0) {
+	for record, err := range s.live.Inputs(ctx, 0) {
 		if err != nil {
 			return err
 		}
