@@ -386,6 +386,8 @@ components:
         reason: {type: string}
         values: {$ref: "#/components/schemas/Data"}
         with: {$ref: "#/components/schemas/Data"}
+        output: {$ref: "#/components/schemas/Data"}
+        choice: {$ref: "#/components/schemas/Choice"}
         strategy: {type: string}
         prediction: {$ref: "#/components/schemas/Prediction"}
         steps: {type: array, description: Of a plan in a status., items: {$ref: "#/components/schemas/Step"}}
@@ -406,6 +408,16 @@ components:
         subject: {type: string}
         with: {$ref: "#/components/schemas/Data"}
         after: {$ref: "#/components/schemas/Names"}
+    Choice:
+      type: object
+      description: How a plan was picked among those of its request.
+      required: [by]
+      properties:
+        by: {type: string, enum: [first, best]}
+        utility: {type: number}
+        losers:
+          type: array
+          items: {type: object, properties: {name: {type: string}, utility: {type: number}, reason: {type: string}}}
     Prediction:
       type: object
       description: Always modelled.
@@ -415,9 +427,12 @@ components:
         chosen: {$ref: "#/components/schemas/Price"}
         do_nothing: {$ref: "#/components/schemas/Price"}
         runners_up: {type: array, items: {$ref: "#/components/schemas/Price"}}
+        imposed_by: {type: string, description: "The published method that made the choice, if the prices did not."}
+        unit: {type: string, description: "A program's own unit of the prices. It is left out for joules."}
     Price:
       type: object
-      required: [summary, joules, unserved_mi, cost]
+      description: In a program's own unit, it has only summary and cost.
+      required: [summary, cost]
       properties: {summary: {type: string}, joules: {type: number}, unserved_mi: {type: number}, cost: {type: number}}
     Evidence:
       type: object
