@@ -193,7 +193,9 @@ func (s *site) timeCall(call string) (taken effort, err error) {
 	return taken, err
 }
 
-func isRoute(call string) bool { return strings.HasPrefix(call, "GET ") || strings.HasPrefix(call, "POST ") }
+func isRoute(call string) bool {
+	return strings.HasPrefix(call, "GET ") || strings.HasPrefix(call, "POST ")
+}
 
 // command throws the results away, so that they do not swell this process.
 func (s *site) command(args []string) (effort, error) {

@@ -29,7 +29,7 @@ type site struct {
 	loop *loopProcess
 	// newFiles counts the names that $new has given.
 	newFiles int
-	efforts    []namedEffort
+	efforts  []namedEffort
 }
 
 func newSite(b *bench, folder string, size inputSize) (*site, error) {
