@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -79,12 +80,14 @@ type savedFile struct {
 	Bytes int64 `json:"bytes"`
 }
 
-// checkUnused fails if something would be lost by putting a file at a path. It passes over a path that
-// cannot be written, which shows when that is tried.
+// checkUnused fails if something would be lost by putting a file at a path.
 func checkUnused(path string) error {
-	switch info, err := os.Stat(path); {
-	case err != nil:
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil
+	case err != nil:
+		return textfile.Plainly(err)
 	case !info.Mode().IsRegular():
 		return errors.New("it is not a plain file; - is standard output")
 	case info.Size() > 0:

@@ -157,10 +157,10 @@ func (s *site) timeIntake() (err error) {
 }
 
 func (s *site) timeIdleness() error {
-	const length = 4 * time.Second
+	const seconds = 4
 	before := s.loop.cpu()
-	time.Sleep(length)
-	s.note("`run`, each idle second", effort{cpu: (s.loop.cpu() - before) * time.Second / length})
+	time.Sleep(seconds * time.Second)
+	s.note("`run`, each idle second", effort{cpu: (s.loop.cpu() - before) / seconds})
 	return nil
 }
 
