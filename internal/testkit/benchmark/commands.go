@@ -47,7 +47,8 @@ var runningRows = []timedRow{
 	row("`POST /v1/alertmanager`, an alert of each host", "POST /v1/alertmanager"),
 	row("`GET /`, `/page/…`, `/healthz`, `/readyz`, `/v1/openapi.json`",
 		"GET /", "GET /page/main.js", "GET /healthz", "GET /readyz", "GET /v1/openapi.json"),
-	row("`GET /metrics`", "GET /metrics"),
+	row("`GET /metrics`, which first ranks what keeps hosts on", "GET /metrics"),
+	row("`GET /metrics`, again", "GET /metrics"),
 	row("`GET /v1/page`, each view", "GET /v1/page", "GET /v1/page?view=decisions&find=n0007", "GET /v1/page?view=rules"),
 	row("`GET /v1/page`, a host or a decision", "GET /v1/page?host=n0007", "GET /v1/page?decision=$plan"),
 	row("`status`, `GET /v1/status`", "status --data $data", "GET /v1/status"),
@@ -103,32 +104,29 @@ func (b *bench) commands() (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	metrics := []simulation.Metric{
-		{Key: "small cpu", Label: "Small: CPU", Unit: "ms"},
-		{Key: "small memory", Label: "Memory", Unit: "MB"},
-		{Key: "cpu", Label: "Large: CPU", Unit: "ms"},
-		{Key: "wait", Label: "Wait", Unit: "ms"},
-		{Key: "memory", Label: "Memory", Unit: "MB"},
+	t := &table{
+		header: []string{"Command or route", "Small: CPU, ms", "Memory, MB", "Large: CPU, ms", "Wait, ms", "Memory, MB"},
+		timed:  true,
 	}
-	t := newTable(metrics, "Command or route")
-	t.timed = true
-	for i, smallRow := range onSmall {
-		largeRow := onLarge[i]
-		figures := simulation.Figures{
-			"small cpu": milliseconds(smallRow.cpu),
-			"cpu":       milliseconds(largeRow.cpu),
-			"wait":      milliseconds(largeRow.wait),
-		}
-		if smallRow.megabytes > 0 { // a route has no process of its own
-			figures["small memory"] = smallRow.megabytes
-			figures["memory"] = largeRow.megabytes
-		}
-		t.add(figures, metrics, smallRow.name)
+	for i, less := range onSmall {
+		more := onLarge[i]
+		t.rows = append(t.rows, []string{
+			less.name, milliseconds(less.cpu), cell(less.megabytes),
+			milliseconds(more.cpu), milliseconds(more.wait), cell(more.megabytes),
+		})
 	}
 	return t, nil
 }
 
-func milliseconds(length time.Duration) float64 { return math.Ceil(length.Seconds() * 1000) }
+func milliseconds(length time.Duration) string { return cell(length.Seconds() * 1000) }
+
+// cell is empty for a figure that does not apply, such as the memory of a route.
+func cell(figure float64) string {
+	if figure == 0 {
+		return ""
+	}
+	return memory.Format(simulation.Figures{memory.Key: math.Ceil(figure)})
+}
 
 // timeAll generates inputs of one size, and goes through all rows.
 func (b *bench) timeAll(size inputSize) ([]namedEffort, error) {

@@ -172,7 +172,8 @@ func (s *site) timeRestart() error {
 	if err != nil {
 		return err
 	}
-	s.note("`run`, to stop; its peak over all of the above", effort{whole.cpu - before, time.Since(began), whole.megabytes})
+	stopping := effort{whole.cpu - before, time.Since(began), whole.megabytes}
+	s.note("`run`, to stop; its peak over all of the above", stopping)
 
 	began = time.Now()
 	s.loop, err = startLoop(s.bench, s.folder, s.dataDir())
