@@ -89,7 +89,7 @@ func (e *Executor) cordonLimit(s *step) limit {
 
 // liftOf returns the running plan that lifts a host's cordon, or nil.
 func (e *Executor) liftOf(host string) *knowledge.Plan {
-	for plan := range e.view.Plans() {
+	for plan := range e.view.PlansAbout(host) {
 		if plan.Name == liftName && plan.Subject == host {
 			return plan
 		}
@@ -129,7 +129,7 @@ func (e *Executor) liftCordon(name string, cause knowledge.ID) {
 	if !e.view.ModeOf(knowledge.DoUncordon, host).Acts() || e.standing(host).Withdrawal().Blocks() {
 		return
 	}
-	for plan := range e.view.Plans() {
+	for plan := range e.view.PlansAbout(name) {
 		if e.needsCordon(plan, name) {
 			return
 		}

@@ -46,6 +46,8 @@ type Executor struct {
 	now    time.Time
 	out    *knowledge.Outbox
 	limits *knowledge.Limits
+	// answered is about the attempt in hand.
+	answered capacityAnswer
 }
 
 // New returns an executor that reads the view.

@@ -100,9 +100,23 @@ func (e *Executor) currentLimits() *knowledge.Limits {
 	return e.limits
 }
 
-// capacityLimit asks the knowledge base about a step that changes the cluster's capacity. It asks
-// before the first move off a host, and again before the host is switched off.
+// capacityAnswer is what the limits have said of a step.
+type capacityAnswer struct {
+	step     *step
+	obstacle knowledge.Obstacle
+}
+
+// capacityLimit returns the limit on capacity that holds a step back. Several checks of one attempt read it.
 func (e *Executor) capacityLimit(s *step) knowledge.Obstacle {
+	if e.answered.step != s {
+		e.answered = capacityAnswer{s, e.askLimits(s)}
+	}
+	return e.answered.obstacle
+}
+
+// askLimits asks the knowledge base about a step that changes the cluster's capacity. It asks
+// before the first move off a host, and again before the host is switched off.
+func (e *Executor) askLimits(s *step) knowledge.Obstacle {
 	limits := e.currentLimits()
 	if e.isObserved(s) {
 		limits = limits.Observing()

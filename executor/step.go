@@ -127,6 +127,7 @@ func (e *Executor) removeStep(s *step) {
 
 // attempt starts a step whose turn has come, if it passes every check.
 func (e *Executor) attempt(s *step) {
+	e.answered = capacityAnswer{}
 	if s.Late != nil && s.Attempts == 0 {
 		goesOn := e.workOut(s)
 		if !goesOn {

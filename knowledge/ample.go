@@ -22,13 +22,38 @@ type berth struct {
 	backersNeeded int
 }
 
-// newBerth takes a copy of the host's capacity, which it writes to.
-func newBerth(host *Host, tenants *tenantSums, capacity Amounts) berth {
-	whole := Resources{Memory: host.Hardware.MemoryLimit(), Named: host.Capacity}
-	b := berth{host: host, tenantSums: tenants, free: Resources{Memory: whole.Memory, Named: capacity}}
-	b.free.Take(b.held)
-	b.room = 1 - b.held.ShareOf(whole)
-	return b
+// berth returns that of a host with only its own tasks. It is worked out once for each change to either.
+func (m *member) berth() berth {
+	if tenants := m.tenancy.summed(); m.ownBerth.host != m.host || m.ownBerth.tenantSums != tenants {
+		m.ownBerth = berth{host: m.host}
+		m.ownBerth.count(tenants)
+		m.ownBerth.room = m.ownBerth.roomLeft()
+	}
+	return m.ownBerth
+}
+
+func (b *berth) whole() Resources {
+	return Resources{Memory: b.host.Hardware.MemoryLimit(), Named: b.host.Capacity}
+}
+
+func (b *berth) roomLeft() float64 { return 1 - b.held.ShareOf(b.whole()) }
+
+// count gives the berth other tasks.
+func (b *berth) count(tasks *tenantSums) {
+	b.tenantSums = tasks
+	b.free = b.whole()
+	b.free.Named = slices.Clone(b.free.Named)
+	b.free.Take(tasks.held)
+}
+
+// expect gives the berth the sums of its own tasks and of some that are to come.
+func (b *berth) expect(all *tenantSums) {
+	b.count(all)
+	b.hasArrivals = true
+}
+
+func (b *berth) canTake(task *Task) bool {
+	return task.Needs().Fits(b.free) && admits(b.host, task) && !overlap(task.Constraints().groups, b.groups)
 }
 
 // hasAmpleRoom reports whether it is plain that the pool, without a host which may be nil, has room for all its
@@ -39,13 +64,12 @@ func (p *pool) hasAmpleRoom(leaver *Host, intended map[string]string) bool {
 		return false
 	}
 	if p.berths != nil {
-		p.berths.countArrivals()
 		if ample, sure := p.berths.areAmple(leaver, intended); sure {
 			return ample
 		}
 	}
-	p.berths = p.newBerths()
-	ample, _ := p.berths.areAmple(leaver, intended) // new berths have counted no arrivals, and so are sure
+	p.berths = p.newBerths(leaver)
+	ample, _ := p.berths.areAmple(leaver, intended) // it has no arrivals in new berths, so those are sure
 	return ample
 }
 
@@ -69,7 +93,7 @@ func roomiest(berths []berth) []*berth {
 // firstRefuge returns the first of some hosts that can take a task, or nil.
 func firstRefuge(task *Task, refuges []*berth) *berth {
 	for _, b := range refuges {
-		if task.Needs().Fits(b.free) && admits(b.host, task) && !overlap(task.Constraints().groups, b.groups) {
+		if b.canTake(task) {
 			return b
 		}
 	}
@@ -100,7 +124,7 @@ func (b *berth) refugesNeeded(refuges []*berth) (count int, enough bool) {
 			break
 		}
 		count++
-		if refuge.host == b.host {
+		if refuge.host == b.host || !b.largest.Fits(refuge.free) {
 			continue
 		}
 		if places := float64(int64(b.largest.TimesIn(refuge.free))); places > 0 && refuge.welcomes(b.tenantSums) {
@@ -112,6 +136,6 @@ func (b *berth) refugesNeeded(refuges []*berth) (count int, enough bool) {
 
 // welcomes reports whether nothing but room could keep any of some tasks off the host.
 func (b *berth) welcomes(others *tenantSums) bool {
-	isBarred := func(task *Task) bool { return !admits(b.host, task) }
-	return !slices.ContainsFunc(others.samples, isBarred) && !overlap(others.groups, b.groups)
+	isBarred := func(sample kindSample) bool { return sample.restarts && !admits(b.host, sample.task) }
+	return !slices.ContainsFunc(others.kinds, isBarred) && !overlap(others.groups, b.groups)
 }

@@ -161,7 +161,7 @@ func TestBerthsThatFollowBookingsAnswerAsNewOnesDo(t *testing.T) {
 			leaver := c.anyHost()
 			intended := c.someMoves(leaver)
 			kept := p.berths
-			want, _ := p.newBerths().areAmple(leaver, intended)
+			want, _ := p.newBerths(leaver).areAmple(leaver, intended)
 			require.Equal(t, want, p.hasAmpleRoom(leaver, intended), "seed %d", seed)
 			if p.berths == kept && len(kept.arrived) > 0 {
 				answers[want]++

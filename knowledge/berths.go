@@ -2,6 +2,7 @@ package knowledge
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -9,9 +10,13 @@ import (
 // hosts and books a plan for each, so the pool keeps its berths, and they follow its bookings.
 type berths struct {
 	pool *pool
-	// all are in the pool's order, and places gives each host's index.
+	// all are in the pool's order, and places gives each host's index plus one, by its place in the roster.
 	all    []berth
-	places map[string]int
+	places []int32
+	// routed are the destinations of running plans as the berths were made. A berth counts those tasks from
+	// the start, unless it is that of the spared host.
+	routed map[string]string
+	spared string
 	// displaced are the tasks that are to come to a berth, and that none counts yet. One may be listed twice.
 	displaced []*Task
 	// arrived are those that their destinations count already.
@@ -23,33 +28,62 @@ type berths struct {
 	backers []*berth
 }
 
-// newBerths lists a task that moves between two staying hosts as displaced too, so that it counts on both.
-func (p *pool) newBerths() *berths {
+// newBerths counts a task that moves between two staying hosts on both. It counts no arrivals on a leaver,
+// which may be nil.
+func (p *pool) newBerths(leaver *Host) *berths {
 	view := p.reserve.view
-	b := &berths{pool: p, all: make([]berth, 0, p.staying), places: make(map[string]int, p.staying)}
-	for task, to := range p.allMoves() {
-		b.displaced = appendIfMoving(b.displaced, view.Task(task), to)
+	routes := view.plannedRoutes()
+	b := &berths{
+		pool: p, all: make([]berth, 0, p.staying), places: make([]int32, len(p.parts)), routed: maps.Clone(routes.ofTask),
 	}
-	var amounts Amounts // one allocation for many hosts
-	for _, host := range p.listed {
-		if !p.stays(host) {
-			b.displaced = b.appendTenants(b.displaced, host)
-			continue
+	if leaver != nil {
+		b.spared = leaver.Name
+	}
+	for _, m := range p.listed {
+		if p.keeps(m) {
+			b.all = append(b.all, m.berth())
+			b.places[m.place] = int32(len(b.all))
+		} else {
+			b.displaced = append(b.displaced, view.unroutedOf(m.tenancy)...)
 		}
-		if len(host.Capacity) > cap(amounts)-len(amounts) {
-			amounts = make(Amounts, 0, p.staying*len(host.Capacity))
+	}
+	for host := range routes.atHost {
+		if to := b.find(b.all, host); to != nil && host != b.spared {
+			to.expect(view.withInbound(host, to.tenantSums))
+		} else {
+			b.displaced = view.appendInbound(b.displaced, host)
 		}
-		first := len(amounts)
-		amounts = append(amounts, host.Capacity...)
-		b.places[host.Name] = len(b.all)
-		b.all = append(b.all, newBerth(host, view.tenancyOf(host.Name).summed(), amounts[first:]))
+	}
+	for task, to := range p.moves {
+		if b.routed[task] != to {
+			b.displaced = appendIfMoving(b.displaced, view.Task(task), to)
+		}
 	}
 	for _, task := range view.tenancyOf("").list() {
-		if p.expects(task) {
+		if p.expects(task, b.destinationOf(task.Name)) {
 			b.displaced = append(b.displaced, task)
 		}
 	}
+	b.spreadRehearsed()
 	return b
+}
+
+// spreadRehearsed counts, for good, the displaced tasks that are [pool.isRehearsed] and find room. A host
+// with no tasks takes none.
+func (b *berths) spreadRehearsed() {
+	over := spread{hosts: len(b.all)}
+	b.displaced = slices.DeleteFunc(b.displaced, func(task *Task) bool {
+		return b.pool.isRehearsed(task) && b.destinationOf(task.Name) == "" && over.place(task, func(at int) bool {
+			to := &b.all[at]
+			if to.guests == 0 || to.host.Name == b.spared || !to.canTake(task) {
+				return false
+			}
+			to.take(task)
+			to.hasArrivals = true
+			to.room = min(to.room, to.roomLeft())
+			return true
+		})
+	})
 }
 
 // appendIfMoving takes a task that may be nil.
@@ -63,7 +97,7 @@ func appendIfMoving(tasks []*Task, task *Task, to string) []*Task {
 // appendTenants adds those of a host's tasks that would need another host without it.
 func (b *berths) appendTenants(tasks []*Task, host *Host) []*Task {
 	for _, task := range b.pool.reserve.view.tenancyOf(host.Name).list() {
-		if restarts(task) || b.pool.moves[task.Name] != "" {
+		if restarts(task) || b.destinationOf(task.Name) != "" {
 			tasks = append(tasks, task)
 		}
 	}
@@ -72,16 +106,33 @@ func (b *berths) appendTenants(tasks []*Task, host *Host) []*Task {
 
 // find returns a host's berth in a list that is all or a copy of it, or nil if the host does not stay.
 func (b *berths) find(list []berth, host string) *berth {
-	if at, listed := b.places[host]; listed && !list[at].gone {
-		return &list[at]
+	m := b.pool.memberOf(host)
+	if m == nil || b.places[m.place] == 0 {
+		return nil
+	}
+	if found := &list[b.places[m.place]-1]; !found.gone {
+		return found
 	}
 	return nil
+}
+
+// destinationOf returns where a booked or running plan sends a task, or "".
+func (b *berths) destinationOf(task string) string { return cmp.Or(b.pool.moves[task], b.routed[task]) }
+
+// hasArrived reports whether a task's destination counts it already.
+func (b *berths) hasArrived(task *Task) bool {
+	to := b.routed[task.Name]
+	if to == "" || to == b.spared || to != b.destinationOf(task.Name) || task.Host == "" || task.Host == to {
+		return b.arrived[task]
+	}
+	return b.find(b.all, to) != nil
 }
 
 // followMove follows the booking of a move, which the pool has yet to note. It reports whether it could.
 func (b *berths) followMove(name, to string) bool {
 	task := b.pool.reserve.view.Task(name)
-	if b.pool.moves[name] != "" || task != nil && (task.Host == "" || task.Host == to) {
+	changes := b.pool.moves[name] != "" || b.routed[name] != "" && b.routed[name] != to
+	if changes || task != nil && (task.Host == "" || task.Host == to) {
 		return false
 	}
 	b.displaced = appendIfMoving(b.displaced, task, to)
@@ -99,22 +150,26 @@ func (b *berths) followLeave(host *Host) bool {
 	return true
 }
 
-// countArrivals counts, for good, each displaced task that is booked to go to a berth.
-func (b *berths) countArrivals() {
+// countArrivals counts, for good, each displaced task that is booked to go to a berth other than the leaver's.
+func (b *berths) countArrivals(leaver *Host) {
 	b.displaced = slices.DeleteFunc(b.displaced, func(task *Task) bool {
-		to := b.find(b.all, b.pool.moves[task.Name])
-		if to != nil && !b.arrived[task] {
-			to.take(task)
-			to.hasArrivals = true
-			put(&b.arrived, task, true)
+		if b.hasArrived(task) {
+			return true
 		}
-		return to != nil
+		to := b.find(b.all, b.destinationOf(task.Name))
+		if to == nil || leaver != nil && to.host.Name == leaver.Name {
+			return false
+		}
+		to.take(task)
+		to.hasArrivals = true
+		put(&b.arrived, task, true)
+		return true
 	})
 }
 
-// areAmple answers for [pool.hasAmpleRoom]. It is unsure where the answer depends on the arrivals that have
-// been counted for good: if one would have to be taken back, or if a task looks for a refuge before its turn.
+// areAmple answers for [pool.hasAmpleRoom]. It is unsure if the leaver has arrivals, which have been counted for good.
 func (b *berths) areAmple(leaver *Host, intended map[string]string) (ample, sure bool) {
+	b.countArrivals(leaver)
 	b.trial = append(b.trial[:0], b.all...)
 	for i := range b.trial {
 		b.trial[i].ownSums = false
@@ -129,20 +184,16 @@ func (b *berths) areAmple(leaver *Host, intended map[string]string) (ample, sure
 		displaced = b.appendTenants(displaced, leaver)
 	}
 	for name, to := range intended {
-		if b.pool.moves[name] == "" {
+		if b.destinationOf(name) == "" {
 			displaced = appendIfMoving(displaced, b.pool.reserve.view.Task(name), to)
 		}
 	}
-	displaced = slices.DeleteFunc(displaced, func(task *Task) bool { return b.arrived[task] })
+	displaced = slices.DeleteFunc(displaced, b.hasArrived)
 	slices.SortFunc(displaced, byOrder)
 
 	refuges := roomiest(b.trial)
-	refugesHaveArrivals := slices.ContainsFunc(refuges, func(refuge *berth) bool { return refuge.hasArrivals })
 	for _, task := range slices.Compact(displaced) {
-		to := b.find(b.trial, cmp.Or(b.pool.moves[task.Name], intended[task.Name]))
-		if to == nil && refugesHaveArrivals {
-			return false, false
-		}
+		to := b.find(b.trial, cmp.Or(b.destinationOf(task.Name), intended[task.Name]))
 		if to == nil {
 			to = firstRefuge(task, refuges)
 		}

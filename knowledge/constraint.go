@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unique"
 )
 
 // Constraints are what a task's labels ask of placement. Every round needs those of every task, so
@@ -26,13 +27,13 @@ type Constraints struct {
 	// restarts says that it would be started elsewhere if its host were lost.
 	restarts bool
 	// kind is the same for tasks that would need the same of a host after such a loss.
-	kind string
+	kind unique.Handle[string]
 }
 
 // Label is one label with its value.
 type Label struct{ Name, Value string }
 
-var unconstrained = &Constraints{restarts: true}
+var unconstrained = &Constraints{restarts: true, kind: unique.Make("")}
 
 // ConstraintsOf reads a task's labels. The result must not be changed.
 func ConstraintsOf(labels map[string]string, uses Amounts) *Constraints {
@@ -67,7 +68,7 @@ func ConstraintsOf(labels map[string]string, uses Amounts) *Constraints {
 	}
 	slices.SortFunc(c.Requires, func(a, b Label) int { return cmp.Compare(a.Name, b.Name) })
 	slices.Sort(asks)
-	c.kind = strings.Join(asks, "\x00")
+	c.kind = unique.Make(strings.Join(asks, "\x00"))
 	return c
 }
 

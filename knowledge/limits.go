@@ -35,6 +35,8 @@ type Limits struct {
 	observing     bool
 	own           *tally
 	rehearsalEnds time.Time
+	// rehearsalsCounted is false until an answer needs the tally or the reserve. Most steps of a plan need neither.
+	rehearsalsCounted bool
 }
 
 // Limits returns the limits as they stand at a time.
@@ -139,13 +141,17 @@ func (l *Limits) isTooBlind() bool {
 
 // blindShareExceeds reports whether more than a share of the running hosts lack recent data.
 func (v *View) blindShareExceeds(share float64, now time.Time) bool {
+	if !v.anyHostSampled() {
+		return false
+	}
+	oldest := oldestRecent(now)
 	running, blind := 0, 0
-	for host := range v.Hosts() {
-		if host.State != HostOn {
+	for _, m := range v.roster().listed {
+		if !m.on {
 			continue
 		}
 		running++
-		if standing := v.Standing(host, now); !standing.justChanged() && standing.lacksLoad() {
+		if m.silentSince(oldest) {
 			blind++
 		}
 	}
@@ -153,6 +159,7 @@ func (v *View) blindShareExceeds(share float64, now time.Time) bool {
 }
 
 func (l *Limits) reserve() *Reserve {
+	l.countRehearsals()
 	if l.counted == nil {
 		l.counted = l.view.Reserve(l.now)
 	}
@@ -160,6 +167,7 @@ func (l *Limits) reserve() *Reserve {
 }
 
 func (l *Limits) tally() *tally {
+	l.countRehearsals()
 	if l.own != nil {
 		return l.own
 	}

@@ -1,7 +1,6 @@
 package knowledge
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -21,13 +20,13 @@ type pool struct {
 	rank rank
 
 	// members are the hosts that count, whatever their states.
-	members []*Host
-	// parts holds the hosts that count and are not absent, and listed their order.
-	parts  map[string]part
-	listed []*Host
+	members []*member
+	// parts holds each host's, by its place in the roster. listed are the hosts that count and are not absent.
+	parts  []part
+	listed []*member
 	// empty are the staying hosts that have no tasks. settled counts the tasks on the others, and most
 	// those on the fullest.
-	empty         []*Host
+	empty         []*member
 	settled, most int
 	// staying and capacity are of the hosts that stay.
 	staying  int
@@ -67,23 +66,23 @@ func (v *View) rankOf(host *Host) rank {
 }
 
 // newPool returns a pool that asks for nothing yet.
-func (r *Reserve) newPool(group *Budget) *pool {
-	p := &pool{reserve: r, group: group, rank: controlPlane}
-	for host := range r.view.Hosts() {
-		if !r.view.InGroup(group, host) {
+func (r *Reserve) newPool(group *Budget, selects func(*member) bool) *pool {
+	all := r.view.roster().listed
+	p := &pool{reserve: r, group: group, rank: controlPlane, members: make([]*member, 0, len(all))}
+	for _, m := range all {
+		if !selects(m) {
 			continue
 		}
-		rank := r.view.rankOf(host)
-		if rank < p.rank {
-			p.rank = rank
-			p.members = make([]*Host, 0, r.view.HostCount())
+		if m.rank < p.rank {
+			p.rank = m.rank
+			p.members = p.members[:0]
 		}
-		if rank == p.rank {
-			p.members = append(p.members, host)
+		if m.rank == p.rank {
+			p.members = append(p.members, m)
 		}
 	}
-	p.parts = make(map[string]part, len(p.members))
-	p.listed = make([]*Host, 0, len(p.members))
+	p.parts = make([]part, len(all))
+	p.listed = make([]*member, 0, len(p.members))
 	return p
 }
 
@@ -95,10 +94,10 @@ func (b *Budget) asksForReserve() bool {
 func (r *Reserve) listPools() (pools []*pool) {
 	for i := range r.view.safety.Budgets {
 		budget := &r.view.safety.Budgets[i]
-		if !budget.asksForReserve() || r.view.tally().groups[i].size == 0 {
+		if !budget.asksForReserve() || r.roster.groups[i].size == 0 {
 			continue
 		}
-		p := r.newPool(budget)
+		p := r.newPool(budget, func(m *member) bool { return slices.Contains(m.groups, i) })
 		p.keepOn = budget.HostsKeptOn(len(p.members))
 		p.spare = budget.Spare
 		p.loseHost = budget.TolerateFailures > 0
@@ -117,43 +116,42 @@ func (p *pool) counts(host *Host) bool {
 	return p.reserve.view.InGroup(p.group, host) && p.reserve.view.rankOf(host) == p.rank
 }
 
-func (p *pool) countHost(host *Host, part part) {
-	view := p.reserve.view
-	if part == absent || part == lost && !p.reserve.hasTasks(host) {
+func (p *pool) countHost(m *member, part part) {
+	if part == absent || part == lost && !p.reserve.hasTasks(m) {
 		return
 	}
-	p.parts[host.Name] = part
-	p.listed = append(p.listed, host)
-	held := view.Occupancy(host.Name)
+	p.parts[m.place] = part
+	p.listed = append(p.listed, m)
 	if part == staying {
 		p.staying++
-		p.capacity += capacityOf(host)
-		p.settled += held.Tasks
-		p.most = max(p.most, held.Tasks)
-		if held.Tasks == 0 {
-			p.empty = append(p.empty, host)
+		p.capacity += m.capacity
+		p.settled += m.held.Tasks
+		p.most = max(p.most, m.held.Tasks)
+		if m.held.Tasks == 0 && p.loseHost {
+			p.empty = append(p.empty, m)
 		}
 	}
-	if part == lost || host.State != HostOn || p.spare <= 0 {
+	if part == lost || !m.on || p.spare <= 0 {
 		return
 	}
-	load, _ := view.recentLoad(host.Name, p.reserve.now)
-	p.measured += load.Percent / 100 * capacityOf(host)
-	p.reserved += p.reserve.reservedOn(host, held)
+	if m.sampledSince(p.reserve.oldest) {
+		p.measured += m.load.Percent / 100 * m.capacity
+	}
+	p.reserved += p.reserve.reservedOn(m)
 }
 
 // reservedOn returns the capacity of a host that its scheduler has given to jobs or tasks.
-func (r *Reserve) reservedOn(host *Host, held Occupancy) float64 {
-	if host.Hardware == nil {
+func (r *Reserve) reservedOn(m *member) float64 {
+	if m.host.Hardware == nil {
 		return 0
 	}
-	reserved := MIPS(held.Cores) * host.Hardware.CoreMIPS
+	reserved := MIPS(m.held.Cores) * m.host.Hardware.CoreMIPS
 	switch {
-	case held.Tasks == 0 || !r.delegated:
-	case len(r.orphans[host.Name]) > 0:
-		reserved += sumsOf(r.tasksOf(host)).reserved
+	case m.held.Tasks == 0 || !r.delegated:
+	case r.hasOrphans(m):
+		reserved += sumsOf(r.tasksOf(m.host)).reserved
 	default:
-		reserved += r.view.tenancyOf(host.Name).summed().reserved
+		reserved += m.tenancy.summed().reserved
 	}
 	return float64(reserved)
 }
@@ -161,24 +159,31 @@ func (r *Reserve) reservedOn(host *Host, held Occupancy) float64 {
 // demand returns the capacity that is in use or given out.
 func (p *pool) demand() float64 { return max(p.measured*p.reserve.margin, p.reserved) }
 
-func (p *pool) stays(host *Host) bool { return p.parts[host.Name] == staying }
+// memberOf returns a host's entry in the roster, or nil if the view has none.
+func (p *pool) memberOf(host string) *member { return p.reserve.roster.members[host] }
+
+func (p *pool) stays(host *Host) bool { return p.keeps(p.memberOf(host.Name)) }
+
+// keeps is [pool.stays] for an entry, which may be nil.
+func (p *pool) keeps(m *member) bool { return m != nil && p.parts[m.place] == staying }
 
 // join counts a host as staying.
 func (p *pool) join(host *Host) {
-	if p.stays(host) || !p.counts(host) {
+	m := p.memberOf(host.Name)
+	if m == nil || p.keeps(m) || !p.counts(host) {
 		return
 	}
-	if p.parts[host.Name] == absent {
-		p.listed = append(p.listed, host)
+	if p.parts[m.place] == absent {
+		p.listed = append(p.listed, m)
 	}
-	p.parts[host.Name] = staying
+	p.parts[m.place] = staying
 	p.staying++
 	p.capacity += capacityOf(host)
 	p.berths = nil
 	if p.packed == nil {
 		return
 	}
-	if p.reserve.hasTasks(host) || p.packed.byName[host.Name] != nil {
+	if p.reserve.hasTasks(m) || p.packed.byName[host.Name] != nil {
 		p.packed = nil // its tasks have been put elsewhere
 		return
 	}
@@ -188,14 +193,15 @@ func (p *pool) join(host *Host) {
 
 // leave counts a staying host as leaving.
 func (p *pool) leave(host *Host) {
-	if !p.stays(host) {
+	m := p.memberOf(host.Name)
+	if !p.keeps(m) {
 		return
 	}
-	p.parts[host.Name] = leaving
+	p.parts[m.place] = leaving
 	p.staying--
 	p.capacity -= capacityOf(host)
 	p.settled -= p.reserve.view.Occupancy(host.Name).Tasks
-	if at := slices.Index(p.empty, host); at >= 0 {
+	if at := slices.Index(p.empty, m); at >= 0 {
 		p.empty = slices.Delete(p.empty, at, at+1)
 	}
 	if p.berths != nil && !p.berths.followLeave(host) {
@@ -279,9 +285,9 @@ func (p *pool) hasPlentyLike(host *Host) bool {
 	if p.packed != nil || view.Occupancy(host.Name).Tasks > 0 {
 		return false
 	}
-	wanted := p.most + max(view.TaskCount()-p.settled, 0) + len(p.allMoves())
+	wanted := p.most + max(view.TaskCount()-p.settled, 0) + p.countMoves()
 	for _, other := range p.empty {
-		if other != host && alike(other, host) {
+		if other.host.Name != host.Name && alike(other.host, host) {
 			wanted--
 		}
 		if wanted < 0 {
@@ -308,12 +314,23 @@ func (p *pool) needs(host *Host, woken []*Host, moves map[string]string) string 
 	for _, other := range woken {
 		packed.add(newShelter(other))
 	}
-	packed.assess()
 	needy := packed.needs(packed.byName[host.Name], moves)
 	for range woken {
 		packed.dropLast()
 	}
 	return needy
+}
+
+// countMoves counts the tasks that running and booked plans move.
+func (p *pool) countMoves() int {
+	routed := p.reserve.view.plannedRoutes().ofTask
+	count := len(routed)
+	for task := range p.moves {
+		if routed[task] == "" {
+			count++
+		}
+	}
+	return count
 }
 
 // allMoves returns the destinations of the tasks that running and booked plans move.
@@ -322,11 +339,9 @@ func (p *pool) allMoves() map[string]string {
 		return p.moves
 	}
 	p.movesListed = true
-	for step := range p.reserve.view.Unfinished() {
-		if to := step.Arrives(); to != "" && p.moves[step.Subject] == "" {
-			put(&p.moves, step.Subject, to)
-		}
-	}
+	booked := p.moves
+	p.moves = maps.Clone(p.reserve.view.plannedRoutes().ofTask)
+	maps.Copy(p.moves, booked)
 	return p.moves
 }
 
@@ -355,109 +370,7 @@ func (p *pool) shortfalls() (lacking []Shortfall) {
 
 // hasEmptyHostFor reports whether a staying host has no tasks, and could take one of these.
 func (p *pool) hasEmptyHostFor(guests []*guest) bool {
-	return slices.ContainsFunc(p.listed, func(host *Host) bool {
-		return p.stays(host) && p.reserve.view.Occupancy(host.Name).Tasks == 0 && roomOn(host, guests) > 0
+	return slices.ContainsFunc(p.listed, func(m *member) bool {
+		return p.keeps(m) && m.held.Tasks == 0 && roomOn(m.host, guests) > 0
 	})
-}
-
-// shelters returns the staying hosts with their tasks, and with those of the leaving and lost ones.
-func (p *pool) shelters() *shelters {
-	if p.packed != nil {
-		return p.packed
-	}
-	p.berths = nil
-	p.packed = &shelters{all: make([]*shelter, 0, p.staying), byName: make(map[string]*shelter, p.staying)}
-	for _, host := range p.listed {
-		if p.stays(host) {
-			p.packed.add(newShelter(host))
-		}
-	}
-	moves := p.allMoves()
-	var displaced []*guest
-	for _, host := range p.listed {
-		displaced = append(displaced, p.lodge(host)...)
-	}
-	displaced = append(displaced, p.arriving(displaced)...)
-	_, p.packed.homeless = p.packed.settle(displaced, moves)
-	return p.packed
-}
-
-// arriving returns the tasks that are on no host and are to come to the pool, other than those given.
-func (p *pool) arriving(known []*guest) (guests []*guest) {
-	counted := make(map[*Task]bool, len(known))
-	for _, g := range known {
-		counted[g.task] = true
-	}
-	for _, task := range p.reserve.view.tenancyOf("").list() {
-		if !counted[task] && p.expects(task) {
-			guests = append(guests, new(p.guestOf(task, 0)))
-		}
-	}
-	return guests
-}
-
-// expects reports whether a task that is on no host needs room in the pool. One that no plan has
-// placed keeps hosts on, but waking one for it is up to the rules.
-func (p *pool) expects(task *Task) bool {
-	if to := p.reserve.view.Host(cmp.Or(p.moves[task.Name], task.Target)); to != nil {
-		return p.counts(to)
-	}
-	return !p.reserve.hopeful && restarts(task) && !task.StartBy.After(p.reserve.now)
-}
-
-// lodge puts a host's tasks in its shelter, and returns those that are to go elsewhere.
-func (p *pool) lodge(host *Host) (displaced []*guest) {
-	if !p.reserve.hasTasks(host) {
-		return nil
-	}
-	tasks := p.reserve.tasksOf(host)
-	guests := make([]guest, len(tasks)) // one allocation for all
-	share := p.usedShare(host, tasks)
-	home := p.packed.byName[host.Name]
-	if home != nil {
-		home.guests = make([]*guest, 0, len(tasks))
-	}
-	for i, task := range tasks {
-		guests[i] = p.guestOf(task, share)
-		g := &guests[i]
-		var to *shelter
-		if name, moving := p.moves[task.Name]; moving {
-			to = p.packed.byName[name]
-		}
-		switch {
-		case to != nil && to != home, home == nil && restarts(task):
-			displaced = append(displaced, g)
-		case home != nil:
-			home.hold(g)
-			if restarts(task) {
-				home.guests = append(home.guests, g)
-			}
-		}
-	}
-	return displaced
-}
-
-// guestOf gives a task its last measured use or, if it has none, a share of its reservation.
-func (p *pool) guestOf(task *Task, share MIPS) guest {
-	if p.reserve.delegated {
-		return p.packed.guestOf(task, 0)
-	}
-	used, measured := p.reserve.view.usageOf(task.Name)
-	if !measured {
-		used = share * task.MIPS
-	}
-	return p.packed.guestOf(task, used*MIPS(p.reserve.margin))
-}
-
-// usedShare returns the part of their reservations that a host's tasks use, by its load.
-func (p *pool) usedShare(host *Host, tasks []*Task) MIPS {
-	var reserved MIPS
-	for _, task := range tasks {
-		reserved += task.MIPS
-	}
-	if reserved == 0 {
-		return 0
-	}
-	load, _ := p.reserve.view.Load(host.Name)
-	return MIPS(load.Percent/100*capacityOf(host)) / reserved
 }

@@ -43,11 +43,12 @@ func (v *View) Apply(record Record) {
 	case *Plan:
 		v.closeDraft(body, record.Time)
 		if body.State == Planned {
-			v.plans.put(string(body.ID), body)
+			v.replacePlan(body.ID, body)
 		}
 	case *Action:
 		v.actions.put(string(body.ID), body)
 		v.applyEffect(body, record.Time)
+		v.redirect(body.Subject)
 		v.countFailures(body, record.Time)
 		v.recordEnd(body, record.Time)
 	case *Command:
@@ -78,6 +79,7 @@ func (v *View) applyFacts(facts *Facts, now time.Time) {
 	v.applyWorkflowFacts(facts, now)
 	for _, fact := range facts.Loads {
 		v.loads[fact.Host] = Load{fact, now}
+		v.outdate(fact.Host)
 		v.noteLoad(fact.Host, now)
 		if fact.Watts > 0 {
 			v.power[fact.Host] = Power{fact.Watts, now}
@@ -205,6 +207,7 @@ func (v *View) replaceTask(before, after *Task) {
 	}
 	v.relist(after)
 	v.moveTenant(before, after)
+	v.routes.followTask(after.Name)
 	if after.State == TaskFinished {
 		v.tasks.delete(after.Name)
 		v.forgetMoves(after.Name)
@@ -246,6 +249,7 @@ func (v *View) countUses(task *Task, sign int) {
 
 // setOccupancy keeps no entry for an empty host, so that hosts which come and go leave nothing behind.
 func (v *View) setOccupancy(host string, held Occupancy) {
+	v.outdate(host)
 	if held == (Occupancy{}) {
 		delete(v.occupancy, host)
 	} else {
@@ -264,5 +268,5 @@ func (v *View) forgetPlan(id ID) {
 			v.actions.delete(string(step.Undo.ID))
 		}
 	}
-	v.plans.delete(string(id))
+	v.replacePlan(id, nil)
 }

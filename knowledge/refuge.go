@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"unique"
 )
 
 const (
@@ -26,21 +27,28 @@ type guest struct {
 
 // guestKind is what some tasks ask of a host, other than amounts.
 type guestKind struct {
+	key unique.Handle[string]
 	// sample is one of the tasks.
 	sample *Task
 	// refuges are the hosts that admit them, roomiest first. They are listed when first needed.
 	refuges []*shelter
 	listed  bool
+	// unsorted holds all those hosts while refuges has only the first [sortedAtFirst].
+	unsorted []refugeRank
+	// hasGuests says that some host's loss would leave a task of the kind to place.
+	hasGuests bool
 	// choice counts those hosts, and so says how hard the tasks are to place.
 	choice int
 }
 
 // shelter is a host that stays in service, with the tasks that it will have.
 type shelter struct {
-	host    *Host
-	guests  []*guest
-	free    Resources
-	freeCPU MIPS
+	host *Host
+	// unlisted sums up its own tasks, if guests has only those that come from other hosts. It may be nil.
+	unlisted *tenantSums
+	guests   []*guest
+	free     Resources
+	freeCPU  MIPS
 	// groups are those of all its tasks.
 	groups []string
 	// stranded counts its guests that would find no room if it were lost.
@@ -50,13 +58,28 @@ type shelter struct {
 	gone   bool
 }
 
-func newShelter(host *Host) *shelter {
-	s := &shelter{host: host}
-	s.free = Resources{Memory: host.Hardware.MemoryLimit(), Named: slices.Clone(host.Capacity)}
+func newShelter(host *Host) *shelter { return new(emptyShelter(host, slices.Clone(host.Capacity))) }
+
+// emptyShelter takes a copy of the host's capacity, which it writes to.
+func emptyShelter(host *Host, capacity Amounts) shelter {
+	s := shelter{host: host, free: Resources{Memory: host.Hardware.MemoryLimit(), Named: capacity}}
 	if host.Hardware != nil {
 		s.freeCPU = host.Hardware.Capacity(1)
 	}
 	return s
+}
+
+func (s *shelter) guestCount() int {
+	if s.unlisted == nil {
+		return len(s.guests)
+	}
+	return s.unlisted.guests + len(s.guests)
+}
+
+// welcome makes a guest of a task for which room is held.
+func (s *shelter) welcome(g *guest) {
+	s.guests = append(s.guests, g)
+	g.kind.hasGuests = true
 }
 
 // fits reports whether there is room for a task.
@@ -92,10 +115,11 @@ func (s *shelter) roomFor(task *Task) float64 {
 
 // admits reports whether a host has the labels that a task requires, and no taint or bar against it.
 func admits(host *Host, task *Task) bool {
-	if task.Constraints().Barred[host.Name] != "" {
+	constraints := task.Constraints()
+	if len(constraints.Barred) > 0 && constraints.Barred[host.Name] != "" {
 		return false
 	}
-	for _, required := range task.Constraints().Requires {
+	for _, required := range constraints.Requires {
 		if !isPreference(required.Name) && host.Labels[required.Name] != required.Value {
 			return false
 		}
@@ -110,25 +134,30 @@ func admits(host *Host, task *Task) bool {
 
 // shelters finds room for tasks on a group of hosts.
 type shelters struct {
+	view   *View
 	all    []*shelter
 	byName map[string]*shelter
-	kinds  map[string]*guestKind
+	kinds  map[unique.Handle[string]]*guestKind
 	// homeless are the tasks of lost or leaving hosts that have found no room.
 	homeless []*guest
 	// assessed says that each shelter's count of stranded guests is up to date.
 	assessed bool
+	// asked says that [shelters.needs] has had a question.
+	asked bool
 	// lastKind is that of the latest guest. Most tasks are of the same kind as the one before.
 	lastKind *guestKind
 	// ordered and moves are buffers, since an assessment places the tasks of every host in turn.
 	ordered []*guest
 	moves   []move
+	// demand is a buffer for [shelters.demandOf].
+	demand demand
 }
 
 func (h *shelters) add(s *shelter) {
 	h.all = append(h.all, s)
 	put(&h.byName, s.host.Name, s)
 	h.assessed = false
-	for kind := range maps.Values(h.kinds) {
+	for _, kind := range h.kinds {
 		if kind.listed && admits(s.host, kind.sample) {
 			kind.refuges = slices.Insert(kind.refuges, 0, s)
 		}
@@ -136,17 +165,18 @@ func (h *shelters) add(s *shelter) {
 }
 
 func (h *shelters) guestOf(task *Task, cpu MIPS) guest {
-	return guest{task: task, kind: h.kindOf(task), cpu: cpu, groups: task.Constraints().groups}
+	constraints := task.Constraints()
+	return guest{task: task, kind: h.kindOf(task, constraints.kind), cpu: cpu, groups: constraints.groups}
 }
 
-func (h *shelters) kindOf(task *Task) *guestKind {
-	key := task.Constraints().kind
-	if h.lastKind != nil && h.lastKind.sample.Constraints().kind == key {
+// kindOf returns the kind with a key. If it is new, a task of that kind becomes its sample.
+func (h *shelters) kindOf(task *Task, key unique.Handle[string]) *guestKind {
+	if h.lastKind != nil && h.lastKind.key == key {
 		return h.lastKind
 	}
 	h.lastKind = h.kinds[key]
 	if h.lastKind == nil {
-		h.lastKind = &guestKind{sample: task}
+		h.lastKind = &guestKind{key: key, sample: task}
 		put(&h.kinds, key, h.lastKind)
 	}
 	return h.lastKind
@@ -162,7 +192,7 @@ type refugeRank struct {
 }
 
 func (k *guestKind) rank(s *shelter) refugeRank {
-	return refugeRank{s, min(len(s.guests), 1), s.roomFor(k.sample), uint32(s.host.Order) * goldenRatio}
+	return refugeRank{s, min(s.guestCount(), 1), s.roomFor(k.sample), uint32(s.host.Order) * goldenRatio}
 }
 
 func (a refugeRank) compare(b refugeRank) int {
@@ -187,18 +217,67 @@ func (h *shelters) list(kind *guestKind) {
 			found = append(found, kind.rank(s))
 		}
 	}
-	slices.SortFunc(found, refugeRank.compare)
-	kind.refuges = make([]*shelter, len(found))
-	for i, each := range found {
-		kind.refuges[i] = each.shelter
-	}
 	kind.choice = len(found)
 	kind.listed = true
+	if len(found) > sortedAtFirst {
+		kind.unsorted = found
+		found = firstRanks(found)
+	} else {
+		slices.SortFunc(found, refugeRank.compare)
+	}
+	kind.refuges = appendShelters(nil, found)
+}
+
+// listKinds finds the refuges of every kind that has guests, by the room that there is now.
+func (h *shelters) listKinds() {
+	for kind := range maps.Values(h.kinds) {
+		if kind.hasGuests {
+			h.list(kind)
+		}
+	}
+}
+
+// sortedAtFirst is how many of a kind's refuges are put in order at once. Few searches get past them.
+const sortedAtFirst = 2 * maxRefuges
+
+// firstRanks returns the first [sortedAtFirst] of some ranks, in order.
+func firstRanks(ranks []refugeRank) []refugeRank {
+	first := make([]refugeRank, 0, sortedAtFirst+1)
+	for _, rank := range ranks {
+		if len(first) == sortedAtFirst && rank.compare(first[sortedAtFirst-1]) > 0 {
+			continue
+		}
+		at, _ := slices.BinarySearchFunc(first, rank, refugeRank.compare)
+		first = slices.Insert(first, at, rank)
+		first = first[:min(len(first), sortedAtFirst)]
+	}
+	return first
+}
+
+// choiceNow counts the kind's refuges, in order or not.
+func (k *guestKind) choiceNow() int { return len(k.refuges) + max(len(k.unsorted)-sortedAtFirst, 0) }
+
+// sortRest completes the list of refuges.
+func (k *guestKind) sortRest() {
+	if k.unsorted != nil {
+		slices.SortFunc(k.unsorted, refugeRank.compare)
+		k.refuges = appendShelters(k.refuges, k.unsorted[sortedAtFirst:])
+		k.unsorted = nil
+	}
+}
+
+func appendShelters(list []*shelter, ranks []refugeRank) []*shelter {
+	list = slices.Grow(list, len(ranks))
+	for _, rank := range ranks {
+		list = append(list, rank.shelter)
+	}
+	return list
 }
 
 // relist moves a host to its place among the refuges, or takes it out if it is gone.
 func (h *shelters) relist(s *shelter) {
 	for kind := range maps.Values(h.kinds) {
+		kind.sortRest()
 		at := slices.Index(kind.refuges, s)
 		if at < 0 {
 			continue
@@ -242,7 +321,11 @@ func byHardness(a, b *guest) int {
 // refuges yields the hosts that have room for a task, roomiest first.
 func (g *guest) refuges(yield func(*shelter) bool) {
 	tried := 0
-	for _, s := range g.kind.refuges {
+	for i := range g.kind.choiceNow() {
+		if i == len(g.kind.refuges) {
+			g.kind.sortRest()
+		}
+		s := g.kind.refuges[i]
 		if s.gone || overlap(g.groups, s.groups) {
 			continue
 		}
@@ -339,7 +422,7 @@ func (h *shelters) settle(guests []*guest, intended map[string]string) (moves []
 	found, stranded := h.place(undecided)
 	moves = append(moves, found...)
 	for _, m := range moves {
-		m.to.guests = append(m.to.guests, m.guest)
+		m.to.welcome(m.guest)
 	}
 	return moves, stranded
 }
@@ -372,11 +455,11 @@ func unsettle(moves []move) {
 
 // lose returns the tasks of a host that would find no room if it were lost.
 func (h *shelters) lose(lost *shelter) []*guest {
-	if lost.gone || len(lost.guests) == 0 {
+	if lost.gone || lost.guestCount() == 0 {
 		return nil
 	}
 	lost.gone = true
-	moves, stranded := h.place(lost.guests)
+	moves, stranded := h.place(h.guestsOf(lost))
 	release(moves)
 	lost.gone = false
 	for _, m := range moves {
@@ -416,8 +499,16 @@ func (h *shelters) worsened(left *shelter, moves []move) *guest {
 
 // needs returns the name of a task that would lack room without a host, or "".
 func (h *shelters) needs(leaver *shelter, intended map[string]string) (needy string) {
+	if !h.asked && len(h.all) > maxRefuges {
+		// The executor packs anew for each plan, and so asks only once. Many questions repay an assessment.
+		h.asked = true
+		if needy, sure := h.needsUnassessed(leaver, intended); sure {
+			return needy
+		}
+	}
+	h.assess()
 	leaver.gone = true
-	moves, stranded := h.settle(leaver.guests, intended)
+	moves, stranded := h.settle(h.guestsOf(leaver), intended)
 	if len(stranded) > 0 {
 		needy = stranded[0].task.Name
 	} else if worse := h.worsened(leaver, moves); worse != nil {
@@ -431,7 +522,7 @@ func (h *shelters) needs(leaver *shelter, intended map[string]string) (needy str
 // remove takes a host out, and gives its tasks to the others.
 func (h *shelters) remove(leaver *shelter, intended map[string]string) {
 	leaver.gone = true
-	moves, stranded := h.settle(leaver.guests, intended)
+	moves, stranded := h.settle(h.guestsOf(leaver), intended)
 	h.homeless = append(h.homeless, stranded...)
 	if leaver.relied || slices.ContainsFunc(moves, func(m move) bool { return m.to.relied }) {
 		h.assessed = false
@@ -461,6 +552,7 @@ func (h *shelters) dropLast() {
 	delete(h.byName, last.host.Name)
 	h.assessed = false
 	for kind := range maps.Values(h.kinds) {
+		kind.sortRest()
 		kind.refuges = slices.DeleteFunc(kind.refuges, func(s *shelter) bool { return s == last })
 	}
 }
@@ -472,7 +564,7 @@ func (h *shelters) allStranded() []*guest {
 	if len(h.homeless) >= mostOfAKind {
 		return h.homeless
 	}
-	h.assess()
+	h.listKinds()
 	var stranded []*guest
 	counts := map[*guestKind]int{}
 	keep := func(guests []*guest) {
@@ -485,8 +577,8 @@ func (h *shelters) allStranded() []*guest {
 	}
 	keep(h.homeless)
 	for _, s := range h.all {
-		if s.stranded > 0 {
-			keep(h.lose(s))
+		if !h.assessed || s.stranded > 0 {
+			keep(h.strandedBy(s))
 		}
 	}
 	return stranded

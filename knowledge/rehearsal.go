@@ -50,7 +50,6 @@ func (l *Limits) Observing() *Limits {
 	}
 	if l.observer == nil {
 		l.observer = &Limits{view: l.view, now: l.now, observing: true}
-		l.observer.countRehearsals()
 		for _, booked := range l.bookings {
 			l.observer.book(booked)
 		}
@@ -70,7 +69,12 @@ func (l *Limits) onlyObserves(action string, host *Host) bool {
 	return l.view.safety.CheckObserved && l.view.ModeOf(action, host) == ModeObserve
 }
 
+// countRehearsals has an observing Limits count them, once.
 func (l *Limits) countRehearsals() {
+	if !l.observing || l.rehearsalsCounted {
+		return
+	}
+	l.rehearsalsCounted = true
 	rehearsed := l.view.control.Rehearsed
 	if len(rehearsed) == 0 || len(l.view.safety.Budgets) == 0 {
 		return
@@ -89,6 +93,7 @@ func (l *Limits) countRehearsals() {
 		l.own.countRehearsal(name, r, underWay)
 		if !r.Wakes {
 			gone.Steps = append(gone.Steps, Step{Do: DoPowerOff, Subject: name})
+			put(&l.reserve().rehearsed, name, true)
 		}
 	}
 	l.reserve().Book(gone)

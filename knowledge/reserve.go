@@ -34,8 +34,12 @@ type Reserve struct {
 	hopeful bool
 	// delegated says that a scheduler places tasks, by their requests.
 	delegated bool
-	pools     []*pool
-	counted   bool
+	// roster is nil until the hosts are counted.
+	roster *tally
+	pools  []*pool
+	// Data is recent from oldest on. sampled says that some host has ever sent its load.
+	oldest  time.Time
+	sampled bool
 	// booked are the plans that the pools have yet to count.
 	booked []*Plan
 	// orphans are the tasks that lost hosts had, by host.
@@ -44,6 +48,8 @@ type Reserve struct {
 	changes time.Time
 	// stopped holds the hosts that booked plans switch off.
 	stopped map[string]bool
+	// rehearsed holds those of them that only observed plans would have.
+	rehearsed map[string]bool
 }
 
 // Reserve returns the reserve as a brake on switching hosts off.
@@ -183,8 +189,10 @@ func (v *View) FollowsLoad(name string) bool {
 // It must come before any question.
 func (r *Reserve) Orphan(host string, tasks []string) { put(&r.orphans, host, tasks) }
 
-func (r *Reserve) hasTasks(host *Host) bool {
-	return r.view.Occupancy(host.Name).Tasks > 0 || len(r.orphans[host.Name]) > 0
+func (r *Reserve) hasTasks(m *member) bool { return m.held.Tasks > 0 || r.hasOrphans(m) }
+
+func (r *Reserve) hasOrphans(m *member) bool {
+	return len(r.orphans) > 0 && len(r.orphans[m.host.Name]) > 0
 }
 
 // tasksOf lists the tasks that are installed on a host, and its orphans.
@@ -292,8 +300,8 @@ func (p *planned) add(view *View, step *Step) {
 
 // count returns the pools, with every booked plan counted.
 func (r *Reserve) count() []*pool {
-	if !r.counted {
-		r.counted = true
+	if r.roster == nil {
+		r.roster = r.view.tally()
 		r.delegated = r.view.Placement() == PlacementDelegated
 		r.pools = r.listPools()
 		r.countHosts()
@@ -318,17 +326,19 @@ func (r *Reserve) countHosts() {
 	if len(r.pools) == 0 {
 		return
 	}
+	r.oldest = oldestRecent(r.now)
+	r.sampled = r.view.anyHostSampled()
 	var coming map[string]bool
 	if r.hopeful {
 		coming = r.view.hostsToCome()
 	}
 	for _, pool := range r.pools {
-		for _, host := range pool.members {
-			part := r.partOf(host, coming[host.Name])
+		for _, m := range pool.members {
+			part := r.partOf(m, len(coming) > 0 && coming[m.host.Name])
 			if part == staying && r.hopeful {
-				r.changesAt(r.countsUntil(host))
+				r.changesAt(r.countsUntil(m))
 			}
-			pool.countHost(host, part)
+			pool.countHost(m, part)
 		}
 	}
 }
@@ -350,7 +360,8 @@ func (v *View) hostsToCome() map[string]bool {
 }
 
 // countsUntil returns when a staying host will be overdue or silent, if no sensor speaks of it.
-func (r *Reserve) countsUntil(host *Host) time.Time {
+func (r *Reserve) countsUntil(m *member) time.Time {
+	host := m.host
 	if due, booting := host.BootDue(); booting {
 		return due
 	}
@@ -358,14 +369,14 @@ func (r *Reserve) countsUntil(host *Host) time.Time {
 		return time.Time{}
 	}
 	last := host.Since
-	if load, _ := r.view.Load(host.Name); load.Time.After(last) {
-		last = load.Time
+	if m.load.Time.After(last) {
+		last = m.load.Time
 	}
 	return last.Add(SampleLife + time.Second)
 }
 
 // part is what a host is to the reserve.
-type part int
+type part uint8
 
 const (
 	absent  part = iota // neither it nor its work counts
@@ -374,30 +385,28 @@ const (
 	lost                // its tasks need room, but its load is not known or not theirs to carry
 )
 
-func (r *Reserve) partOf(host *Host, coming bool) part {
-	standing := r.view.Standing(host, r.now)
-	on := host.State == HostOn
-	_, drained := host.Labels[LabelDrained]
+func (r *Reserve) partOf(m *member, coming bool) part {
+	host, on := m.host, m.on
 	switch {
-	case drained, host.State == HostFailed:
+	case m.othersDrain, host.State == HostFailed:
 		return lost
-	case on && host.Drained():
+	case on && m.drained:
 		return leaving
-	case host.Drained():
+	case m.drained:
 		return lost
 	case !on && r.hopeful && (coming || host.State == HostBooting) && host.SetAside == "" && !host.Overdue(r.now):
 		return staying
 	case !on:
 		return lost
-	case !standing.justChanged() && standing.lacksLoad() && !r.isUnheard(host):
+	case r.sampled && m.silentSince(r.oldest) && !r.isUnheard(host):
 		return absent
-	case standing.Uncertainty().Blocks() && (!r.hopeful || !host.Doubted.IsZero()):
+	case m.uncertain && (!r.hopeful || !host.Doubted.IsZero()):
 		return lost // but a short silence wakes no other host
 	case coming:
 		return staying
-	case r.view.ShrunkBy(host.Name) != "":
+	case m.shrunk:
 		return leaving
-	case host.Sleep != "", host.Cordoned():
+	case host.Sleep != "", m.cordoned:
 		return lost
 	default:
 		return staying

@@ -86,6 +86,14 @@ func (r *Resources) Add(more Resources) {
 	}
 }
 
+// raiseTo gives each resource the greater of two amounts. It writes to r.Named, which must not be shared.
+func (r *Resources) raiseTo(needs Resources) {
+	r.Memory = max(r.Memory, needs.Memory)
+	for _, need := range needs.Named {
+		r.Named.Set(need.Resource, max(r.Named.Of(need.Resource), need.Quantity))
+	}
+}
+
 // Free returns what a known host has left for more tasks. A task in transit counts at both ends.
 func (v *View) Free(name string) Resources {
 	host := v.Host(name)

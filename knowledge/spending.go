@@ -183,6 +183,7 @@ func (v *View) chargeShrink(name string, plan ID, now time.Time) {
 	spent.dropOld(now, counts)
 	spent.Shrunk = append(spent.Shrunk, latest)
 	put(&spent.Shrinking, name, plan)
+	v.outdate(name)
 	counts.addShrunk(latest, true)
 }
 
@@ -194,6 +195,7 @@ func (v *View) endShrink(host string) {
 	shrunk := counts.lastShrunk[host]
 	counts.eachMeter(shrunk, func(m *meter) { m.underWay = m.underWay.without(shrunk.At) })
 	delete(v.control.Spending.Shrinking, host)
+	v.outdate(host)
 }
 
 // forget takes an entry out of Shrunk, where it is most likely near the end.

@@ -43,7 +43,10 @@ func (s Standing) Work() Obstacle {
 // Service returns why the host is not in service. It is Work for the kinds of work that need no
 // load samples, such as batch jobs.
 func (s Standing) Service() Obstacle {
-	if obstacle := cmp.Or(s.LeftAlone(), s.notRunning()); obstacle.Blocks() {
+	if obstacle := s.LeftAlone(); obstacle.Blocks() {
+		return obstacle
+	}
+	if obstacle := s.notRunning(); obstacle.Blocks() {
 		return obstacle
 	}
 	if s.host.Cordoned() {
@@ -84,7 +87,10 @@ func (s Standing) Wake() Obstacle {
 	if s.host.SetAside != "" {
 		return Obstacle{Cause: CauseSetAside, Reason: "it did not wake: " + s.host.SetAside}
 	}
-	return cmp.Or(s.Wear(), s.LeftAlone())
+	if wear := s.Wear(); wear.Blocks() {
+		return wear
+	}
+	return s.LeftAlone()
 }
 
 // SwitchOff returns why the host may not be emptied and switched off.
@@ -100,7 +106,12 @@ func (s Standing) wrongState() Obstacle {
 }
 
 // LeftAlone returns why the loop must neither switch the host nor give it work.
-func (s Standing) LeftAlone() Obstacle { return cmp.Or(s.Withdrawal(), s.TakenOver()) }
+func (s Standing) LeftAlone() Obstacle {
+	if withdrawal := s.Withdrawal(); withdrawal.Blocks() {
+		return withdrawal
+	}
+	return s.TakenOver()
+}
 
 // Withdrawal returns the operator's order that takes the host out of service. Only the plans of an
 // order for that host may switch it.
@@ -150,10 +161,12 @@ func (s Standing) Hold() Obstacle {
 func (s Standing) Wear() Obstacle {
 	longest := Obstacle{Until: s.now}
 	offSince, off := s.offSince()
+	if !off && len(s.host.Boots) == 0 || len(s.view.safety.Budgets) == 0 {
+		return Obstacle{}
+	}
 	for budget := range s.budgets {
-		least := budget.LeastOff.Duration()
-		if until := offSince.Add(least); off && least > 0 && until.After(longest.Until) {
-			longest = budget.obstacle(CauseLeastOff, until, "keeps a host off for %v", least)
+		if least := budget.LeastOff.Duration(); off && least > 0 && offSince.Add(least).After(longest.Until) {
+			longest = budget.obstacle(CauseLeastOff, offSince.Add(least), "keeps a host off for %v", least)
 		}
 		boots, most := s.host.Boots, budget.BootsPerDay
 		if most <= 0 || len(boots) < most {
@@ -260,11 +273,13 @@ func (s Standing) roomUnknown() bool {
 
 // lacksLoad is false in a cluster where no host has ever sent its load, as a batch cluster may not.
 func (s Standing) lacksLoad() bool {
-	if _, known := s.Load(); known {
-		return false
-	}
-	for name := range s.view.loads {
-		if s.view.Host(name) != nil {
+	_, known := s.Load()
+	return !known && s.view.anyHostSampled()
+}
+
+func (v *View) anyHostSampled() bool {
+	for name := range v.loads {
+		if v.Host(name) != nil {
 			return true
 		}
 	}

@@ -138,7 +138,7 @@ func (v *View) applyFilling(action *Action) {
 	if plan == nil {
 		return
 	}
-	v.plans.put(string(plan.ID), plan.Filled(action.ID, action.Subject, action.With))
+	v.replacePlan(plan.ID, plan.Filled(action.ID, action.Subject, action.With))
 	delete(v.control.Spending.shrinks, plan.ID)
 }
 

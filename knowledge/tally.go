@@ -13,14 +13,26 @@ type tally struct {
 	// groups are those of the budgets, in their order.
 	groups  []groupTally
 	members map[string]*member
+	// listed are the members by name, and outdated those whose summaries [View.roster] has to renew.
+	listed, outdated []*member
 	// lastShrunk holds each host's latest entry in [spending.Shrunk].
 	lastShrunk map[string]shrunkHost
 }
 
 // member is a host as the tally has counted it.
 type member struct {
+	host *Host
+	// place is its index in [tally.listed].
+	place  int
 	groups []int
 	on     bool
+
+	// The summary is of the row summarized, and holds while it is current.
+	hostSummary
+	summarized *Host
+	current    bool
+	// ownBerth is what [member.berth] last returned.
+	ownBerth berth
 }
 
 // groupTally counts the hosts that one budget selects.
@@ -117,12 +129,16 @@ func (v *View) retally(host *Host) {
 		v.control.Spending.tally = nil
 		return
 	}
+	counted.host = host
 	t.setOn(counted, host.State == HostOn)
+	v.outdate(host.Name)
 }
 
 func (t *tally) join(host *Host, groups []int) {
-	joined := &member{groups: groups}
+	joined := &member{host: host, place: len(t.listed), groups: groups}
 	t.members[host.Name] = joined
+	t.listed = append(t.listed, joined)
+	t.outdated = append(t.outdated, joined)
 	for _, i := range groups {
 		t.groups[i].size++
 	}

@@ -1,6 +1,9 @@
 package knowledge
 
-import "slices"
+import (
+	"slices"
+	"unique"
+)
 
 // tenancy is the tasks that are installed on one host, with the sums that a [Reserve] needs of them.
 // The view keeps it up to date, so that a look at the reserve need not visit every task.
@@ -9,8 +12,9 @@ type tenancy struct {
 	tasks []*Task
 	// incoming are the tasks that have the host as their target.
 	incoming []*Task
-	// sums is nil until it is asked for, and after a change.
-	sums *tenantSums
+	// sums, and the list of [View.unroutedOf], are nil until they are asked for, and after a change.
+	sums     *tenantSums
+	unrouted []*Task
 }
 
 // tenantSums sums up some tasks.
@@ -21,10 +25,18 @@ type tenantSums struct {
 	groups  []string
 	crowded bool
 	// guests counts those that would be restarted elsewhere. largest is the most that any of those needs of
-	// each resource, and samples has one of each kind.
+	// each resource.
 	guests  int
 	largest Resources
-	samples []*Task
+	kinds   []kindSample
+}
+
+// kindSample is the first of the tasks of one kind.
+type kindSample struct {
+	task *Task
+	kind unique.Handle[string]
+	// restarts says that some task of the kind would be restarted elsewhere.
+	restarts bool
 }
 
 func (s *tenantSums) add(task *Task) {
@@ -33,17 +45,15 @@ func (s *tenantSums) add(task *Task) {
 	s.held.Add(task.Needs())
 	s.crowded = s.crowded || overlap(constraints.groups, s.groups)
 	s.groups = append(s.groups, constraints.groups...)
-	if !constraints.restarts {
-		return
+	at := slices.IndexFunc(s.kinds, func(sample kindSample) bool { return sample.kind == constraints.kind })
+	if at < 0 {
+		at = len(s.kinds)
+		s.kinds = append(s.kinds, kindSample{task: task, kind: constraints.kind})
 	}
-	s.guests++
-	s.largest.Memory = max(s.largest.Memory, task.Memory)
-	for _, need := range task.Uses {
-		s.largest.Named.Set(need.Resource, max(s.largest.Named.Of(need.Resource), need.Quantity))
-	}
-	sameKind := func(other *Task) bool { return other.Constraints().kind == constraints.kind }
-	if !slices.ContainsFunc(s.samples, sameKind) {
-		s.samples = append(s.samples, task)
+	if constraints.restarts {
+		s.kinds[at].restarts = true
+		s.guests++
+		s.largest.raiseTo(task.Needs())
 	}
 }
 
@@ -52,7 +62,7 @@ func (s *tenantSums) clone() *tenantSums {
 	copied.held.Named = slices.Clone(s.held.Named)
 	copied.largest.Named = slices.Clone(s.largest.Named)
 	copied.groups = slices.Clip(s.groups)
-	copied.samples = slices.Clip(s.samples)
+	copied.kinds = slices.Clone(s.kinds)
 	return &copied
 }
 
@@ -113,6 +123,7 @@ func (v *View) moveTenant(before, after *Task) {
 		left := v.tenancies[before.Host]
 		left.tasks = withoutTask(left.tasks, before)
 		left.sums = nil
+		left.unrouted = nil
 		v.dropVacant(before.Host)
 	}
 	if before != nil && before.Target != "" {
@@ -126,6 +137,7 @@ func (v *View) moveTenant(before, after *Task) {
 	joined := v.openTenancy(after.Host)
 	joined.tasks = withTask(joined.tasks, after)
 	joined.sums = nil
+	joined.unrouted = nil
 	if after.Target != "" {
 		target := v.openTenancy(after.Target)
 		target.incoming = withTask(target.incoming, after)

@@ -60,6 +60,10 @@ type View struct {
 	taskPool *TaskPool
 	// tenancies are by host. They are nil until a limit first needs them.
 	tenancies map[string]*tenancy
+	// stepIndex holds the steps of running plans by the names that they are about. Like routes, it is
+	// nil until it is first needed.
+	stepIndex map[string][]indexedStep
+	routes    *routes
 	// latestRequests are oldest first.
 	latestRequests []*Request
 }

@@ -14,7 +14,8 @@ func (r *Reserve) warmPool(window *Window) *pool {
 		r.changesAt(r.now.Add(day))
 		return nil
 	}
-	p := r.newPool(&Budget{Name: window.Name, Hosts: window.Hosts})
+	group := &Budget{Name: window.Name, Hosts: window.Hosts}
+	p := r.newPool(group, func(m *member) bool { return r.view.InGroup(group, m.host) })
 	p.keepOn = min(window.Warm.Of(len(p.members)), len(p.members))
 	p.closes = closes
 	if closes.IsZero() { // its zone is not known
@@ -39,7 +40,8 @@ func (r *Reserve) warmPool(window *Window) *pool {
 func (p *pool) leadTimes() (warming, resting time.Duration) {
 	view := p.reserve.view
 	var boot, stop, timeout time.Duration
-	for _, host := range p.members {
+	for _, m := range p.members {
+		host := m.host
 		boot = max(boot, host.BootAllowance())
 		if host.Hardware != nil {
 			stop = max(stop, host.Hardware.Stop.Duration.Duration())
