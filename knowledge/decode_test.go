@@ -19,7 +19,10 @@ func FuzzEventsAreReadAsEncodingJSONReadsThem(f *testing.F) {
 		require.Equal(t, 7, reflect.TypeFor[knowledge.Event]().NumField(), "a new field needs decoding, and a place in this test")
 		at := time.Unix(0, nanoseconds).In(time.FixedZone("", int(zone)%1440*60))
 		data := knowledge.Data{{Name: text, Value: knowledge.String(id)}, {Name: "n", Value: knowledge.Number(number)}}
-		for _, batch := range [][]knowledge.Event{nil, {}, {{}, {Source: id, Type: text, Data: data}, {ID: id, Source: text + "s", Type: text + "t", Subject: text, Time: at, SensorTime: at, Data: data}}} {
+		full := knowledge.Event{
+			ID: id, Source: text + "s", Type: text + "t", Subject: text, Time: at, SensorTime: at, Data: data,
+		}
+		for _, batch := range [][]knowledge.Event{nil, {}, {{}, {Source: id, Type: text, Data: data}, full, full}} {
 			line, err := json.Marshal(knowledge.Record{Time: at, Body: &knowledge.Events{Batch: batch}})
 			require.NoError(t, err)
 			var want struct {

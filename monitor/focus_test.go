@@ -85,7 +85,8 @@ func (a *audit) resumed(focused bool) *audit {
 }
 
 func drawFocusEvent(t *rapid.T) knowledge.Event {
-	event := cpu(rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "subject"), float64(rapid.IntRange(0, 10).Draw(t, "")))
+	subject := rapid.SampledFrom([]string{"a", "b", "c"}).Draw(t, "subject")
+	event := cpu(subject, float64(rapid.IntRange(0, 10).Draw(t, "value")))
 	switch rapid.IntRange(0, 6).Draw(t, "type") {
 	case 0, 1:
 		event.Type = "ping"

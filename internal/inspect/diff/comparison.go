@@ -97,7 +97,8 @@ func (c *Comparison) add(side Side, d knowledge.Decision) {
 }
 
 func arguments(d *knowledge.Decision) string {
-	with := slices.SortedFunc(slices.Values(d.With), func(a, b knowledge.Field) int { return cmp.Compare(a.Name, b.Name) })
+	byName := func(a, b knowledge.Field) int { return cmp.Compare(a.Name, b.Name) }
+	with := slices.SortedFunc(slices.Values(d.With), byName)
 	return d.Strategy + knowledge.Data(with).String()
 }
 

@@ -222,17 +222,23 @@ func (k *keptLog) tell(t telling, until time.Time, listener explain.Listener) er
 				}
 			},
 		})
+		if err == nil && diverged > 0 {
+			err = k.noteDivergence(diverged)
+		}
 		if err != nil {
 			return err
-		}
-		if diverged > 0 && !k.unfocused {
-			return errFocusFailed
-		}
-		if diverged > 0 {
-			k.warn("this version would answer record %d differently, "+
-				"so from there on some measurements may be missing", diverged)
 		}
 	}
 	hearBefore(retrace.End)
 	return failure
+}
+
+// noteDivergence takes the position at which a component answered otherwise than the log.
+func (k *keptLog) noteDivergence(position uint64) error {
+	if !k.unfocused {
+		return errFocusFailed
+	}
+	k.warn("this version would answer record %d differently, "+
+		"so from there on some measurements may be missing", position)
+	return nil
 }
