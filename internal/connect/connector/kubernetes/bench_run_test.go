@@ -11,10 +11,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/prometheus/procfs"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/mapek-project/mapek/internal/testkit/testenv"
@@ -57,8 +59,9 @@ func BenchmarkRun(b *testing.B) {
 		folder := b.TempDir()
 		loop := startLoop(b, cluster, folder)
 		loop.printProgress(rollouts)
-		require.Positive(b, loop.decisions("plan", "planned"), "the loop planned nothing")
-		b.ReportMetric(loop.decisions("plan", "planned"), "plans")
+		plans := loop.decisions("plan", "planned")
+		assert.Positive(b, plans, "the loop planned nothing")
+		b.ReportMetric(plans, "plans")
 		b.ReportMetric(loop.cpuSeconds(), "CPU-s")
 		b.ReportMetric(loop.stop(), "peak-MB")
 
@@ -74,6 +77,8 @@ type runningLoop struct {
 	command *exec.Cmd
 	process procfs.Proc
 	address string
+	// metrics is the last scrape that succeeded.
+	metrics string
 }
 
 func startLoop(b *testing.B, cluster *server, folder string) *runningLoop {
@@ -100,18 +105,31 @@ func startLoop(b *testing.B, cluster *server, folder string) *runningLoop {
 	return loop
 }
 
-// printProgress prints a table until the run is over. The memory and the cores are those since the line before.
+// printProgress prints a table until the run is over. The memory and the cores are those since the line
+// before, and the decisions are counted as of that line.
 func (l *runningLoop) printProgress(rollouts *churn) {
 	const parts = 20
 	fmt.Println("    time  pods replaced  least MB  most MB  CPU s  cores  plans  actions done  failed")
-	span, cpuBefore := *churnFor/parts, 0.0
+	start := time.Now()
+	before, cpuBefore := start, 0.0
 	for part := range time.Duration(parts) {
-		least, most := l.watchMemory(span)
-		cpu := l.cpuSeconds()
+		var scraping sync.WaitGroup // beside the watch, since a scrape takes memory too
+		scraping.Go(l.scrape)
+		least, most := l.watchMemory(time.Until(start.Add(*churnFor / parts * (part + 1))))
+		scraping.Wait()
+		now, cpu := time.Now(), l.cpuSeconds()
 		fmt.Printf("%8s %14d %9.0f %8.0f %6.0f %6.2f %6.0f %13.0f %7.0f\n",
-			span*(part+1), len(rollouts.advance()), least, most, cpu, (cpu-cpuBefore)/span.Seconds(),
+			now.Sub(start).Round(time.Second), len(rollouts.advance()), least, most,
+			cpu, (cpu-cpuBefore)/now.Sub(before).Seconds(),
 			l.decisions("plan", "planned"), l.decisions("action", "done"), l.decisions("action", "failed"))
-		cpuBefore = cpu
+		before, cpuBefore = now, cpu
+	}
+}
+
+// scrape reads the metrics, as Prometheus would. There are none while the loop starts.
+func (l *runningLoop) scrape() {
+	if text, ok := l.get("/metrics"); ok {
+		l.metrics = text
 	}
 }
 
@@ -143,6 +161,7 @@ func (l *runningLoop) cpuSeconds() float64 {
 // watchMemory returns the least and the most resident megabytes over a time.
 func (l *runningLoop) watchMemory(span time.Duration) (least, most float64) {
 	least = float64(l.status().VmRSS) / 1e6
+	most = least
 	for end := time.Now().Add(span); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
 		resident := float64(l.status().VmRSS) / 1e6
 		least = min(least, resident)
@@ -173,9 +192,8 @@ func (l *runningLoop) awaitReady() {
 
 // decisions returns how many of a kind the loop has made in a state.
 func (l *runningLoop) decisions(kind, state string) (total float64) {
-	text, _ := l.get("/metrics") // there are none while it starts
 	series := fmt.Sprintf("mapek_decisions_total{kind=%q,state=%q}", kind, state)
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(l.metrics) {
 		if strings.HasPrefix(line, series) {
 			value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64)
 			require.NoError(l.b, err)
