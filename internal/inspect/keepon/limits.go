@@ -66,8 +66,12 @@ func hasTaskThatNeedsNoRoom(b *bin) bool {
 // departures returns a plan that moves the tasks of some hosts to where the packer left them, and
 // switches the hosts off.
 func departures(emptied []*bin) *knowledge.Plan {
-	plan := &knowledge.Plan{}
-	moved := map[*item]bool{}
+	steps := len(emptied)
+	for _, b := range emptied {
+		steps += len(b.items)
+	}
+	plan := &knowledge.Plan{Steps: make([]knowledge.Step, 0, steps)} // growing by steps would take five times the memory
+	moved := make(map[*item]bool, steps)
 	for _, b := range emptied {
 		for _, it := range b.items {
 			if moved[it] {
