@@ -51,6 +51,8 @@ type Live struct {
 	readers  []*reader
 	steppers []*stepper
 	trimNow  chan struct{}
+	// savesUnderWay counts the snapshots that are being taken or stored.
+	savesUnderWay atomic.Int32
 	// openedAt is the log's last position when this process opened it, and followedTo the last read since.
 	openedAt, followedTo atomic.Uint64
 	// damage is the first that was met in a part of the log which the loop had already read.

@@ -18,6 +18,9 @@ const (
 	// replaySpan lets a quiet log be trimmed by age.
 	replaySpan = time.Hour
 
+	// largeSnapshot is the size from which the readers take turns, since storing one takes memory for its copies.
+	largeSnapshot = 4 << 20
+
 	trimEvery = 10 * time.Second
 )
 
@@ -73,6 +76,9 @@ func (s *saver) due(last bool) bool {
 	if last {
 		return cost.entries > 0 && (options.DataDir != "" || options.NATS.URL != "")
 	}
+	if s.size >= largeSnapshot && s.live.savesUnderWay.Load() > 0 {
+		return false
+	}
 	// The log is trimmed from one snapshot to another, so those steps must be small beside its limits.
 	return int64(cost.bytes) >= min(int64(max(replayBytes, 2*s.size)), options.Retention.LogBytes/4) || cost.entries >= replayEntries ||
 		cost.busy >= max(replayTime, 4*s.effort) ||
@@ -87,7 +93,9 @@ func (s *saver) save(ctx context.Context, last bool, state func(io.Writer) error
 		s.saved = s.at.Sequence // so that it stands back only for a snapshot that is as recent
 	}
 	taken, release := context.WithCancel(context.WithoutCancel(ctx))
+	s.live.savesUnderWay.Add(1)
 	s.live.goroutines.Go(func() {
+		defer s.live.savesUnderWay.Add(-1)
 		defer s.storing.Unlock()
 		defer release()
 		var err error
