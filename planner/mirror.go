@@ -16,8 +16,9 @@ type mirror struct {
 	hosts     []mirroredHost
 	tasks     []mirroredTask
 	placement knowledge.Placement
-	// sampled names the tasks whose forecasts have changed since.
-	sampled map[string]bool
+	// sampled names the tasks whose forecasts have changed since. That matters only if anySteady.
+	sampled   map[string]bool
+	anySteady bool
 }
 
 type mirroredHost struct {
@@ -80,9 +81,9 @@ func (m *mirror) fits(view *knowledge.View) bool {
 
 func isMeasured(host *knowledge.Host) bool { return host.Labels[knowledge.LabelMeasured] != "" }
 
-// noteSamples follows a record that may change forecasts. Only under a scheduler can a task be steady.
+// noteSamples follows a record that may change forecasts.
 func (m *mirror) noteSamples(facts *knowledge.Facts) {
-	if m == nil || m.placement != knowledge.PlacementDelegated {
+	if m == nil || !m.anySteady {
 		return
 	}
 	for _, usage := range facts.Usage {

@@ -121,8 +121,10 @@ func (s *survey) describeTasks(forecasts *forecasts) {
 	if needsPrior {
 		usual = forecasts.prior(s.tasks, s.hostsInUse())
 	}
+	s.anySteady = len(changed) < len(s.tasks)
 	for _, mirrored := range changed {
 		s.describeTask(mirrored, usual)
+		s.anySteady = s.anySteady || mirrored.steady
 	}
 }
 
