@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/sleep"
@@ -20,7 +21,11 @@ const (
 	// On top of the heap in use, half as much again is allowed up to smallHeadroom. A large heap gets
 	// the share largeHeadroom, if that is more.
 	smallHeadroom, largeHeadroom = 128 << 20, 0.2
-	interval                     = 250 * time.Millisecond
+	// peakHeadroom is the part of that which is allowed on top of a passing peak.
+	peakHeadroom = 0.75
+	interval     = 250 * time.Millisecond
+	// remembered readings span two minutes, which is more than one round of a cluster's samples.
+	remembered = int(2 * time.Minute / interval)
 )
 
 // Follow moves the runtime's soft memory limit with the heap in use, until the context ends.
@@ -32,13 +37,20 @@ func Follow(ctx context.Context) {
 	before := debug.SetMemoryLimit(floor)
 	defer debug.SetMemoryLimit(before)
 	inUse := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	var recent []uint64
 	for sleep.For(ctx, interval) == nil {
 		metrics.Read(inUse)
-		debug.SetMemoryLimit(limitFor(inUse[0].Value.Uint64()))
+		recent = append(recent[max(len(recent)+1-remembered, 0):], inUse[0].Value.Uint64())
+		debug.SetMemoryLimit(limitFor(slices.Min(recent), slices.Max(recent)))
 	}
 }
 
-func limitFor(inUse uint64) int64 {
-	headroom := max(min(inUse/2, smallHeadroom), uint64(float64(inUse)*largeHeadroom))
-	return max(floor, int64(inUse+headroom))
+// limitFor takes the least and the most heap that were in use of late. The process needs the memory of the
+// peak anyway, so keeping it between two peaks spares collections and costs nothing.
+func limitFor(least, most uint64) int64 {
+	return max(floor, int64(least+headroom(least)), int64(most)+int64(peakHeadroom*float64(headroom(most))))
+}
+
+func headroom(inUse uint64) uint64 {
+	return max(min(inUse/2, smallHeadroom), uint64(float64(inUse)*largeHeadroom))
 }

@@ -9,10 +9,15 @@ import (
 )
 
 func TestTheLimitLeavesRoomAboveALargeHeap(t *testing.T) {
-	assert.EqualValues(t, floor, limitFor(10<<20))
-	assert.EqualValues(t, 360<<20, limitFor(240<<20))
-	assert.EqualValues(t, 628<<20, limitFor(500<<20))
-	assert.EqualValues(t, 6<<30, limitFor(5<<30))
+	assert.EqualValues(t, floor, limitFor(10<<20, 10<<20))
+	assert.EqualValues(t, 360<<20, limitFor(240<<20, 240<<20))
+	assert.EqualValues(t, 628<<20, limitFor(500<<20, 500<<20))
+	assert.EqualValues(t, 6<<30, limitFor(5<<30, 5<<30))
+}
+
+func TestTheLimitKeepsTheRoomOfARecentPeak(t *testing.T) {
+	assert.EqualValues(t, 528<<20, limitFor(400<<20, 410<<20), "a low peak fits in the usual headroom")
+	assert.EqualValues(t, 596<<20, limitFor(400<<20, 500<<20))
 }
 
 func TestTheLimitIsPutBackAtTheEnd(t *testing.T) {
