@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/mapek-project/mapek/internal/sim/kubemodel"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -93,37 +94,55 @@ func (c *churn) evict(w http.ResponseWriter, r *http.Request) bool {
 	return true
 }
 
-// replace puts a new pod in its replica's place. It goes to the first node of the same zone and pool that suits,
-// from its own on. The caller holds the lock.
+// replace puts a new pod in its replica's place. The caller holds the lock.
 func (c *churn) replace(fresh replica) {
-	const alikeEvery = 30 // nodes, for three zones and ten pools
 	old := c.replicas[fresh.number]
 	c.onNode[old.node] = slices.DeleteFunc(c.onNode[old.node], func(number int) bool { return number == old.number })
-	for tries := 0; !c.suits(fresh) && tries < manyNodes/alikeEvery; tries++ {
-		fresh.node += alikeEvery
-		if fresh.node >= manyNodes {
-			fresh.node %= alikeEvery
-		}
-	}
+	fresh.node = c.schedule(fresh)
 	c.onNode[fresh.node] = append(c.onNode[fresh.node], fresh.number)
 	c.replicas[fresh.number] = fresh
 	c.replacements = append(c.replacements, replacement{old, fresh, metav1.Now()})
 }
 
-// suits reports whether a replica's node has room, no taint and no other replica of its workload.
-func (c *churn) suits(r replica) bool {
-	const mostPods = 50
+// schedule returns the first node of a replica's zone and pool, from its own on, that has room, no other replica
+// of its workload and no taint. Failing that, it returns the first such node that has only a soft cordon.
+func (c *churn) schedule(r replica) (node int) {
+	const alikeEvery, mostPods = 30, 50 // there are three zones and ten pools
 	isSibling := func(number int) bool { return number/replicas == r.number/replicas }
-	n, stored := c.server.get("nodes", fmt.Sprint("n", r.node)).(*corev1.Node)
-	tainted := stored && len(n.Spec.Taints) > 0
-	return !tainted && len(c.onNode[r.node]) < mostPods && !slices.ContainsFunc(c.onNode[r.node], isSibling)
+	var softCordoned []int
+	node = r.node
+	for range manyNodes / alikeEvery {
+		if len(c.onNode[node]) < mostPods && !slices.ContainsFunc(c.onNode[node], isSibling) {
+			switch taints := c.taintsOf(node); {
+			case len(taints) == 0:
+				return node
+			case len(taints) == 1 && taints[0].Key == kubemodel.SoftCordonTaint:
+				softCordoned = append(softCordoned, node)
+			}
+		}
+		node += alikeEvery
+		if node >= manyNodes {
+			node %= alikeEvery
+		}
+	}
+	return append(softCordoned, r.node)[0]
+}
+
+func (c *churn) taintsOf(node int) []corev1.Taint {
+	c.server.mu.Lock()
+	defer c.server.mu.Unlock()
+	if n, stored := c.server.objects["nodes"][fmt.Sprint("n", node)].(*corev1.Node); stored {
+		return n.Spec.Taints
+	}
+	return nil
 }
 
 // switchPower makes a node ready, or not, at once. The loop has cordoned it before, so the server has it.
 func (c *churn) switchPower(_ http.ResponseWriter, r *http.Request) bool {
 	var order struct{ Action, Subject string }
 	assert.NoError(c.server.t, json.NewDecoder(r.Body).Decode(&order))
-	ready := corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, LastTransitionTime: metav1.Now()}
+	ready := corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}
+	ready.LastTransitionTime = metav1.Now()
 	if order.Action == knowledge.DoPowerOn {
 		ready.Status = corev1.ConditionTrue
 	}
