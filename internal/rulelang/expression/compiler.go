@@ -55,6 +55,8 @@ type term struct {
 	constant knowledge.Value
 	// safe says that it never fails, unless it reads a window that has overflowed.
 	safe bool
+	// quantile is set for a call of quantile.
+	quantile *quantileInput
 }
 
 func constant(value knowledge.Value) term {

@@ -47,9 +47,7 @@ func (g *Guards) Add(condition *Condition) {
 		for _, tests := range ways {
 			for i := range tests {
 				c.varUses = 0 // a test that is in several ways counts once
-				var compiled term
-				compiled, tests[i].operand = c.asOperand(tests[i].node)
-				tests[i].safe = compiled.safe && compiled.kind == tests[i].limit.Type()
+				c.compileTest(&tests[i])
 			}
 			tests.putFieldsFirst()
 		}
@@ -58,6 +56,16 @@ func (g *Guards) Add(condition *Condition) {
 	g.ways = append(g.ways, ways...)
 	g.conditions = append(g.conditions, slices.Repeat([]int{len(g.readsKnowledge)}, len(ways))...)
 	g.readsKnowledge = append(g.readsKnowledge, readsKnowledge)
+}
+
+// compileTest gives a test its operand.
+func (c *compiler) compileTest(t *test) {
+	var compiled term
+	compiled, t.operand = c.asOperand(t.node)
+	t.safe = compiled.safe && compiled.kind == t.limit.Type()
+	if limit, isNumber := t.limit.Number(); isNumber && compiled.quantile != nil {
+		t.operand = c.shared.screened(t.operand, *compiled.quantile, limit)
+	}
 }
 
 // putFieldsFirst moves the tests of bare fields forward, since they cost next to nothing and may spare

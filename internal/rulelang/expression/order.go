@@ -6,9 +6,8 @@ import "slices"
 type order struct {
 	blocks [][]float64
 	// one is the storage of blocks while there is only one.
-	one [1][]float64
-	// It has the samples numbered from start up to end.
-	start, end int
+	one  [1][]float64
+	held stretch
 	// near is the block that was read last, and below counts the values in the blocks before it.
 	near, below int
 }
@@ -17,18 +16,17 @@ const maxBlock = 256
 
 // follow brings it up to date with its series, which must have a sample.
 func (o *order) follow(s *series) {
-	changes := s.start - o.start + s.end - o.end
-	if changes >= s.size() || o.start < s.trail.dropped {
-		o.sort(s.samples())
-	} else {
-		for _, left := range s.trail.between(o.start, s.start) {
-			o.remove(left.value)
-		}
-		for _, added := range s.trail.between(o.end, s.end) {
-			o.add(added.value)
-		}
+	left, added, afresh := o.held.moveTo(s)
+	if afresh {
+		o.sort(added)
+		return
 	}
-	o.start, o.end = s.start, s.end
+	for _, each := range left {
+		o.remove(each.value)
+	}
+	for _, each := range added {
+		o.add(each.value)
+	}
 }
 
 // sort starts afresh with some samples.

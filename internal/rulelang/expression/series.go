@@ -45,6 +45,7 @@ type series struct {
 	changes *fold[changes]
 	order   *order
 	lastTwo *lastTwo
+	tallies []tally
 }
 
 // made returns what a pointer points to, after making it if the pointer is nil.

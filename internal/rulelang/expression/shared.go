@@ -16,6 +16,8 @@ type operand struct {
 	compute   evaluator
 	// slot is its place among the sieve's results.
 	slot int
+	// screen is set for a quantile that a test compares with a limit.
+	screen *screen
 }
 
 // operands are those of one event type's guards.

@@ -155,3 +155,28 @@ func TestASieveDoesNotHideThatAWindowHasOverflowed(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, no, got)
 }
+
+func TestASievePassesJustTheQuantilesThatHold(t *testing.T) {
+	source := rapid.Custom(func(t *rapid.T) string {
+		return fmt.Sprintf(`data.ok && quantile(data.load, %v, "%ds") %s %d`,
+			rapid.SampledFrom([]float64{0, 0.3, 0.5, 1}).Draw(t, "share"),
+			rapid.SampledFrom([]int{3, 12}).Draw(t, "length"),
+			rapid.SampledFrom([]string{"<", "<=", "==", "!=", ">=", ">"}).Draw(t, "operator"),
+			rapid.IntRange(2, 4).Draw(t, "limit"))
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		scope, env := newScope(), newEnv()
+		sieve, conditions := sieveOf(t, scope, rapid.SliceOfN(source, 1, 8).Draw(t, "conditions")...)
+		for second := range int64(50) {
+			env.Fields[0] = number(float64(rapid.IntRange(0, 6).Draw(t, "load")))
+			env.Fields[3] = truth(rapid.Bool().Draw(t, "ok"))
+			scope.Windows.Observe(env, time.Unix(second, 0))
+			passed := sieve.Sift(env)
+			for i, condition := range conditions {
+				got, err := condition.Eval(env)
+				require.NoError(t, err)
+				require.Equal(t, got == yes, slices.Contains(passed, i), condition)
+			}
+		}
+	})
+}

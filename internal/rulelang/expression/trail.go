@@ -33,7 +33,22 @@ func (t *trail) isFull() bool { return len(t.samples) == cap(t.samples) }
 // dropBefore removes the samples before a number, and leaves room for half as many again as remain.
 func (t *trail) dropBefore(number int) {
 	kept := t.between(number, t.end())
-	storage := slices.Grow(t.samples[:0], len(kept)+len(kept)/2+2)
-	t.samples = append(storage, kept...)
+	t.samples = slices.Grow(t.samples[:0], len(kept)+len(kept)/2+2)
+	t.samples = append(t.samples, kept...)
 	t.dropped = number
+}
+
+// stretch is the samples that something has taken in: those numbered from start up to end.
+type stretch struct{ start, end int }
+
+// moveTo makes it the samples of a series, and returns those that have left and those that are new.
+// If it is better to start afresh, it says so, and all the samples of the series are new.
+func (r *stretch) moveTo(s *series) (left, added []sample, afresh bool) {
+	old := *r
+	*r = stretch{s.start, s.end}
+	changes := s.start - old.start + s.end - old.end
+	if changes >= s.size() || old.start < s.trail.dropped {
+		return nil, s.samples(), true
+	}
+	return s.trail.between(old.start, s.start), s.trail.between(old.end, s.end), false
 }

@@ -100,6 +100,9 @@ func (c *compiler) window(call call) term {
 		}}
 	}
 	compiled.safe = over.safe
+	if call.name == "quantile" {
+		compiled.quantile = &quantileInput{window: &input, share: given.extra}
+	}
 	return compiled
 }
 
