@@ -18,6 +18,10 @@ type (
 	Seconds float64
 )
 
+// StandardCoreMIPS is the power of a core whose speed nothing states, such as one of a discovered node.
+// It makes one MIPS a millicore.
+const StandardCoreMIPS MIPS = 1000
+
 // For returns the energy of drawing this power for a while.
 func (w Watts) For(s Seconds) Joules { return Joules(float64(w) * float64(s)) }
 

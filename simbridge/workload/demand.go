@@ -66,7 +66,7 @@ func (s scale) limit() float64 {
 	case inMIPS:
 		return maxMIPS
 	case inCores:
-		return maxMIPS / float64(defaultCoreMIPS)
+		return maxMIPS / float64(knowledge.StandardCoreMIPS)
 	default:
 		return maxPercent
 	}
@@ -135,7 +135,7 @@ func (u *usage) measure(rows *csvfile.Reader, column demandColumn) (knowledge.MI
 func (u *usage) toMIPS() *series {
 	r := &u.Reservation
 	if u.scale == inCores {
-		coreMIPS := defaultCoreMIPS
+		coreMIPS := knowledge.StandardCoreMIPS
 		if r.MIPS > 0 && r.Cores > 0 {
 			coreMIPS = r.MIPS / knowledge.MIPS(r.Cores)
 		}

@@ -14,9 +14,7 @@ import (
 )
 
 const (
-	// What a CSV leaves unsaid about a task.
-	defaultCoreMIPS knowledge.MIPS      = 1000
-	defaultMemory   knowledge.Megabytes = 1024
+	defaultMemory knowledge.Megabytes = 1024
 
 	maxLabels = 4096 // bytes
 )
@@ -85,7 +83,7 @@ func (t *Task) addLabels(text string) error {
 
 // complete fills in what no column gave.
 func complete(r *knowledge.Reservation) {
-	r.Cores = cmp.Or(r.Cores, int(math.Ceil(float64(r.MIPS/defaultCoreMIPS))), 1)
-	r.MIPS = cmp.Or(r.MIPS, knowledge.MIPS(r.Cores)*defaultCoreMIPS)
+	r.Cores = cmp.Or(r.Cores, int(math.Ceil(float64(r.MIPS/knowledge.StandardCoreMIPS))), 1)
+	r.MIPS = cmp.Or(r.MIPS, knowledge.MIPS(r.Cores)*knowledge.StandardCoreMIPS)
 	r.Memory = cmp.Or(r.Memory, defaultMemory)
 }

@@ -6,9 +6,6 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// CoreMIPS is the power of each core of a discovered node, so that one MIPS is a millicore.
-const CoreMIPS knowledge.MIPS = 1000
-
 // Surveyor reports a cluster's hosts and the work on them. A config has at most one.
 type Surveyor interface {
 	Connector

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/mapek-project/mapek/internal/connect/config"
-	"github.com/mapek-project/mapek/internal/connect/connector"
 	"github.com/mapek-project/mapek/internal/energy/powermodel"
 	"github.com/mapek-project/mapek/internal/energy/typical"
 	"github.com/mapek-project/mapek/knowledge"
@@ -27,7 +26,7 @@ func (inv *Inventory) hardware(
 	if i := inv.modelFor(host.Name, host.Labels); i >= 0 {
 		hardware, basis = inv.config.PowerModels[i].Hardware, powermodel.Given
 	}
-	hardware.Cores, hardware.CoreMIPS, hardware.Memory = cores, connector.CoreMIPS, memory
+	hardware.Cores, hardware.CoreMIPS, hardware.Memory = cores, knowledge.StandardCoreMIPS, memory
 	if inv.migratesLive() {
 		hardware.TransferGuess = gigabitRate
 	}

@@ -289,7 +289,7 @@ func (h hypervisor) Survey(context.Context) (*connector.Survey, error) {
 			node = connector.Node{
 				Name: name, State: knowledge.HostOn, Cores: farmCores, Memory: farmMemory,
 				Labels:  map[string]string{"cpu": "epyc"},
-				Percent: float64(100 * demand[name] / (farmCores * connector.CoreMIPS)),
+				Percent: float64(100 * demand[name] / (farmCores * knowledge.StandardCoreMIPS)),
 			}
 		}
 		survey.Nodes = append(survey.Nodes, node)
@@ -300,7 +300,7 @@ func (h hypervisor) Survey(context.Context) (*connector.Survey, error) {
 func (h hypervisor) describe(name string, g *guest) connector.Task {
 	task := connector.Task{Usage: g.demand, TaskFact: knowledge.TaskFact{
 		Name: name, State: knowledge.TaskRunning, Host: g.host, Labels: maps.Clone(g.labels),
-		Reservation: knowledge.Reservation{MIPS: knowledge.MIPS(g.cores) * connector.CoreMIPS, Cores: g.cores, Memory: g.memory},
+		Reservation: knowledge.Reservation{MIPS: knowledge.MIPS(g.cores) * knowledge.StandardCoreMIPS, Cores: g.cores, Memory: g.memory},
 	}}
 	for name, host := range h.hosts {
 		if !host.answers() {

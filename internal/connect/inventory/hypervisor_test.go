@@ -30,7 +30,7 @@ func (f *farm) isStarved() bool {
 	demand := map[string]knowledge.MIPS{}
 	for _, g := range f.guests {
 		demand[g.host] += g.demand
-		if demand[g.host] > farmCores*connector.CoreMIPS {
+		if demand[g.host] > farmCores*knowledge.StandardCoreMIPS {
 			return true
 		}
 	}
@@ -108,7 +108,7 @@ func TestAHostThatStarvesSoonAfterALookGetsAnotherAtOnce(t *testing.T) {
 				guestsOn[g.host]++
 			}
 			for _, g := range f.guests {
-				g.demand = percent / 100 * farmCores * connector.CoreMIPS / guestsOn[g.host]
+				g.demand = percent / 100 * farmCores * knowledge.StandardCoreMIPS / guestsOn[g.host]
 			}
 		}
 		for _, g := range f.guests {

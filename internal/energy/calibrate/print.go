@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/mapek-project/mapek/knowledge"
 )
 
 var word = regexp.MustCompile(`[a-z0-9]+`)
@@ -45,7 +47,8 @@ func (f *Fit) print(w io.Writer, key string) {
 	}
 	fmt.Fprintf(w, "  %s: # %d samples, from %v to %v %% load\n", key, len(f.Samples), f.LowestPercent, f.HighestPercent)
 	fmt.Fprintf(w, "    cores: %d%s\n", max(f.Cores, 1), assumed(f.Cores > 0, "--cores"))
-	fmt.Fprintf(w, "    core_mips: %v%s\n", cmp.Or(f.CoreMIPS, 1000), assumed(f.CoreMIPS > 0, "--core-mips"))
+	coreMIPS := cmp.Or(f.CoreMIPS, knowledge.StandardCoreMIPS)
+	fmt.Fprintf(w, "    core_mips: %v%s\n", coreMIPS, assumed(f.CoreMIPS > 0, "--core-mips"))
 	if f.Memory > 0 {
 		fmt.Fprintf(w, "    memory_mb: %d\n", f.Memory)
 	}

@@ -101,12 +101,9 @@ func amounts(p *knowledge.Prediction, price knowledge.Price) string {
 	}
 }
 
-// coreMIPS is the power that connectors give each core, by which instructions become CPU time.
-const coreMIPS = 1000
-
 // heldUp words unserved demand, in millions of instructions, as the time that one core would need for it.
 func heldUp(instructions float64) string {
-	switch seconds := knowledge.Seconds(instructions / coreMIPS); {
+	switch seconds := knowledge.Seconds(instructions / float64(knowledge.StandardCoreMIPS)); {
 	case instructions < 0.5:
 		return "no work held up"
 	case seconds < 1:

@@ -24,8 +24,6 @@ const (
 	usualCores = 32
 	// partMemory is what a part holds if nothing says. It sets how long a move takes.
 	partMemory knowledge.Megabytes = 1024
-	// coreMIPS is what a core counts for in a workload, and in a cluster that is worked out.
-	coreMIPS knowledge.MIPS = 1000
 	// manyHostHours is a month of 140 hosts.
 	manyHostHours = 100_000
 	// overfull is the highest share of a host that is put down to the jitter of scrapes.
@@ -116,7 +114,7 @@ func (b *builder) size() {
 		}
 		unsized = append(unsized, m)
 		if !m.machine.Relative {
-			peak = max(peak, float64(slices.Max(m.task.Demand)/coreMIPS))
+			peak = max(peak, float64(slices.Max(m.task.Demand)/knowledge.StandardCoreMIPS))
 		}
 	}
 	if len(unsized) == 0 {
@@ -176,7 +174,7 @@ func leastInterval(hosts int, length time.Duration) time.Duration {
 
 // part returns one of the equal parts of a host's load, with the mean of each few samples.
 func (m *member) part(merged int) workload.Task {
-	size := knowledge.MIPS(m.Cores) * cmp.Or(m.CoreMIPS, coreMIPS) / parts
+	size := knowledge.MIPS(m.Cores) * cmp.Or(m.CoreMIPS, knowledge.StandardCoreMIPS) / parts
 	task := workload.Task{
 		Reservation: knowledge.Reservation{MIPS: size, Cores: (m.Cores + parts - 1) / parts, Memory: partMemory},
 		Labels:      m.task.Labels, Host: m.Name, Arrival: m.task.Arrival, End: m.task.End,

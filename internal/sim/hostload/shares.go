@@ -16,7 +16,7 @@ const maxReadings = 1000
 
 // readShares lays the host's load out over the whole run.
 func (m *member) readShares(load *workload.Workload) error {
-	whole := knowledge.MIPS(m.Cores) * coreMIPS
+	whole := knowledge.MIPS(m.Cores) * knowledge.StandardCoreMIPS
 	if m.machine.Relative {
 		whole = m.task.Reservation.MIPS
 	}

@@ -103,7 +103,7 @@ func mostWanted(task *workload.Task) knowledge.MIPS {
 
 // fastestCore returns the speed of a core on which every task can have what it wants.
 func fastestCore(load *workload.Workload) knowledge.MIPS {
-	fastest := knowledge.MIPS(1000)
+	fastest := knowledge.StandardCoreMIPS
 	for i := range load.Tasks {
 		task := &load.Tasks[i]
 		fastest = max(fastest, mostWanted(task)/knowledge.MIPS(max(task.Reservation.Cores, 1)))

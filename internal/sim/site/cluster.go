@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// coreMIPS makes a MIPS a millicore, as it is in workloads and for the connectors.
-	coreMIPS knowledge.MIPS = 1000
 	// maxGPUs is what a chassis holds. A host that offers more shares each among several tasks.
 	maxGPUs = 16
 )
@@ -130,7 +128,7 @@ func specOf(name string, hosts []Host, groupOf []*group, hardwareOf func(power) 
 		like := key{groupOf[i], host.MemoryMB}
 		if shared[like] == nil {
 			hardware := hardwareOf(like.group.power)
-			hardware.Cores, hardware.CoreMIPS, hardware.Memory = host.Cores, coreMIPS, host.MemoryMB
+			hardware.Cores, hardware.CoreMIPS, hardware.Memory = host.Cores, knowledge.StandardCoreMIPS, host.MemoryMB
 			shared[like] = &hardware
 		}
 		spec.Hosts = append(spec.Hosts,

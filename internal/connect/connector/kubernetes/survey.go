@@ -83,7 +83,7 @@ func (u usage) addToHost(h *kubemodel.NodeHost) connector.Node {
 	sampled := len(h.Host.Pods) == 0
 	for _, p := range h.Host.Pods {
 		used, known := u.of(p)
-		n.Percent += 100 * float64(used.millicores) / float64(connector.CoreMIPS) / float64(n.Cores)
+		n.Percent += 100 * float64(used.millicores) / float64(knowledge.StandardCoreMIPS) / float64(n.Cores)
 		sampled = sampled || known
 	}
 	n.Unsampled = !sampled || u.failed

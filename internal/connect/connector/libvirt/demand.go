@@ -3,7 +3,6 @@ package libvirt
 import (
 	"time"
 
-	"github.com/mapek-project/mapek/internal/connect/connector"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -43,7 +42,7 @@ func (d *demand) add(g *guest, leastSpan, window time.Duration) {
 	}
 	first := d.readings[0]
 	if span := latest.at.Sub(first.at); span >= leastSpan && span > 0 {
-		d.mips = connector.CoreMIPS * knowledge.MIPS(float64(latest.demanded-first.demanded)/float64(span))
+		d.mips = knowledge.StandardCoreMIPS * knowledge.MIPS(float64(latest.demanded-first.demanded)/float64(span))
 		d.known = true
 	}
 }

@@ -110,7 +110,7 @@ func (r *report) addHost(v *view) {
 	}
 	// A guest that has just started counts from the next survey on, so a host with many short ones is not blind.
 	node.Unsampled = unsampled && !sampled
-	node.Percent = 100 * float64(load/connector.CoreMIPS) / float64(node.Cores)
+	node.Percent = 100 * float64(load/knowledge.StandardCoreMIPS) / float64(node.Cores)
 	r.labelStoppedGuests(v, node.Labels)
 	r.survey.Nodes = append(r.survey.Nodes, node)
 }
@@ -135,7 +135,7 @@ func (r *report) task(g *guest) connector.Task {
 		State: knowledge.TaskRunning,
 		Host:  g.on.host.Name,
 		Reservation: knowledge.Reservation{
-			MIPS:   knowledge.MIPS(g.vcpus) * connector.CoreMIPS,
+			MIPS:   knowledge.MIPS(g.vcpus) * knowledge.StandardCoreMIPS,
 			Cores:  g.vcpus,
 			Memory: g.memory,
 		},
