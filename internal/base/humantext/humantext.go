@@ -33,11 +33,3 @@ func Quote(text string) string {
 	}
 	return fmt.Sprintf("%.*q...", most, text)
 }
-
-// Count returns a number with its noun, such as "1 event" or "2 events".
-func Count(n uint64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.FormatUint(n, 10) + " " + noun
-}

@@ -113,7 +113,7 @@ func (m *Measurements) readSamples(rows *csvfile.Reader) error {
 	}
 	if len(impossible) > 0 {
 		m.Warnings = append(m.Warnings, fmt.Sprintf("left out %s that cannot be real, such as %.10g W at a load of %.10g",
-			humantext.Count(uint64(len(impossible)), "reading"), impossible[0].Watts, impossible[0].Load))
+			humantext.Count(len(impossible), "reading"), impossible[0].Watts, impossible[0].Load))
 	}
 	m.scaleLoads(inPercent)
 	slices.SortFunc(m.Hosts, func(a, b Host) int { return cmp.Compare(a.Name, b.Name) })
@@ -144,7 +144,7 @@ func (m *Measurements) dropWild() {
 		host.Samples = kept
 		if len(wild) > 0 {
 			m.Warnings = append(m.Warnings, fmt.Sprintf("host %q: left out %s far from those at similar loads, such as %v W at %v %%",
-				host.Name, humantext.Count(uint64(len(wild)), "reading"), wild[0].Watts, round(100*wild[0].Load)))
+				host.Name, humantext.Count(len(wild), "reading"), wild[0].Watts, round(100*wild[0].Load)))
 		}
 	}
 }

@@ -5,9 +5,6 @@ import (
 	"math"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
 	"github.com/mapek-project/mapek/internal/base/humantext"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -88,7 +85,7 @@ func basisOf(t tally) Basis {
 func (f Figures) Lines(nothing string) []string {
 	lines := []string{fmt.Sprintf("%s, against %q", nothing, Baseline)}
 	if f.HostHours > 0 {
-		against := fmt.Sprintf("over %s host-hours, against %q", Decimal(f.HostHours, 1), Baseline)
+		against := fmt.Sprintf("over %s host-hours, against %q", humantext.Decimal(f.HostHours, 1), Baseline)
 		lines = []string{f.amounts(), f.evidence(), against}
 	}
 	if f.HostHours > 0 || f.Moves+f.Boots > 0 {
@@ -101,7 +98,7 @@ func (f Figures) Lines(nothing string) []string {
 func (f Figures) amounts() string {
 	money, co2 := "no price known", "no CO2 known"
 	if f.Money != nil {
-		money = Decimal(*f.Money, 2) + " in money"
+		money = humantext.Decimal(*f.Money, 2) + " in money"
 	}
 	if f.CO2 != nil {
 		co2 = Amount(*f.CO2) + " kg CO2"
@@ -133,16 +130,16 @@ func (f Figures) Waited() string {
 	const minute, hour = 60, 3600
 	switch seconds := float64(f.Waiting); {
 	case seconds < minute:
-		return Decimal(seconds, 0) + " s"
+		return humantext.Decimal(seconds, 0) + " s"
 	case seconds < hour:
-		return Decimal(seconds/minute, 0) + " min"
+		return humantext.Decimal(seconds/minute, 0) + " min"
 	default:
-		return Decimal(seconds/hour, 1) + " h"
+		return humantext.Decimal(seconds/hour, 1) + " h"
 	}
 }
 
 // Amount writes a number with the decimals that its size calls for.
-func Amount(value float64) string { return Decimal(value, DecimalsFor(value)) }
+func Amount(value float64) string { return humantext.Decimal(value, DecimalsFor(value)) }
 
 // DecimalsFor returns those that show about three digits of a number, as the operator's page does.
 func DecimalsFor(value float64) int {
@@ -154,12 +151,4 @@ func DecimalsFor(value float64) int {
 	default:
 		return 2
 	}
-}
-
-// Decimal writes a number with commas between its thousands.
-func Decimal(value float64, decimals int) string {
-	if math.Abs(value) < math.Pow10(-decimals)/2 {
-		value = 0 // which has no minus sign
-	}
-	return message.NewPrinter(language.English).Sprintf("%.*f", decimals, value)
 }

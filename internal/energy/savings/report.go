@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/base/humantext"
 	"github.com/mapek-project/mapek/internal/base/instant"
 )
 
@@ -183,7 +184,7 @@ func (s *summation) notes(length time.Duration) []string {
 	}
 	if unseen := length - s.watched; unseen > shortGap {
 		note("The ledger has no record of %s of the period's hours, as when the loop is down. They count as no saving.",
-			Decimal(unseen.Hours(), 1))
+			humantext.Decimal(unseen.Hours(), 1))
 	}
 	total := s.total
 	if total.PricedHours > 0 && total.PricedHours < mostOfIt*total.HostHours {

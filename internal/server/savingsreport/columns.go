@@ -1,6 +1,9 @@
 package savingsreport
 
-import "github.com/mapek-project/mapek/internal/energy/savings"
+import (
+	"github.com/mapek-project/mapek/internal/base/humantext"
+	"github.com/mapek-project/mapek/internal/energy/savings"
+)
 
 // unknown fills a cell that has no figure.
 const unknown = "-"
@@ -26,7 +29,7 @@ func columnsOf(r *savings.Report) []column {
 	}
 	energy, carbon := savings.DecimalsFor(mostKWh), savings.DecimalsFor(mostCO2)
 	columns := []column{
-		{"kWh", func(f savings.Figures) string { return savings.Decimal(f.KWh, energy) }},
+		{"kWh", func(f savings.Figures) string { return humantext.Decimal(f.KWh, energy) }},
 		{"confirmed", confirmed},
 	}
 	if r.Total.Money != nil {
@@ -36,14 +39,14 @@ func columnsOf(r *savings.Report) []column {
 		columns = append(columns, column{"kg CO2", func(f savings.Figures) string { return ifKnown(f.CO2, carbon) }})
 	}
 	return append(columns,
-		column{"host-hours", func(f savings.Figures) string { return savings.Decimal(f.HostHours, 1) }},
+		column{"host-hours", func(f savings.Figures) string { return humantext.Decimal(f.HostHours, 1) }},
 		column{"waiting", savings.Figures.Waited},
 		column{"moves", func(f savings.Figures) string { return count(f.Moves) }},
 		column{"boots", func(f savings.Figures) string { return count(f.Boots) }},
 	)
 }
 
-func count(n uint64) string { return savings.Decimal(float64(n), 0) }
+func count(n uint64) string { return humantext.Decimal(float64(n), 0) }
 
 func confirmed(f savings.Figures) string {
 	if f.HostHours == 0 {
@@ -56,5 +59,5 @@ func ifKnown(value *float64, decimals int) string {
 	if value == nil {
 		return unknown
 	}
-	return savings.Decimal(*value, decimals)
+	return humantext.Decimal(*value, decimals)
 }

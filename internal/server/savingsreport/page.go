@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/mapek-project/mapek/internal/base/humantext"
 	"github.com/mapek-project/mapek/internal/energy/savings"
 	"github.com/mapek-project/mapek/internal/sim/report"
 )
@@ -34,7 +35,7 @@ type line struct {
 
 // Page writes one HTML page, which loads nothing and runs no script.
 func Page(w io.Writer, r *savings.Report) error {
-	functions := template.FuncMap{"amount": savings.Amount, "decimal": savings.Decimal, "count": count}
+	functions := template.FuncMap{"amount": savings.Amount, "decimal": humantext.Decimal, "count": count}
 	parsed, err := template.New("savings").Funcs(functions).Parse(layout)
 	if err != nil {
 		return err

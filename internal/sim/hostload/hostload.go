@@ -134,10 +134,8 @@ func (b *builder) size() {
 		m.Guess = site.SizeGuessed
 	}
 	b.assume("No file gives the size of %s, such as %s, so each has %d CPUs, %s. A series of their cores, "+
-		"or --cluster, would say.", count(len(unsized), "host"), humantext.Quote(unsized[0].Name), cores, why)
+		"or --cluster, would say.", humantext.Count(len(unsized), "host"), humantext.Quote(unsized[0].Name), cores, why)
 }
-
-func count(n int, noun string) string { return humantext.Count(uint64(max(n, 0)), noun) }
 
 // cutIntoTasks makes the workload: the parts of each host's load, which start on that host.
 func (b *builder) cutIntoTasks() {
@@ -212,10 +210,10 @@ func (b *builder) explain() {
 	}
 	if unmeasured > 0 {
 		b.assume("No series gives the memory and its use for %s, so memory hardly limits where that work goes. "+
-			"If it does, the saving is smaller.", count(unmeasured, "host"))
+			"If it does, the saving is smaller.", humantext.Count(unmeasured, "host"))
 	}
 	if absent > 0 {
 		b.assume("A host is off while others have samples and it has none for a quarter of an hour or more, "+
-			"as happens to %s. Over a shorter gap, or one in all series, its last sample holds.", count(absent, "host"))
+			"as happens to %s. Over a shorter gap, or one in all series, its last sample holds.", humantext.Count(absent, "host"))
 	}
 }

@@ -61,7 +61,7 @@ func (n *node) holds() string {
 	if len(n.pods) == 0 {
 		return ""
 	}
-	return "it has " + humantext.Count(uint64(len(n.pods)), "pod")
+	return "it has " + humantext.Count(len(n.pods), "pod")
 }
 
 // manifest has the taints, drain and capacities that the host's labels state in the loop's terms.

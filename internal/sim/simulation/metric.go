@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-	"golang.org/x/text/number"
+	"github.com/mapek-project/mapek/internal/base/humantext"
 )
 
 // Metric is one way to score a run.
@@ -50,7 +48,7 @@ func (m Metric) Format(figures Figures) string {
 	case size < 10:
 		decimals = max(decimals, 2)
 	}
-	return message.NewPrinter(language.English).Sprint(number.Decimal(value, number.Scale(decimals)))
+	return humantext.Decimal(value, decimals)
 }
 
 // Quantity returns the metric's figure with its unit.

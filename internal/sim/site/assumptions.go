@@ -22,7 +22,7 @@ func assumptions(groups []*group) (list []Assumption) {
 	}
 	if len(groups) > maxListed {
 		add("The other %s, of %s, get their watts in the same way.",
-			count(hostsIn(groups[maxListed:]), "host"), count(len(groups)-maxListed, "type"))
+			humantext.Count(hostsIn(groups[maxListed:]), "host"), humantext.Count(len(groups)-maxListed, "type"))
 	}
 
 	// anyModelled reports whether a group's watts rest on the model, and the group has some trait.
@@ -73,9 +73,9 @@ func assumptions(groups []*group) (list []Assumption) {
 }
 
 func (g *group) describe() string {
-	size := count(g.CPUs, "CPU")
+	size := humantext.Count(g.CPUs, "CPU")
 	if g.GPUs > 0 {
-		size += " and " + count(g.GPUs, "GPU")
+		size += " and " + humantext.Count(g.GPUs, "GPU")
 	}
 	if g.Year > 0 {
 		size += fmt.Sprintf(" from %d", g.Year)
@@ -84,7 +84,7 @@ func (g *group) describe() string {
 	if len(g.hosts) == 1 {
 		return fmt.Sprintf("Host %s, with %s", first, size)
 	}
-	return fmt.Sprintf("%s with %s, such as %s", count(len(g.hosts), "host"), size, first)
+	return fmt.Sprintf("%s with %s, such as %s", humantext.Count(len(g.hosts), "host"), size, first)
 }
 
 func (p power) watts() string {
@@ -96,7 +96,7 @@ func (p power) watts() string {
 }
 
 func (p power) source() string {
-	readings := fmt.Sprintf("%s at %.0f", count(p.readings, "reading"), 100*p.lowestLoad)
+	readings := fmt.Sprintf("%s at %.0f", humantext.Count(p.readings, "reading"), 100*p.lowestLoad)
 	if p.highestLoad-p.lowestLoad >= 0.01 {
 		readings += fmt.Sprintf(" to %.0f", 100*p.highestLoad)
 	}
@@ -113,7 +113,7 @@ func (p power) source() string {
 		source = "by a curve through " + readings
 	}
 	if p.dropped > 0 {
-		source += fmt.Sprintf(", leaving out %s that cannot be real", count(p.dropped, "reading"))
+		source += fmt.Sprintf(", leaving out %s that cannot be real", humantext.Count(p.dropped, "reading"))
 	}
 	return source
 }
@@ -124,5 +124,3 @@ func hostsIn(groups []*group) (hosts int) {
 	}
 	return hosts
 }
-
-func count(n int, noun string) string { return humantext.Count(uint64(max(n, 0)), noun) }

@@ -35,7 +35,7 @@ func (d *dump) settleHosts(h *History, listed []site.Host) error {
 		h.Hosts = seen
 		growTo(h.Hosts, h.Log.Cores)
 		h.assume("The cluster is the %s that ran a job, each as large as its jobs show. Nodes that ran none are "+
-			"missing, so the saving may be greater. %s", humantext.Count(uint64(len(seen)), "node"), nodesAdvice)
+			"missing, so the saving may be greater. %s", humantext.Count(len(seen), "node"), nodesAdvice)
 		passOnOutages(listed, h.Hosts)
 	case d.coresPerNode() > 0:
 		return hostsForPeak(h, d.coresPerNode())
@@ -194,7 +194,7 @@ func (d *dump) fillSizes(h *History, seen []site.Host) {
 	if len(byName) > 0 {
 		example := slices.Min(slices.Collect(maps.Keys(byName)))
 		h.assume("Jobs ran on %s that the list of nodes lacks, such as %s. They run on the listed nodes instead.",
-			humantext.Count(uint64(len(byName)), "node"), humantext.Quote(example))
+			humantext.Count(len(byName), "node"), humantext.Quote(example))
 	}
 }
 

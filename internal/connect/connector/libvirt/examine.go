@@ -129,7 +129,7 @@ func (t troubles) findings() []connector.Finding {
 	var findings []connector.Finding
 	for finding, guests := range t {
 		slices.Sort(guests)
-		finding.Detail = humantext.Count(uint64(len(guests)), "guest") + ": " +
+		finding.Detail = humantext.Count(len(guests), "guest") + ": " +
 			strings.Join(guests[:min(len(guests), shown)], ", ")
 		if len(guests) > shown {
 			finding.Detail += ", and more"
