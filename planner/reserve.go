@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/base/instant"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -64,17 +65,9 @@ type pause struct {
 }
 
 // due returns when a tick would give it work, or the zero time.
-func (k *keeper) due() time.Time { return earlier(k.Next, k.NextBoot) }
+func (k *keeper) due() time.Time { return instant.FirstDue(k.Next, k.NextBoot) }
 
-// earlier returns the earlier of two times that are not zero.
-func earlier(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
-}
-
-func (k *keeper) lookAt(at time.Time) { k.Next = earlier(k.Next, at) }
+func (k *keeper) lookAt(at time.Time) { k.Next = instant.FirstDue(k.Next, at) }
 
 // lookSoon asks for a look, but no sooner than lookEvery after the last.
 func (k *keeper) lookSoon(now time.Time) {
@@ -186,7 +179,7 @@ func (k *keeper) waitsForHosts() bool { return len(k.Lacking)+len(k.Losses) > 0 
 func (k *keeper) findNextBoot() {
 	k.NextBoot = time.Time{}
 	for due := range maps.Values(k.Boots) {
-		k.NextBoot = earlier(k.NextBoot, due)
+		k.NextBoot = instant.FirstDue(k.NextBoot, due)
 	}
 }
 

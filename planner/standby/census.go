@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/base/instant"
 	"github.com/mapek-project/mapek/internal/base/timers"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/simbridge"
@@ -123,7 +124,7 @@ func (c *census) count(n *node, view *knowledge.View, now time.Time) {
 	c.sum(&n.counted, +1)
 	n.counted.marked = false
 
-	until = earliest(until, earliest(n.RestUntil, n.UnwakeableUntil))
+	until = instant.FirstDue(until, instant.FirstDue(n.RestUntil, n.UnwakeableUntil))
 	if until.IsZero() {
 		c.deadlines.Cancel(&n.counted.deadline)
 	} else {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/base/instant"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/simbridge"
 )
@@ -67,7 +68,7 @@ func (g *gate) pass(nodes []*node, count int, check func(*node) knowledge.Obstac
 
 func (g *gate) note(obstacle knowledge.Obstacle) {
 	g.first = cmp.Or(g.first, obstacle)
-	g.lifts = earliest(g.lifts, obstacle.Until)
+	g.lifts = instant.FirstDue(g.lifts, obstacle.Until)
 	g.awaitsStep = g.awaitsStep || obstacle.Until.IsZero()
 }
 
@@ -133,12 +134,4 @@ func (g *gate) batches(p *pool, like *node) (slowest simbridge.Batches) {
 		}
 	}
 	return slowest
-}
-
-// earliest returns the earlier of two times, of which the zero time is never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/duration"
+	"github.com/mapek-project/mapek/internal/base/instant"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/planner"
 )
@@ -115,9 +116,9 @@ func (r *review) next(proposed proposal) time.Time {
 	next := now.Add(min(cmp.Or(proposed.validFor, maxReview), maxReview))
 	if r.awaited { // a node may end its rest, or turn out to be overdue
 		deadline, _ := r.deadlines.Next()
-		next = earliest(next, earliest(deadline, now.Add(minReview)))
+		next = instant.FirstDue(next, instant.FirstDue(deadline, now.Add(minReview)))
 	}
-	return earliest(next, r.gate.lifts)
+	return instant.FirstDue(next, r.gate.lifts)
 }
 
 // afterTimeout is what Slurm and OAR do.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mapek-project/mapek/internal/base/csvtable"
+	"github.com/mapek-project/mapek/internal/base/instant"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -99,8 +100,8 @@ func (r *Rates) Covers(now time.Time) error {
 func (r *Rates) Until() (first time.Time) {
 	for _, s := range r.schedules {
 		until, ends := s.until()
-		if s.kind == csvtable.Dated && ends && (first.IsZero() || s.date(until).Before(first)) {
-			first = s.date(until)
+		if s.kind == csvtable.Dated && ends {
+			first = instant.FirstDue(first, s.date(until))
 		}
 	}
 	return first
