@@ -72,3 +72,11 @@ func (d *Data) decode(decoder *jx.Decoder, like Data) error {
 		return err
 	})
 }
+
+// Object returns the fields as one JSON value, or unknown if there are none.
+func (d Data) Object() Value {
+	if len(d) == 0 {
+		return Value{}
+	}
+	return nested(d)
+}

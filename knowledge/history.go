@@ -138,11 +138,3 @@ func (h *history) forgetOldest() {
 		delete(h.bySubject, oldest.Subject)
 	}
 }
-
-// Object returns the fields as one JSON value, or unknown if there are none.
-func (d Data) Object() Value {
-	if len(d) == 0 {
-		return Value{}
-	}
-	return nested(d)
-}

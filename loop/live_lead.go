@@ -111,3 +111,11 @@ func (l *Live) takeOffice(ctx context.Context) error {
 	l.progress.update(func() { l.leading.Store(err == nil) })
 	return err
 }
+
+// unlessStopping drops an error that only comes of the end of a term.
+func unlessStopping(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // the next holder of the lease takes over
+	}
+	return err
+}

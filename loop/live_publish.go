@@ -162,11 +162,3 @@ func (p *publisher) send(record knowledge.Record) error {
 	p.sent = record.Position
 	return nil
 }
-
-// unlessStopping drops an error that only comes of the end of a term.
-func unlessStopping(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return nil //nolint:nilerr // the next holder of the lease takes over
-	}
-	return err
-}

@@ -14,6 +14,7 @@ import (
 )
 
 const (
+	// defaultMemory is what a task holds if its CSV does not say.
 	defaultMemory knowledge.Megabytes = 1024
 
 	maxLabels = 4096 // bytes

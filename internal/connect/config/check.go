@@ -49,21 +49,5 @@ func uniqueName(kind string, name setting.Text, taken map[string]bool) string {
 	return name.Value
 }
 
-var (
-	addressText = regexp.MustCompile(`://[^"\s]+`)
-	// Each of these ends in text that may be a secret, put where none belongs.
-	misshapen  = regexp.MustCompile(`^((?:headers|env) must be .*), not ".*`)
-	secretLine = regexp.MustCompile(`(?i)((?:url|token|pass|secret|key|auth|cookie|headers|env)[\w-]*["']?\s*[:=]).*`)
-)
-
-// withoutSecrets keeps a secret out of the message about a line that it stands on.
-func withoutSecrets(mistakes yamlfile.Mistakes) yamlfile.Mistakes {
-	for i, m := range mistakes {
-		mistakes[i].Message = misshapen.ReplaceAllString(addressText.ReplaceAllString(m.Message, "://..."), "$1")
-		mistakes[i].SourceLine = secretLine.ReplaceAllString(addressText.ReplaceAllString(m.SourceLine, "://..."), "$1 ...")
-	}
-	return mistakes
-}
-
 // natsSubject matches tokens with dots between them.
 var natsSubject = regexp.MustCompile(`^[^.\s]+(\.[^.\s]+)*$`)

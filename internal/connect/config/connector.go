@@ -9,7 +9,6 @@ import (
 	"github.com/mapek-project/mapek/internal/base/yamlfile"
 	"github.com/mapek-project/mapek/internal/connect/config/setting"
 	"github.com/mapek-project/mapek/internal/connect/connector"
-	"github.com/mapek-project/mapek/internal/energy/powermodel"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -133,25 +132,4 @@ func (e *connectorEntry) actions(offers []string, effectors []Effector) (actions
 		e.Name.Place.Report("connector %q lists soft_cordon, and so needs soft_uncordon", e.Name.Value)
 	}
 	return actions
-}
-
-// PowerModel is what some of the discovered hosts draw.
-type PowerModel struct {
-	Hosts knowledge.Selector
-	// Hardware has no cores or memory, which are discovered.
-	Hardware knowledge.Hardware
-}
-
-type powerModelEntry = yamlfile.At[struct {
-	Hosts selectorEntry    `yaml:"hosts"`
-	Power powermodel.Entry `yaml:",inline"`
-}]
-
-func powerModelsIn(entries []powerModelEntry) (models []PowerModel) {
-	for _, e := range entries {
-		if e.OK {
-			models = append(models, PowerModel{e.Value.Hosts.checked(), e.Value.Power.Hardware(e.Place)})
-		}
-	}
-	return models
 }
