@@ -2,11 +2,11 @@ package analyzer
 
 import "github.com/mapek-project/mapek/knowledge"
 
-// noticeEnd takes a change of the symptom that a rule has under on_clear. Its end counts as a one-off
-// symptom would, unless it fires again first.
-func (a *Analyzer) noticeEnd(w *watch, symptom *knowledge.Symptom) {
+// noticeClear takes a change of the symptom that a rule has under on_clear. When that symptom clears, the rule
+// treats it as a one-off symptom that fires. If it fires again before the request is raised, none is.
+func (a *Analyzer) noticeClear(w *watch, symptom *knowledge.Symptom) {
 	if symptom.State == knowledge.Firing {
-		a.takeBackEnd(w, symptom)
+		a.cancelClearRequest(w, symptom)
 	}
 	if !symptom.Cleared {
 		return
@@ -20,8 +20,8 @@ func (a *Analyzer) noticeEnd(w *watch, symptom *knowledge.Symptom) {
 	}
 }
 
-// takeBackEnd drops a request that is still waiting to say that a symptom has ended.
-func (a *Analyzer) takeBackEnd(w *watch, firing *knowledge.Symptom) {
+// cancelClearRequest drops a request that is still waiting to say that a symptom has ended.
+func (a *Analyzer) cancelClearRequest(w *watch, firing *knowledge.Symptom) {
 	if m := w.memberFor(firing.Trigger()); m != nil {
 		a.lapse(m)
 	}

@@ -57,7 +57,7 @@ func (a *Analyzer) adopt(set *rules.Set) {
 	for _, w := range added {
 		a.catchUp(w)
 		if edited := old[w.Name]; edited != nil {
-			a.keepPromises(w, edited)
+			a.carryOverTries(w, edited)
 		}
 	}
 }
@@ -74,8 +74,8 @@ func (w *watch) assign(rule *program.Request, order int) {
 	}
 }
 
-// keepPromises carries over the tries that an edited rule had put off for its wait or its cooldown.
-func (a *Analyzer) keepPromises(w, edited *watch) {
+// carryOverTries gives an edited rule the tries that its old version had put off for a wait or a cooldown.
+func (a *Analyzer) carryOverTries(w, edited *watch) {
 	for _, key := range slices.Sorted(maps.Keys(edited.situations)) {
 		before, s := edited.situations[key], w.situations[key]
 		if s == nil || !s.Holds || !before.Fresh && !before.Owed {

@@ -38,7 +38,7 @@ func (a *Analyzer) try(s *situation) {
 		return // it would get the same answer
 	}
 	if w.By == nil && !a.applies(w, s.Cause) {
-		a.stepDown(s, true)
+		a.takeOutOfForce(s, true)
 		return
 	}
 	if winner := a.winnerOver(s); winner != nil {
@@ -52,7 +52,7 @@ func (a *Analyzer) try(s *situation) {
 	if left := s.cooldownLeft(a.now); left <= 0 {
 		a.raise(s)
 	} else if owed {
-		a.putOff(s, left, fresh)
+		a.retryAfterCooldown(s, left, fresh)
 	}
 	for _, loser := range a.rivals(s) {
 		if loser.Standing {
@@ -72,8 +72,9 @@ func (a *Analyzer) raise(s *situation) {
 	a.emit(s, knowledge.Raised, "")
 }
 
-// putOff has a request tried again when its cooldown ends. A one-off symptom is over by then.
-func (a *Analyzer) putOff(s *situation, left time.Duration, fresh bool) {
+// retryAfterCooldown has a request tried again when its cooldown ends. One for a one-off symptom is not, since
+// that symptom is over by then.
+func (a *Analyzer) retryAfterCooldown(s *situation, left time.Duration, fresh bool) {
 	w := s.watch
 	end := a.now.Add(left)
 	if fresh {
@@ -89,7 +90,7 @@ func (a *Analyzer) putOff(s *situation, left time.Duration, fresh bool) {
 	}
 }
 
-// applies reports whether the rule's condition is true for a symptom. Unknown is not.
+// applies reports whether the rule's condition is true for a symptom. An unknown result counts as false.
 func (a *Analyzer) applies(w *watch, symptom *knowledge.Symptom) bool {
 	if w.When == nil {
 		return true
@@ -165,7 +166,7 @@ func (a *Analyzer) overrule(loser, winner *situation) {
 	if winner.watch.Priority == loser.watch.Priority {
 		reason = fmt.Sprintf("it conflicts with %s, which has the same priority and came first", winner.watch.Name)
 	}
-	a.stepDown(loser, true)
+	a.takeOutOfForce(loser, true)
 	loser.Overruled = true
 	a.emit(loser, knowledge.Overruled, reason)
 }
@@ -174,12 +175,12 @@ func (a *Analyzer) overrule(loser, winner *situation) {
 func (a *Analyzer) withdraw(s *situation, recovered bool) {
 	s.Fresh, s.Owed = false, false
 	a.tries.Cancel(&s.try)
-	a.stepDown(s, recovered)
+	a.takeOutOfForce(s, recovered)
 }
 
-// stepDown takes a request out of force. If its cause is known to be over, those that it
+// takeOutOfForce takes a request out of force. If its cause is known to be over, those that it
 // overruled get another try.
-func (a *Analyzer) stepDown(s *situation, recovered bool) {
+func (a *Analyzer) takeOutOfForce(s *situation, recovered bool) {
 	stood := s.Standing
 	s.Standing, s.Overruled = false, false
 	if !stood || !recovered {

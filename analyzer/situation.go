@@ -79,7 +79,7 @@ func (w *watch) memberFor(symptom knowledge.Trigger) *member {
 func (a *Analyzer) notice(w *watch, symptom *knowledge.Symptom) {
 	role := w.roleOf(symptom.Name)
 	if w.OnClear && role == roleOn {
-		a.noticeEnd(w, symptom)
+		a.noticeClear(w, symptom)
 		return
 	}
 	if symptom.State == knowledge.Firing {
@@ -120,7 +120,7 @@ func (a *Analyzer) admit(w *watch, role int, symptom *knowledge.Symptom) *member
 	case role < 0:
 		return nil
 	case role == roleOn && !inSequence:
-		a.tell(w, subject, w.seriesOf(symptom), symptom, "it did not follow "+w.describeSequence())
+		a.reportNoRequest(w, subject, w.seriesOf(symptom), symptom, "it did not follow "+w.describeSequence())
 		return nil
 	case role == roleOn && w.By != nil && !a.applies(w, symptom):
 		return nil
@@ -155,7 +155,7 @@ func (a *Analyzer) groupOf(w *watch, symptom *knowledge.Symptom) (string, bool) 
 		group, err := by.Eval(&a.env)
 		w.fail(err)
 		if !group.Known() {
-			a.tell(w, symptom.Subject, "", symptom, "its group is unknown")
+			a.reportNoRequest(w, symptom.Subject, "", symptom, "its group is unknown")
 		}
 		return group.String(), group.Known()
 	}
@@ -229,7 +229,8 @@ func (a *Analyzer) replaceCause(s *situation) {
 	}
 }
 
-// lapse ends the part of a one-off or forgotten symptom. That raises nothing, and leaves a first try waiting.
+// lapse removes a one-off symptom whose time is up, or one that the monitor has forgotten. That raises no request,
+// and does not cancel a first try that is waiting.
 func (a *Analyzer) lapse(leaving *member) {
 	a.remove(leaving)
 	for _, s := range leaving.concerned() {
@@ -284,7 +285,7 @@ func (a *Analyzer) reconsider(s *situation, change *knowledge.Symptom, again boo
 		return
 	}
 	if obstacle == nil && change.State == knowledge.Firing {
-		a.tell(s.watch, s.subject, s.series, change, s.lacks())
+		a.reportNoRequest(s.watch, s.subject, s.series, change, s.lacks())
 		if s.Fresh {
 			return // a one-off symptom has lapsed, and its try is still to come
 		}
@@ -318,8 +319,10 @@ func (s *situation) release() {
 	}
 }
 
-// tell gives whoever listens a reason why a symptom led to no request.
-func (a *Analyzer) tell(w *watch, subject string, series knowledge.Series, symptom *knowledge.Symptom, note string) {
+// reportNoRequest gives the listener for verdicts, if there is one, the reason why a symptom led to no request.
+func (a *Analyzer) reportNoRequest(
+	w *watch, subject string, series knowledge.Series, symptom *knowledge.Symptom, note string,
+) {
 	if a.out != nil && a.out.OnVerdict != nil {
 		a.out.OnVerdict(knowledge.Verdict{
 			Time: a.now, Kind: knowledge.KindRequest, Name: w.Name, Subject: subject, Series: series,

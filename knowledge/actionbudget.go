@@ -57,7 +57,7 @@ func (v *View) mayBudget(plan *Plan, action string) bool {
 			return true
 		}
 	}
-	return !plan.vouchesFor(action)
+	return !plan.isExemptFromDefaults(action)
 }
 
 // defaultFor takes out of a default budget the keys that another sets for an action on all

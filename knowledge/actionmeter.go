@@ -37,7 +37,8 @@ const longestIdle = time.Hour
 
 func placeKey(plan ID, subject string) string { return string(plan) + " " + subject }
 
-// meterName keeps what observed actions would have spent from holding back one that acts.
+// meterName returns the name under which a budget is charged. Observed actions have a meter of their own, so
+// that what they would have spent holds back no action that acts.
 func meterName(budget *ActionBudget, observed bool) string {
 	if observed {
 		return budget.Name + " (observed)"

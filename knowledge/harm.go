@@ -88,7 +88,7 @@ const StrategyRemote = "remote"
 
 // harmOfStep is [View.HarmOf] for a step, with its subject and its plan.
 func (v *View) harmOfStep(plan *Plan, step *Step) Harm {
-	if plan.vouchesFor(step.Do) {
+	if plan.isExemptFromDefaults(step.Do) {
 		return HarmNone
 	}
 	harm := v.HarmOf(step.Do)
@@ -120,8 +120,8 @@ func (v *View) disrupts(plan *Plan, subject string) bool {
 	return false
 }
 
-// vouchesFor reports whether a plan's steps with an action are free of the default budgets. A strategy
-// in Go keeps to the budgets of hosts, and its moves are priced.
-func (p *Plan) vouchesFor(action string) bool {
+// isExemptFromDefaults reports whether a plan's steps with an action are free of the default budgets.
+// A strategy in Go keeps to the budgets of hosts, and its moves are priced.
+func (p *Plan) isExemptFromDefaults(action string) bool {
 	return p.Strategy != "" && p.Strategy != StrategyRemote && BuiltInAction(action) != unknownAction
 }

@@ -78,7 +78,8 @@ func (h *Host) available() bool {
 // Sleep is how far the loop got with switching a host off.
 type Sleep string
 
-// A sleep in doubt may yet happen, until a sensor reports the host on.
+// The values of [Sleep]. After a power_off that failed it is in doubt: the host may yet go off, until a sensor
+// reports it on.
 const (
 	SleepAsked   Sleep = "asked"
 	SleepInDoubt Sleep = "in doubt"

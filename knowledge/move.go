@@ -133,20 +133,22 @@ func (v *View) noteMove(task *Task, action *Action, now time.Time) {
 		return
 	case action.State == Done:
 		delete(moves.Failures, task.Name)
-	case action.State == Failed && v.safety.Migrations.Backoff > 0 && to.answers():
+	case action.State == Failed && v.safety.Migrations.Backoff > 0 && to.isKnownOn():
 		const longestReason = 200
 		failed := streak{Count: moves.Failures[task.Name].Count + 1, Last: now}
 		put(&moves.Failures, task.Name, moveFailure{failed, fmt.Sprintf("%.*s", longestReason, action.Reason)})
 	}
 	delete(moves.Attempts, task.Name)
-	if underWay && to.answers() && to.Hardware != nil && to.Hardware.TransferGuess > 0 {
+	if underWay && to.isKnownOn() && to.Hardware != nil && to.Hardware.TransferGuess > 0 {
 		v.learnTransfer(to.Name, attempt.rateShown(task, to, action.State == Done, now))
 	}
 }
 
-// answers reports whether the host, which may be nil, is on for all that is known. A migration to
-// one that is not says nothing of the task or the network.
-func (h *Host) answers() bool { return h != nil && h.State == HostOn && h.Labels[LabelUncertain] == "" }
+// isKnownOn reports whether the host, which may be nil, is on and not in doubt. A migration to any other host
+// says nothing of the task or the network.
+func (h *Host) isKnownOn() bool {
+	return h != nil && h.State == HostOn && h.Labels[LabelUncertain] == ""
+}
 
 // rateShown returns the rate that an attempt which has just ended teaches, or 0 if it teaches none.
 func (a moveAttempt) rateShown(task *Task, to *Host, arrived bool, now time.Time) float64 {

@@ -9,7 +9,7 @@ import (
 const (
 	// timesKept bounds the times behind one host's estimate, and likeHostsKept the hosts behind that of a kind.
 	timesKept, likeHostsKept = 5, 9
-	// leastTimes is the fewest of which a median ignores one that is odd.
+	// leastTimes is the fewest times of which a median ignores one outlier.
 	leastTimes = 3
 	// A time is corrected only if it is off by both timeTolerance, as a share, and leastCorrection. Sensors
 	// report every few seconds, and each correction has the planner describe the host again.

@@ -11,13 +11,13 @@ type transfer struct {
 const (
 	// transfersKept bounds the memory of all hosts together, and transfersUsed those behind one host's rate.
 	transfersKept, transfersUsed = 64, 9
-	// leastTransfers is the fewest of which a median ignores one that is odd.
+	// leastTransfers is the fewest rates of which a median ignores one outlier.
 	leastTransfers = 3
 	// A rate that is learnt stays within these, in MB/s.
 	slowestTransfer, fastestTransfer = 1, 50_000
 )
 
-// learnTransfer keeps a rate, unless it is 0, and revises those of the hosts.
+// learnTransfer keeps the rate of a migration, unless it is 0, and revises each host's transfer rate.
 func (v *View) learnTransfer(to string, rate float64) {
 	if rate == 0 {
 		return
@@ -48,8 +48,8 @@ func (v *View) withLearntRate(host *Host) *Hardware {
 	return &revised
 }
 
-// transferRates returns those that speak for a host, slowest first: the latest to itself or, while those are
-// too few, to any host. Its guess makes up the number.
+// transferRates returns the rates by which a host is judged, slowest first. They are those of the latest migrations
+// to it or, while those are too few, to any host. If they are still too few, the host's TransferGuess fills the list.
 func (v *View) transferRates(host *Host) []float64 {
 	var own, all []float64
 	for _, past := range slices.Backward(v.control.Moves.Transfers) {

@@ -171,7 +171,7 @@ func (c *calls) send(ctx context.Context, call *call) error {
 	if err != nil && ctx.Err() != nil {
 		return nil //nolint:nilerr // no answer is not a failure
 	}
-	result := answer.to(call.action)
+	result := answer.resultOf(call.action)
 	if err != nil {
 		result.Error = cmp.Or(err.Error(), "failed")
 		result.Permanent = errors.Is(err, ErrPermanent)

@@ -79,9 +79,9 @@ func (a *asker) settle(
 	ctx context.Context, question *knowledge.Question, record knowledge.Record, turns chan struct{},
 ) error {
 	timeout := question.Timeout.Duration()
-	patience, cancel := context.WithTimeout(ctx, timeout)
+	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	reply, err := a.ask(patience, question, record, turns)
+	reply, err := a.ask(limited, question, record, turns)
 	if ctx.Err() != nil {
 		return nil // the next holder of the lease asks again
 	}

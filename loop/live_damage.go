@@ -30,14 +30,15 @@ func (l *Live) noteDamage(err error) error {
 // pauseIfDamaged logs a pause, unless there is one. The loop goes on taking events, and can still
 // wake all hosts: what it knows is right, since it read the records before they were damaged.
 func (l *Live) pauseIfDamaged(ctx context.Context) error {
-	damage, paused := l.damage.Load(), false
+	damage := l.damage.Load()
 	if damage == nil {
 		return nil
 	}
+	var paused bool
 	l.Inspect(func(view *knowledge.View) { paused = view.Halted() })
 	if paused {
 		return nil
 	}
 	pause := &knowledge.Command{Order: knowledge.OrderPause, By: ownName, Reason: (*damage).Error()}
-	return l.intake.retry(ctx, func() error { return l.enact(ctx, pause) })
+	return l.intake.retry(ctx, func() error { return l.appendAndCatchUp(ctx, pause) })
 }

@@ -63,7 +63,7 @@ func (l *Live) readEvents(request bus.Request) ([]knowledge.Event, error) {
 	return batch, l.checkEvents(batch)
 }
 
-// storeMessages stores the events of those that have no error, and gives them the write's.
+// storeMessages stores the events of the messages that have no error. If the write fails, each gets that error.
 func (l *Live) storeMessages(ctx context.Context, messages []eventMessage) {
 	var batch []knowledge.Event
 	for _, message := range messages {

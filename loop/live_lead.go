@@ -34,7 +34,7 @@ func (l *Live) Reload(ctx context.Context, set *rules.Set) (err error) {
 	l.rulesMu.Lock()
 	defer l.rulesMu.Unlock()
 	if l.Leading() {
-		if err := l.enact(ctx, set.Record()); err != nil {
+		if err := l.appendAndCatchUp(ctx, set.Record()); err != nil {
 			return err
 		}
 	}
@@ -42,8 +42,8 @@ func (l *Live) Reload(ctx context.Context, set *rules.Set) (err error) {
 	return nil
 }
 
-// enact returns once the bodies are in the log, and the ledger has read them.
-func (l *Live) enact(ctx context.Context, bodies ...knowledge.Body) error {
+// appendAndCatchUp returns once the bodies are in the log, and the ledger has read them.
+func (l *Live) appendAndCatchUp(ctx context.Context, bodies ...knowledge.Body) error {
 	if err := l.intake.append(ctx, bodies...); err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (l *Live) lead(ctx context.Context, lease *bus.Lease) (err error) {
 		}
 		defer inlet.Close()
 	}
-	if err := l.takeOffice(ctx); err != nil {
+	if err := l.beginTerm(ctx); err != nil {
 		return err
 	}
 	defer l.leading.Store(false)
@@ -100,14 +100,14 @@ func (l *Live) lead(ctx context.Context, lease *bus.Lease) (err error) {
 	return term.Wait()
 }
 
-// takeOffice puts this process's rules and rights in force. Having read the log up to them, it
-// also knows every result that an earlier holder of the lease got.
-func (l *Live) takeOffice(ctx context.Context) error {
+// beginTerm logs this process's rules and rights, which puts them in force. It returns once it has read the log
+// up to them, so the process also knows every result that an earlier holder of the lease got.
+func (l *Live) beginTerm(ctx context.Context) error {
 	l.rulesMu.Lock()
 	defer l.rulesMu.Unlock()
 	rights := l.options.rights()
 	addZones(&rights.Safety)
-	err := l.intake.retry(ctx, func() error { return l.enact(ctx, l.rules.Record(), rights) })
+	err := l.intake.retry(ctx, func() error { return l.appendAndCatchUp(ctx, l.rules.Record(), rights) })
 	l.progress.update(func() { l.leading.Store(err == nil) })
 	return err
 }

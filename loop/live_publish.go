@@ -132,10 +132,11 @@ func (p *publisher) round(ctx context.Context, afterFailure bool) error {
 	return nil
 }
 
-// mark sees its write through a stop, so that the next start sends nothing twice.
+// mark stores the position up to which decisions have been published. It goes on while the loop stops, so that
+// the next start sends nothing twice.
 func (p *publisher) mark(ctx context.Context, position uint64) error {
-	const patience = 4 * retryEvery
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	const timeout = 4 * retryEvery
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 	defer cancel()
 	return p.live.public.MarkPublished(ctx, position)
 }

@@ -29,7 +29,8 @@ type answer struct {
 
 type answerKey struct{}
 
-// answerIn returns one that nobody reads if the caller is not a loop.
+// answerIn returns the answer that a loop has put in a context. For any other context it returns one that
+// nobody reads.
 func answerIn(ctx context.Context) *answer {
 	if found, ok := ctx.Value(answerKey{}).(*answer); ok {
 		return found
@@ -43,8 +44,8 @@ func (a *answer) set(result knowledge.Result) {
 	a.result = result
 }
 
-// to returns the result of a success, with as much of the output as may be logged.
-func (a *answer) to(action *knowledge.Action) *knowledge.Result {
+// resultOf returns the result of a success, with as much of the output as may be logged.
+func (a *answer) resultOf(action *knowledge.Action) *knowledge.Result {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.result.Action = action.ID

@@ -55,7 +55,7 @@ func Recover(ctx context.Context, options LiveOptions) (*Recovery, error) {
 	}
 	recovery := &Recovery{Gaps: []Gap{}, Restarted: []string{}, Dropped: []knowledge.Header{}}
 	loss, err := bus.Recover(ctx, options.log(), func(log *bus.Log) error {
-		m := &mender{log: log, options: options.Options, recovery: recovery}
+		m := &recoverer{log: log, options: options.Options, recovery: recovery}
 		return m.mend(ctx)
 	})
 	if loss == nil || err != nil {
@@ -68,8 +68,8 @@ func Recover(ctx context.Context, options LiveOptions) (*Recovery, error) {
 	return recovery, nil
 }
 
-// mender makes a log that has gaps fit for a loop to start on.
-type mender struct {
+// recoverer makes a log that has gaps fit for a loop to start on.
+type recoverer struct {
 	log      *bus.Log
 	options  Options
 	recovery *Recovery
@@ -79,7 +79,7 @@ type mender struct {
 	snapshots map[string]bus.Snapshot
 }
 
-func (m *mender) mend(ctx context.Context) error {
+func (m *recoverer) mend(ctx context.Context) error {
 	parts, err := newPipeline(m.options, knowledge.NewView)
 	if err != nil {
 		return err
@@ -105,7 +105,7 @@ func (m *mender) mend(ctx context.Context) error {
 }
 
 // readSnapshots reports whether every reader can go on from its own, with no gap to cross.
-func (m *mender) readSnapshots(ctx context.Context, readers []string) (covered bool, err error) {
+func (m *recoverer) readSnapshots(ctx context.Context, readers []string) (covered bool, err error) {
 	m.origin, err = m.log.Origin(ctx)
 	if err != nil {
 		return false, err
@@ -130,7 +130,7 @@ func (m *mender) readSnapshots(ctx context.Context, readers []string) (covered b
 }
 
 // append logs inputs at the log's own time, so that the next start still marks the outage.
-func (m *mender) append(ctx context.Context, bodies []knowledge.Body) error {
+func (m *recoverer) append(ctx context.Context, bodies []knowledge.Body) error {
 	latest, err := m.log.Latest(ctx, bus.Ledger)
 	if err != nil {
 		return err

@@ -18,21 +18,22 @@ import (
 
 const (
 	lostReason = "records were lost to damage in the log"
-	// counterLeap takes the numbers of actions and events past any that the lost records can have used.
-	counterLeap = 1_000_000_000
+	// counterMargin takes the numbers of actions and events past any that the lost records can have used.
+	counterMargin = 1_000_000_000
 )
 
-// survivor is a component that goes over the readable records. It keeps its state only if it
+// replayedStage is a component that goes over the readable records. It keeps its state only if it
 // gives just the outputs that are logged, since the others have heard those and no more.
-type survivor struct {
+type replayedStage struct {
 	stage
-	outbox   *knowledge.Outbox
-	start    bus.Cursor
+	outbox *knowledge.Outbox
+	start  bus.Cursor
+	// owed are the outputs that it has given and that the log has yet to show.
 	owed     []knowledge.Record
 	diverged bool
 }
 
-func (s *survivor) hear(entry bus.Entry, records []knowledge.Record) {
+func (s *replayedStage) hear(entry bus.Entry, records []knowledge.Record) {
 	if entry.End.Sequence <= s.start.Sequence {
 		return
 	}
@@ -46,25 +47,26 @@ func (s *survivor) hear(entry bus.Entry, records []knowledge.Record) {
 			return
 		}
 		outputs, err := s.answer(record, own, s.outbox)
-		s.owed, s.diverged = append(s.owed, outputs...), err != nil
+		s.owed = append(s.owed, outputs...)
+		s.diverged = err != nil
 	}
 }
 
-// remnant is what the readable records say.
-type remnant struct {
+// readableState is what the readable records say.
+type readableState struct {
 	*ledger
-	survivors []*survivor
-	end       bus.Cursor
+	replayed []*replayedStage
+	end      bus.Cursor
 	// counted is, by component, how far the readable records show its counter to have got.
 	counted map[string]uint64
 }
 
-// counterKeys name what a component's snapshot counts and must never count again: the monitor
+// counterKeys name the counter in a component's snapshot that must never repeat a number: the monitor
 // numbers events, and the executor actions.
 var counterKeys = map[string]string{"monitor": "numbered", "executor": "sequence"}
 
-// restart returns the snapshot of a component that knows nothing, and counts on from beyond both
-// its old self and a number.
+// restart returns the snapshot of a component that knows nothing. Its counter, if it has one, goes on from well
+// past the higher of its old value and least, so that no number is used twice.
 func restart(old, fresh stage, least uint64) ([]byte, error) {
 	state, err := fresh.Snapshot()
 	key := counterKeys[fresh.name]
@@ -83,15 +85,15 @@ func restart(old, fresh stage, least uint64) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its snapshot's %q: %w", key, err)
 	}
-	fields[key] = strconv.AppendUint(nil, max(counted, least)+counterLeap, 10)
+	fields[key] = strconv.AppendUint(nil, max(counted, least)+counterMargin, 10)
 	return json.Marshal(fields)
 }
 
 // rebuildState ends the log with snapshots of what can still be known. It returns the records that
 // end whatever was in progress.
-func (m *mender) rebuildState(ctx context.Context, parts *pipeline) ([]knowledge.Body, error) {
+func (m *recoverer) rebuildState(ctx context.Context, parts *pipeline) ([]knowledge.Body, error) {
 	m.recovery.StateRebuilt = true
-	known, err := m.readRemnant(ctx, parts)
+	known, err := m.readState(ctx, parts)
 	if err != nil {
 		return nil, err
 	}
@@ -121,8 +123,8 @@ func (m *mender) rebuildState(ctx context.Context, parts *pipeline) ([]knowledge
 	return m.endings(known.view), nil
 }
 
-func (m *mender) readRemnant(ctx context.Context, parts *pipeline) (*remnant, error) {
-	known, base, err := m.newRemnant(parts)
+func (m *recoverer) readState(ctx context.Context, parts *pipeline) (*readableState, error) {
+	known, base, err := m.restoreState(parts)
 	if err != nil {
 		return nil, err
 	}
@@ -146,15 +148,15 @@ func (m *mender) readRemnant(ctx context.Context, parts *pipeline) (*remnant, er
 	return known, nil
 }
 
-// newRemnant restores the ledger and the components, and returns the place of the ledger.
-func (m *mender) newRemnant(parts *pipeline) (*remnant, bus.Cursor, error) {
-	known := &remnant{ledger: emptyLedger(m.options.Rules, knowledge.NewView()), counted: map[string]uint64{}}
+// restoreState restores the ledger and the components, and returns the place of the ledger.
+func (m *recoverer) restoreState(parts *pipeline) (*readableState, bus.Cursor, error) {
+	known := &readableState{ledger: emptyLedger(m.options.Rules, knowledge.NewView()), counted: map[string]uint64{}}
 	base := m.snapshots[bus.Ledger]
 	for _, stage := range parts.stages {
 		snapshot := m.snapshots[stage.name]
-		next := &survivor{stage: stage, outbox: knowledge.NewOutbox(stage.view), start: snapshot.At}
+		next := &replayedStage{stage: stage, outbox: knowledge.NewOutbox(stage.view), start: snapshot.At}
 		next.diverged = snapshot.At.Sequence < m.origin.Sequence
-		known.survivors = append(known.survivors, next)
+		known.replayed = append(known.replayed, next)
 		if snapshot.State == nil {
 			continue
 		}
@@ -174,9 +176,9 @@ func (m *mender) newRemnant(parts *pipeline) (*remnant, bus.Cursor, error) {
 	return known, base.At, known.migrate(m.snapshots["planner"].State)
 }
 
-func (r *remnant) hear(entry bus.Entry, records []knowledge.Record) {
+func (r *readableState) hear(entry bus.Entry, records []knowledge.Record) {
 	r.end = entry.End
-	for _, s := range r.survivors {
+	for _, s := range r.replayed {
 		s.hear(entry, records)
 	}
 	for _, record := range records {
@@ -191,7 +193,7 @@ func (r *remnant) hear(entry bus.Entry, records []knowledge.Record) {
 
 // states returns a snapshot for each reader, all with the ledger's view. The executor always starts
 // anew, and no action is sent again: the lost records may have ended any plan.
-func (m *mender) states(known *remnant) (states map[string][]byte, err error) {
+func (m *recoverer) states(known *readableState) (states map[string][]byte, err error) {
 	clear(known.unanswered)
 	states = map[string][]byte{}
 	states[bus.Ledger], err = largejson.From(known.write).Bytes()
@@ -208,7 +210,7 @@ func (m *mender) states(known *remnant) (states map[string][]byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, s := range known.survivors {
+	for i, s := range known.replayed {
 		saved := savedStage{View: view}
 		if s.diverged || len(s.owed) > 0 || s.name == "executor" {
 			m.recovery.Restarted = append(m.recovery.Restarted, s.name)
@@ -230,7 +232,7 @@ func (m *mender) states(known *remnant) (states map[string][]byte, err error) {
 }
 
 // endings drops every plan, and clears the symptoms of a monitor that starts anew.
-func (m *mender) endings(view *knowledge.View) (bodies []knowledge.Body) {
+func (m *recoverer) endings(view *knowledge.View) (bodies []knowledge.Body) {
 	for plan := range view.Plans() {
 		for _, step := range plan.Steps {
 			for each := &step; each != nil; each = each.Undo {
@@ -256,9 +258,9 @@ func (m *mender) endings(view *knowledge.View) (bodies []knowledge.Body) {
 	return bodies
 }
 
-// endAction returns nil for an action that has ended, or has not been reached.
+// endAction returns a copy of an action that is dropped, or nil if it has ended or has not been reached.
 func endAction(action *knowledge.Action) *knowledge.Action {
-	if action == nil || (action.State != knowledge.Started && action.State != knowledge.Waiting) {
+	if action == nil || action.Ended() {
 		return nil
 	}
 	ended := *action

@@ -89,7 +89,8 @@ func pacedActions(written words) (actions []string) {
 	return actions
 }
 
-// checkActionNames reports a slip for an action that is listed, since its limit would hold nothing back.
+// checkActionNames reports a name that looks like a misspelling of a listed action, since its limit would hold
+// nothing back.
 func (e *safetyEntry) checkActionNames(listed []string) {
 	if slices.Contains(listed, knowledge.AnyAction) {
 		return

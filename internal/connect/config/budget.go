@@ -48,7 +48,8 @@ func defaultBudgets() []knowledge.Budget {
 	}
 }
 
-// apply refuses 0 for a most, which an operator could mean as either none or no limit.
+// apply sets the keys that the entry gives. It refuses 0 for an upper limit, which an operator could mean as
+// either none or no limit.
 func (e *budgetEntry) apply(b *knowledge.Budget) {
 	setQuota(&b.AtOnce, &b.AtOnceShare, e.AtOnce, mostAtOnce)
 	setQuota(&b.PerMinute.Hosts, &b.PerMinute.Share, e.PerMinute, mostInPeriod)

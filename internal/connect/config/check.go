@@ -19,7 +19,7 @@ func timeoutIn(written yamlfile.At[time.Duration], fallback time.Duration) time.
 	return written.Value
 }
 
-// choice is a key that rules out its fellows.
+// choice is one of several keys, of which exactly one must be given.
 type choice struct {
 	key   string
 	given bool

@@ -47,7 +47,7 @@ type connectorEntry struct {
 	Kinds   kinds              `yaml:",inline"`
 }
 
-// connectorsIn also checks them against the effectors and sensors of the config.
+// connectorsIn returns the connectors of a file, checked against the effectors and sensors of the config.
 func connectorsIn(entries []connectorEntry, config *Config) (connectors []Connector) {
 	names := map[string]bool{}
 	for _, effector := range config.Effectors {
@@ -84,7 +84,8 @@ func connectorsIn(entries []connectorEntry, config *Config) (connectors []Connec
 	return connectors
 }
 
-// checkSurveyor takes the name of one that came earlier in the file, if there is one.
+// checkSurveyor checks a connector that reports the cluster. earlier names another such connector before it in
+// the file, or is "".
 func (e *connectorEntry) checkSurveyor(earlier string, safety *knowledge.Safety) {
 	if earlier != "" {
 		e.Name.Place.Report("connector %q reports the cluster already, and one loop manages one cluster", earlier)
@@ -111,7 +112,8 @@ func (c Connector) checkShutdownWait(wait time.Duration, safety *knowledge.Safet
 	}
 }
 
-// actions lets connectors share one, which then goes to the first that serves its host.
+// actions returns the checked actions of a connector. Several connectors may list the same action, which then
+// goes to the first that serves its host.
 func (e *connectorEntry) actions(offers []string, effectors []Effector) (actions []string) {
 	for _, action := range e.Actions {
 		owner := slices.IndexFunc(effectors, func(e Effector) bool { return slices.Contains(e.Actions, action.Value) })

@@ -94,8 +94,8 @@ func TestSPECpowerCurvesBeatLinesAndMakeACluster(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, report.Hosts, 619)
 	for _, host := range m.Hosts {
-		_, wild := withoutWild(host.Samples)
-		assert.Empty(t, wild, "no published reading of %s is wild", host.Name)
+		_, outliers := withoutOutliers(host.Samples)
+		assert.Empty(t, outliers, "no published reading of %s is an outlier", host.Name)
 	}
 	assert.Equal(t, 9*619, report.HeldOut)
 	assert.Less(t, report.Curve.MeanPercent, report.Line.MeanPercent/2)
@@ -138,8 +138,8 @@ func TestUnusualButRealReadingsAreKept(t *testing.T) {
 		"a deep idle":      {{0, 20}, {0.1, 110}, {0.2, 130}, {0.5, 170}, {1, 250}},
 		"wide scatter":     noisy(2000, func(load float64) float64 { return (100 + 100*load) * (0.6 + random.Float64()) }),
 	} {
-		_, wild := withoutWild(samples)
-		assert.Empty(t, wild, name)
+		_, outliers := withoutOutliers(samples)
+		assert.Empty(t, outliers, name)
 	}
 }
 

@@ -117,7 +117,7 @@ func (m *Measurements) readSamples(rows *csvfile.Reader) error {
 	}
 	m.scaleLoads(inPercent)
 	slices.SortFunc(m.Hosts, func(a, b Host) int { return cmp.Compare(a.Name, b.Name) })
-	m.dropWild()
+	m.dropOutliers()
 	return nil
 }
 
@@ -137,14 +137,14 @@ func readSample(rows *csvfile.Reader, load, watts csvfile.Match) (s Sample, load
 	return s, loadUnit, err
 }
 
-func (m *Measurements) dropWild() {
+func (m *Measurements) dropOutliers() {
 	for i := range m.Hosts {
 		host := &m.Hosts[i]
-		kept, wild := withoutWild(host.Samples)
+		kept, outliers := withoutOutliers(host.Samples)
 		host.Samples = kept
-		if len(wild) > 0 {
+		if len(outliers) > 0 {
 			m.Warnings = append(m.Warnings, fmt.Sprintf("host %q: left out %s far from those at similar loads, such as %v W at %v %%",
-				host.Name, humantext.Count(len(wild), "reading"), wild[0].Watts, round(100*wild[0].Load)))
+				host.Name, humantext.Count(len(outliers), "reading"), outliers[0].Watts, round(100*outliers[0].Load)))
 		}
 	}
 }

@@ -26,7 +26,7 @@ func (f *Fit) Checkpoint() *knowledge.Calibration {
 	now := f.learnt
 	corrected := now.Level != last.Level || now.Slope != last.Slope || now.Off != last.Off
 	restarted := f.checkpoint != nil && now.Model != last.Model
-	grown := float64(f.unsaved) >= min(max(last.Weight+last.OffWeight, leastReadings), mostUnsaved)
+	grown := float64(f.unsaved) >= min(max(last.Weight+last.OffWeight, minReadings), mostUnsaved)
 	if corrected || restarted || grown {
 		f.checkpoint = new(now)
 		f.unsaved = 0

@@ -8,8 +8,10 @@ import (
 )
 
 const (
-	// leastReadings must have come before a model is corrected, and memory is how many count.
-	leastReadings, memory = 10, 3000
+	// minReadings must have come before a model is corrected.
+	minReadings = 10
+	// memory is about how many of the latest readings count, since older ones fade.
+	memory = 3000
 	// stiffness is the weight of the model's own slope: that of one reading this far from the usual
 	// load, as a share of the model's range. It decides where the load never varies.
 	stiffness = 0.3
@@ -71,7 +73,7 @@ func (f *Fit) idle() float64 { return float64(f.base.Frequency(1).Curve.At(0)) }
 func (f *Fit) Correct(hardware *knowledge.Hardware) bool {
 	f.setBase(hardware)
 	c := &f.learnt
-	if off := c.OffSum / c.OffWeight; c.OffWeight >= leastReadings-1 && math.Abs(off-c.Off) > max(1, tolerance*off) {
+	if off := c.OffSum / c.OffWeight; c.OffWeight >= minReadings-1 && math.Abs(off-c.Off) > max(1, tolerance*off) {
 		c.Off = math.Round(off)
 	}
 	if c.Off != 0 {
@@ -94,7 +96,7 @@ func (f *Fit) Correct(hardware *knowledge.Hardware) bool {
 
 // Corrects reports whether a calibration, which may be nil, has enough readings to correct a power curve.
 func Corrects(c *knowledge.Calibration) bool {
-	return c != nil && c.Weight >= leastReadings-1 // fading takes a little off
+	return c != nil && c.Weight >= minReadings-1 // the weight is a little under the count, since readings fade
 }
 
 func (f *Fit) solve() {

@@ -37,7 +37,8 @@ func (s *Saving) add(energy knowledge.Joules, span time.Duration, rate knowledge
 	s.CO2 = plus(s.CO2, energy.KWh(), rate.Carbon/1000)
 }
 
-// plus never changes the old total, which earlier copies of the saving share.
+// plus adds some kWh at a rate to a total, which may be nil. It returns a new pointer, since earlier copies
+// of the saving share the old one.
 func plus(total *float64, kWh, rate float64) *float64 {
 	switch {
 	case rate == 0:

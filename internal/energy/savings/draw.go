@@ -40,7 +40,7 @@ func (s *Savings) Draw(view *knowledge.View, now time.Time) (draw Draw) {
 	for host := range view.Hosts() {
 		actual := HostDraw(view, host, now)
 		baseline := actual
-		if isAwayToSave(host) {
+		if isOffToSave(host) {
 			baseline = s.idleDraw(host)
 		}
 		if actual.Sources == 0 || baseline.Sources == 0 {
@@ -68,7 +68,7 @@ func (s *Savings) idleDraw(host *knowledge.Host) Sum {
 func offDraw(view *knowledge.View, host *knowledge.Host, now time.Time) Sum {
 	power := view.Power(host.Name)
 	recent := power.Time.After(host.Since) && now.Sub(power.Time) <= knowledge.SampleLife
-	if recent && isPlausibleAtRest(host, power.Watts) {
+	if recent && isPlausibleIdleOrOff(host, power.Watts) {
 		return Sum{power.Watts, Meters}
 	}
 	if host.Hardware == nil {

@@ -10,14 +10,14 @@ import (
 // idlePercent is the load below which an empty host's reading is its idle draw.
 const idlePercent = 5
 
-// mostAtRest is more than a host draws while it is idle or off, and less than what a meter says
+// maxIdleWatts is more than a host draws while it is idle or off, and less than what a meter says
 // when it has no reading, such as 6553.5 or 65535.
-const mostAtRest knowledge.Watts = 5000
+const maxIdleWatts knowledge.Watts = 5000
 
-// isPlausibleAtRest reports whether a host could draw some watts while it is idle or off. A model may
-// allow more than [mostAtRest].
-func isPlausibleAtRest(host *knowledge.Host, watts knowledge.Watts) bool {
-	most := mostAtRest
+// isPlausibleIdleOrOff reports whether a host could draw some watts while it is idle or off. A model may
+// allow more than [maxIdleWatts].
+func isPlausibleIdleOrOff(host *knowledge.Host, watts knowledge.Watts) bool {
+	most := maxIdleWatts
 	if host.Hardware != nil {
 		most = max(most, host.Hardware.Frequency(1).Curve.At(1))
 	}
@@ -37,8 +37,8 @@ func (s *Savings) noteIdleDraws(view *knowledge.View, now time.Time) {
 			continue
 		}
 		power := view.Power(host.Name)
-		// A sample at the very moment of waking is a mean over the sleep before it.
-		metered := isPlausibleAtRest(host, power.Watts) && power.Time.After(host.Since)
+		// A sample at the very moment of waking is left out, since it is a mean over the sleep before it.
+		metered := isPlausibleIdleOrOff(host, power.Watts) && power.Time.After(host.Since)
 		whileIdle := power.Time.After(s.busy[host.Name]) || power.Time.Equal(load.Time)
 		if metered && whileIdle {
 			s.Idle[host.Name] = power.Watts

@@ -164,7 +164,7 @@ func (s *summation) sortedRows() []Row {
 	return rows
 }
 
-// notes takes the length of the period.
+// notes returns the sentences that say what the figures leave out or assume, for a period of some length.
 func (s *summation) notes(length time.Duration) []string {
 	// A restart, or a tariff that came a moment after the first sleep, is worth no note.
 	const shortGap, mostOfIt = 5 * time.Minute, 0.999

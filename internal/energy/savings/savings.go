@@ -85,7 +85,7 @@ func (s *Savings) countSpan(view *knowledge.View, from, to time.Time) {
 	carbonKnown := slices.ContainsFunc(tariff, func(p knowledge.Period) bool { return p.Carbon != 0 })
 	var awaited []*knowledge.Host
 	for host := range view.Hosts() {
-		if !isAwayToSave(host) {
+		if !isOffToSave(host) {
 			continue
 		}
 		if isAwaited(view, host) {
@@ -117,9 +117,9 @@ func (s *Savings) countSpan(view *knowledge.View, from, to time.Time) {
 	}
 }
 
-// isAwayToSave reports whether the loop has switched a host off that would otherwise be in service.
+// isOffToSave reports whether the loop has switched a host off that would otherwise be in service.
 // One that has failed, or is drained for maintenance, would have done no work anyway.
-func isAwayToSave(host *knowledge.Host) bool {
+func isOffToSave(host *knowledge.Host) bool {
 	if host.Sleep == "" || host.State == knowledge.HostOn {
 		return false
 	}

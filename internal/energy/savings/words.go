@@ -7,7 +7,7 @@ import (
 	"github.com/mapek-project/mapek/internal/base/humantext"
 )
 
-// Lines words the saving, what it rests on, and its cost. It takes the words for no saving.
+// Lines describes the saving, what it rests on, and its cost. If no host has slept, it begins with the text nothing.
 func (f Figures) Lines(nothing string) []string {
 	lines := []string{fmt.Sprintf("%s, against %q", nothing, Baseline)}
 	if f.HostHours > 0 {
@@ -67,7 +67,7 @@ func (f Figures) Waited() string {
 // Amount writes a number with the decimals that its size calls for.
 func Amount(value float64) string { return humantext.Decimal(value, DecimalsFor(value)) }
 
-// DecimalsFor returns those that show about three digits of a number, as the operator's page does.
+// DecimalsFor returns how many decimals show about three digits of a number, as the operator's page does.
 func DecimalsFor(value float64) int {
 	switch size := math.Abs(value); {
 	case size >= 100:

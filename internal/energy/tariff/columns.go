@@ -80,11 +80,11 @@ func resemblesCarbon(header string) bool {
 	return hasWord(header, carbonWords...) && isSpecific || headsRate(header, csvfile.Carbon) || isBareValue(header)
 }
 
-// claim is how well a header fits the start of a period. The lowest wins.
-type claim int
+// timeFit is how well a header fits the start of a period. The lowest wins.
+type timeFit int
 
 const (
-	plainTime claim = iota
+	plainTime timeFit = iota
 	startTime
 	someTime
 	hourNumber
@@ -93,7 +93,7 @@ const (
 	noTime
 )
 
-func timeRank(header string) claim {
+func timeRank(header string) timeFit {
 	name, _ := csvfile.Seconds.Cut(header)
 	key := csvfile.Key(name)
 	switch {

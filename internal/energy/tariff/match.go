@@ -126,7 +126,7 @@ func (s *schedule) match(span Span, start time.Time, mayRepeat bool) (Matched, e
 	var m Matched
 	if mayRepeat && s.kind == csvtable.Dated {
 		var err error
-		s, m.Warnings, err = s.laidOver(origin+span.From, origin+span.To)
+		s, m.Warnings, err = s.repeatedOver(origin+span.From, origin+span.To)
 		if err != nil {
 			return Matched{}, err
 		}

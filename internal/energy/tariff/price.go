@@ -11,8 +11,8 @@ import (
 	"github.com/mapek-project/mapek/internal/base/csvfile"
 )
 
-// dearKWh is more than a kilowatt-hour costs in euros, dollars or pounds, and less than a megawatt-hour does.
-const dearKWh = 5
+// maxPlausibleKWhPrice lies between the usual prices of a kWh and of a MWh, in euros, dollars or pounds.
+const maxPlausibleKWhPrice = 5
 
 // readPrice returns a price for a kilowatt-hour. Markets quote theirs for a megawatt-hour, and
 // often head them with the currency alone or with no unit, so such a header is not guessed at.
@@ -56,8 +56,8 @@ func (r *reader) withRowUnit(column csvfile.Match) csvfile.Match {
 // energyOf returns "mwh" for "currency/mwh".
 func energyOf(symbol string) string { return symbol[strings.LastIndex(symbol, "/")+1:] }
 
-// doubtUnit warns of prices that were taken to be for a kilowatt-hour, and look like a market's.
-func (r *reader) doubtUnit(rows []row) {
+// warnOfLikelyMWh warns of prices that were taken to be for a kilowatt-hour, and look like a market's.
+func (r *reader) warnOfLikelyMWh(rows []row) {
 	if r.unitless < len(rows) {
 		return
 	}
@@ -66,7 +66,7 @@ func (r *reader) doubtUnit(rows []row) {
 		prices[i] = each.price
 	}
 	slices.Sort(prices)
-	if median := prices[len(prices)/2]; median > dearKWh {
+	if median := prices[len(prices)/2]; median > maxPlausibleKWhPrice {
 		r.Warn("prices such as %v are taken to be for a kWh; --price-per MWh, or ct/kWh, says otherwise", median)
 	}
 }

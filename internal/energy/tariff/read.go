@@ -150,7 +150,7 @@ func (r *reader) fill(s *schedule) error {
 	if err := s.complete(r.blank); err != nil {
 		return err
 	}
-	r.doubtUnit(s.rows)
+	r.warnOfLikelyMWh(s.rows)
 	return nil
 }
 

@@ -31,9 +31,9 @@ func cycleOf(length time.Duration) (cycle time.Duration, keeps string) {
 	}
 }
 
-// laidOver returns a schedule with dates that covers a span. Before its own rows come copies of its
+// repeatedOver returns a schedule with dates that covers a span. Before its own rows come copies of its
 // first cycle, and after them copies of its last.
-func (s *schedule) laidOver(from, to time.Duration) (_ *schedule, warnings []string, err error) {
+func (s *schedule) repeatedOver(from, to time.Duration) (_ *schedule, warnings []string, err error) {
 	until, ends := s.until()
 	if from >= s.first() && (to <= until || !ends) {
 		return s, nil, nil
@@ -75,7 +75,7 @@ func (s *schedule) copyOf(from, length, shift time.Duration) []row {
 	return rows
 }
 
-// indexAt returns that of the row which holds at a time.
+// indexAt returns the index of the row that is in force at a time.
 func (s *schedule) indexAt(at time.Duration) int {
 	i, exact := slices.BinarySearchFunc(s.rows, at, func(r row, at time.Duration) int { return cmp.Compare(r.at, at) })
 	if exact {

@@ -124,7 +124,8 @@ func parsePeerURI(text string) (string, error) {
 	return text, nil
 }
 
-// parseMigrationAddress takes no port, since migrations at the same time each need their own.
+// parseMigrationAddress returns the URI at which a host takes a guest's memory. It refuses a port, since
+// migrations at the same time each need their own.
 func parseMigrationAddress(text string) (uri string, err error) {
 	bare := strings.Trim(text, "[]")
 	if _, err := netip.ParseAddr(bare); err != nil && !hostName.MatchString(text) {

@@ -81,13 +81,13 @@ func (all *census) twin(g *guest, wanted func(*guest) bool) *guest {
 	return nil
 }
 
-// stands reports whether a copy is the one by which its guest is reported. In a migration that is the source's.
-func (all *census) stands(g *guest) bool {
+// isReported reports whether a copy is the one by which its guest is reported. In a migration that is the source's.
+func (all *census) isReported(g *guest) bool {
 	if !g.holdsMemory() {
 		return false
 	}
 	source := all.twin(g, func(other *guest) bool {
-		// Both copies of a transient guest look incoming at the switchover, and then the first host's stands.
+		// Both copies of a transient guest look incoming at the switchover, and then the first host's is reported.
 		staysPut := other.holdsMemory() && (other.job.kind != jobIncoming || other.on.host.Name < g.on.host.Name)
 		return other.job.kind == jobOutgoing || g.job.kind == jobIncoming && staysPut
 	})

@@ -29,8 +29,8 @@ type definition struct {
 	hasTPM bool
 	// needs are the networks, interfaces and secrets that it names.
 	needs []resource
-	// ties are what binds it to its host, wherever its disks are.
-	ties []knowledge.Obstacle
+	// pins are what binds it to its host, wherever its disks are.
+	pins []knowledge.Obstacle
 }
 
 // platform is what a host's hypervisor must offer a guest.
@@ -60,7 +60,7 @@ func parseSize(text string, cause error) (*definition, error) {
 		return nil, err
 	}
 	read, err := definitionOf(&libvirtxml.Domain{Metadata: size.Metadata, Memory: size.Memory, VCPU: size.VCPU})
-	read.tie(knowledge.CauseRefused, "its XML is not understood: %s", oneLine(cause))
+	read.pin(knowledge.CauseRefused, "its XML is not understood: %s", oneLine(cause))
 	return read, err
 }
 
@@ -92,7 +92,7 @@ func definitionOf(domain *libvirtxml.Domain) (*definition, error) {
 	return read, read.readCPU(orZero(domain.CPU))
 }
 
-// orZero spares a test for each element that may be left out.
+// orZero returns an XML element, or an empty one if it is left out. That spares a test for nil at each use.
 func orZero[T any](element *T) *T {
 	if element == nil {
 		return new(T)
@@ -102,8 +102,8 @@ func orZero[T any](element *T) *T {
 
 func megabytesOfKiB(kib uint64) knowledge.Megabytes { return knowledge.Megabytes((kib + 1023) / 1024) }
 
-func (d *definition) tie(cause knowledge.Cause, format string, args ...any) {
-	d.ties = append(d.ties, knowledge.Obstacle{Cause: cause, Reason: fmt.Sprintf(format, args...)})
+func (d *definition) pin(cause knowledge.Cause, format string, args ...any) {
+	d.pins = append(d.pins, knowledge.Obstacle{Cause: cause, Reason: fmt.Sprintf(format, args...)})
 }
 
 func (d *definition) readFiles(system *libvirtxml.DomainOS) {
@@ -126,10 +126,10 @@ func (d *definition) readInterface(card *libvirtxml.DomainInterface) {
 	case source.Direct != nil:
 		d.needs = append(d.needs, resource{kindInterface, source.Direct.Dev})
 	case source.Hostdev != nil, source.VDPA != nil:
-		d.tie(knowledge.CauseHostDevice, "it has a network card of its host")
+		d.pin(knowledge.CauseHostDevice, "it has a network card of its host")
 	case source.VHostUser != nil, source.Ethernet != nil:
 		// Another program plugs these in, and a guest that moved without it would lose its network.
-		d.tie(knowledge.CauseHostDevice, "its network is wired up outside libvirt")
+		d.pin(knowledge.CauseHostDevice, "its network is wired up outside libvirt")
 	}
 }
 
@@ -151,13 +151,13 @@ func (d *definition) readDevices(devices *libvirtxml.DomainDeviceList) {
 		passedThrough = passedThrough || memory.Model == "nvdimm" || memory.Model == "virtio-pmem"
 	}
 	if passedThrough {
-		d.tie(knowledge.CauseHostDevice, "it has a device of its host passed through")
+		d.pin(knowledge.CauseHostDevice, "it has a device of its host passed through")
 	}
 	if len(devices.Filesystems) > 0 {
-		d.tie(knowledge.CauseHostDevice, "it mounts a folder of its host")
+		d.pin(knowledge.CauseHostDevice, "it mounts a folder of its host")
 	}
 	if len(devices.Shmems) > 0 {
-		d.tie(knowledge.CauseHostDevice, "it shares memory with its host")
+		d.pin(knowledge.CauseHostDevice, "it shares memory with its host")
 	}
 }
 
@@ -166,20 +166,20 @@ func (d *definition) readPlacement(domain *libvirtxml.Domain) {
 	tuning := orZero(domain.CPUTune)
 	if orZero(domain.VCPU).CPUSet != "" || len(tuning.VCPUPin)+len(tuning.IOThreadPin) > 0 ||
 		tuning.EmulatorPin != nil {
-		d.tie(knowledge.CauseTuned, "its CPUs are pinned")
+		d.pin(knowledge.CauseTuned, "its CPUs are pinned")
 	}
 	numa := orZero(domain.NUMATune)
 	if orZero(numa.Memory).Nodeset != "" || len(numa.MemNodes) > 0 {
-		d.tie(knowledge.CauseTuned, "its memory is bound to NUMA nodes")
+		d.pin(knowledge.CauseTuned, "its memory is bound to NUMA nodes")
 	}
 	if d.hugePages {
-		d.tie(knowledge.CauseTuned, "it uses huge pages")
+		d.pin(knowledge.CauseTuned, "it uses huge pages")
 	}
 	if domain.LaunchSecurity != nil {
-		d.tie(knowledge.CauseHostDevice, "its memory is encrypted by its host's CPU")
+		d.pin(knowledge.CauseHostDevice, "its memory is encrypted by its host's CPU")
 	}
 	if d.manager != "" {
-		d.tie(knowledge.CauseOtherManager, "%s manages it", d.manager)
+		d.pin(knowledge.CauseOtherManager, "%s manages it", d.manager)
 	}
 }
 

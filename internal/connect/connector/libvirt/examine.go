@@ -114,17 +114,17 @@ var obstacleFixes = map[knowledge.Cause]string{
 	knowledge.CauseRefused:      "mend what libvirt names",
 }
 
-// troubles gathers the guests that share a remedy, so that many guests make few findings.
-type troubles map[connector.Finding][]string
+// guestFindings gathers the guests that share a remedy, so that many guests make few findings.
+type guestFindings map[connector.Finding][]string
 
-func (t troubles) add(finding connector.Finding, g *guest, reason string) {
+func (t guestFindings) add(finding connector.Finding, g *guest, reason string) {
 	t[finding] = append(
 		t[finding],
 		fmt.Sprintf("%s on %s (%s)", humantext.Quote(g.domain.Name), g.on.host.Name, reason),
 	)
 }
 
-func (t troubles) findings() []connector.Finding {
+func (t guestFindings) findings() []connector.Finding {
 	const shown = 3
 	var findings []connector.Finding
 	for finding, guests := range t {
@@ -141,7 +141,7 @@ func (t troubles) findings() []connector.Finding {
 }
 
 func (c *Connector) examineGuests(all *census) []connector.Finding {
-	found := troubles{}
+	found := guestFindings{}
 	for _, v := range all.views {
 		for _, g := range v.guests {
 			if hasNote(g) && !g.migrating() {
@@ -160,11 +160,11 @@ func (c *Connector) examineGuests(all *census) []connector.Finding {
 	return found.findings()
 }
 
-func (c *Connector) examineRunning(g *guest, all *census, found troubles) {
-	if !all.stands(g) {
+func (c *Connector) examineRunning(g *guest, all *census, found guestFindings) {
+	if !all.isReported(g) {
 		return
 	}
-	if twin := all.twin(g, all.stands); twin != nil {
+	if twin := all.twin(g, all.isReported); twin != nil {
 		found.add(connector.Finding{
 			Check: "run each guest once", Hazard: true,
 			Fix: "stop one copy at once, since two that share a disk destroy it; give a clone a UUID of its own",
@@ -196,7 +196,7 @@ func (c *Connector) examineRunning(g *guest, all *census, found troubles) {
 	}
 }
 
-func (c *Connector) examineStopped(g *guest, all *census, found troubles) {
+func (c *Connector) examineStopped(g *guest, all *census, found guestFindings) {
 	twin := all.twin(g, func(other *guest) bool { return other.active() || other.autostart })
 	if twin != nil && g.autostart {
 		found.add(connector.Finding{

@@ -45,7 +45,8 @@ func (g *guest) marks(rules []GuestRule) (protected bool, groups []string) {
 		}
 	}
 	for group := range strings.SplitSeq(strings.Join(written, ","), ",") {
-		if group = strings.TrimSpace(group); group != "" {
+		group = strings.TrimSpace(group)
+		if group != "" {
 			groups = append(groups, group)
 		}
 	}

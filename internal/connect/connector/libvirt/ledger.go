@@ -97,7 +97,7 @@ func (l *ledger) beginClosing(host *Host) error {
 	return nil
 }
 
-// endClosing says whether the host may have been told to shut down.
+// endClosing opens a host to guests again. told says that it may have been told to shut down.
 func (l *ledger) endClosing(host *Host, told bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

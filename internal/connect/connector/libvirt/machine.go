@@ -88,7 +88,8 @@ func (m *machine) readCapabilities(d daemon) error {
 	return nil
 }
 
-// readNames takes a list that the daemon refuses for empty, since it then lacks that driver.
+// readNames lists the host's networks, interfaces and secrets. A list that the daemon refuses counts as empty,
+// since it then lacks that driver.
 func (m *machine) readNames(d daemon) error {
 	lists := map[resourceKind]func(int32) ([]string, error){
 		kindNetwork:   d.ConnectListNetworks,

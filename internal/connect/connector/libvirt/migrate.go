@@ -51,7 +51,8 @@ func isGivenUp(ctx context.Context) bool {
 	return errors.Is(cause, loop.ErrActionEnded) || errors.Is(cause, context.DeadlineExceeded)
 }
 
-// carryOut takes the guests that were on their way to the target first.
+// carryOut checks, sends and concludes the migration. earlier are the guests that were on their way to the
+// target before this one, and whose memory counts there.
 func (m *move) carryOut(ctx context.Context, earlier []arrival) error {
 	if m.underWay() {
 		if !m.headsForTarget() {
@@ -120,7 +121,8 @@ func (m *move) check(g *guest, earlier []arrival) error {
 	if err != nil {
 		return err
 	}
-	if reason = cmp.Or(reason, m.whyApart(groups, earlier)); reason != "" {
+	reason = cmp.Or(reason, m.whyApart(groups, earlier))
+	if reason != "" {
 		return connector.Refuse("the guest cannot go to %s, as %s", m.target.host.Name, reason)
 	}
 	return m.checkMemory(g, earlier)

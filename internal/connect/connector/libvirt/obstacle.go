@@ -15,16 +15,16 @@ type mobility struct {
 	needs     []resource
 }
 
-func (m *mobility) stay(cause knowledge.Cause, format string, args ...any) {
+func (m *mobility) pin(cause knowledge.Cause, format string, args ...any) {
 	m.obstacles = append(m.obstacles, knowledge.Obstacle{Cause: cause, Reason: fmt.Sprintf(format, args...)})
 }
 
-// mobilityOf serves the survey and the last check before a move, both of a running guest and of a
-// stopped one's definition. What lasts comes before what passes.
+// mobilityOf returns the mobility of a running guest, or of a stopped one's definition. The survey and the last
+// check before a move both ask it. Lasting obstacles are listed before those that pass by themselves.
 func (c *Connector) mobilityOf(g *guest) mobility {
 	var m mobility
 	m.addStorage(g, storage{g.on.machine.pools, c.settings.SharedPaths})
-	m.obstacles = append(m.obstacles, g.ties...)
+	m.obstacles = append(m.obstacles, g.pins...)
 	for _, needed := range g.needs {
 		// A host's list can leave out a kind of interface. The target's then says nothing either.
 		if needed.kind != kindInterface || g.on.machine.has[needed] {
@@ -33,7 +33,7 @@ func (c *Connector) mobilityOf(g *guest) mobility {
 	}
 	m.addRecords(g)
 	if reason := c.ledger.refusal(g, nil); reason != "" {
-		m.stay(knowledge.CauseRefused, "%s", reason)
+		m.pin(knowledge.CauseRefused, "%s", reason)
 	}
 	m.addActivity(g)
 	return m
@@ -46,7 +46,7 @@ func (m *mobility) addStorage(g *guest, known storage) {
 		// A live migration fails safely if the target lacks a medium. Nothing checks a stopped guest's.
 		failsSafely := layer.medium && g.active()
 		if !shared && !failsSafely {
-			m.stay(knowledge.CauseLocalDisk, "it has a local disk (%s)", layer.target)
+			m.pin(knowledge.CauseLocalDisk, "it has a local disk (%s)", layer.target)
 		}
 	}
 	if g.active() {
@@ -56,28 +56,28 @@ func (m *mobility) addStorage(g *guest, known storage) {
 		needs, shared := known.locate(disk{path: file})
 		m.needs = append(m.needs, needs...)
 		if !shared {
-			m.stay(knowledge.CauseLocalDisk, "it needs the local file %s", file)
+			m.pin(knowledge.CauseLocalDisk, "it needs the local file %s", file)
 		}
 	}
 	if g.hasTPM {
-		m.stay(knowledge.CauseLocalDisk, "its host keeps the state of its TPM")
+		m.pin(knowledge.CauseLocalDisk, "its host keeps the state of its TPM")
 	}
 }
 
 // addRecords finds what libvirt keeps beside a definition, and does not move with it.
 func (m *mobility) addRecords(g *guest) {
 	if g.saved {
-		m.stay(knowledge.CauseSnapshots, "its host keeps its saved memory")
+		m.pin(knowledge.CauseSnapshots, "its host keeps its saved memory")
 	}
 	if g.hasSnapshots {
-		m.stay(knowledge.CauseSnapshots, "it has snapshots")
+		m.pin(knowledge.CauseSnapshots, "it has snapshots")
 	}
 	if g.hasCheckpoints {
-		m.stay(knowledge.CauseSnapshots, "it has checkpoints for incremental backups")
+		m.pin(knowledge.CauseSnapshots, "it has checkpoints for incremental backups")
 	}
 	// Whatever started it, such as Pacemaker, would miss it and start it again.
 	if g.transient && g.job.kind != jobIncoming {
-		m.stay(knowledge.CauseOtherManager, "it is transient, so another program may manage it")
+		m.pin(knowledge.CauseOtherManager, "it is transient, so another program may manage it")
 	}
 }
 
@@ -86,17 +86,17 @@ func (m *mobility) addActivity(g *guest) {
 	switch {
 	case g.job.kind == jobOutgoing: // the loop hears of that as a migration
 	case g.job.kind == jobIncoming:
-		m.stay(knowledge.CauseBusy, "it is still arriving")
+		m.pin(knowledge.CauseBusy, "it is still arriving")
 	case g.job.kind == jobOther:
-		m.stay(knowledge.CauseBusy, "%s is under way", g.job.operation)
+		m.pin(knowledge.CauseBusy, "%s is under way", g.job.operation)
 	case g.job.kind == jobHung:
-		m.stay(knowledge.CauseBusy, "its QEMU does not answer")
+		m.pin(knowledge.CauseBusy, "its QEMU does not answer")
 	case g.state == lv.DomainPaused && !pausedByHand:
-		m.stay(knowledge.CauseBusy, "libvirt has paused it, as for a failed disk")
+		m.pin(knowledge.CauseBusy, "libvirt has paused it, as for a failed disk")
 	case !slices.Contains([]lv.DomainState{lv.DomainRunning, lv.DomainPaused, lv.DomainShutoff}, g.state):
-		m.stay(knowledge.CauseBusy, "it is suspended, has crashed or is shutting down")
+		m.pin(knowledge.CauseBusy, "it is suspended, has crashed or is shutting down")
 	case g.note != nil && g.note.From != g.on.host.Name:
-		m.stay(knowledge.CauseBusy, "%s has yet to confirm that it has left", g.note.From)
+		m.pin(knowledge.CauseBusy, "%s has yet to confirm that it has left", g.note.From)
 	}
 }
 

@@ -48,7 +48,7 @@ func (c *Connector) clear(ctx context.Context, host *Host) error {
 	c.clearing.Lock()
 	defer c.clearing.Unlock()
 	// A guest that has just left stays on its new host until this one has confirmed that.
-	all, heirs := c.heirs(ctx, host)
+	all, recipients := c.recipients(ctx, host)
 	c.Mend(ctx)
 	v = v.again()
 	if err := checkEmpty(v); err != nil {
@@ -60,7 +60,7 @@ func (c *Connector) clear(ctx context.Context, host *Host) error {
 		}
 	}
 	for _, g := range v.guests {
-		if err := c.handOver(ctx, g, heirs); err != nil {
+		if err := c.handOver(ctx, g, recipients); err != nil {
 			return fmt.Errorf("the stopped guest %q could not be handed over: %w", g.domain.Name, err)
 		}
 	}
@@ -90,24 +90,24 @@ func (c *Connector) whyKeepsOn(g *guest, all *census) string {
 	return ""
 }
 
-// heirs returns a new census, and its hosts that stay on and could take a stopped guest from another.
-func (c *Connector) heirs(ctx context.Context, leaving *Host) (all *census, heirs []*view) {
+// recipients returns a new census, and its hosts that stay on and could take a stopped guest from another.
+func (c *Connector) recipients(ctx context.Context, leaving *Host) (all *census, recipients []*view) {
 	c.surveying.Lock()
 	defer c.surveying.Unlock()
 	all = c.takeCensus(ctx)
 	for i, v := range all.views {
 		stays := v.silent == nil && v.host != leaving && !c.ledger.mayBeStopping(v.host, c.watches[i].since)
 		if stays && v.host.Labels[knowledge.LabelDrained] == "" {
-			heirs = append(heirs, v)
+			recipients = append(recipients, v)
 		}
 	}
-	return all, heirs
+	return all, recipients
 }
 
-// handOver moves a stopped guest's definition to the first heir that could start it. If there is none,
+// handOver moves a stopped guest's definition to the first recipient that could start it. If there is none,
 // or the guest cannot leave, it stays defined on its sleeping host.
-func (c *Connector) handOver(ctx context.Context, g *guest, heirs []*view) error {
-	if slices.ContainsFunc(heirs, func(heir *view) bool { return heir.guest(g.domain.UUID) != nil }) {
+func (c *Connector) handOver(ctx context.Context, g *guest, recipients []*view) error {
+	if slices.ContainsFunc(recipients, func(recipient *view) bool { return recipient.guest(g.domain.UUID) != nil }) {
 		return nil // it can be started there
 	}
 	mobility := c.mobilityOf(g)
@@ -120,8 +120,8 @@ func (c *Connector) handOver(ctx context.Context, g *guest, heirs []*view) error
 	case hasNote(g):
 		reason = "its last move is not settled, as " + g.note.To + " does not answer"
 	default:
-		for _, heir := range rankHeirs(heirs, g) {
-			moved, err := c.moveDefinition(ctx, g, mobility.needs, heir.host)
+		for _, recipient := range rankRecipients(recipients, g) {
+			moved, err := c.moveDefinition(ctx, g, mobility.needs, recipient.host)
 			if moved || err != nil {
 				return err
 			}
@@ -132,11 +132,11 @@ func (c *Connector) handOver(ctx context.Context, g *guest, heirs []*view) error
 	return nil
 }
 
-// rankHeirs puts first the hosts that have room to start the guest now, and of those the fullest, which
+// rankRecipients puts first the hosts that have room to start the guest now, and of those the fullest, which
 // are the least likely to go off next.
-func rankHeirs(heirs []*view, g *guest) []*view {
+func rankRecipients(recipients []*view, g *guest) []*view {
 	lacking := func(v *view) knowledge.Megabytes { return max(g.memory+v.held()-v.capacity(), 0) }
-	ranked := slices.DeleteFunc(slices.Clone(heirs), func(v *view) bool { return v.capacity() < g.memory })
+	ranked := slices.DeleteFunc(slices.Clone(recipients), func(v *view) bool { return v.capacity() < g.memory })
 	slices.SortStableFunc(ranked, func(a, b *view) int {
 		return cmp.Or(cmp.Compare(lacking(a), lacking(b)), cmp.Compare(b.held(), a.held()))
 	})
@@ -146,7 +146,7 @@ func rankHeirs(heirs []*view, g *guest) []*view {
 // moveDefinition returns false and no error if the host does not suit the guest.
 func (c *Connector) moveDefinition(ctx context.Context, g *guest, needs []resource, to *Host) (moved bool, _ error) {
 	if _, err := c.ledger.claim(arrival{id: g.domain.UUID, task: g.task(), to: to}); err != nil {
-		return false, errors.New(err.Error()) // the next attempt may find another heir, so it is no refusal
+		return false, errors.New(err.Error()) // the next attempt may find another recipient, so it is no refusal
 	}
 	defer c.ledger.release(g.domain.UUID)
 	ctx, hangUp := untilDone(ctx)

@@ -25,10 +25,10 @@ type disk struct {
 func (d *definition) readDisk(written *libvirtxml.DomainDisk) {
 	target := orZero(written.Target).Dev
 	if written.Mirror != nil {
-		d.tie(knowledge.CauseBusy, "a block job is running on its disk %s", target)
+		d.pin(knowledge.CauseBusy, "a block job is running on its disk %s", target)
 	}
 	if written.Transient != nil {
-		d.tie(knowledge.CauseLocalDisk, "it has a transient disk (%s)", target)
+		d.pin(knowledge.CauseLocalDisk, "it has a transient disk (%s)", target)
 	}
 	d.readSecrets(written.Auth, written.Encryption)
 	d.readLayer(written.Source, disk{target: target, medium: written.ReadOnly != nil})

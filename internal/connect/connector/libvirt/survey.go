@@ -72,7 +72,7 @@ func (c *Connector) judgePlatforms(ctx context.Context, all *census) {
 	platforms := map[platform]bool{}
 	for _, v := range all.views {
 		for _, g := range v.guests {
-			if g.active() && len(g.ties) == 0 {
+			if g.active() && len(g.pins) == 0 {
 				platforms[g.platform] = true
 			}
 		}
@@ -99,7 +99,7 @@ func (r *report) addHost(v *view) {
 	var load knowledge.MIPS
 	var sampled, unsampled bool
 	for _, g := range v.guests {
-		if !r.stands(g) || r.awaitsSilentSource(g) {
+		if !r.isReported(g) || r.awaitsSilentSource(g) {
 			continue
 		}
 		task := r.task(g)
@@ -143,14 +143,14 @@ func (r *report) task(g *guest) connector.Task {
 		Migration: r.migration(g),
 	}}
 	mobility := r.mobilityOf(g)
-	if twin := r.twin(g, r.stands); twin != nil {
-		mobility.stay(knowledge.CauseBusy, "it is active on %s too", twin.on.host.Name)
+	if twin := r.twin(g, r.isReported); twin != nil {
+		mobility.pin(knowledge.CauseBusy, "it is active on %s too", twin.on.host.Name)
 	}
 	// A second copy holds memory too, so it is a task of its own.
 	if r.reported[task.Name] {
 		task.Name += "@" + g.on.host.Name
 		task.Unsampled = true
-		mobility.stay(knowledge.CauseBusy, "another guest has its name and the start of its UUID")
+		mobility.pin(knowledge.CauseBusy, "another guest has its name and the start of its UUID")
 	} else {
 		task.Usage, task.Unsampled = r.usage(g)
 	}

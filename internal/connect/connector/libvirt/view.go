@@ -134,7 +134,10 @@ func (g *guest) readDetails(earlier *guest, maxAge time.Duration) error {
 	}
 	if earlier != nil && earlier.digest == g.digest {
 		g.definition = earlier.definition
-	} else if g.definition, err = parseDefinition(text); err != nil {
+	} else {
+		g.definition, err = parseDefinition(text)
+	}
+	if err != nil {
 		// Its size is not known, so the host cannot be described.
 		return fmt.Errorf("the XML of guest %q: %w", g.domain.Name, err)
 	}

@@ -7,10 +7,10 @@ import (
 	"github.com/mapek-project/mapek/internal/base/slurmtext"
 )
 
-// kind is where the jobs that have one demand can go.
+// kind is the jobs that have the same demand, with the nodes that they can go to.
 type kind struct {
 	demand
-	// suitable begins with the nodes that the jobs name, of which there should be so many as named.
+	// suitable are the nodes that the jobs could run on. Those that they name come first, and named counts them.
 	suitable []*node
 	named    int
 	share    resources

@@ -5,15 +5,15 @@ import (
 	"strings"
 )
 
-// wantOfNodes are the reasons for which more nodes might start a job. The others, such as
+// reasonsOfTooFewNodes are those for which more nodes might start a job. The others, such as
 // holds, dependencies and the many limits, are no reason to wake one.
-var wantOfNodes = []string{
+var reasonsOfTooFewNodes = []string{
 	"None", "Resources", "Priority", "SchedDefer", "Constraints", "NodeDown", "PartitionNodeLimit", "Reservation",
 	"MpiPortsBusy",
 }
 
-// wantOfNodesTexts begin the descriptions that Slurm shows in place of some of those reasons.
-var wantOfNodesTexts = []string{
+// textsOfTooFewNodes begin the descriptions that Slurm shows in place of some of those reasons.
+var textsOfTooFewNodes = []string{
 	"ReqNodeNotAvail",
 	"Nodes required for job",
 	// From 26.05, a topology plugin says why it found no nodes.
@@ -34,7 +34,7 @@ var refusalsByPartition = []string{
 }
 
 func lacksNodes(reason string) bool {
-	return slices.Contains(wantOfNodes, reason) || beginsWithAny(reason, wantOfNodesTexts)
+	return slices.Contains(reasonsOfTooFewNodes, reason) || beginsWithAny(reason, textsOfTooFewNodes)
 }
 
 func beginsWithAny(text string, prefixes []string) bool {

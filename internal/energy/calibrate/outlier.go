@@ -8,12 +8,12 @@ import (
 const (
 	// neighbours is how many measured loads on each side say what a reading should be.
 	neighbours = 5
-	// minWitnesses is how many readings at one load it takes for them to vouch for each other.
-	minWitnesses = 3
-	// A reading is wild if it is wildFactor times more or less than its neighbours on both sides,
-	// and further from them than wildScatter times the host's median scatter: six standard deviations.
-	wildFactor  = 1.5
-	wildScatter = 9
+	// minAgreeing is how many readings at the lowest or highest load are trusted over their neighbours.
+	minAgreeing = 3
+	// A reading is an outlier if it is outlierFactor times more or less than its neighbours on both sides,
+	// and further from them than outlierScatter times the host's median scatter: six standard deviations.
+	outlierFactor  = 1.5
+	outlierScatter = 9
 	// With neighbours on one side only, the factor is endFactor, plus endSlope for each whole
 	// range of load that lies between them. Power can fall steeply towards idle.
 	endFactor = 3
@@ -41,9 +41,9 @@ type expectation struct {
 	factor    float64
 }
 
-// withoutWild returns the samples that a machine could have drawn, and those that it could not.
+// withoutOutliers returns the samples that a machine could have drawn, and those that it could not.
 // It relies only on power changing gradually with load, and assumes no shape of curve.
-func withoutWild(samples []Sample) (kept, wild []Sample) {
+func withoutOutliers(samples []Sample) (kept, outliers []Sample) {
 	expected := expectations(samples)
 	if expected == nil {
 		return samples, nil
@@ -53,17 +53,17 @@ func withoutWild(samples []Sample) (kept, wild []Sample) {
 		e := expected[percentOf(s)]
 		scatter[i] = math.Abs(math.Log(s.Watts / math.Sqrt(e.low*e.high)))
 	}
-	noise := math.Exp(wildScatter * median(scatter))
+	noise := math.Exp(outlierScatter * median(scatter))
 	for _, s := range samples {
 		e := expected[percentOf(s)]
 		factor := max(e.factor, noise)
 		if s.Watts > e.high*factor || s.Watts < e.low/factor {
-			wild = append(wild, s)
+			outliers = append(outliers, s)
 		} else {
 			kept = append(kept, s)
 		}
 	}
-	return kept, wild
+	return kept, outliers
 }
 
 func percentOf(s Sample) int { return int(math.Round(100 * s.Load)) }
@@ -94,14 +94,14 @@ func expectations(samples []Sample) []expectation {
 func expect(own band, below, above []band) expectation {
 	if len(below) > 0 && len(above) > 0 {
 		left, right := typical(below), typical(above)
-		return expectation{min(left, right), max(left, right), wildFactor}
+		return expectation{min(left, right), max(left, right), outlierFactor}
 	}
 	side := slices.Concat(below, above)
 	watts := typical(side)
 	distance := math.Abs(side[len(side)/2].load - own.load)
 	factor := endFactor + endSlope*distance
-	if own.count >= minWitnesses && own.median < watts*factor*endFactor && own.median > watts/factor/endFactor {
-		return expectation{min(own.median, watts), max(own.median, watts), wildFactor}
+	if own.count >= minAgreeing && own.median < watts*factor*endFactor && own.median > watts/factor/endFactor {
+		return expectation{min(own.median, watts), max(own.median, watts), outlierFactor}
 	}
 	return expectation{watts, watts, factor}
 }
@@ -115,7 +115,7 @@ func typical(bands []band) float64 {
 	return median(medians)
 }
 
-// median sorts the numbers, and of two in the middle returns the lower, since wild readings are mostly high.
+// median sorts the numbers, and of two in the middle returns the lower, since outliers are mostly high.
 func median(numbers []float64) float64 {
 	slices.Sort(numbers)
 	return numbers[(len(numbers)-1)/2]
@@ -130,6 +130,6 @@ func Plausible(samples []Sample) []Sample {
 			possible = append(possible, Sample{min(s.Load, 1), s.Watts})
 		}
 	}
-	kept, _ := withoutWild(possible)
+	kept, _ := withoutOutliers(possible)
 	return kept
 }
