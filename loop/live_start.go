@@ -46,7 +46,8 @@ func Start(ctx context.Context, options LiveOptions) (*Live, error) {
 	live.running, live.stop = context.WithCancel(ctx)
 	finishing, part := context.WithCancel(context.WithoutCancel(ctx))
 	context.AfterFunc(live.running, func() { time.AfterFunc(partingTime, part) })
-	live.finishing, live.closeLog = finishing, sync.OnceValue(log.Close)
+	live.finishing = finishing
+	live.closeLog = sync.OnceValue(log.Close)
 	if err := live.start(ctx, parts); err != nil {
 		if failure := live.Close(); failure != nil && errors.Is(err, ErrStopped) {
 			err = failure

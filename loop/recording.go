@@ -27,8 +27,11 @@ func ReadRecording(ctx context.Context, r io.Reader, hear func(*knowledge.View, 
 	view := knowledge.NewView()
 	snapshot, trimmed := heading.Snapshots["planner"]
 	if trimmed {
-		var saved savedStage
-		if err := cmp.Or(json.Unmarshal(snapshot.State, &saved), view.Restore(saved.View)); err != nil {
+		saved, err := splitSnapshot(snapshot.State)
+		if err == nil {
+			err = view.Restore(saved.View)
+		}
+		if err != nil {
 			return fmt.Errorf("snapshot of the planner: %w", err)
 		}
 		addZones(view.Safety())

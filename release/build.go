@@ -38,7 +38,9 @@ func (p platform) environment() []string {
 // goCommand runs go in the checkout, for a platform.
 func (p platform) goCommand(ctx context.Context, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = checkout, append(os.Environ(), p.environment()...), os.Stderr
+	cmd.Dir = checkout
+	cmd.Env = append(os.Environ(), p.environment()...)
+	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("go %s for %s: %w", args[0], p, err)

@@ -53,7 +53,8 @@ func (r *ruleCompiler) value(key string, node *yamlfile.Node, scope *expression.
 	var keys []string
 	items := slices.Clone(node.Items)
 	for _, entry := range node.Entries {
-		keys, items = append(keys, entry.Key), append(items, entry.Value)
+		keys = append(keys, entry.Key)
+		items = append(items, entry.Value)
 	}
 	r.means(key, fmt.Sprintf("%d %d %q", node.Kind, len(items), keys))
 	parts := make([]*expression.Template, len(items))

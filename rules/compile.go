@@ -63,7 +63,9 @@ func compile(sources []source, library *expression.Library) (*program.Program, [
 	var documents []*yamlfile.Document
 	for len(documents) < len(sources) {
 		document, found := c.read(sources[len(documents)])
-		documents, parts, sources = append(documents, document), append(parts, found...), withIncluded(sources, found)
+		documents = append(documents, document)
+		parts = append(parts, found...)
+		sources = withIncluded(sources, found)
 	}
 	if len(parts) == 0 && !c.partial {
 		documents[0].Start().Report("the file is empty: a rule file has version, events, symptoms, requests and plans")

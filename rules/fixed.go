@@ -29,7 +29,8 @@ func (r *ruleCompiler) fixed(node *yamlfile.Node) knowledge.Value {
 func (r *ruleCompiler) fixedText(given text) text {
 	if given.OK {
 		value := r.fill(given.Value, given.Place)
-		given.Value, given.OK = value.String(), value.Known()
+		given.Value = value.String()
+		given.OK = value.Known()
 	}
 	return given
 }

@@ -76,7 +76,8 @@ func (r *ruleCompiler) checkGroups(log *program.Log, format *logFormat) {
 	}
 	known, types := []string{program.TimeGroup, program.SubjectGroup}, map[string]knowledge.Type{}
 	for _, field := range log.Event.Fields {
-		known, types[field.Name] = append(known, field.Name), field.Type
+		known = append(known, field.Name)
+		types[field.Name] = field.Type
 	}
 	for _, group := range log.Pattern.SubexpNames() {
 		at := place.Inside(strings.Index(format.Pattern.Value, "<"+group+">") + 1)

@@ -80,7 +80,8 @@ func (r *ruleCompiler) strategy(format *planFormat, plan *program.Plan) {
 	if !format.Goal.Given {
 		r.report(format.Strategy.Place, "a strategy needs a goal")
 	}
-	plan.Strategy, plan.Goal = r.name("strategy", r.fixedText(format.Strategy)), r.name("goal", r.fixedText(format.Goal))
+	plan.Strategy = r.name("strategy", r.fixedText(format.Strategy))
+	plan.Goal = r.name("goal", r.fixedText(format.Goal))
 	r.means("strategy", plan.Strategy)
 	r.means("goal", plan.Goal)
 	for _, setting := range format.With.Value {

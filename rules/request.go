@@ -189,7 +189,8 @@ func (c *compiler) conflicts(from origin, format *requestFormat) {
 		case other == request:
 			r.report(name.Place, "it cannot conflict with itself")
 		case !slices.Contains(request.Conflicts, other):
-			request.Conflicts, other.Conflicts = append(request.Conflicts, other), append(other.Conflicts, request)
+			request.Conflicts = append(request.Conflicts, other)
+			other.Conflicts = append(other.Conflicts, request)
 		}
 	}
 }

@@ -40,7 +40,8 @@ func (c *compiler) symptom(from origin, format *symptomFormat) {
 	switch {
 	case format.OneOff:
 		r.means("one_off", true)
-		symptom.OneOff, symptom.When = true, r.condition("when", format.When, scope)
+		symptom.OneOff = true
+		symptom.When = r.condition("when", format.When, scope)
 		r.refuse("one_off, which fires at each event and keeps no state", map[string]text{
 			"absent": format.Absent, "for": format.For, "clear": format.Clear, "stale_after": format.StaleAfter,
 		})

@@ -122,7 +122,8 @@ func (g *Graph) cycle() []int {
 			slices.Reverse(cycle[1:])
 			return cycle
 		}
-		state[task], path = onPath, append(path, task)
+		state[task] = onPath
+		path = append(path, task)
 		for _, input := range g.Tasks[task].Inputs {
 			if cycle := climb(input.Parent); cycle != nil {
 				return cycle

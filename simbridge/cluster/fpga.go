@@ -103,7 +103,8 @@ func (in *inventory) addFPGAs(nodes []knowledge.FPGA, g fpgaGroup) []knowledge.F
 		return nodes
 	}
 	for i := range count {
-		node.Host, node.Area = g.Prefix.Value+strconv.Itoa(g.First.Value+i), areas[i%len(areas)].Value
+		node.Host = g.Prefix.Value + strconv.Itoa(g.First.Value+i)
+		node.Area = areas[i%len(areas)].Value
 		if !in.claim(node.Host, g.Prefix.Place) {
 			break
 		}

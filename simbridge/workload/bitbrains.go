@@ -102,7 +102,8 @@ func (b *bitbrains) add(file string, rows *csvfile.Reader) error {
 			return nil
 		}
 		r := &machine.Reservation
-		r.Cores, r.MIPS = max(r.Cores, int(math.Ceil(cores))), max(r.MIPS, knowledge.MIPS(mhz))
+		r.Cores = max(r.Cores, int(math.Ceil(cores)))
+		r.MIPS = max(r.MIPS, knowledge.MIPS(mhz))
 		r.Memory = max(r.Memory, knowledge.Megabytes(math.Ceil(memory)))
 		machine.points = append(machine.points, sample)
 		return nil

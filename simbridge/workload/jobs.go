@@ -105,7 +105,8 @@ func (t *table) readJobRows(columns jobColumns) error {
 		if columns.lacksSize() {
 			unsized++
 		}
-		lines[job.Name], t.load.Tasks = t.Line(), append(t.load.Tasks, job)
+		lines[job.Name] = t.Line()
+		t.load.Tasks = append(t.load.Tasks, job)
 		return nil
 	})
 	if err != nil {
@@ -149,7 +150,8 @@ func (c jobColumns) readJob(number int) (job Task, err error) {
 		return job, err
 	}
 	complete(&job.Reservation)
-	job.Demand, job.Job.Work = []knowledge.MIPS{job.Reservation.MIPS}, float64(job.Reservation.MIPS)*runtime.Seconds()
+	job.Demand = []knowledge.MIPS{job.Reservation.MIPS}
+	job.Job.Work = float64(job.Reservation.MIPS) * runtime.Seconds()
 	if c.rows.Cell(c.mayWait) != "" {
 		job.Job.MayWait, err = csvtable.ReadLength(c.rows, c.mayWait)
 	}
@@ -173,5 +175,6 @@ func (w *Workload) spanJobs(arrivals *csvtable.Timeline) {
 		job.Arrival -= origin
 		last = max(last, job.Arrival+job.Job.MayWait+job.Runtime().Duration())
 	}
-	w.Interval, w.Duration = traceInterval, (last + jobSlack).Truncate(traceInterval)
+	w.Interval = traceInterval
+	w.Duration = (last + jobSlack).Truncate(traceInterval)
 }

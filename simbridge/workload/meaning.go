@@ -26,7 +26,8 @@ func (g *gatherer) checkMeaning(path string, tasks []*usage) error {
 	for _, u := range tasks {
 		u.sort()
 		if u.highest() > highest {
-			top, highest = u, u.highest()
+			top = u
+			highest = u.highest()
 		}
 	}
 	name := humantext.Quote(top.Name)

@@ -57,7 +57,8 @@ func (c traits) read(task *Task) error {
 		}
 	}
 	r := &task.Reservation
-	r.MIPS, r.Cores = max(r.MIPS, knowledge.MIPS(values[0])), max(r.Cores, int(math.Ceil(values[1])))
+	r.MIPS = max(r.MIPS, knowledge.MIPS(values[0]))
+	r.Cores = max(r.Cores, int(math.Ceil(values[1])))
 	r.Memory = max(r.Memory, knowledge.Megabytes(math.Ceil(values[2])))
 	return task.addLabels(c.rows.Cell(c.labels))
 }

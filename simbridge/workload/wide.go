@@ -30,7 +30,8 @@ func (t *table) readWide() error {
 		if slices.ContainsFunc(tasks[:i], func(u *usage) bool { return u.Name == name }) {
 			return t.refuse("two columns are of the task " + humantext.Quote(name))
 		}
-		tasks[i], columns[i] = newUsage(name), t.demandIn(column)
+		tasks[i] = newUsage(name)
+		columns[i] = t.demandIn(column)
 		tasks[i].mayBeHost = true
 	}
 	t.Used = append(t.Used, indexes...)
@@ -65,10 +66,12 @@ func (t *table) taskOf(index int) (name string, column csvfile.Match) {
 	header := t.Header()[index]
 	name, unit := csvfile.CutBrackets(header)
 	if ending := unitEnding.FindStringSubmatch(header); ending != nil {
-		name, unit = cmp.Or(strings.TrimSuffix(header, ending[0]), header), ending[2]
+		name = cmp.Or(strings.TrimSuffix(header, ending[0]), header)
+		unit = ending[2]
 	}
 	if !csvfile.IsUnit(csvfile.Symbol(unit)) {
-		name, unit = header, t.UnitBelow(index)
+		name = header
+		unit = t.UnitBelow(index)
 	}
 	return name, csvfile.Match{Index: index, Unit: csvfile.Symbol(unit), Units: demandField.Units}
 }

@@ -61,7 +61,8 @@ func SplitColumns(
 
 func parseColumn(text string) (role, header string, err error) {
 	role, header, _ = strings.Cut(text, "=")
-	role, header = csvfile.Key(role), strings.TrimSpace(header)
+	role = csvfile.Key(role)
+	header = strings.TrimSpace(header)
 	if header == "" {
 		return "", "", fmt.Errorf("--column %s: write ROLE=HEADER, such as cpu=avg_cpu", humantext.Quote(text))
 	}

@@ -40,7 +40,9 @@ func (n NATS) Options(secrets *secret.Keeper) (nats.Options, error) {
 	options := nats.GetDefaultOptions()
 	options.Name, options.AllowReconnect = "mapek", false
 	list := secrets.Read(n.URL)
-	options.Token, options.User, options.Password = secrets.Read(n.Token), n.User, secrets.Read(n.Password)
+	options.Token = secrets.Read(n.Token)
+	options.User = n.User
+	options.Password = secrets.Read(n.Password)
 	if err := cmp.Or(secrets.Err(), CheckNATS(list)); err != nil {
 		return options, err
 	}

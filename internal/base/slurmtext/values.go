@@ -31,7 +31,8 @@ func ParseCount(text string) (int, error) {
 func ParseAmount(text string) (int, error) {
 	digits, power := strings.TrimRight(text, "KMGTP"), 0
 	if len(digits) == len(text)-1 {
-		text, power = digits, 1+strings.Index("KMGTP", text[len(digits):])
+		power = 1 + strings.Index("KMGTP", text[len(digits):])
+		text = digits
 	}
 	number, err := strconv.ParseFloat(text, 64)
 	number = math.Ldexp(number, 10*power)

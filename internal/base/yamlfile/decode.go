@@ -89,7 +89,9 @@ func (f *fields) collect(of reflect.Value) {
 		if key == "" && (field.Anonymous || slices.Contains(options, "inline")) {
 			f.collect(value)
 		} else if key != "" && key != "-" {
-			f.keys, f.values, f.tags = append(f.keys, key), append(f.values, value), append(f.tags, field.Tag)
+			f.keys = append(f.keys, key)
+			f.values = append(f.values, value)
+			f.tags = append(f.tags, field.Tag)
 			if slices.Contains(options, "required") {
 				f.required = append(f.required, key)
 			}

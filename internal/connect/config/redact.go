@@ -16,8 +16,10 @@ var (
 // withoutSecrets keeps a secret out of the message about a line that it stands on.
 func withoutSecrets(mistakes yamlfile.Mistakes) yamlfile.Mistakes {
 	for i, m := range mistakes {
-		mistakes[i].Message = misshapen.ReplaceAllString(addressText.ReplaceAllString(m.Message, "://..."), "$1")
-		mistakes[i].SourceLine = secretLine.ReplaceAllString(addressText.ReplaceAllString(m.SourceLine, "://..."), "$1 ...")
+		mistakes[i].Message = misshapen.ReplaceAllString(withoutAddresses(m.Message), "$1")
+		mistakes[i].SourceLine = secretLine.ReplaceAllString(withoutAddresses(m.SourceLine), "$1 ...")
 	}
 	return mistakes
 }
+
+func withoutAddresses(text string) string { return addressText.ReplaceAllString(text, "://...") }

@@ -90,15 +90,21 @@ func sensorsIn(entries []sensorEntry) []Sensor {
 		poll, every := pollEntry{}, defaultEvery
 		switch {
 		case e.Prometheus.OK:
-			s.Source, poll = e.Prometheus.Value.checked(), e.Prometheus.Value.Poll
+			s.Source = e.Prometheus.Value.checked()
+			poll = e.Prometheus.Value.Poll
 		case e.Metrics.OK:
-			s.Source, poll = e.Metrics.Value.checked(), e.Metrics.Value.Poll
+			s.Source = e.Metrics.Value.checked()
+			poll = e.Metrics.Value.Poll
 		case e.Command.OK:
-			s.Source, poll = e.Command.Value.checked(), e.Command.Value.Poll
+			s.Source = e.Command.Value.checked()
+			poll = e.Command.Value.Poll
 		case e.NATS.OK:
-			s.Source, every = e.NATS.Value.checked(), time.Second
+			s.Source = e.NATS.Value.checked()
+			every = time.Second
 		case e.Log.OK:
-			s.Source, poll.Every, every = e.Log.Value.checked(), e.Log.Value.Every, defaultLogEvery
+			s.Source = e.Log.Value.checked()
+			poll.Every = e.Log.Value.Every
+			every = defaultLogEvery
 		}
 		s.Every, s.Timeout = poll.checked(every, defaultPollTimeout)
 		sensors = append(sensors, s)

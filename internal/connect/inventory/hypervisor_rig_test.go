@@ -300,7 +300,9 @@ func (h hypervisor) Survey(context.Context) (*connector.Survey, error) {
 func (h hypervisor) describe(name string, g *guest) connector.Task {
 	task := connector.Task{Usage: g.demand, TaskFact: knowledge.TaskFact{
 		Name: name, State: knowledge.TaskRunning, Host: g.host, Labels: maps.Clone(g.labels),
-		Reservation: knowledge.Reservation{MIPS: knowledge.MIPS(g.cores) * knowledge.StandardCoreMIPS, Cores: g.cores, Memory: g.memory},
+		Reservation: knowledge.Reservation{
+			MIPS: knowledge.MIPS(g.cores) * knowledge.StandardCoreMIPS, Cores: g.cores, Memory: g.memory,
+		},
 	}}
 	for name, host := range h.hosts {
 		if !host.answers() {

@@ -59,7 +59,9 @@ func (m *machine) sample(now time.Time) error {
 }
 
 func (m *machine) closeSpan(now time.Time) {
-	m.closed, m.percent, m.watts = now, m.load.take(), m.energy.take()
+	m.closed = now
+	m.percent = m.load.take()
+	m.watts = m.energy.take()
 }
 
 func (m *machine) read(now time.Time, found settings) (Reading, error) {

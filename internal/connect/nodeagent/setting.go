@@ -34,9 +34,12 @@ func (s setting) String() string {
 // over fills the empty fields from base, but for those that belong to a governor that it replaces.
 func (s setting) over(base setting) setting {
 	if s.Governor == "" {
-		s.Governor, s.Preference, s.Fixed = base.Governor, base.Preference, cmp.Or(s.Fixed, base.Fixed)
+		s.Governor = base.Governor
+		s.Preference = base.Preference
+		s.Fixed = cmp.Or(s.Fixed, base.Fixed)
 	}
-	s.Min, s.Max = cmp.Or(s.Min, base.Min), cmp.Or(s.Max, base.Max)
+	s.Min = cmp.Or(s.Min, base.Min)
+	s.Max = cmp.Or(s.Max, base.Max)
 	return s
 }
 

@@ -47,8 +47,11 @@ func (s *state) remember(policies []policy, targets settings) error {
 func (s *state) keep(found settings) (err error) {
 	if len(found) > 0 {
 		err = statefile.Write(s.path, state{Boot: s.Boot, Found: found})
-	} else if err = os.Remove(s.path); errors.Is(err, fs.ErrNotExist) {
-		err = nil
+	} else {
+		err = os.Remove(s.path)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = nil
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("save the settings to restore: %w", err)

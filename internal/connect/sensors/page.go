@@ -44,7 +44,8 @@ func (p *page) read(ctx context.Context) (batch []knowledge.Event, problem error
 			p.toRates(readings, before, now)
 		}
 		events, err := eventsOf(readings, metric.Shape, metric.Combine)
-		batch, problem = append(batch, events...), errors.Join(problem, pickErr, err)
+		batch = append(batch, events...)
+		problem = errors.Join(problem, pickErr, err)
 	}
 	return batch, problem
 }

@@ -60,7 +60,8 @@ func parse(path string, text []byte) (*Measurements, error) {
 	}
 	rows, read := csvfile.NewReader(bytes.NewReader(text)), m.readSPECpower
 	if rows.ReadFields(specIdle, specLevel(10)) != nil {
-		rows, read = csvfile.NewReader(bytes.NewReader(text)), m.readSamples
+		rows = csvfile.NewReader(bytes.NewReader(text))
+		read = m.readSamples
 	}
 	if err := read(rows); err != nil {
 		return nil, rows.Locate(path, err)
@@ -96,7 +97,8 @@ func (m *Measurements) readSamples(rows *csvfile.Reader) error {
 			if len(index) == maxHosts {
 				return fmt.Errorf("more hosts than the limit of %d", maxHosts)
 			}
-			index[name], m.Hosts = len(m.Hosts), append(m.Hosts, Host{Name: name})
+			index[name] = len(m.Hosts)
+			m.Hosts = append(m.Hosts, Host{Name: name})
 		}
 		host := &m.Hosts[index[name]]
 		host.Samples = append(host.Samples, sample)
@@ -152,7 +154,8 @@ func (m *Measurements) dropOutliers() {
 func (m *Measurements) scaleLoads(inPercent bool) {
 	full := 100.0
 	if !inPercent {
-		full, m.Warnings = 1, append(m.Warnings, "no load is above 1, so they are read as fractions of full load")
+		full = 1
+		m.Warnings = append(m.Warnings, "no load is above 1, so they are read as fractions of full load")
 	}
 	for _, host := range m.Hosts {
 		for i := range host.Samples {

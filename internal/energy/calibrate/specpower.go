@@ -80,7 +80,8 @@ func (m *Measurements) readSPECpower(rows *csvfile.Reader) error {
 		megabytes, memoryErr := optional(rows, memory, 1e9)
 		cores, _, _ := strings.Cut(rows.Cell(cpus), " ") // "12 cores, 2 chips, 6 cores/chip"
 		host.Cores, _ = strconv.Atoi(cores)              // 0 is unknown
-		host.CoreMIPS, host.Memory = knowledge.MIPS(mhz), knowledge.Megabytes(megabytes)
+		host.CoreMIPS = knowledge.MIPS(mhz)
+		host.Memory = knowledge.Megabytes(megabytes)
 		m.Hosts = append(m.Hosts, host)
 		return cmp.Or(mhzErr, memoryErr)
 	})

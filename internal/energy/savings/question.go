@@ -74,7 +74,8 @@ func (q Question) read(usualZone string, now time.Time) (s scope, err error) {
 
 // overlap returns the part of an entry's time that is in the period, and whether there is any.
 func (s scope) overlap(e *entry) (from, to time.Time, overlaps bool) {
-	from, to = instant.Later(e.From, s.since), e.To
+	from = instant.Later(e.From, s.since)
+	to = e.To
 	if !s.until.IsZero() {
 		to = instant.Earlier(to, s.until)
 	}

@@ -178,7 +178,8 @@ func (t *Trials) read(host string, sample reading) {
 		}
 		delete(trial.open, host)
 		if len(trial.open) == 0 {
-			trial.Measured, trial.Lacking = new(trial.change.KWh()), ""
+			trial.Measured = new(trial.change.KWh())
+			trial.Lacking = ""
 			t.changed(*trial)
 		}
 		return true

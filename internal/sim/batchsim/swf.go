@@ -197,7 +197,8 @@ func (r *reader) keep(job Job) {
 		r.log.Skipped++
 		return
 	}
-	r.log.Jobs, r.widest = append(r.log.Jobs, job), max(r.widest, job.Cores)
+	r.log.Jobs = append(r.log.Jobs, job)
+	r.widest = max(r.widest, job.Cores)
 }
 
 func seconds(n float64) time.Duration { return knowledge.Seconds(n).Duration() }

@@ -86,7 +86,8 @@ func (s Synthetic) Generate(catalogue []knowledge.Configuration) ([]Task, error)
 	between := func(low, high int) int { return low + chance.IntN(high-low+1) }
 	for i := range tasks {
 		t := &tasks[i]
-		t.Name, t.Arrival = "t"+strconv.Itoa(i+1), time.Duration(math.Round(clock))*time.Second
+		t.Name = "t" + strconv.Itoa(i+1)
+		t.Arrival = time.Duration(math.Round(clock)) * time.Second
 		t.Duration = knowledge.Seconds(between(minDuration, maxDuration))
 		if chance.Float64() < unknownShare {
 			t.Area = between(minArea, maxArea)

@@ -214,6 +214,7 @@ func (b *builder) explain() {
 	}
 	if absent > 0 {
 		b.assume("A host is off while others have samples and it has none for a quarter of an hour or more, "+
-			"as happens to %s. Over a shorter gap, or one in all series, its last sample holds.", humantext.Count(absent, "host"))
+			"as happens to %s. Over a shorter gap, or one in all series, its last sample holds.",
+			humantext.Count(absent, "host"))
 	}
 }

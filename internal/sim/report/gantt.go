@@ -77,7 +77,8 @@ func lanesOf(hosts []cluster.Host, ran []workflowsim.Placement) (lanes []string,
 	}
 	for _, host := range hosts {
 		if _, used := laneOf[host.Name]; used || len(hosts) <= maxIdleLanes {
-			laneOf[host.Name], lanes = len(lanes), append(lanes, host.Name)
+			laneOf[host.Name] = len(lanes)
+			lanes = append(lanes, host.Name)
 		}
 	}
 	return lanes, laneOf

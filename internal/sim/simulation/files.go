@@ -31,7 +31,8 @@ func (f *Files) Create(paths Paths) error {
 		if err != nil {
 			return err
 		}
-		f.Actions, f.closers = file, append(f.closers, file.Close)
+		f.Actions = file
+		f.closers = append(f.closers, file.Close)
 	}
 	if paths.Decisions != "" {
 		file, err := os.Create(paths.Decisions)
@@ -46,7 +47,8 @@ func (f *Files) Create(paths Paths) error {
 		if err != nil {
 			return err
 		}
-		f.recording, f.closers = &recording{writer: writer}, append(f.closers, writer.Close)
+		f.recording = &recording{writer: writer}
+		f.closers = append(f.closers, writer.Close)
 	}
 	return nil
 }

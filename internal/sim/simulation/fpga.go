@@ -140,13 +140,16 @@ func (w fpgaWorld) strategies() map[string]func() planner.Strategy {
 func (w fpgaWorld) finish([]string) (*Result, error) {
 	// The steps of a search leave no trace in the cluster, so they are read from the strategy's snapshot.
 	snapshot, err := w.strategy.(planner.Stateful).Snapshot()
+	if err != nil {
+		return &Result{}, err
+	}
 	var saved struct {
 		Tally struct {
 			Arrivals, Steps, Searched, Discarded int
 			Discards                             []string
 		}
 	}
-	if err := cmp.Or(err, json.Unmarshal(snapshot, &saved)); err != nil {
+	if err := json.Unmarshal(snapshot, &saved); err != nil {
 		return &Result{}, err
 	}
 	tally := saved.Tally

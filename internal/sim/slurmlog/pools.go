@@ -168,7 +168,8 @@ func (p *pool) widen(runs []record) (grown int) {
 		r := &runs[i]
 		held += float64(r.cores) * float64(r.runtime)
 		stranded += p.stranded(r) * float64(r.runtime)
-		first, last = min(cmp.Or(first, r.start), r.start), max(last, r.finish())
+		first = min(cmp.Or(first, r.start), r.start)
+		last = max(last, r.finish())
 	}
 	if stranded == 0 {
 		return 0

@@ -134,7 +134,8 @@ func (h *history) host(name string) *host {
 func (h *history) learnHost(fact knowledge.HostFact, now time.Time) {
 	known := h.host(fact.Name)
 	next := known.revisions.last()
-	next.from, next.state = now, cmp.Or(fact.State, next.state)
+	next.from = now
+	next.state = cmp.Or(fact.State, next.state)
 	known.update(fact.Labels, fact.Capacity, knowledge.LabelCapacity)
 	next.labels = known.merged
 	known.hardware = cmp.Or(fact.Hardware, known.hardware)

@@ -67,7 +67,8 @@ func newInstance(problem *timetable.Problem) *instance {
 	in.tasks = make([]task, len(remaining))
 	for v, index := range remaining {
 		t := &in.tasks[v]
-		t.index, t.on = index, in.fits(index, copies)
+		t.index = index
+		t.on = in.fits(index, copies)
 		t.meanSeconds = t.mean(func(int) float64 { return 1 })
 		for _, input := range problem.Graph.Tasks[index].Inputs {
 			if u, remains := slices.BinarySearch(remaining, input.Parent); remains {

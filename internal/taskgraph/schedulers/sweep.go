@@ -170,7 +170,8 @@ func (s *sweeper) timeCost(softSeconds float64) float64 {
 
 func (s *sweeper) take(v int, o option) {
 	s.node[v], s.level[v], s.head[v], s.behind[o.node] = o.node, o.level, o.head, o.head
-	s.order, s.waiting[v] = append(s.order, v), -1
+	s.order = append(s.order, v)
+	s.waiting[v] = -1
 	for _, child := range s.tasks[v].children {
 		s.waiting[child.task]--
 	}

@@ -43,7 +43,10 @@ func Parse(text string) (Text, error) {
 		if _, err := value(name, new(knowledge.Action)); errors.Is(err, errUnknown) {
 			return Text{}, fmt.Errorf("%w %.60q%s", err, name, suggest.For(name, names))
 		}
-		t.fixed, t.names, t.rest, text = append(t.fixed, t.rest), append(t.names, name), "", after
+		t.fixed = append(t.fixed, t.rest)
+		t.names = append(t.names, name)
+		t.rest = ""
+		text = after
 	}
 }
 

@@ -41,7 +41,8 @@ func HostAddress(template placeholder.Text, host string) (string, error) {
 func WithPort(address string, usual int) (string, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
-		host, port = strings.Trim(address, "[]"), strconv.Itoa(usual)
+		host = strings.Trim(address, "[]")
+		port = strconv.Itoa(usual)
 	}
 	_, notIP := netip.ParseAddr(host)
 	number, notNumber := strconv.ParseUint(port, 10, 16)

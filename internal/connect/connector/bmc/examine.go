@@ -109,7 +109,8 @@ func metering(reached []examined) connector.Finding {
 		}
 	}
 	if len(without) > 0 {
-		finding.Detail, finding.Minor = "none from "+strings.Join(without, ", "), true
+		finding.Detail = "none from " + strings.Join(without, ", ")
+		finding.Minor = true
 		finding.Fix = "describe these hosts under power_models: their savings will be modelled, not measured"
 	}
 	return finding

@@ -60,7 +60,8 @@ func (g *gate) pass(ctx context.Context, password string, call func() error) err
 	if g.worked {
 		pause = doubtPause
 	}
-	g.worked, g.until = false, time.Now().Add(pause)
+	g.worked = false
+	g.until = time.Now().Add(pause)
 	g.refusal = fmt.Errorf("%w; to avoid a lock-out, it gets no other try for %v", err, pause)
 	return err
 }

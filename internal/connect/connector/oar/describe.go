@@ -61,10 +61,12 @@ func (l *ledger) book(j job) knowledge.JobFact {
 	p, planned := l.plans[j.ID]
 	switch {
 	case j.started():
-		fact.State, fact.Cores = knowledge.JobRunning, l.take(j, j.Assigned)
+		fact.State = knowledge.JobRunning
+		fact.Cores = l.take(j, j.Assigned)
 	case j.State == "Hold", slices.ContainsFunc(j.Dependencies, func(id integer) bool { return l.unended[id] }):
 	case planned:
-		fact.State, fact.Cores = knowledge.JobStarting, l.take(j, p.Resources)
+		fact.State = knowledge.JobStarting
+		fact.Cores = l.take(j, p.Resources)
 		// Its place is behind other jobs, and a node that OAR does not count on could be sooner.
 		if !slices.ContainsFunc(p.Resources, l.inStandby) && time.Unix(int64(p.Start), 0).Sub(l.now) > roundTime && l.couldUseMore(j) {
 			fact.State = knowledge.JobWaiting

@@ -69,7 +69,8 @@ func (c *Cluster) Examine(ctx context.Context, _, actions []string) []connector.
 func (c *Cluster) examineRights(ctx context.Context, onlyToRead bool) connector.Finding {
 	finding := connector.Finding{Check: "update nodes, and see private jobs and reservations", Minor: onlyToRead}
 	if _, err := c.run(ctx, "scontrol", "update", "NodeName=mapek-doctor-no-such-node", "Comment=none"); err != nil && !says(err, noNode) {
-		finding.Detail, finding.Fix = err.Error(), fixRights
+		finding.Detail = err.Error()
+		finding.Fix = fixRights
 	}
 	return finding
 }

@@ -51,13 +51,15 @@ func (c *Cluster) readNodes(ctx context.Context, args ...string) (nodes []*node,
 		n, p := byName[r.text("NodeList")], partitions[r.text("Partition")]
 		if n == nil {
 			n = parseNode(r)
-			byName[n.name], nodes = n, append(nodes, n)
+			byName[n.name] = n
+			nodes = append(nodes, n)
 		}
 		if p == nil {
 			p = parsePartition(r)
 			partitions[r.text("Partition")] = p
 		}
-		n.partitions, p.nodes = append(n.partitions, p), append(p.nodes, n)
+		n.partitions = append(n.partitions, p)
+		p.nodes = append(p.nodes, n)
 	})
 	slices.SortStableFunc(nodes, func(a, b *node) int { return cmp.Compare(a.weight, b.weight) })
 	return nodes, err

@@ -65,7 +65,8 @@ func (c *Cluster) look(ctx context.Context) (*picture, error) {
 		return nil, errors.New("sinfo shows no node")
 	}
 	for _, n := range p.nodes {
-		p.byName[n.name], n.queue = n, n.home().name
+		p.byName[n.name] = n
+		n.queue = n.home().name
 		n.protected = n.has("reserved", "maintenance", "planned")
 		n.withdrawn = c.IsDrained(n.name)
 		if before, resuming := c.resuming.Load(n.name); resuming && (n.rebooted() || n.takenOver() == "" && n.has("not_responding")) {

@@ -67,7 +67,8 @@ func (t *trial) placeAll() (facts []knowledge.JobFact) {
 			if !report {
 				break
 			}
-			facts, left = append(facts, fact), left-1
+			facts = append(facts, fact)
+			left = left - 1
 		}
 	}
 	return facts

@@ -91,7 +91,8 @@ func (c *Connector) dial(ctx context.Context) (net.Conn, error) {
 func (c *Connector) Examine(ctx context.Context, hosts, _ []string) []connector.Finding {
 	route := connector.Finding{Check: "find a route to " + c.settings.Broadcast}
 	if socket, err := c.dial(ctx); err != nil {
-		route.Detail, route.Fix = err.Error(), "set broadcast to the broadcast address of a network that this machine shares with the hosts"
+		route.Detail = err.Error()
+		route.Fix = "set broadcast to the broadcast address of a network that this machine shares with the hosts"
 	} else {
 		route.Detail = fmt.Sprintf("from %s; no packet was sent", socket.LocalAddr().(*net.UDPAddr).IP)
 		_ = socket.Close()

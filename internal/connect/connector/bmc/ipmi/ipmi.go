@@ -95,5 +95,6 @@ func (s session) Send(ctx context.Context, command bmc.Command) error {
 func (s session) Close(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), logoutLimit)
 	defer cancel()
-	_, _ = s.client.Close(ctx), s.socket.Close() // a BMC that missed the logout ends the session by itself
+	_ = s.client.Close(ctx) // a BMC that missed the logout ends the session by itself
+	_ = s.socket.Close()
 }
