@@ -126,11 +126,15 @@ func (p *Pod) enforceLabels(m *corev1.Pod) {
 			})
 		}
 	}
-	if group := p.Labels[knowledge.LabelApart]; group != "" {
-		m.Labels[apartLabel] = labelValue(group)
+	for group := range strings.SplitSeq(p.Labels[knowledge.LabelApart], ",") {
+		if group == "" {
+			continue
+		}
+		label := apartLabel + "-" + labelValue(group)
+		m.Labels[label] = labelValue(group)
 		away := &m.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 		*away = append(*away, corev1.PodAffinityTerm{
-			LabelSelector: selector(apartLabel, group), TopologyKey: corev1.LabelHostname,
+			LabelSelector: selector(label, group), TopologyKey: corev1.LabelHostname,
 		})
 	}
 }

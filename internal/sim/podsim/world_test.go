@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/mapek-project/mapek/internal/sim/fleet"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -43,6 +44,18 @@ func TestTheSchedulerKeepsToEachConstraint(t *testing.T) {
 		}
 		assert.Equal(t, c.want, start(t, threeNodes, lines...).nodesOf("a", "b", "c", "d"), name)
 	}
+}
+
+func TestPodsThatShareOneOfSeveralGroupsAreKeptApart(t *testing.T) {
+	var pods []Pod
+	for i, groups := range []string{"x,y", "x", "y,x", "x,z"} {
+		pods = append(pods, Pod{
+			Name: "abcd"[i : i+1], End: fleet.Never, Millicores: 1000,
+			Labels: map[string]string{knowledge.LabelApart: groups},
+		})
+	}
+	r := startWith(t, loadCluster(t, threeNodes), pods, time.Hour)
+	assert.Equal(t, "n0 n1 n2 -", r.nodesOf("a", "b", "c", "d"))
 }
 
 func TestANodeIsEmptiedSwitchedOffAndWokenForAPod(t *testing.T) {
