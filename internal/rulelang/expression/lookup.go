@@ -63,7 +63,11 @@ func partsOf(value knowledge.Value) (parts map[string]knowledge.Value) {
 }
 
 func listOf(value knowledge.Value) (list []knowledge.Value, ok bool) {
-	return list, value.Type() == knowledge.TypeJSON && json.Unmarshal([]byte(value.String()), &list) == nil
+	if value.Type() != knowledge.TypeJSON {
+		return nil, false
+	}
+	err := json.Unmarshal([]byte(value.String()), &list)
+	return list, err == nil
 }
 
 // lookup compiles a path into a constant, such as params.limits[labels.model].hot. A key that is

@@ -176,7 +176,8 @@ func (c podColumns) read() (pod Pod, err error) {
 			return pod, c.rows.InColumn(c.owner, err)
 		}
 	}
-	return pod, cmp.Or(c.readRequests(&pod), c.readTimes(&pod), c.constraints.read(&pod))
+	err = cmp.Or(c.readRequests(&pod), c.readTimes(&pod), c.constraints.read(&pod))
+	return pod, err
 }
 
 func (c podColumns) given(column csvfile.Match) bool { return isGiven(c.rows.Cell(column)) }
