@@ -3,6 +3,7 @@ package bus
 import (
 	"iter"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -12,13 +13,25 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-func collect(t *testing.T, records iter.Seq2[knowledge.Record, error]) (all []knowledge.Record) {
-	t.Helper()
+func collect(tb testing.TB, records iter.Seq2[knowledge.Record, error]) (all []knowledge.Record) {
+	tb.Helper()
 	for record, err := range records {
-		require.NoError(t, err)
+		if err != nil {
+			tb.Fatal(err)
+		}
 		all = append(all, record)
 	}
 	return all
+}
+
+func archiveAll(tb testing.TB, log *Log) {
+	tb.Helper()
+	var end Cursor
+	for entry, err := range log.Stored(tb.Context(), 0) {
+		require.NoError(tb, err)
+		end = entry.End
+	}
+	require.NoError(tb, log.archiveUpTo(tb.Context(), Cursor{}, end))
 }
 
 // appendEachKind logs inputs, the second of them from a slow clock, and then each kind of decision.
@@ -49,12 +62,7 @@ func TestTheShortCutsGiveWhatDecodingEveryRecordGives(t *testing.T) {
 	log, noon := openIn(t, ""), time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)
 	w := writer(t, log, "a")
 	appendEachKind(t, log, w, noon)
-	var archivedTo Cursor
-	for entry, err := range log.Stored(t.Context(), 0) {
-		require.NoError(t, err)
-		archivedTo = entry.End
-	}
-	require.NoError(t, log.archiveUpTo(t.Context(), Cursor{}, archivedTo))
+	archiveAll(t, log)
 	appendEachKind(t, log, w, noon.Add(time.Hour))
 	all := collect(t, log.Records(t.Context(), 0))
 
@@ -97,3 +105,30 @@ func TestTheShortCutsGiveWhatDecodingEveryRecordGives(t *testing.T) {
 }
 
 func isSameRecord(a, b knowledge.Record) bool { return assert.ObjectsAreEqual(a, b) }
+
+// BenchmarkTimeline looks through 100,000 archived decisions.
+func BenchmarkTimeline(b *testing.B) {
+	log, err := Open(b.Context(), Options{})
+	require.NoError(b, err)
+	b.Cleanup(func() { assert.NoError(b, log.Close()) })
+	w, err := log.Writer(b.Context(), "monitor")
+	require.NoError(b, err)
+	for range 100 {
+		var batch Batch
+		for host := range 1000 {
+			header := knowledge.Header{Name: "idle", Subject: strconv.Itoa(host), State: knowledge.Firing}
+			require.NoError(b, batch.Add(knowledge.Record{Input: 1, Body: &knowledge.Symptom{Header: header}}))
+		}
+		_, err := w.Append(b.Context(), &batch)
+		require.NoError(b, err)
+	}
+	archiveAll(b, log)
+	for _, kind := range []knowledge.Kind{knowledge.KindSymptom, knowledge.KindOrder} {
+		b.Run(string(kind), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				collect(b, log.Timeline(b.Context(), 0, kind))
+			}
+		})
+	}
+}
