@@ -18,11 +18,12 @@ const (
 // rollCall finds the hosts that have left without a word, as those of a cloud do.
 //
 // Silence alone is no sign of that, since it may be an outage. But no outage makes a cluster
-// larger: when many more running hosts are known than were ever heard at one time, others have
+// larger: when many more running hosts are known than it ever had at one time, others have
 // taken the place of the silent ones.
 type rollCall struct {
 	Last time.Time `json:"last,omitzero"`
-	// Peak is the most hosts that have had a fresh sample at one time.
+	// Peak is the most hosts that had a fresh sample or were off at one time. Hosts that are off
+	// count, since waking them during an outage takes no other host's place.
 	Peak int `json:"peak,omitempty"`
 }
 
@@ -49,22 +50,23 @@ func (m *Monitor) forgetDeparted() {
 func (m *Monitor) replacedHosts() (silent []lastHeard, surplus int) {
 	heard := 0
 	for name, at := range m.view.Sampled() {
-		if m.now.Sub(at) <= knowledge.SampleLife {
+		host := m.view.Host(name)
+		switch {
+		case host != nil && host.State == knowledge.HostOff:
+		case m.now.Sub(at) <= knowledge.SampleLife:
 			heard++
-		} else {
+		default:
 			silent = append(silent, lastHeard{name, at})
 		}
 	}
-	m.rollCall.Peak = max(m.rollCall.Peak, heard, heardTogether(silent))
+	size := max(heard, heardTogether(silent)) + m.view.HostsIn(knowledge.HostOff)
+	m.rollCall.Peak = max(m.rollCall.Peak, size)
 	if heard+len(silent) <= m.rollCall.room() {
 		return nil, 0
 	}
 	silent = slices.DeleteFunc(silent, func(each lastHeard) bool {
 		host := m.view.Host(each.host)
-		if host == nil {
-			return false
-		}
-		return host.State == knowledge.HostOff || m.now.Sub(host.Since) <= knowledge.SampleLife || m.mustKeep(host)
+		return host != nil && (m.now.Sub(host.Since) <= knowledge.SampleLife || m.mustKeep(host))
 	})
 	return silent, heard + len(silent) - m.rollCall.room()
 }

@@ -55,6 +55,19 @@ func TestAnOutageRightAfterTheFirstSamplesForgetsNoHost(t *testing.T) {
 	assert.Equal(t, 20, r.view.HostCount())
 }
 
+func TestHostsThatAreWokenDuringAnOutageTakeNoHostsPlace(t *testing.T) {
+	r := newRig(t, awakeRule)
+	for i := range 20 {
+		r.send(0, knowledge.HostFact{Name: fmt.Sprint("woken", i), State: knowledge.HostOff}.Event(second(0)))
+	}
+	reportFleet(r, 0, "h")
+	r.send(60, blank("nobody"))
+	reportFleet(r, hour, "woken") // their samples are the first to come back
+	r.send(hour+60, blank("nobody"))
+	assert.Equal(t, 40, r.view.HostCount())
+	assert.Len(t, slices.Collect(r.view.Tasks()), 40)
+}
+
 func TestASleepingHostIsNeverForgotten(t *testing.T) {
 	r := newRig(t, awakeRule)
 	reportFleet(r, 0, "h")
