@@ -29,5 +29,6 @@ func (p *Planner) forgetUnused() {
 }
 
 func (p *Planner) isNamedByRule(strategy string) bool {
-	return slices.ContainsFunc(program.Of(p.set).Plans, func(rule *program.Plan) bool { return rule.Strategy == strategy })
+	namesIt := func(rule *program.Plan) bool { return rule.Strategy == strategy }
+	return slices.ContainsFunc(program.Of(p.set).Plans, namesIt)
 }

@@ -22,7 +22,8 @@ func randomPacker(chance *rand.Rand) *packer {
 		host := &simbridge.Host{
 			Name: fmt.Sprint("h", i), Protected: chance.IntN(10) == 0, Outlook: simbridge.Outlook{On: true, Step: step},
 			Hardware: &knowledge.Hardware{
-				Cores: size, CoreMIPS: 1000, Memory: knowledge.Megabytes(8 * size), Frequencies: []knowledge.Frequency{step},
+				Cores: size, CoreMIPS: 1000, Memory: knowledge.Megabytes(8 * size),
+				Frequencies: []knowledge.Frequency{step},
 			},
 		}
 		hosts = append(hosts, host)
@@ -54,7 +55,10 @@ func TestRefugesThatFollowPlansAreThoseOfAPlainSearch(t *testing.T) {
 
 			var best *node
 			for _, n := range sorted {
-				if n.Admits(task) == nil && (best == nil || p.meritWith(n, task) > p.meritWith(best, task)+roundingError) {
+				if n.Admits(task) != nil {
+					continue
+				}
+				if best == nil || p.meritWith(n, task) > p.meritWith(best, task)+roundingError {
 					best = n
 				}
 			}

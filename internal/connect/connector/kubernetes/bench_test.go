@@ -58,7 +58,8 @@ func numberedNode(i int) *corev1.Node {
 		n.Labels[fmt.Sprint("example.org/feature-", j)] = "true"
 	}
 	for j := range 50 {
-		n.Status.Images = append(n.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprintf("example.org/image@sha256:%064d", j)}})
+		image := fmt.Sprintf("example.org/image@sha256:%064d", j)
+		n.Status.Images = append(n.Status.Images, corev1.ContainerImage{Names: []string{image}})
 	}
 	return n
 }

@@ -21,7 +21,7 @@ func someMetrics(kind string) *metricsv1.PodMetricsList {
 	for _, cpu := range []string{"250m", "2"} {
 		usage := corev1.ResourceList{"cpu": resource.MustParse(cpu), "memory": resource.MustParse("3Mi")}
 		list.Items = append(list.Items, metricsv1.PodMetrics{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web-" + cpu, Labels: map[string]string{"app": "web"}},
+			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web-" + cpu, Labels: map[string]string{"a": "b"}},
 			Containers: []metricsv1.ContainerMetrics{{Name: "main", Usage: usage}, {Name: "proxy", Usage: usage}},
 		})
 	}
