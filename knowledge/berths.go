@@ -34,7 +34,8 @@ func (p *pool) newBerths(leaver *Host) *berths {
 	view := p.reserve.view
 	routes := view.plannedRoutes()
 	b := &berths{
-		pool: p, all: make([]berth, 0, p.staying), places: make([]int32, len(p.parts)), routed: maps.Clone(routes.ofTask),
+		pool: p, all: make([]berth, 0, p.staying), places: make([]int32, len(p.parts)),
+		routed: maps.Clone(routes.ofTask),
 	}
 	if leaver != nil {
 		b.spared = leaver.Name
