@@ -79,14 +79,15 @@ func describeKept(v *View, m *member) string {
 	summary.tenancy = nil
 	berth := m.berth()
 	all := v.withInbound(m.host.Name, berth.tenantSums)
+	var names []string
 	text := fmt.Sprint(summary, berth.free, berth.room, all.held, all.guests, all.largest, all.groups)
 	for _, task := range v.unroutedOf(m.tenancy) {
-		text += " " + task.Name
+		names = append(names, task.Name)
 	}
 	for plan := range v.PlansAbout(m.host.Name) {
-		text += " " + string(plan.ID)
+		names = append(names, string(plan.ID))
 	}
-	return text
+	return fmt.Sprint(text, names)
 }
 
 // packedTaskByTask is [pool.shelters] with no host lodged by its sums, and with every refuge in order.
