@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mapek-project/mapek/internal/base/duration"
+	"github.com/mapek-project/mapek/internal/base/humantext"
 	"github.com/mapek-project/mapek/knowledge"
 )
 
@@ -78,12 +79,12 @@ func (b Budget) Title() string {
 	if scope := cmp.Or(defaultScopes[b.Harm], strings.Join(b.Actions, ", ")); scope != "" {
 		return fmt.Sprintf("budget %q, for %s", b.Name, scope)
 	}
-	hosts := count(b.Hosts, "host")
+	hosts := humantext.Count(b.Hosts, "host")
 	switch b.Work {
 	case knowledge.WorkTasks:
 		hosts += " for tasks"
 	case knowledge.WorkBatch:
-		hosts = count(b.Hosts, "batch node")
+		hosts = humantext.Count(b.Hosts, "batch node")
 	}
 	return fmt.Sprintf("budget %q, on %s", b.Name, hosts)
 }

@@ -28,16 +28,15 @@ func (p page) estimate(e *wouldsave.Estimate) {
 	}
 	p.field(label, "%s: %.3f of %.3f kWh, %s, %s, against %q", e.Basis, e.KWh, e.BaselineKWh,
 		figure(e.Money, "%.2f in money", "no price known"), figure(e.CO2, "%.3f kg CO2", "no CO2 known"), e.Baseline)
-	p.field("", "on %s, from %s to %s, %s", count(e.Hosts, "host"),
+	p.field("", "on %s, from %s to %s, %s", humantext.Count(e.Hosts, "host"),
 		clock(e.From.Truncate(time.Minute)), clock(e.To.Truncate(time.Minute)), e.Limits.Describe())
 	service := figure(e.UnservedPercent, "%+.2f %% of demand unserved", "") + figure(e.Wait, "%+.0f s of waiting for the average job", "")
-	p.field("", "at a cost of %s, %s and %s", service, count(e.Boots, "boot"), count(e.Moves, "move"))
+	p.field("", "at a cost of %s, %s and %s", service,
+		humantext.Count(e.Boots, "boot"), humantext.Count(e.Moves, "move"))
 	if e.KeptOn > 0 {
-		p.field("", "%s left on, as drained or not on for part of that time", count(e.KeptOn, "host"))
+		p.field("", "%s left on, as drained or not on for part of that time", humantext.Count(e.KeptOn, "host"))
 	}
 	if e.Assumed > 0 {
-		p.field("", "the watts of %s are a guess: give power_models in the config", count(e.Assumed, "host"))
+		p.field("", "the watts of %s are a guess: give power_models in the config", humantext.Count(e.Assumed, "host"))
 	}
 }
-
-func count(n int, noun string) string { return humantext.Count(uint64(n), noun) }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/base/humantext"
 	"github.com/mapek-project/mapek/internal/inspect/timeline"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -125,8 +126,8 @@ func (p *hostPast) whyOn(found *reasons, view *knowledge.View, host *knowledge.H
 	found.add(standing.Protection().Blocks(), "%s", standing.Protection().Reason)
 	found.add(host.Hardware == nil, "no sensor has described its hardware, so no strategy plans for it")
 	found.add(standing.Silent(), "it has no recent load sample")
-	found.add(held.Tasks > 0, "it holds %s", count(held.Tasks, "task"))
-	found.add(held.Cores > 0, "jobs hold %s of it", count(held.Cores, "core"))
+	found.add(held.Tasks > 0, "it holds %s", humantext.Count(held.Tasks, "task"))
+	found.add(held.Cores > 0, "jobs hold %s of it", humantext.Count(held.Cores, "core"))
 	if underWay := plansToSwitchOff(view, host.Name); len(underWay) > 0 {
 		*found = append(*found, underWay...)
 		return

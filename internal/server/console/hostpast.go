@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mapek-project/mapek/internal/base/duration"
+	"github.com/mapek-project/mapek/internal/base/humantext"
 	"github.com/mapek-project/mapek/internal/rulelang/program"
 	"github.com/mapek-project/mapek/knowledge"
 	"github.com/mapek-project/mapek/planner"
@@ -133,7 +134,7 @@ func (p *hostPast) purpose(last powerSwitch) string {
 	case last.Action == knowledge.DoPowerOn:
 		return fmt.Sprintf(" because the rule %s chose to %s", made.Name, made.Prediction.Chosen.Summary)
 	case last.plan.Moved[p.name] > 0:
-		tasks := count(last.plan.Moved[p.name], "task")
+		tasks := humantext.Count(last.plan.Moved[p.name], "task")
 		return fmt.Sprintf(" because its %s fitted on other hosts, and %s", tasks, expectation(made))
 	default:
 		return " because it had no work, and " + expectation(made)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mapek-project/mapek/internal/base/humantext"
 	"github.com/mapek-project/mapek/internal/inspect/timeline"
 	"github.com/mapek-project/mapek/knowledge"
 )
@@ -86,7 +87,7 @@ func (r *Receipt) writePause(p page) {
 }
 
 func (r *Receipt) writeWaking(p page) {
-	hosts := count(len(r.Waking), "host")
+	hosts := humantext.Count(len(r.Waking), "host")
 	switch {
 	case len(r.Waking) == 0 && len(r.LeftAsleep) > 0:
 		p.line("only drained hosts are asleep")
@@ -103,7 +104,7 @@ func (r *Receipt) writeHosts(p page) {
 	name := timeline.OrderName(r.Order)
 	switch {
 	case r.DryRun:
-		p.line("%s would be accepted for %s, and was not ordered:", name, count(len(r.Hosts), "host"))
+		p.line("%s would be accepted for %s, and was not ordered:", name, humantext.Count(len(r.Hosts), "host"))
 		for _, host := range r.Hosts {
 			p.line("  %s", host)
 		}

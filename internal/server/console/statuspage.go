@@ -79,7 +79,8 @@ func (s *Status) writeFigures(p page) {
 		p.field("accuracy", "power models are %.1f %% off the meters", 100**a.Model)
 	}
 	if a := s.Accuracy; a.Plans > 0 {
-		p.field("accuracy", "%s predicted changes of %.3f kWh, %.3f kWh off the meters", count(a.Plans, "plan"), a.Predicted, a.Error)
+		p.field("accuracy", "%s predicted changes of %.3f kWh, %.3f kWh off the meters",
+			humantext.Count(a.Plans, "plan"), a.Predicted, a.Error)
 	}
 }
 
