@@ -4,6 +4,10 @@ import "github.com/mapek-project/mapek/knowledge"
 
 // handleCommand follows an operator's order, which has an id.
 func (e *Executor) handleCommand(command *knowledge.Command, id knowledge.ID) {
+	if command.Order == knowledge.OrderRenumber {
+		e.sequence = max(e.sequence, command.Sequence)
+		return
+	}
 	if checkForm(command) != nil {
 		return
 	}

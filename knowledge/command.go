@@ -1,5 +1,7 @@
 package knowledge
 
+import "time"
+
 // Order is something that an operator can tell a running loop.
 type Order string
 
@@ -15,6 +17,8 @@ const (
 	OrderWakeAll        Order = "wake_all"
 	// OrderRecall says that the loop has switched off a host, though the log has lost the record of it.
 	OrderRecall Order = "recall"
+	// OrderRenumber says that actions may have been sent which the log knows nothing of. See [Renumber].
+	OrderRenumber Order = "renumber"
 )
 
 // The orders for single hosts.
@@ -63,6 +67,15 @@ type Command struct {
 	// Outdated marks the pause that follows a restore or a recovery. The log may then have orders for hosts
 	// that were released long ago, so this pause holds those back too.
 	Outdated bool `json:"outdated,omitempty"`
+	// Sequence is the number above which a renumbering puts every later [Action.Sequence].
+	Sequence uint64 `json:"sequence,omitempty"`
+}
+
+// Renumber returns the order that follows a restore or a recovery at some time. It takes the numbers of
+// actions to that time in microseconds, which passes all that the lost records can have used, even those
+// after an earlier restore of the same backup. A float64 holds such a number exactly until the year 2255.
+func Renumber(now time.Time) *Command {
+	return &Command{Order: OrderRenumber, Sequence: uint64(max(now.UnixMicro(), 0))}
 }
 
 // Signature says who gave the order and why, as far as that is known. It is empty, or follows a verb.

@@ -14,7 +14,7 @@ func (r Record) Entry() (Decision, bool) {
 	if !isCommand {
 		return r.Decision()
 	}
-	if command.Order == OrderRecall { // the loop mends its own log with these
+	if command.Order == OrderRecall || command.Order == OrderRenumber { // the loop mends its own log with these
 		return Decision{}, false
 	}
 	header := Header{

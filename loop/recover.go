@@ -93,6 +93,7 @@ func (m *recoverer) mend(ctx context.Context) error {
 		&knowledge.Command{
 			Order: knowledge.OrderPause, By: ownName, Reason: "the log was recovered after damage", Outdated: true,
 		},
+		knowledge.Renumber(time.Now()),
 	}
 	if !covered {
 		endings, err := m.rebuildState(ctx, parts)

@@ -18,7 +18,7 @@ import (
 
 const (
 	lostReason = "records were lost to damage in the log"
-	// counterMargin takes the numbers of actions and events past any that the lost records can have used.
+	// counterMargin takes the numbers of events past any that the lost records can have used.
 	counterMargin = 1_000_000_000
 )
 
@@ -61,15 +61,21 @@ type readableState struct {
 	counted map[string]uint64
 }
 
-// counterKeys name the counter in a component's snapshot that must never repeat a number: the monitor
-// numbers events, and the executor actions.
-var counterKeys = map[string]string{"monitor": "numbered", "executor": "sequence"}
+// counter is a field of a component's snapshot that must never repeat a number.
+type counter struct {
+	key    string
+	margin uint64
+}
 
-// restart returns the snapshot of a component that knows nothing. Its counter, if it has one, goes on from well
-// past the higher of its old value and least, so that no number is used twice.
+// counters says that the monitor numbers events, and the executor actions. Actions get no margin, since
+// [knowledge.Renumber] follows, and a margin would take them past the numbers that a later restore gives.
+var counters = map[string]counter{"monitor": {key: "numbered", margin: counterMargin}, "executor": {key: "sequence"}}
+
+// restart returns the snapshot of a component that knows nothing. Its counter, if it has one, goes on from the
+// higher of its old value and least, plus its margin.
 func restart(old, fresh stage, least uint64) ([]byte, error) {
 	state, err := fresh.Snapshot()
-	key := counterKeys[fresh.name]
+	key := counters[fresh.name].key
 	if err != nil || key == "" {
 		return state, err
 	}
@@ -85,7 +91,7 @@ func restart(old, fresh stage, least uint64) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its snapshot's %q: %w", key, err)
 	}
-	fields[key] = strconv.AppendUint(nil, max(counted, least)+counterMargin, 10)
+	fields[key] = strconv.AppendUint(nil, max(counted, least)+counters[fresh.name].margin, 10)
 	return json.Marshal(fields)
 }
 

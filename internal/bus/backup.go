@@ -53,7 +53,7 @@ func Backup(ctx context.Context, options Options, w io.Writer, files ...string) 
 	if options.Cluster.URL == "" && !isDataFolder(options) {
 		return fmt.Errorf("%s is %w", options.Folder, ErrNoLog)
 	}
-	log, err := open(ctx, options, func(ctx context.Context, s *shelf) error { return s.open(ctx, false) })
+	log, err := open(ctx, options, func(ctx context.Context, l *Log) error { return l.openShelves(ctx, false) })
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		return errors.New("there is no log to back up")
 	} else if err != nil {

@@ -56,7 +56,9 @@ func stored(t *testing.T, log *Log, after uint64) (texts []string, err error) {
 		records, err := entry.Records()
 		require.NoError(t, err)
 		for _, record := range records {
-			if record.Position > after {
+			if order, isOrder := record.Body.(*knowledge.Command); isOrder {
+				require.Equal(t, knowledge.OrderRenumber, order.Order, "only a restore adds to what a test has written")
+			} else if record.Position > after {
 				texts = append(texts, record.Body.(*knowledge.Result).Error)
 				require.Equal(t, after+uint64(len(texts)), record.Position)
 			}

@@ -62,19 +62,28 @@ func (s *shelf) missing(ctx context.Context, sequence uint64) error {
 	}
 }
 
-// state returns the stream's state as its leader has it. While there is none, any replica
-// answers, however far behind it is.
+// state returns the stream's state as its leader has it.
 func (s *shelf) state(ctx context.Context) (jetstream.StreamState, error) {
-	return ask(ctx, s.link, func(ctx context.Context) (jetstream.StreamState, error) {
+	info, err := s.leadersInfo(ctx)
+	if err != nil {
+		return jetstream.StreamState{}, err
+	}
+	return info.State, nil
+}
+
+// leadersInfo waits for the stream to have a leader. While there is none, any replica answers, however
+// far behind it is.
+func (s *shelf) leadersInfo(ctx context.Context) (*jetstream.StreamInfo, error) {
+	return ask(ctx, s.link, func(ctx context.Context) (*jetstream.StreamInfo, error) {
 		stream, err := s.jetStream.Stream(ctx, s.config.Name)
 		if err != nil {
-			return jetstream.StreamState{}, err
+			return nil, err
 		}
 		info := stream.CachedInfo()
 		if info.Config.Replicas > 1 && (info.Cluster == nil || info.Cluster.Leader == "") {
-			return jetstream.StreamState{}, nats.ErrNoResponders
+			return nil, nats.ErrNoResponders
 		}
-		return info.State, nil
+		return info, nil
 	})
 }
 

@@ -78,10 +78,18 @@ type Log struct {
 // Open opens or creates a log. An entry is on disk, or on most replicas, when its append returns.
 // The error is [ErrDamaged] if the log lacks anything that it once had.
 func Open(ctx context.Context, options Options) (*Log, error) {
-	return open(ctx, options, func(ctx context.Context, s *shelf) error { return s.open(ctx, true) })
+	return open(ctx, options, func(ctx context.Context, l *Log) error { return l.openShelves(ctx, true) })
 }
 
-func open(ctx context.Context, options Options, prepare func(context.Context, *shelf) error) (*Log, error) {
+func (l *Log) openShelves(ctx context.Context, create bool) error {
+	if err := l.entries.open(ctx, create); err != nil {
+		return err
+	}
+	return l.archive.open(ctx, create)
+}
+
+// open connects, and has prepare look at the streams before anything else is changed.
+func open(ctx context.Context, options Options, prepare func(context.Context, *Log) error) (*Log, error) {
 	cell, replicas := options.cell(), 1
 	if !cellName.MatchString(cell) {
 		return nil, fmt.Errorf("cell %q: use up to 40 lower-case letters, digits and hyphens", cell)
@@ -104,10 +112,7 @@ func open(ctx context.Context, options Options, prepare func(context.Context, *s
 	}
 	ctx, cancel := context.WithTimeout(ctx, openPatience)
 	defer cancel()
-	err = prepare(ctx, log.entries)
-	if err == nil {
-		err = prepare(ctx, log.archive)
-	}
+	err = prepare(ctx, log)
 	if err == nil && link.embedded == nil {
 		log.shared, err = ask(ctx, link, func(ctx context.Context) (jetstream.KeyValue, error) {
 			return link.jetStream.CreateOrUpdateKeyValue(

@@ -45,7 +45,7 @@ func Recover(ctx context.Context, options Options, mend func(*Log) error) (_ *Lo
 		return nil, err
 	}
 	draftOptions := Options{Folder: folder, Cluster: Cluster{Cell: options.cell()}, restoring: true, unsynced: true}
-	draft, err := open(ctx, draftOptions, func(context.Context, *shelf) error { return nil })
+	draft, err := open(ctx, draftOptions, func(context.Context, *Log) error { return nil })
 	if err != nil {
 		return nil, err
 	}

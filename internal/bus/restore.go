@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/nats-io/nats.go"
@@ -19,7 +20,7 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// Restore makes a log of a backup, where there is none. Until it has succeeded, nothing opens that log.
+// Restore makes a log of a backup, where there is none with a record. Until it has succeeded, nothing opens it.
 // Of the backup's files, it puts the named ones into the log's folder, unless they are there.
 func Restore(ctx context.Context, options Options, r io.Reader, files ...string) (messages uint64, err error) {
 	lines, heading, err := openBackup(r)
@@ -27,7 +28,7 @@ func Restore(ctx context.Context, options Options, r io.Reader, files ...string)
 		return 0, err
 	}
 	options.restoring = true
-	log, err := open(ctx, options, func(ctx context.Context, s *shelf) error { return s.vacate(ctx) })
+	log, err := open(ctx, options, func(ctx context.Context, l *Log) error { return l.vacate(ctx) })
 	if err != nil {
 		return 0, err
 	}
@@ -46,6 +47,10 @@ func Restore(ctx context.Context, options Options, r io.Reader, files ...string)
 		return 0, err
 	}
 	if err := log.pauseIfBehind(ctx, options, heading); err != nil {
+		return 0, err
+	}
+	// Even a loop that was stopped for its backup may have run since, and sent actions.
+	if err := log.appendOrder(ctx, knowledge.Renumber(time.Now())); err != nil {
 		return 0, err
 	}
 	return messages, log.finishRestore(ctx)
@@ -67,13 +72,16 @@ func (l *Log) pauseIfBehind(ctx context.Context, options Options, heading backup
 	default:
 		return nil
 	}
-	pause := &knowledge.Command{Order: knowledge.OrderPause, By: "mapek", Reason: reason, Outdated: true}
+	return l.appendOrder(ctx, &knowledge.Command{Order: knowledge.OrderPause, By: "mapek", Reason: reason, Outdated: true})
+}
+
+func (l *Log) appendOrder(ctx context.Context, order *knowledge.Command) error {
 	var batch Batch
 	// A reader raises the record's time to the log's.
-	if err := batch.Add(knowledge.Record{Body: pause}); err != nil {
+	if err := batch.Add(knowledge.Record{Body: order}); err != nil {
 		return err
 	}
-	_, err = l.AppendInputs(ctx, rand.Text(), &batch)
+	_, err := l.AppendInputs(ctx, rand.Text(), &batch)
 	return err
 }
 
@@ -123,21 +131,6 @@ func openBackup(r io.Reader) (_ *json.Decoder, heading backupHeading, _ error) {
 		}
 	}
 	return nil, heading, errors.New("this is not a file from `mapek backup`")
-}
-
-// vacate removes what an interrupted restore has left, and nothing else.
-func (s *shelf) vacate(ctx context.Context) error {
-	info, err := s.info(ctx)
-	switch {
-	case errors.Is(err, jetstream.ErrStreamNotFound):
-		return nil
-	case err != nil:
-		return err
-	case info.Config.Metadata[restoringKey] == "":
-		return errors.New("there is a log already, and a restore never overwrites one: use an empty folder or another cell")
-	default:
-		return s.jetStream.DeleteStream(ctx, s.config.Name)
-	}
 }
 
 func (s *shelf) copyIn(ctx context.Context, lines *json.Decoder) (messages uint64, err error) {
