@@ -15,6 +15,28 @@ import (
 // of its own, it has for as long as it runs.
 func (l *Live) Leading() bool { return l.leading.Load() }
 
+// Lease is who dispatches and collects, among the processes that share a log.
+type Lease struct {
+	// Holder names that process and its machine. It is empty if none is known to hold the lease.
+	Holder string
+	// Held says that it is this process.
+	Held bool
+}
+
+// Lease returns what this process has learnt in the last few seconds, or nil for a loop with a log of its own.
+func (l *Live) Lease() *Lease {
+	switch {
+	case !l.log.Shared():
+		return nil
+	case l.Unreachable() > 0: // a holder has lost the lease by then, though it may still be ending its work
+		return new(Lease)
+	case l.Leading():
+		return &Lease{Holder: bus.ProcessName(), Held: true}
+	default:
+		return &Lease{Holder: l.log.LeaseHolder()}
+	}
+}
+
 // Reload replaces the rules, all or nothing, and keeps the state of those that have not changed.
 // A process that lacks the lease only holds them ready, for when it gets it.
 func (l *Live) Reload(ctx context.Context, set *rules.Set) (err error) {

@@ -21,6 +21,7 @@ func (l *Live) Command(ctx context.Context, command knowledge.Command) error {
 	}
 	command.Soft = command.Order == knowledge.OrderWakeAll && damage == nil
 	command.Outdated = false
+	command.Sequence = 0
 	if err := l.progress.alive(ctx); err != nil {
 		return err
 	}
@@ -47,6 +48,10 @@ func (l *Live) Counts() (counts monitor.Counts) {
 	}
 	return counts
 }
+
+// Unreachable returns for how long the log's NATS cluster has not answered, once that is over 5 s, and
+// otherwise 0. The loop meanwhile takes no events and sends no actions, and its lags mean nothing.
+func (l *Live) Unreachable() time.Duration { return l.log.Unreachable() }
 
 // Lag is how far a component is behind the log.
 type Lag struct {

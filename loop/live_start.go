@@ -70,6 +70,9 @@ func (l *Live) start(ctx context.Context, parts *pipeline) error {
 	if err := l.catchUpAtStart(ctx); err != nil {
 		return err
 	}
+	if l.log.Shared() {
+		l.spawn("watch", l.log.Watch)
+	}
 	if l.options.runs("executor") {
 		l.spawn("lease", func(ctx context.Context) error { return l.log.Lead(ctx, l.lead) })
 	} else if l.ledger.rulesInForce() == nil {

@@ -7,6 +7,10 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "Nothing wakes the sleeping hosts. `mapek wake-all --data DIR` works without the loop."}
+      - alert: MapekLogUnreachable
+        expr: mapek_log_unreachable_seconds > 30
+        labels: {severity: critical}
+        annotations: {summary: "NATS does not answer, so this process takes no events and wakes no host."}
       - alert: MapekLagging
         expr: mapek_lag_seconds > 10
         for: 5m

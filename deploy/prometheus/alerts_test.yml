@@ -14,6 +14,17 @@ tests:
             exp_annotations: {summary: "Nothing wakes the sleeping hosts. `mapek wake-all --data DIR` works without the loop."}
   - interval: 1m
     input_series:
+      - {series: mapek_log_unreachable_seconds, values: 0 18 0 25 85}
+    alert_rule_test:
+      - {alertname: MapekLogUnreachable, eval_time: 1m}
+      - {alertname: MapekLogUnreachable, eval_time: 3m}
+      - alertname: MapekLogUnreachable
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "NATS does not answer, so this process takes no events and wakes no host."}
+  - interval: 1m
+    input_series:
       - {series: 'mapek_lag_seconds{component="planner"}', values: 0 11x9}
       - {series: 'mapek_lag_seconds{component="monitor"}', values: 10x10}
     alert_rule_test:

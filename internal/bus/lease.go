@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"time"
 
@@ -28,6 +29,15 @@ const (
 // ErrDeposed says that a lease is no longer held.
 var ErrDeposed = errors.New("the lease is lost")
 
+// ProcessName is how this process is shown to operators when it holds the lease.
+func ProcessName() string {
+	host, err := os.Hostname()
+	if err != nil {
+		host = "an unnamed machine"
+	}
+	return fmt.Sprintf("process %d on %s", os.Getpid(), host)
+}
+
 // Lease is the right, for one term, to act on the world.
 type Lease struct {
 	log    *Log
@@ -46,7 +56,8 @@ func (l *Log) Lead(ctx context.Context, serve func(context.Context, *Lease) erro
 	if !l.Shared() {
 		return serve(ctx, &Lease{log: l})
 	}
-	holder := rand.Text()
+	// Two processes may have one name, so a random word comes first.
+	holder := rand.Text() + " " + ProcessName()
 	for ctx.Err() == nil {
 		lease := &Lease{log: l, holder: holder}
 		if err := lease.acquire(ctx); err != nil {

@@ -69,6 +69,8 @@ type Log struct {
 	// overgrown says that the log is far beyond its limit, and cannot be trimmed.
 	overgrown atomic.Bool
 	hold      trimHold
+	// watch is what [Log.Watch] has found.
+	watch watch
 
 	mu sync.Mutex
 	// marks are places that the follower has passed, in order, so that other readers can start nearby.

@@ -39,6 +39,8 @@ func (h health) Collect(out chan<- prometheus.Metric) {
 	m.gauge("paused", "1 while an operator has paused the loop.", oneIf(status.Paused != nil))
 	m.gauge("log_full", "1 while events are refused for lack of room.", oneIf(status.Full != ""))
 	m.gauge("log_damaged", "1 once the loop has met damage in its log.", oneIf(status.Damaged != ""))
+	m.gauge("log_unreachable_seconds", "For how long NATS has not answered, or 0.", float64(status.Unreachable))
+	m.gauge("lease_held", "1 in the process that sends actions.", oneIf(status.Lease == nil || status.Lease.Held))
 	m.gauge("hosts_asleep", "Hosts that the loop has switched off.", float64(len(status.Asleep)))
 	m.gauge("hosts_set_aside", "Hosts that did not wake.", float64(len(status.SetAside)))
 	m.gauge("hosts_silent", "Running hosts with no recent load sample.", float64(len(status.Silent)))

@@ -260,7 +260,7 @@ paths:
   /readyz:
     get:
       operationId: getReadiness
-      summary: Whether the loop runs
+      summary: Whether the loop runs, and has reached its log in the last 20 s
       security: []
       responses:
         "200": {$ref: "#/components/responses/Text"}
@@ -563,6 +563,14 @@ components:
         orders: {$ref: "#/components/schemas/HostOrders"}
         log_full: {type: string, description: Why events are refused for lack of room.}
         log_damaged: {type: string, description: The damage that the loop has met in its log.}
+        log_unreachable_s: {type: number, description: "For how long NATS has not answered, once that is over 5 s."}
+        lease:
+          type: object
+          description: Which process sends actions. Only a loop on a NATS cluster has it.
+          required: [held]
+          properties:
+            held: {type: boolean, description: Whether it is the one that answers.}
+            holder: {type: string, description: Its process id and machine. It is missing if none is known.}
         hosts: {type: object, description: Counts by state., additionalProperties: {type: integer}}
         asleep: {$ref: "#/components/schemas/Names"}
         booting: {$ref: "#/components/schemas/Names"}

@@ -24,6 +24,8 @@ const (
 	startWait = 5 * time.Second
 	// turnWait is how long a request waits for others to make room.
 	turnWait = time.Second
+	// electionTime outlasts two elections in a NATS cluster, so that those leave a process ready.
+	electionTime = 20 * time.Second
 	// maxExplanations and maxRecordings bound the requests that go over all of the log, and
 	// wholeReadWait each one's time.
 	maxExplanations = 2
@@ -46,6 +48,8 @@ type Server struct {
 	// bodies counts the bytes of events in memory, and the others the reads of the log in progress.
 	bodies, pages, explanations *semaphore.Weighted
 	recordings                  *recordings
+	// outageGrace is for how long the process stays ready while NATS does not answer.
+	outageGrace time.Duration
 
 	// live is set before started is closed.
 	live    *loop.Live
@@ -58,6 +62,7 @@ func New(tokens token.Set, console *console.Console, logger zerolog.Logger) *Ser
 		tokens: tokens, console: console, logger: logger, metrics: newMetrics(), started: make(chan struct{}),
 		bodies: semaphore.NewWeighted(maxBodies * maxBody), pages: semaphore.NewWeighted(maxPages),
 		explanations: semaphore.NewWeighted(maxExplanations), recordings: newRecordings(),
+		outageGrace: electionTime,
 	}
 }
 
@@ -83,9 +88,14 @@ func (s *Server) getReady(w http.ResponseWriter, _ *http.Request) {
 	select {
 	case <-s.live.Done():
 		refuse(w, http.StatusServiceUnavailable, loop.ErrStopped)
+		return
 	default:
-		fmt.Fprintln(w, "ok")
 	}
+	if s.live.Unreachable() > s.outageGrace {
+		refuse(w, http.StatusServiceUnavailable, loop.ErrUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
 }
 
 // withLoop holds a request back until the loop has started.

@@ -126,6 +126,9 @@ func (j *journal) whenWhole(ctx context.Context, live *loop.Live, ask func()) {
 
 func (j *journal) catchUp(ctx context.Context, live *loop.Live) error {
 	j.whole = false
+	if live.Unreachable() > 0 {
+		return nil // a read would wait for NATS, and keep the page from saying that it is down
+	}
 	began := time.Now()
 	for record, err := range live.Timeline(ctx, j.read) {
 		if err != nil {

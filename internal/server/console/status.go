@@ -25,6 +25,10 @@ type Status struct {
 	// Full and Damaged say what is wrong with the log, if anything is.
 	Full    string `json:"log_full,omitempty"`
 	Damaged string `json:"log_damaged,omitempty"`
+	// Unreachable is [loop.Live.Unreachable]. The rest is then as of that long ago.
+	Unreachable knowledge.Seconds `json:"log_unreachable_s,omitzero"`
+	// Lease is nil for a loop with a log of its own.
+	Lease *Lease `json:"lease,omitempty"`
 	// Hosts counts them by [StateOf]. Asleep names those that the loop switched off, until they are on again.
 	Hosts   map[knowledge.HostState]int `json:"hosts"`
 	Asleep  []string                    `json:"asleep"`
@@ -75,6 +79,12 @@ type Trip struct {
 	Until  time.Time `json:"until"`
 }
 
+// Lease is [loop.Lease].
+type Lease struct {
+	Holder string `json:"holder,omitempty"`
+	Held   bool   `json:"held"`
+}
+
 // Lag is how far a component is behind the log.
 type Lag struct {
 	Component string            `json:"component"`
@@ -120,6 +130,8 @@ func (c *Console) Status() *Status {
 	for _, lag := range c.live.Lags() {
 		s.Lag = append(s.Lag, Lag{lag.Component, lag.Entries, knowledge.SecondsOf(lag.Delay)})
 	}
+	s.Unreachable = knowledge.SecondsOf(c.live.Unreachable())
+	s.Lease = (*Lease)(c.live.Lease())
 	return s
 }
 

@@ -63,14 +63,14 @@ func (s *Status) writeFigures(p page) {
 	if s.Full != "" {
 		p.field("log", "events are refused, as %s", s.Full)
 	}
-	s.writeHosts(p)
-	var behind []string
-	for _, lag := range s.Lag {
-		if lag.Entries > 0 {
-			behind = append(behind, fmt.Sprintf("%s %.1f s", lag.Component, lag.Delay))
-		}
+	if s.Unreachable > 0 {
+		p.field("log", "%s", s.outage())
 	}
-	p.field("lag", "%s", cmp.Or(strings.Join(behind, ", "), "none"))
+	if s.Lease != nil {
+		p.field("lease", "%s", s.describeLease())
+	}
+	s.writeHosts(p)
+	p.field("lag", "%s", s.describeLag())
 	p.saved(s.Saved)
 	if s.WouldSave != nil {
 		p.estimate(s.WouldSave)
@@ -82,6 +82,32 @@ func (s *Status) writeFigures(p page) {
 		p.field("accuracy", "%s predicted changes of %.3f kWh, %.3f kWh off the meters",
 			humantext.Count(a.Plans, "plan"), a.Predicted, a.Error)
 	}
+}
+
+func (s *Status) describeLease() string {
+	switch {
+	case s.Unreachable > 0:
+		return "not held by this process"
+	case s.Lease.Held:
+		return "held by this one, " + s.Lease.Holder
+	case s.Lease.Holder != "":
+		return "held by " + s.Lease.Holder
+	default:
+		return "held by no process, so no action is sent"
+	}
+}
+
+func (s *Status) describeLag() string {
+	if s.Unreachable > 0 {
+		return "unknown"
+	}
+	var behind []string
+	for _, lag := range s.Lag {
+		if lag.Entries > 0 {
+			behind = append(behind, fmt.Sprintf("%s %.1f s", lag.Component, lag.Delay))
+		}
+	}
+	return cmp.Or(strings.Join(behind, ", "), "none")
 }
 
 func (s *Status) writeHosts(p page) {

@@ -13,9 +13,18 @@ import (
 // worryingLag is more than a burst of events leaves behind.
 const worryingLag knowledge.Seconds = 5
 
+func (s *Status) outage() string {
+	const text = "NATS has not answered for %.0f s: this process takes no events and wakes no host, " +
+		"and what it shows is that old"
+	return fmt.Sprintf(text, s.Unreachable)
+}
+
 // Trouble says, a line each and the gravest first, what in a status may need a person.
 func (s *Status) Trouble() (lines []string) {
 	say := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	if s.Unreachable > 0 {
+		say("%s", s.outage())
+	}
 	if s.Damaged != "" {
 		say("%s", s.Damaged)
 	}
