@@ -27,3 +27,9 @@ func TestTheLimitIsPutBackAtTheEnd(t *testing.T) {
 	Follow(ctx)
 	assert.Equal(t, before, debug.SetMemoryLimit(-1))
 }
+
+func TestASmallHeapMayGrowManyTimesOverButALargeOneOnlyDoubles(t *testing.T) {
+	assert.Equal(t, 900, growthPercent(0))
+	assert.Equal(t, 200, growthPercent(32<<20))
+	assert.Equal(t, 100, growthPercent(8<<30))
+}
