@@ -33,6 +33,9 @@ func (m *Monitor) learn(s *stream, event *knowledge.Event) {
 		if len(m.facts.Jobs)+len(m.facts.Queues) > 0 && program.Of(m.set).Catalog.ReadsJobs {
 			m.emitFacts()
 		}
+		if len(m.facts.Loads) > 0 && program.Of(m.set).Catalog.MonitorReadsLoad {
+			m.emitFacts()
+		}
 		if s.Type == knowledge.EventHost || s.Type == knowledge.EventNode {
 			m.expectHost(event.Subject)
 		}

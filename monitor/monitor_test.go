@@ -112,6 +112,17 @@ func TestRulesSeeTheFactsOfTheirOwnBatch(t *testing.T) {
 	assert.Equal(t, 40.0, load.Percent)
 }
 
+func TestRulesSeeTheLoadsOfTheirOwnBatch(t *testing.T) {
+	r := newRig(t, symptomRules("name: idle, when: host.load < 5"))
+	r.send(0,
+		knowledge.HostFact{Name: "h1", State: knowledge.HostOn}.Event(start),
+		knowledge.LoadFact{Host: "h1", Percent: 1}.Event(start))
+	r.send(10, knowledge.LoadFact{Host: "h1", Percent: 90}.Event(second(10)), cpu("h1", 1))
+	assert.Empty(t, r.story)
+	r.send(20, knowledge.LoadFact{Host: "h1", Percent: 1}.Event(second(20)), cpu("h1", 1))
+	assert.Equal(t, []string{"20 idle h1 firing"}, r.story)
+}
+
 func TestReloadKeepsWhatDidNotChange(t *testing.T) {
 	const kept = `name: kept, when: 'avg(data.value, "1h") > 50', for: 20s`
 	r := newRig(t, symptomRules("name: changed, when: data.value > 90", kept))
