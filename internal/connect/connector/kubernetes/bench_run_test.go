@@ -112,10 +112,10 @@ func (l *runningLoop) printProgress(rollouts *churn) {
 	fmt.Println("    time  pods replaced  least MB  most MB  CPU s  cores  plans  actions done  failed")
 	start := time.Now()
 	before, cpuBefore := start, 0.0
-	for part := range time.Duration(parts) {
+	for part := 1; part <= parts; part++ {
 		var scraping sync.WaitGroup // beside the watch, since a scrape takes memory too
 		scraping.Go(l.scrape)
-		least, most := l.watchMemory(time.Until(start.Add(*churnFor / parts * (part + 1))))
+		least, most := l.watchMemory(time.Until(start.Add(*churnFor / parts * time.Duration(part))))
 		scraping.Wait()
 		now, cpu := time.Now(), l.cpuSeconds()
 		fmt.Printf("%8s %14d %9.0f %8.0f %6.0f %6.2f %6.0f %13.0f %7.0f\n",

@@ -42,7 +42,7 @@ func TestPodMetricsAreReadInBothEncodings(t *testing.T) {
 		pods, err := readPodMetrics(iotest.OneByteReader(bytes.NewReader(text)))
 		require.NoError(t, err)
 		assert.Equal(t, want, pods)
-		for length := range len(text) {
+		for length := range text {
 			pods, err := readPodMetrics(bytes.NewReader(text[:length]))
 			if err == nil {
 				require.Equal(t, want, pods, "an answer that is cut after %d bytes passes for a whole one", length)
