@@ -47,8 +47,8 @@ func (l *layout) relaxed(p pass, sweeps int, deadline float64, random *rand.Rand
 	}
 	var idleWatts, busyWatts float64
 	for n, node := range l.nodes {
-		idleWatts = idleWatts + node.idleWatts
-		busyWatts = busyWatts + l.busyWatts(n)
+		idleWatts += node.idleWatts
+		busyWatts += l.busyWatts(n)
 	}
 	s := newSweeper(l.clone(), random)
 	s.watts = busyWatts

@@ -68,7 +68,7 @@ func (t *trial) placeAll() (facts []knowledge.JobFact) {
 				break
 			}
 			facts = append(facts, fact)
-			left = left - 1
+			left--
 		}
 	}
 	return facts
