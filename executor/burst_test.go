@@ -232,3 +232,37 @@ func BenchmarkBurst(b *testing.B) {
 		}
 	}
 }
+
+func TestTheReserveCountsATaskWhoseMoveFailedEarlierInTheSameTick(t *testing.T) {
+	b := newBench(t)
+	b.send(0, &knowledge.Effectors{
+		List: []knowledge.Effector{{
+			Name: "all", Actions: []string{knowledge.AnyAction}, Mode: knowledge.ModeAct,
+			Placement: knowledge.PlacementDelegated,
+		}},
+		Safety: knowledge.Safety{Budgets: []knowledge.Budget{{Name: "all", Spare: 0.6, TolerateFailures: 1}}},
+	})
+	task := running("x", "a")
+	task.Reservation.MIPS = 900
+	roomy := &knowledge.Hardware{Cores: 1, CoreMIPS: 1000, Memory: 10_000}
+	b.send(0, &knowledge.Facts{
+		Hosts: []knowledge.HostFact{
+			{Name: "a", Hardware: roomy},
+			{Name: "b", Hardware: roomy},
+			{Name: "fast", State: knowledge.HostOn, Hardware: &knowledge.Hardware{Cores: 9, CoreMIPS: 1000, Memory: 1}},
+		},
+		Tasks: []knowledge.TaskFact{task},
+	})
+	switchOffAfter := func(wait knowledge.Seconds, host string) {
+		pause := knowledge.Step{ID: knowledge.ID("wait-" + host), Do: knowledge.DoWait, Subject: host, Wait: wait}
+		b.send(0, plan(knowledge.ID(host), pause, step(knowledge.ID("off-"+host), off, host, pause.ID)))
+	}
+	switchOffAfter(10, "fast") // the reserve counts the hosts for this step, and packs no tasks
+	slow := move("move", "x", "b")
+	slow.Timeout = 20
+	b.send(0, plan("moving", slow))
+	switchOffAfter(30, "b")
+
+	require.Contains(t, b.send(30, &knowledge.Tick{Final: true}),
+		`off-b waiting: budget "all" keeps room for the tasks of any one host, and would have none for x`)
+}

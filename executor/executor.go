@@ -181,15 +181,24 @@ func (e *Executor) startWaiting() {
 	}
 }
 
-// emit logs a record. The view applies it at once, which may take or free a place in the budgets.
+// emit logs a record. The view applies it at once, which may take or free a place in the budgets, or
+// change a task that the reserve has counted.
 func (e *Executor) emit(body knowledge.Body) {
-	before := e.view.HostsSwitching()
+	before, task := e.view.HostsSwitching(), e.taskOf(body)
 	e.out.Emit(e.now, body)
 	after := e.view.HostsSwitching()
-	if after != before {
+	if after != before || e.taskOf(body) != task {
 		e.limits = nil
 	}
 	if after < before {
 		e.recheckHeld = true
 	}
+}
+
+// taskOf returns the view's present row for the task that an action is on, or nil.
+func (e *Executor) taskOf(body knowledge.Body) *knowledge.Task {
+	if action, isAction := body.(*knowledge.Action); isAction {
+		return e.view.Task(action.Subject)
+	}
+	return nil
 }
