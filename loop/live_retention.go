@@ -55,7 +55,7 @@ func (l *Live) newSaver(ctx context.Context, name string, restore func([]byte) e
 	if err != nil {
 		return nil, fmt.Errorf("restore the %s: %w", name, err)
 	}
-	return &saver{live: l, name: name, at: snapshot.At, saved: snapshot.At.Sequence}, nil
+	return &saver{live: l, name: name, at: snapshot.At, saved: snapshot.At.Sequence, size: len(snapshot.State)}, nil
 }
 
 func (s *saver) pass(next *delivery, busy time.Duration) {
