@@ -55,8 +55,8 @@ func Recover(ctx context.Context, options LiveOptions) (*Recovery, error) {
 	}
 	recovery := &Recovery{Gaps: []Gap{}, Restarted: []string{}, Dropped: []knowledge.Header{}}
 	loss, err := bus.Recover(ctx, options.log(), func(log *bus.Log) error {
-		m := &recoverer{log: log, options: options.Options, recovery: recovery}
-		return m.mend(ctx)
+		r := &recoverer{log: log, options: options.Options, recovery: recovery}
+		return r.mend(ctx)
 	})
 	if loss == nil || err != nil {
 		return nil, err
@@ -79,12 +79,12 @@ type recoverer struct {
 	snapshots map[string]bus.Snapshot
 }
 
-func (m *recoverer) mend(ctx context.Context) error {
-	parts, err := newPipeline(m.options, knowledge.NewView)
+func (r *recoverer) mend(ctx context.Context) error {
+	parts, err := newPipeline(r.options, knowledge.NewView)
 	if err != nil {
 		return err
 	}
-	covered, err := m.readSnapshots(ctx, append(parts.names(), bus.Ledger))
+	covered, err := r.readSnapshots(ctx, append(parts.names(), bus.Ledger))
 	if err != nil {
 		return err
 	}
@@ -96,52 +96,52 @@ func (m *recoverer) mend(ctx context.Context) error {
 		knowledge.Renumber(time.Now()),
 	}
 	if !covered {
-		endings, err := m.rebuildState(ctx, parts)
+		endings, err := r.rebuildState(ctx, parts)
 		if err != nil {
 			return fmt.Errorf("rebuild the loop's state: %w", err)
 		}
 		bodies = append(bodies, endings...)
 	}
-	return m.append(ctx, bodies)
+	return r.append(ctx, bodies)
 }
 
 // readSnapshots reports whether every reader can go on from its own, with no gap to cross.
-func (m *recoverer) readSnapshots(ctx context.Context, readers []string) (covered bool, err error) {
-	m.origin, err = m.log.Origin(ctx)
+func (r *recoverer) readSnapshots(ctx context.Context, readers []string) (covered bool, err error) {
+	r.origin, err = r.log.Origin(ctx)
 	if err != nil {
 		return false, err
 	}
-	lost, err := m.log.LastLoss(ctx)
+	lost, err := r.log.LastLoss(ctx)
 	if err != nil {
 		return false, err
 	}
-	m.snapshots, covered = map[string]bus.Snapshot{}, true
+	r.snapshots, covered = map[string]bus.Snapshot{}, true
 	for _, name := range readers {
-		snapshot, err := m.log.Latest(ctx, name)
+		snapshot, err := r.log.Latest(ctx, name)
 		if err != nil {
 			return false, err
 		}
-		if len(snapshot.State) == 0 || snapshot.At.Sequence < m.origin.Sequence {
+		if len(snapshot.State) == 0 || snapshot.At.Sequence < r.origin.Sequence {
 			snapshot = bus.Snapshot{}
 		}
-		m.snapshots[name] = snapshot
-		covered = covered && snapshot.At.Sequence >= max(lost, m.origin.Sequence)
+		r.snapshots[name] = snapshot
+		covered = covered && snapshot.At.Sequence >= max(lost, r.origin.Sequence)
 	}
 	return covered, nil
 }
 
 // append logs inputs at the log's own time, so that the next start still marks the outage.
-func (m *recoverer) append(ctx context.Context, bodies []knowledge.Body) error {
-	latest, err := m.log.Latest(ctx, bus.Ledger)
+func (r *recoverer) append(ctx context.Context, bodies []knowledge.Body) error {
+	latest, err := r.log.Latest(ctx, bus.Ledger)
 	if err != nil {
 		return err
 	}
-	end, err := m.log.End(ctx)
+	end, err := r.log.End(ctx)
 	if err != nil {
 		return err
 	}
 	now := latest.At.Clock
-	for entry, err := range m.log.Between(ctx, latest.At, end) {
+	for entry, err := range r.log.Between(ctx, latest.At, end) {
 		if err != nil {
 			return err
 		}
@@ -156,6 +156,6 @@ func (m *recoverer) append(ctx context.Context, bodies []knowledge.Body) error {
 			return err
 		}
 	}
-	_, err = m.log.AppendInputs(ctx, rand.Text(), &batch)
+	_, err = r.log.AppendInputs(ctx, rand.Text(), &batch)
 	return err
 }

@@ -97,13 +97,13 @@ func restart(old, fresh stage, least uint64) ([]byte, error) {
 
 // rebuildState ends the log with snapshots of what can still be known. It returns the records that
 // end whatever was in progress.
-func (m *recoverer) rebuildState(ctx context.Context, parts *pipeline) ([]knowledge.Body, error) {
-	m.recovery.StateRebuilt = true
-	known, err := m.readState(ctx, parts)
+func (r *recoverer) rebuildState(ctx context.Context, parts *pipeline) ([]knowledge.Body, error) {
+	r.recovery.StateRebuilt = true
+	known, err := r.readState(ctx, parts)
 	if err != nil {
 		return nil, err
 	}
-	states, err := m.states(known)
+	states, err := r.states(known)
 	if err != nil {
 		return nil, err
 	}
@@ -112,13 +112,13 @@ func (m *recoverer) rebuildState(ctx context.Context, parts *pipeline) ([]knowle
 			_, err := to.Write(states[name])
 			return err
 		}
-		if _, err := m.log.Save(ctx, name, known.end.Sequence, known.end, state); err != nil {
+		if _, err := r.log.Save(ctx, name, known.end.Sequence, known.end, state); err != nil {
 			return nil, err
 		}
 	}
 	// A snapshot is followed by an entry of its component, which trimming will spare.
 	for _, name := range parts.names() {
-		writer, err := m.log.Writer(ctx, name)
+		writer, err := r.log.Writer(ctx, name)
 		if err == nil {
 			_, err = writer.Append(ctx, new(bus.Batch))
 		}
@@ -126,19 +126,19 @@ func (m *recoverer) rebuildState(ctx context.Context, parts *pipeline) ([]knowle
 			return nil, err
 		}
 	}
-	return m.endings(known.view), nil
+	return r.endings(known.view), nil
 }
 
-func (m *recoverer) readState(ctx context.Context, parts *pipeline) (*readableState, error) {
-	known, base, err := m.restoreState(parts)
+func (r *recoverer) readState(ctx context.Context, parts *pipeline) (*readableState, error) {
+	known, base, err := r.restoreState(parts)
 	if err != nil {
 		return nil, err
 	}
-	last, err := m.log.AppendBreak(ctx)
+	last, err := r.log.AppendBreak(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for entry, err := range m.log.Between(ctx, m.origin, last) {
+	for entry, err := range r.log.Between(ctx, r.origin, last) {
 		var records []knowledge.Record
 		if err == nil {
 			records, err = entry.Records()
@@ -155,13 +155,13 @@ func (m *recoverer) readState(ctx context.Context, parts *pipeline) (*readableSt
 }
 
 // restoreState restores the ledger and the components, and returns the place of the ledger.
-func (m *recoverer) restoreState(parts *pipeline) (*readableState, bus.Cursor, error) {
-	known := &readableState{ledger: emptyLedger(m.options.Rules, knowledge.NewView()), counted: map[string]uint64{}}
-	base := m.snapshots[bus.Ledger]
+func (r *recoverer) restoreState(parts *pipeline) (*readableState, bus.Cursor, error) {
+	known := &readableState{ledger: emptyLedger(r.options.Rules, knowledge.NewView()), counted: map[string]uint64{}}
+	base := r.snapshots[bus.Ledger]
 	for _, stage := range parts.stages {
-		snapshot := m.snapshots[stage.name]
+		snapshot := r.snapshots[stage.name]
 		next := &replayedStage{stage: stage, outbox: knowledge.NewOutbox(stage.view), start: snapshot.At}
-		next.diverged = snapshot.At.Sequence < m.origin.Sequence
+		next.diverged = snapshot.At.Sequence < r.origin.Sequence
 		known.replayed = append(known.replayed, next)
 		if snapshot.State == nil {
 			continue
@@ -179,7 +179,7 @@ func (m *recoverer) restoreState(parts *pipeline) (*readableState, bus.Cursor, e
 	if err := known.restore(base.State); err != nil {
 		return nil, base.At, err
 	}
-	return known, base.At, known.migrate(m.snapshots["planner"].State)
+	return known, base.At, known.migrate(r.snapshots["planner"].State)
 }
 
 func (r *readableState) hear(entry bus.Entry, records []knowledge.Record) {
@@ -199,7 +199,7 @@ func (r *readableState) hear(entry bus.Entry, records []knowledge.Record) {
 
 // states returns a snapshot for each reader, all with the ledger's view. The executor always starts
 // anew, and no action is sent again: the lost records may have ended any plan.
-func (m *recoverer) states(known *readableState) (states map[string][]byte, err error) {
+func (r *recoverer) states(known *readableState) (states map[string][]byte, err error) {
 	clear(known.unanswered)
 	states = map[string][]byte{}
 	states[bus.Ledger], err = largejson.From(known.write).Bytes()
@@ -210,7 +210,7 @@ func (m *recoverer) states(known *readableState) (states map[string][]byte, err 
 	if err != nil {
 		return nil, err
 	}
-	options := m.options
+	options := r.options
 	options.Rules = cmp.Or(known.rulesInForce(), options.Rules)
 	fresh, err := newPipeline(options, knowledge.NewView)
 	if err != nil {
@@ -219,7 +219,7 @@ func (m *recoverer) states(known *readableState) (states map[string][]byte, err 
 	for i, s := range known.replayed {
 		saved := savedStage{View: view}
 		if s.diverged || len(s.owed) > 0 || s.name == "executor" {
-			m.recovery.Restarted = append(m.recovery.Restarted, s.name)
+			r.recovery.Restarted = append(r.recovery.Restarted, s.name)
 			saved.Component, err = restart(s.stage, fresh.stages[i], known.counted[s.name])
 		} else {
 			saved.Component, err = s.Snapshot()
@@ -238,7 +238,7 @@ func (m *recoverer) states(known *readableState) (states map[string][]byte, err 
 }
 
 // endings drops every plan, and clears the symptoms of a monitor that starts anew.
-func (m *recoverer) endings(view *knowledge.View) (bodies []knowledge.Body) {
+func (r *recoverer) endings(view *knowledge.View) (bodies []knowledge.Body) {
 	for plan := range view.Plans() {
 		for _, step := range plan.Steps {
 			for each := &step; each != nil; each = each.Undo {
@@ -250,9 +250,9 @@ func (m *recoverer) endings(view *knowledge.View) (bodies []knowledge.Body) {
 		outcome := &knowledge.Outcome{Header: plan.Header}
 		outcome.State, outcome.Reason = knowledge.Dropped, lostReason
 		bodies = append(bodies, outcome)
-		m.recovery.Dropped = append(m.recovery.Dropped, outcome.Header)
+		r.recovery.Dropped = append(r.recovery.Dropped, outcome.Header)
 	}
-	if !slices.Contains(m.recovery.Restarted, "monitor") {
+	if !slices.Contains(r.recovery.Restarted, "monitor") {
 		return bodies
 	}
 	for symptom := range view.Symptoms() {
