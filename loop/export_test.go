@@ -2,6 +2,7 @@ package loop
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/mapek-project/mapek/knowledge"
@@ -35,8 +36,28 @@ func (o *offline) restart() error {
 
 func (r *Replay) Restart() error { return r.log.restart() }
 
+// withUniquePlans makes a run fail if two plans get one id. Their steps would share ids too, and an
+// effector would take the second for a repeat.
+func withUniquePlans(options Options) Options {
+	seen, onRecord := map[knowledge.ID]bool{}, options.OnRecord
+	options.OnRecord = func(record knowledge.Record) error {
+		if plan, ok := record.Body.(*knowledge.Plan); ok {
+			if seen[plan.ID] {
+				return fmt.Errorf("a second plan has the id %s: %+v", plan.ID, plan.Header)
+			}
+			seen[plan.ID] = true
+		}
+		if onRecord == nil {
+			return nil
+		}
+		return onRecord(record)
+	}
+	return options
+}
+
 // SimulateWithRestarts is Simulate with a restart before every so many of the world's steps.
 func SimulateWithRestarts(ctx context.Context, options Options, world World, every int) error {
+	options = withUniquePlans(options)
 	log, err := newOffline(onStarted(options, world.Perform), effectorOf(world))
 	if err != nil {
 		return err

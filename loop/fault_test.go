@@ -277,13 +277,21 @@ func (a *audit) started(action *knowledge.Action) {
 	}
 }
 
+// rareSeeds meet cases that about one seed in some thousands does, so they always run: two new plans for one
+// failed plan at one instant, the death of a host that failed to switch off, and wakes during an outage.
+var rareSeeds = []uint64{2560, 3557, 4617}
+
 // eachSeed runs the simulation with each seed that -run selects, and returns how many there were.
 func eachSeed(t *testing.T, run func(t *testing.T, seed uint64, chance *rand.Rand)) (ran int) {
-	seeds := *faultSeeds
+	count := uint64(*faultSeeds)
 	if testing.Short() {
-		seeds = 4
+		count = 4
 	}
-	for seed := range uint64(seeds) {
+	seeds := slices.DeleteFunc(slices.Clone(rareSeeds), func(seed uint64) bool { return seed < count })
+	for seed := range count {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			ran++
 			run(t, seed, rand.New(rand.NewPCG(seed, 0)))

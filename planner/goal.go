@@ -76,6 +76,8 @@ type origin struct {
 	Place    string            `json:"place"`
 	Strategy string            `json:"strategy"`
 	Trigger  knowledge.Trigger `json:"trigger,omitzero"`
+	// DroppedStep is set if the goal takes up the work of that step of a plan, which is still running.
+	DroppedStep knowledge.ID `json:"dropped_step,omitempty"`
 	// Question is set while the goal waits for an answer: see [Round.Ask].
 	Question knowledge.ID `json:"question,omitempty"`
 	// Choice is nil unless the rule was picked among those of its request.
@@ -111,8 +113,12 @@ func (r *Round) OneOff(goal *Goal) bool {
 }
 
 // nextID names the goal's next answer.
-func (g *Goal) nextID(now time.Time) knowledge.ID {
-	return knowledge.DeriveID(knowledge.KindPlan, g.origin.Request, g.origin.Name, g.Subject, now, g.answers)
+func (g *Goal) nextID(now time.Time) knowledge.ID { return g.deriveID(knowledge.KindPlan, now) }
+
+func (g *Goal) deriveID(kind knowledge.Kind, now time.Time) knowledge.ID {
+	// One plan can give rise to several goals at one instant: for each dropped step, and for its end.
+	cause := cmp.Or(g.origin.DroppedStep, g.origin.Request)
+	return knowledge.DeriveID(kind, cause, g.origin.Name, g.Subject, now, g.answers)
 }
 
 func (g *Goal) nextHeader(now time.Time, state knowledge.State) knowledge.Header {

@@ -120,7 +120,7 @@ func (p *Planner) Step(in knowledge.Record, out *knowledge.Outbox) error {
 		p.followAction(body, in.Time, out)
 	case *knowledge.Outcome:
 		if p.wakeFailed && body.State == knowledge.Failed {
-			p.replan(&body.Header, in.Time, out)
+			p.replan(&body.Header, "", in.Time, out)
 		}
 		p.fallBack(body, in.Time, out)
 	case *knowledge.Tick:

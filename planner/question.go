@@ -15,8 +15,7 @@ const askAgainAfter = time.Hour
 func (r *Round) Ask(goal *Goal, timeout time.Duration) knowledge.ID {
 	origin := &goal.origin
 	if origin.Question == "" {
-		origin.Question = knowledge.DeriveID(
-			knowledge.KindQuestion, origin.Request, origin.Name, goal.Subject, r.Now, goal.answers)
+		origin.Question = goal.deriveID(knowledge.KindQuestion, r.Now)
 	}
 	r.out.Emit(r.Now, &knowledge.Question{
 		ID: origin.Question, Cause: origin.Request, Plan: origin.Name, Goal: goal.Kind, Settings: goal.Settings,

@@ -20,13 +20,14 @@ func (p *Planner) followAction(action *knowledge.Action, now time.Time, out *kno
 	p.wakeFailed = true
 	// The plan that has the boot goes on with it, so its end would come too late.
 	if plan := p.view.Plan(action.Cause); plan != nil {
-		p.replan(&plan.Header, now, out)
+		p.replan(&plan.Header, action.ID, now, out)
 	}
 }
 
 // replan gives a strategy its goal again when its plan has met a host that did not wake, so that
 // the work goes elsewhere before the request repeats. That host is set aside or overdue, which bounds the tries.
-func (p *Planner) replan(ended *knowledge.Header, now time.Time, out *knowledge.Outbox) {
+// droppedStep is empty if the whole plan has ended.
+func (p *Planner) replan(ended *knowledge.Header, droppedStep knowledge.ID, now time.Time, out *knowledge.Outbox) {
 	if ended.Rule == "" && knowledge.Order(ended.Name).IsForHosts() {
 		return // the plan of an order may have the name of a rule, and the executor asks for another itself
 	}
@@ -46,6 +47,7 @@ func (p *Planner) replan(ended *knowledge.Header, now time.Time, out *knowledge.
 			Cause: ended.ID, Subject: ended.Subject, Series: ended.Series, Data: symptom.Data, Vars: symptom.Vars,
 		}
 		goal := on.goalFor(rule)
+		goal.origin.DroppedStep = droppedStep
 		kept := p.fallbacks[ended.ID]
 		if kept != nil {
 			goal.origin.Choice = kept.Choice
