@@ -203,7 +203,6 @@ func (v *View) replaceTask(before, after *Task) {
 	after = v.taskPool.share(before, after)
 	if before != nil {
 		v.occupy(before, -1)
-		v.unlistAtHosts(before)
 	}
 	v.relist(after)
 	v.moveTenant(before, after)
@@ -214,7 +213,6 @@ func (v *View) replaceTask(before, after *Task) {
 		return
 	}
 	v.occupy(after, +1)
-	v.listAtHosts(after)
 	v.tasks.put(after.Name, after)
 }
 

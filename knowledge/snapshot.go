@@ -147,7 +147,6 @@ func (v *View) Restore(snapshot []byte) error {
 	for i, task := range saved.Tasks {
 		task = v.taskPool.share(nil, task)
 		saved.Tasks[i] = task
-		v.listAtHosts(task)
 		v.tasks.put(task.Name, task)
 	}
 	v.tasksInOrder = slices.SortedFunc(slices.Values(saved.Tasks), byOrder)

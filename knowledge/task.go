@@ -118,31 +118,12 @@ func (v *View) allUsage(yield func(string, MIPS) bool) {
 func (v *View) TaskCount() int { return v.tasks.size() }
 
 // TasksAt lists, by name, the tasks that are installed on a host or on their way there.
-func (v *View) TasksAt(host string) []*Task { return slices.Clone(v.tasksAt[host]) }
-
-func byTaskName(task *Task, name string) int { return strings.Compare(task.Name, name) }
-
-// listAtHosts adds a task's row to the lists of its hosts.
-func (v *View) listAtHosts(task *Task) {
-	for _, host := range [...]string{task.Host, task.Target} {
-		tasks := v.tasksAt[host]
-		at, listed := slices.BinarySearchFunc(tasks, task.Name, byTaskName)
-		if host != "" && !listed {
-			v.tasksAt[host] = slices.Insert(tasks, at, task)
-		}
+func (v *View) TasksAt(host string) []*Task {
+	if host == "" {
+		return nil
 	}
-}
-
-// unlistAtHosts is the inverse of listAtHosts.
-func (v *View) unlistAtHosts(task *Task) {
-	for _, host := range [...]string{task.Host, task.Target} {
-		tasks := v.tasksAt[host]
-		at, listed := slices.BinarySearchFunc(tasks, task.Name, byTaskName)
-		switch {
-		case listed && len(tasks) == 1:
-			delete(v.tasksAt, host)
-		case listed:
-			v.tasksAt[host] = slices.Delete(tasks, at, at+1)
-		}
-	}
+	held := v.tenancyOf(host)
+	tasks := slices.Concat(held.list(), held.arrivals())
+	slices.SortFunc(tasks, func(a, b *Task) int { return strings.Compare(a.Name, b.Name) })
+	return slices.Compact(tasks)
 }

@@ -55,10 +55,8 @@ type View struct {
 
 	hostsSeen, tasksSeen int
 	tasksInOrder         []*Task
-	// tasksAt holds, by host and in order of name, the tasks that are installed there or on their way.
-	tasksAt  map[string][]*Task
-	taskPool *TaskPool
-	// tenancies are by host. They are nil until a limit first needs them.
+	taskPool             *TaskPool
+	// tenancies are by host. They are nil until they are first needed.
 	tenancies map[string]*tenancy
 	// stepIndex holds the steps of running plans by the names that they are about. Like routes, it is
 	// nil until it is first needed.
@@ -74,7 +72,6 @@ func NewView() *View {
 		hosts:     newLargeTable[Host](),
 		tasks:     newLargeTable[Task](),
 		taskPool:  new(TaskPool),
-		tasksAt:   map[string][]*Task{},
 		sensors:   newTable[Sensor]("sensors"),
 		effectors: newTable[Effector]("effectors"),
 		rules:     newTable[RuleFile]("rules"),
