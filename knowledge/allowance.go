@@ -108,7 +108,7 @@ func (l *Limits) atOnce(cause Cause, most, spent int) Allowance {
 	if most <= 0 {
 		return unlimited
 	}
-	return Allowance{Left: max(most-spent, 0), Cause: cause, Frees: l.rehearsalEnds, most: most}
+	return Allowance{Left: max(most-spent, 0), Cause: cause, Frees: l.nextObservedEnd, most: most}
 }
 
 // inHour is inPeriod for an hour, in which a host also counts for as long as it is being emptied.

@@ -5,137 +5,138 @@ import (
 	"slices"
 )
 
-// berth is a staying host, as [pool.hasAmpleRoom] counts it.
-type berth struct {
+// hostRoom is the room that is left on a staying host, as [pool.hasAmpleRoom] estimates it from sums of tasks.
+type hostRoom struct {
 	host *Host
 	// Its sums and what it has free are shared, unless ownSums says otherwise.
-	*tenantSums
+	*taskSums
 	ownSums bool
 	free    Resources
 	// room is the free share of its scarcest resource.
 	room float64
 	// hasArrivals says that it counts a task that a booked move brings, and gone that it is leaving after all.
 	hasArrivals, gone bool
-	// backs says that it is among the backers of its [berths], and backed that the first backersNeeded of those
-	// could take all its tasks. Both end when it takes a task.
-	backs, backed bool
-	backersNeeded int
+	// isBackup says that it is among the backups of its [hostRooms]. covered says that the first backupsNeeded
+	// of those could take all its tasks. Both become false when it takes a task.
+	isBackup, covered bool
+	backupsNeeded     int
 }
 
-// berth returns that of a host with only its own tasks. It is worked out once for each change to either.
-func (m *member) berth() berth {
-	if tenants := m.tenancy.summed(); m.ownBerth.host != m.host || m.ownBerth.tenantSums != tenants {
-		m.ownBerth = berth{host: m.host}
-		m.ownBerth.count(tenants)
-		m.ownBerth.room = m.ownBerth.roomLeft()
+// hostRoom returns the room on a host with only its own tasks. It is cached until the host or its tasks change.
+func (m *member) hostRoom() hostRoom {
+	if installed := m.hostTasks.summed(); m.ownRoom.host != m.host || m.ownRoom.taskSums != installed {
+		m.ownRoom = hostRoom{host: m.host}
+		m.ownRoom.count(installed)
+		m.ownRoom.room = m.ownRoom.roomLeft()
 	}
-	return m.ownBerth
+	return m.ownRoom
 }
 
-func (b *berth) whole() Resources {
-	return Resources{Memory: b.host.Hardware.MemoryLimit(), Named: b.host.Capacity}
+func (r *hostRoom) whole() Resources {
+	return Resources{Memory: r.host.Hardware.MemoryLimit(), Named: r.host.Capacity}
 }
 
-func (b *berth) roomLeft() float64 { return 1 - b.held.ShareOf(b.whole()) }
+func (r *hostRoom) roomLeft() float64 { return 1 - r.held.ShareOf(r.whole()) }
 
-// count gives the berth other tasks.
-func (b *berth) count(tasks *tenantSums) {
-	b.tenantSums = tasks
-	b.free = b.whole()
-	b.free.Named = slices.Clone(b.free.Named)
-	b.free.Take(tasks.held)
+// count replaces the tasks that are counted on the host.
+func (r *hostRoom) count(tasks *taskSums) {
+	r.taskSums = tasks
+	r.free = r.whole()
+	r.free.Named = slices.Clone(r.free.Named)
+	r.free.Take(tasks.held)
 }
 
-// expect gives the berth the sums of its own tasks and of some that are to come.
-func (b *berth) expect(all *tenantSums) {
-	b.count(all)
-	b.hasArrivals = true
+// expect counts the host's own tasks together with some that are to come.
+func (r *hostRoom) expect(all *taskSums) {
+	r.count(all)
+	r.hasArrivals = true
 }
 
-func (b *berth) canTake(task *Task) bool {
-	return task.Needs().Fits(b.free) && admits(b.host, task) && !overlap(task.Constraints().groups, b.groups)
+func (r *hostRoom) canTake(task *Task) bool {
+	return task.Needs().Fits(r.free) && admits(r.host, task) && !overlap(task.Constraints().groups, r.groups)
 }
 
 // hasAmpleRoom reports whether it is plain that the pool, without a host which may be nil, has room for all its
 // tasks and could then lose any one host. It takes each of a host's tasks to be as large as the largest, and so
 // looks only at hosts. If that leaves doubt, every task has to be packed.
 func (p *pool) hasAmpleRoom(leaver *Host, intended map[string]string) bool {
-	if !p.reserve.delegated || p.packed != nil || len(p.reserve.orphans) > 0 || p.staying <= maxRefuges {
+	if !p.reserve.delegated || p.packed != nil || len(p.reserve.orphans) > 0 || p.staying <= maxCandidates {
 		return false
 	}
-	if p.berths != nil {
-		if ample, sure := p.berths.areAmple(leaver, intended); sure {
+	if p.hostRooms != nil {
+		if ample, sure := p.hostRooms.areAmple(leaver, intended); sure {
 			return ample
 		}
 	}
-	p.berths = p.newBerths(leaver)
-	ample, _ := p.berths.areAmple(leaver, intended) // it has no arrivals in new berths, so those are sure
+	p.hostRooms = p.newHostRooms(leaver)
+	// A new estimate counts no arrivals on the leaver, so its answer is sure.
+	ample, _ := p.hostRooms.areAmple(leaver, intended)
 	return ample
 }
 
-// roomiest returns the [maxRefuges] hosts that have the most room, in that order.
-func roomiest(berths []berth) []*berth {
-	best := make([]*berth, 0, maxRefuges+1)
-	for i := range berths {
-		b := &berths[i]
-		if b.gone || len(best) == maxRefuges && b.room <= best[maxRefuges-1].room {
+// roomiest returns the [maxCandidates] hosts that have the most room, in that order.
+func roomiest(hostRooms []hostRoom) []*hostRoom {
+	best := make([]*hostRoom, 0, maxCandidates+1)
+	for i := range hostRooms {
+		r := &hostRooms[i]
+		if r.gone || len(best) == maxCandidates && r.room <= best[maxCandidates-1].room {
 			continue
 		}
-		at, _ := slices.BinarySearchFunc(best, b.room, func(other *berth, room float64) int {
+		at, _ := slices.BinarySearchFunc(best, r.room, func(other *hostRoom, room float64) int {
 			return cmp.Compare(room, other.room)
 		})
-		best = slices.Insert(best, at, b)
-		best = best[:min(len(best), maxRefuges)]
+		best = slices.Insert(best, at, r)
+		best = best[:min(len(best), maxCandidates)]
 	}
 	return best
 }
 
-// firstRefuge returns the first of some hosts that can take a task, or nil.
-func firstRefuge(task *Task, refuges []*berth) *berth {
-	for _, b := range refuges {
-		if b.canTake(task) {
-			return b
+// firstThatCanTake returns the first of some hosts that can take a task, or nil.
+func firstThatCanTake(task *Task, candidates []*hostRoom) *hostRoom {
+	for _, r := range candidates {
+		if r.canTake(task) {
+			return r
 		}
 	}
 	return nil
 }
 
-func (b *berth) take(task *Task) {
-	if !b.ownSums {
-		b.free.Named = slices.Clone(b.free.Named)
-		b.tenantSums = b.clone()
-		b.ownSums = true
+func (r *hostRoom) take(task *Task) {
+	if !r.ownSums {
+		r.free.Named = slices.Clone(r.free.Named)
+		r.taskSums = r.clone()
+		r.ownSums = true
 	}
-	b.free.Take(task.Needs())
-	b.add(task)
-	b.backs = false
-	b.backed = false
+	r.free.Take(task.Needs())
+	r.add(task)
+	r.isBackup = false
+	r.covered = false
 }
 
-// refugesNeeded returns how far down a list of refuges a host's tasks would reach, were each as large as the
-// largest, and whether the list is long enough.
-func (b *berth) refugesNeeded(refuges []*berth) (count int, enough bool) {
-	lacking := float64(b.guests)
-	if b.crowded && lacking > 0 {
+// candidatesNeeded returns how far down a list of candidates a host's tasks would reach, if each were as large
+// as the largest, and whether the list is long enough.
+func (r *hostRoom) candidatesNeeded(candidates []*hostRoom) (count int, enough bool) {
+	lacking := float64(r.restartable)
+	if r.crowded && lacking > 0 {
 		return 0, false
 	}
-	for _, refuge := range refuges {
+	for _, candidate := range candidates {
 		if lacking <= 0 {
 			break
 		}
 		count++
-		if refuge.host == b.host || !b.largest.Fits(refuge.free) {
+		if candidate.host == r.host || !r.largest.Fits(candidate.free) {
 			continue
 		}
-		if places := float64(int64(b.largest.TimesIn(refuge.free))); places > 0 && refuge.welcomes(b.tenantSums) {
+		if places := float64(int64(r.largest.TimesIn(candidate.free))); places > 0 && candidate.admitsAll(r.taskSums) {
 			lacking -= places
 		}
 	}
 	return count, lacking <= 0
 }
 
-// welcomes reports whether nothing but room could keep any of some tasks off the host.
-func (b *berth) welcomes(others *tenantSums) bool {
-	isBarred := func(sample kindSample) bool { return sample.restarts && !admits(b.host, sample.task) }
-	return !slices.ContainsFunc(others.kinds, isBarred) && !overlap(others.groups, b.groups)
+// admitsAll reports whether nothing but room could keep any of some tasks off the host.
+func (r *hostRoom) admitsAll(others *taskSums) bool {
+	isBarred := func(sample kindSample) bool { return sample.restarts && !admits(r.host, sample.task) }
+	return !slices.ContainsFunc(others.kinds, isBarred) && !overlap(others.groups, r.groups)
 }

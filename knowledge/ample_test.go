@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const crowdHosts = maxRefuges + 6
+const crowdHosts = maxCandidates + 6
 
 var crowdTime = time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
 
@@ -72,7 +72,7 @@ func (c crowd) change() {
 	}
 }
 
-func TestTenanciesEqualThoseListedAfresh(t *testing.T) {
+func TestTasksByHostEqualThoseListedAfresh(t *testing.T) {
 	c := newCrowd(1)
 	for range 1500 {
 		c.change()
@@ -81,8 +81,8 @@ func TestTenanciesEqualThoseListedAfresh(t *testing.T) {
 				slices.Clone(c.TasksInOrder()),
 				func(task *Task) bool { return task.Host != host },
 			)
-			require.True(t, slices.Equal(tasks, c.tenancyOf(host).list()))
-			require.Equal(t, sumsOf(tasks), c.tenancyOf(host).summed())
+			require.True(t, slices.Equal(tasks, c.tasksOn(host).list()))
+			require.Equal(t, sumsOf(tasks), c.tasksOn(host).summed())
 		}
 	}
 }
@@ -99,7 +99,7 @@ func TestArrivalsEqualThoseListedAfresh(t *testing.T) {
 			c.report(Facts{Tasks: []TaskFact{{Name: task.Name, State: task.State, Host: task.Host, Migration: migration}}})
 		}
 		tasks := slices.DeleteFunc(slices.Clone(c.TasksInOrder()), func(task *Task) bool { return task.Target != to })
-		require.True(t, slices.Equal(tasks, c.tenancyOf(to).arrivals()))
+		require.True(t, slices.Equal(tasks, c.tasksOn(to).arrivals()))
 		arrivals += len(tasks)
 	}
 	require.Positive(t, arrivals)
@@ -119,7 +119,7 @@ func TestWhereRoomIsAmplePackingFindsItToo(t *testing.T) {
 			}
 			p := c.Reserve(crowdTime).count()[0]
 			isAmple, isAmpleWithout := p.hasAmpleRoom(nil, nil), p.hasAmpleRoom(leaver, intended)
-			stranded := p.shelters().allStranded()
+			stranded := p.packer().allStranded()
 			if isAmple {
 				ample++
 				require.Empty(t, stranded, "seed %d", seed)
@@ -149,7 +149,7 @@ func (c crowd) someMoves(from *Host) map[string]string {
 	return moves
 }
 
-func TestBerthsThatFollowBookingsAnswerAsNewOnesDo(t *testing.T) {
+func TestHostRoomsThatFollowBookingsAnswerAsNewOnesDo(t *testing.T) {
 	answers := map[bool]int{}
 	for seed := range uint64(20) {
 		c := newCrowdOf(seed, crowdHosts+30)
@@ -160,10 +160,10 @@ func TestBerthsThatFollowBookingsAnswerAsNewOnesDo(t *testing.T) {
 		for range 20 {
 			leaver := c.anyHost()
 			intended := c.someMoves(leaver)
-			kept := p.berths
-			want, _ := p.newBerths(leaver).areAmple(leaver, intended)
+			kept := p.hostRooms
+			want, _ := p.newHostRooms(leaver).areAmple(leaver, intended)
 			require.Equal(t, want, p.hasAmpleRoom(leaver, intended), "seed %d", seed)
-			if p.berths == kept && len(kept.arrived) > 0 {
+			if p.hostRooms == kept && len(kept.arrived) > 0 {
 				answers[want]++
 			}
 			if c.IntN(4) > 0 {
@@ -171,5 +171,5 @@ func TestBerthsThatFollowBookingsAnswerAsNewOnesDo(t *testing.T) {
 			}
 		}
 	}
-	require.Greater(t, min(answers[true], answers[false]), 20, "kept berths must give both answers")
+	require.Greater(t, min(answers[true], answers[false]), 20, "kept estimates must give both answers")
 }

@@ -85,7 +85,7 @@ func (l *Limits) book(b booking) {
 
 // isCharged reports whether a booking's host counts in the budgets already.
 func (l *Limits) isCharged(b booking) bool {
-	if r, found := l.rehearsalOf(b.host.Name); found && r.Wakes == b.wakes && (!r.Wakes || r.Ends.After(l.now)) {
+	if r, found := l.observedSwitchOf(b.host.Name); found && r.Wakes == b.wakes && (!r.Wakes || r.Ends.After(l.now)) {
 		return true
 	}
 	if b.wakes {

@@ -22,8 +22,8 @@ type control struct {
 	Spending spending  `json:"spending,omitzero"`
 	// Changes is what [View.Changes] returns.
 	Changes uint64 `json:"changes,omitempty"`
-	// Rehearsed holds, by host, what observed plans would have done in the last hour.
-	Rehearsed map[string]rehearsal `json:"rehearsed,omitempty"`
+	// ObservedSwitches holds, by host, what observed plans would have done in the last hour.
+	ObservedSwitches map[string]observedSwitch `json:"rehearsed,omitempty"`
 	// Declared holds the actions that the rules declare, each with its confirming symptom.
 	Declared []ActionType `json:"declared,omitempty"`
 }

@@ -76,12 +76,12 @@ func TestWhatTheViewKeepsForTheReserveEqualsWhatItWorksOutAfresh(t *testing.T) {
 // describeKept words all that a view keeps of one host for the reserve.
 func describeKept(v *View, m *member) string {
 	summary := m.hostSummary
-	summary.tenancy = nil
-	berth := m.berth()
-	all := v.withInbound(m.host.Name, berth.tenantSums)
+	summary.hostTasks = nil
+	hostRoom := m.hostRoom()
+	all := v.withInbound(m.host.Name, hostRoom.taskSums)
 	var names []string
-	text := fmt.Sprint(summary, berth.free, berth.room, all.held, all.guests, all.largest, all.groups)
-	for _, task := range v.unroutedOf(m.tenancy) {
+	text := fmt.Sprint(summary, hostRoom.free, hostRoom.room, all.held, all.restartable, all.largest, all.groups)
+	for _, task := range v.unroutedOf(m.hostTasks) {
 		names = append(names, task.Name)
 	}
 	for plan := range v.PlansAbout(m.host.Name) {
@@ -90,15 +90,15 @@ func describeKept(v *View, m *member) string {
 	return fmt.Sprint(text, names)
 }
 
-// packedTaskByTask is [pool.shelters] with no host lodged by its sums, and with every refuge in order.
-func packedTaskByTask(p *pool) *shelters {
-	p.packed = &shelters{view: p.reserve.view}
-	homes, moves := p.openShelters(), p.allMoves()
-	var displaced []*guest
+// packedTaskByTask is [pool.packer] with no bin filled by its sums, and with every candidate in order.
+func packedTaskByTask(p *pool) *packer {
+	p.packed = &packer{view: p.reserve.view}
+	homes, moves := p.openBins(), p.allMoves()
+	var displaced []*item
 	for _, m := range p.listed {
-		displaced = p.lodge(m.host, homes[m.place], displaced)
+		displaced = p.fillBin(m.host, homes[m.place], displaced)
 	}
-	_, p.packed.homeless = p.packed.settle(append(displaced, p.arriving(displaced)...), moves)
+	_, p.packed.unplaced = p.packed.settle(append(displaced, p.arriving(displaced)...), moves)
 	p.packed.listKinds()
 	for _, kind := range p.packed.kinds {
 		kind.sortRest()

@@ -31,12 +31,12 @@ type Limits struct {
 	// observer is the [Limits.Observing] of these, which gets all bookings, observed or not.
 	observer *Limits
 	bookings []booking
-	// An observing Limits has its own tally if there are rehearsals, the next of which ends at rehearsalEnds.
-	observing     bool
-	own           *tally
-	rehearsalEnds time.Time
-	// rehearsalsCounted is false until an answer needs the tally or the reserve. Most steps of a plan need neither.
-	rehearsalsCounted bool
+	// An observing Limits has its own tally if there are observed switches. The next ends at nextObservedEnd.
+	observing       bool
+	own             *tally
+	nextObservedEnd time.Time
+	// observedCounted is false until an answer needs the tally or the reserve. Most steps of a plan need neither.
+	observedCounted bool
 }
 
 // Limits returns the limits as they stand at a time.
@@ -53,7 +53,7 @@ func (l *Limits) Wake(host *Host, plan *Plan) Obstacle {
 	if wear := l.view.Standing(host, l.now).Wear(); wear.Blocks() && !ordered {
 		return wear
 	}
-	if r, found := l.rehearsalOf(host.Name); found && r.Wakes && r.Ends.After(l.now) {
+	if r, found := l.observedSwitchOf(host.Name); found && r.Wakes && r.Ends.After(l.now) {
 		return Obstacle{} // so has this one
 	}
 	return l.WakesLeft(host).Obstacle()
@@ -66,7 +66,7 @@ func (l *Limits) SwitchOff(host *Host, plan *Plan, destinations iter.Seq[string]
 	if plan.HostOrder() != "" {
 		return l.switchOffByOrder(host, plan)
 	}
-	if r, found := l.rehearsalOf(host.Name); found && plan != nil && r.Plan == plan.ID {
+	if r, found := l.observedSwitchOf(host.Name); found && plan != nil && r.Plan == plan.ID {
 		return Obstacle{} // the plan's first step has passed, and nothing has happened since
 	}
 	own := cmp.Or(l.wouldBeOff(host.Name), l.view.Standing(host, l.now).ownLimitsOnSwitchOff())
@@ -159,7 +159,7 @@ func (v *View) blindShareExceeds(share float64, now time.Time) bool {
 }
 
 func (l *Limits) reserve() *Reserve {
-	l.countRehearsals()
+	l.countObservedSwitches()
 	if l.counted == nil {
 		l.counted = l.view.Reserve(l.now)
 	}
@@ -167,7 +167,7 @@ func (l *Limits) reserve() *Reserve {
 }
 
 func (l *Limits) tally() *tally {
-	l.countRehearsals()
+	l.countObservedSwitches()
 	if l.own != nil {
 		return l.own
 	}

@@ -76,12 +76,12 @@ func (v *View) MoveBackoff(task string, now time.Time) Obstacle {
 // one of those is the loop's own, which its timeout is sure to end.
 func (v *View) MigrationLimit(task *Task, to string) (_ Obstacle, behindOwn bool) {
 	limits := v.safety.Migrations
-	neighbours := v.tenancyOf(task.Host).list()
+	neighbours := v.tasksOn(task.Host).list()
 	if full, own := v.atMigrationLimit(task, neighbours, limits.Outgoing); full && task.Host != "" {
 		reason := fmt.Sprintf("%s is at its limit of outgoing migrations (%d)", task.Host, limits.Outgoing)
 		return Obstacle{Cause: CauseMigrations, Reason: reason}, own
 	}
-	if full, own := v.atMigrationLimit(task, v.tenancyOf(to).arrivals(), limits.Incoming); full {
+	if full, own := v.atMigrationLimit(task, v.tasksOn(to).arrivals(), limits.Incoming); full {
 		reason := fmt.Sprintf("%s is at its limit of incoming migrations (%d)", to, limits.Incoming)
 		return Obstacle{Cause: CauseMigrations, Reason: reason}, own
 	}

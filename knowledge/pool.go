@@ -36,9 +36,9 @@ type pool struct {
 	// moves are those of the booked plans and, once movesListed, of the running ones.
 	moves       map[string]string
 	movesListed bool
-	// berths and packed are nil until they are needed, and after a change that they cannot follow.
-	berths *berths
-	packed *shelters
+	// hostRooms and packed are nil until they are needed, and after a change that they cannot follow.
+	hostRooms *hostRooms
+	packed    *packer
 	// tooFull is the obstacle of spare, once it has been put into words. A round may meet it for every host.
 	tooFull Obstacle
 }
@@ -151,7 +151,7 @@ func (r *Reserve) reservedOn(m *member) float64 {
 	case r.hasOrphans(m):
 		reserved += sumsOf(r.tasksOf(m.host)).reserved
 	default:
-		reserved += m.tenancy.summed().reserved
+		reserved += m.hostTasks.summed().reserved
 	}
 	return float64(reserved)
 }
@@ -179,7 +179,7 @@ func (p *pool) join(host *Host) {
 	p.parts[m.place] = staying
 	p.staying++
 	p.capacity += capacityOf(host)
-	p.berths = nil
+	p.hostRooms = nil
 	if p.packed == nil {
 		return
 	}
@@ -187,8 +187,8 @@ func (p *pool) join(host *Host) {
 		p.packed = nil // its tasks have been put elsewhere
 		return
 	}
-	p.packed.add(newShelter(host))
-	_, p.packed.homeless = p.packed.settle(p.packed.homeless, nil)
+	p.packed.add(newBin(host))
+	_, p.packed.unplaced = p.packed.settle(p.packed.unplaced, nil)
 }
 
 // leave counts a staying host as leaving.
@@ -204,8 +204,11 @@ func (p *pool) leave(host *Host) {
 	if at := slices.Index(p.empty, m); at >= 0 {
 		p.empty = slices.Delete(p.empty, at, at+1)
 	}
-	if p.berths != nil && !p.berths.followLeave(host) {
-		p.berths = nil
+	if p.hostRooms != nil {
+		followed := p.hostRooms.followLeave(host)
+		if !followed {
+			p.hostRooms = nil
+		}
 	}
 	if p.packed != nil {
 		p.packed.remove(p.packed.byName[host.Name], p.moves)
@@ -214,8 +217,11 @@ func (p *pool) leave(host *Host) {
 
 func (p *pool) book(change planned) {
 	for task, to := range change.moves {
-		if p.berths != nil && !p.berths.followMove(task, to) {
-			p.berths = nil
+		if p.hostRooms != nil {
+			followed := p.hostRooms.followMove(task, to)
+			if !followed {
+				p.hostRooms = nil
+			}
 		}
 		put(&p.moves, task, to)
 	}
@@ -305,14 +311,14 @@ func alike(a, b *Host) bool {
 
 // needs returns a task that would lack room without a host, or "".
 func (p *pool) needs(host *Host, woken []*Host, moves map[string]string) string {
-	packed := p.shelters()
+	packed := p.packer()
 	if !p.stays(host) {
 		// It is on its way out already, so the question is whether having it back would help.
 		return packed.helpedBy(host)
 	}
 	// The executor asks once the woken hosts are on, and so compares with a cluster that has them.
 	for _, other := range woken {
-		packed.add(newShelter(other))
+		packed.add(newBin(other))
 	}
 	needy := packed.needs(packed.byName[host.Name], moves)
 	for range woken {
@@ -346,7 +352,7 @@ func (p *pool) allMoves() map[string]string {
 }
 
 func (p *pool) shortfalls() (lacking []Shortfall) {
-	add := func(obstacle Obstacle, measured bool, stranded []*guest) {
+	add := func(obstacle Obstacle, measured bool, stranded []*item) {
 		lacking = append(lacking, Shortfall{obstacle, measured, p, stranded})
 	}
 	usable := (1 - p.spare) * p.capacity
@@ -361,7 +367,7 @@ func (p *pool) shortfalls() (lacking []Shortfall) {
 	if !p.loseHost || p.reserve.view.TaskCount() == 0 || p.hasAmpleRoom(nil, nil) {
 		return lacking
 	}
-	if stranded := p.shelters().allStranded(); len(stranded) > 0 {
+	if stranded := p.packer().allStranded(); len(stranded) > 0 {
 		const format = "keeps room for the tasks of any one host, and has none for %s"
 		add(p.obstacle(CauseLoseHost, format, stranded[0].task.Name), stranded[0].cpu > 0, stranded)
 	}
@@ -369,8 +375,8 @@ func (p *pool) shortfalls() (lacking []Shortfall) {
 }
 
 // hasEmptyHostFor reports whether a staying host has no tasks, and could take one of these.
-func (p *pool) hasEmptyHostFor(guests []*guest) bool {
+func (p *pool) hasEmptyHostFor(items []*item) bool {
 	return slices.ContainsFunc(p.listed, func(m *member) bool {
-		return p.keeps(m) && m.held.Tasks == 0 && roomOn(m.host, guests) > 0
+		return p.keeps(m) && m.held.Tasks == 0 && roomOn(m.host, items) > 0
 	})
 }

@@ -205,7 +205,7 @@ func (v *View) replaceTask(before, after *Task) {
 		v.occupy(before, -1)
 	}
 	v.relist(after)
-	v.moveTenant(before, after)
+	v.reindexTask(before, after)
 	v.routes.followTask(after.Name)
 	if after.State == TaskFinished {
 		v.tasks.delete(after.Name)

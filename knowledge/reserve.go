@@ -48,8 +48,8 @@ type Reserve struct {
 	changes time.Time
 	// stopped holds the hosts that booked plans switch off.
 	stopped map[string]bool
-	// rehearsed holds those of them that only observed plans would have.
-	rehearsed map[string]bool
+	// observedOff holds those of them that are only switched off by observed plans.
+	observedOff map[string]bool
 }
 
 // Reserve returns the reserve as a brake on switching hosts off.
@@ -126,7 +126,7 @@ type Shortfall struct {
 
 	pool *pool
 	// stranded are tasks that have no room, or would have none after a loss.
-	stranded []*guest
+	stranded []*item
 }
 
 // Shortfalls lists what is lacking.
@@ -197,7 +197,7 @@ func (r *Reserve) hasOrphans(m *member) bool {
 
 // tasksOf lists the tasks that are installed on a host, and its orphans.
 func (r *Reserve) tasksOf(host *Host) []*Task {
-	tasks := r.view.tenancyOf(host.Name).list()
+	tasks := r.view.tasksOn(host.Name).list()
 	for _, name := range r.orphans[host.Name] {
 		if task := r.view.Task(name); task != nil && task.Host == "" {
 			tasks = append(tasks, task)
@@ -208,9 +208,9 @@ func (r *Reserve) tasksOf(host *Host) []*Task {
 
 // RoomFor returns the need for a host that can take some tasks, or as many of them as may be.
 func RoomFor(tasks []*Task, reason string) Shortfall {
-	need := Shortfall{Obstacle: Obstacle{Cause: CauseState, Reason: reason}, stranded: []*guest{}}
+	need := Shortfall{Obstacle: Obstacle{Cause: CauseState, Reason: reason}, stranded: []*item{}}
 	for _, task := range tasks {
-		need.stranded = append(need.stranded, &guest{task: task, groups: task.Constraints().groups})
+		need.stranded = append(need.stranded, &item{task: task, groups: task.Constraints().groups})
 	}
 	return need
 }
@@ -248,11 +248,11 @@ func (h *Host) howLost() string {
 }
 
 // roomOn returns how many of some tasks an empty host could take.
-func roomOn(host *Host, guests []*guest) (count int) {
-	empty := newShelter(host)
-	for _, g := range guests {
-		if admits(host, g.task) && empty.fits(g) {
-			empty.hold(g)
+func roomOn(host *Host, items []*item) (count int) {
+	empty := newBin(host)
+	for _, it := range items {
+		if admits(host, it.task) && empty.fits(it) {
+			empty.hold(it)
 			count++
 		}
 	}

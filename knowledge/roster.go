@@ -12,9 +12,9 @@ type hostSummary struct {
 	uncertain, cordoned  bool
 
 	// shrunk says that a plan is emptying it or switching it off.
-	shrunk  bool
-	held    Occupancy
-	tenancy *tenancy
+	shrunk    bool
+	held      Occupancy
+	hostTasks *hostTasks
 	// load is the latest sample, however old.
 	load    Load
 	sampled bool
@@ -55,7 +55,7 @@ func (v *View) summarize(m *member) {
 	}
 	m.shrunk = v.ShrunkBy(host.Name) != ""
 	m.held = v.Occupancy(host.Name)
-	m.tenancy = v.tenancyOf(host.Name)
+	m.hostTasks = v.tasksOn(host.Name)
 	m.load, m.sampled = v.Load(host.Name)
 	m.current = true
 }

@@ -14,9 +14,9 @@ type routes struct {
 type inbound struct {
 	// names are sorted.
 	names []string
-	// sums are of tenants and those of these tasks that are on another host. They are nil until they are
-	// asked for, and after a change.
-	tenants, sums *tenantSums
+	// sums add the named tasks that are on another host to installed, the sums of the host's own. They are nil
+	// until they are asked for, and after a change.
+	installed, sums *taskSums
 }
 
 // plannedRoutes returns the routes, and lists them when they are first needed.
@@ -53,8 +53,8 @@ func (v *View) redirect(task string) {
 	if before == after {
 		return
 	}
-	if row := v.Task(task); row != nil && v.tenancies[row.Host] != nil {
-		v.tenancies[row.Host].unrouted = nil
+	if row := v.Task(task); row != nil && v.tasksByHost[row.Host] != nil {
+		v.tasksByHost[row.Host].unrouted = nil
 	}
 	if before != "" {
 		d.remove(task, before)
@@ -96,16 +96,16 @@ func (d *routes) remove(task, host string) {
 	}
 }
 
-// withInbound returns the sums of a host's tenants and of the tasks that are to come to it from other hosts.
+// withInbound returns the sums of a host's installed tasks and of those that are to come to it from other hosts.
 // They must not be changed.
-func (v *View) withInbound(host string, tenants *tenantSums) *tenantSums {
+func (v *View) withInbound(host string, installed *taskSums) *taskSums {
 	coming := v.plannedRoutes().atHost[host]
 	if coming == nil {
-		return tenants
+		return installed
 	}
-	if coming.sums == nil || coming.tenants != tenants {
-		coming.tenants = tenants
-		coming.sums = tenants.clone()
+	if coming.sums == nil || coming.installed != installed {
+		coming.installed = installed
+		coming.sums = installed.clone()
 		for _, task := range v.appendInbound(nil, host) {
 			coming.sums.add(task)
 		}
@@ -123,9 +123,9 @@ func (v *View) appendInbound(tasks []*Task, host string) []*Task {
 	return tasks
 }
 
-// unroutedOf returns the tasks of a tenancy, which may be nil, that would be restarted elsewhere without
+// unroutedOf returns those of a host's tasks, which may be nil, that would be restarted elsewhere without
 // their host, and that no running plan takes off it. The list must not be changed.
-func (v *View) unroutedOf(t *tenancy) []*Task {
+func (v *View) unroutedOf(t *hostTasks) []*Task {
 	if t == nil {
 		return nil
 	}

@@ -133,12 +133,12 @@ func (v *View) spend(action *Action, capacity CapacityChange, now time.Time) {
 	switch {
 	case !planned: // an undo costs nothing
 	case observed && capacity == AddsHost:
-		v.rehearse(action.Subject, plan.ID, true, now)
+		v.noteObservedSwitch(action.Subject, plan.ID, true, now)
 	case capacity == AddsHost:
 		v.chargeWake(action.Subject, plan.ID, now)
 	case host == "":
 	case observed:
-		v.rehearse(host, plan.ID, false, now)
+		v.noteObservedSwitch(host, plan.ID, false, now)
 	case spent.Shrinking[host] != plan.ID, capacity == RemovesHost && action.Attempt == 1:
 		v.chargeShrink(host, plan.ID, now)
 	}

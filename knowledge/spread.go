@@ -2,11 +2,11 @@ package knowledge
 
 import "unique"
 
-// isRehearsed reports whether a task is on a host that an observed plan would have switched off, in a pool
-// that has more hosts than are tried as refuges. Such tasks never move, and an hour's observed plans leave
-// thousands of them. They are [spread] over the whole pool, since they would fill the few refuges.
-func (p *pool) isRehearsed(task *Task) bool {
-	return p.staying > maxRefuges && p.reserve.rehearsed[task.Host]
+// isOnObservedOff reports whether a task is on a host that an observed plan would have switched off, in a pool
+// that has more hosts than are tried as candidates. Such tasks never move, and an hour's observed plans leave
+// thousands of them. They are [spread] over the whole pool, since they would fill the few candidates.
+func (p *pool) isOnObservedOff(task *Task) bool {
+	return p.staying > maxCandidates && p.reserve.observedOff[task.Host]
 }
 
 // spread gives out tasks to a list of hosts. For each kind of task it goes through the list only once, and from
@@ -21,7 +21,7 @@ type spread struct {
 func (s *spread) place(task *Task, takes func(host int) bool) bool {
 	kind := task.Constraints().kind
 	first := s.next[kind]
-	at, end := first, min(first+maxRefuges, s.hosts)
+	at, end := first, min(first+maxCandidates, s.hosts)
 	for at < end && !takes(s.hosts-1-at) {
 		at++
 	}

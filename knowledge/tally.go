@@ -31,8 +31,8 @@ type member struct {
 	hostSummary
 	summarized *Host
 	current    bool
-	// ownBerth is what [member.berth] last returned.
-	ownBerth berth
+	// ownRoom is what [member.hostRoom] last returned.
+	ownRoom hostRoom
 }
 
 // groupTally counts the hosts that one budget selects.

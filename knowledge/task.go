@@ -122,7 +122,7 @@ func (v *View) TasksAt(host string) []*Task {
 	if host == "" {
 		return nil
 	}
-	held := v.tenancyOf(host)
+	held := v.tasksOn(host)
 	tasks := slices.Concat(held.list(), held.arrivals())
 	slices.SortFunc(tasks, func(a, b *Task) int { return strings.Compare(a.Name, b.Name) })
 	return slices.Compact(tasks)

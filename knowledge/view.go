@@ -56,8 +56,8 @@ type View struct {
 	hostsSeen, tasksSeen int
 	tasksInOrder         []*Task
 	taskPool             *TaskPool
-	// tenancies are by host. They are nil until they are first needed.
-	tenancies map[string]*tenancy
+	// tasksByHost is nil until it is first needed.
+	tasksByHost map[string]*hostTasks
 	// stepIndex holds the steps of running plans by the names that they are about. Like routes, it is
 	// nil until it is first needed.
 	stepIndex map[string][]indexedStep

@@ -5,30 +5,30 @@ import (
 	"unique"
 )
 
-// tenancy is the tasks that are installed on one host, with the sums that a [Reserve] needs of them.
+// hostTasks holds the tasks that are installed on one host, with the sums that a [Reserve] needs of them.
 // The view keeps it up to date, so that a look at the reserve need not visit every task.
-type tenancy struct {
+type hostTasks struct {
 	// tasks are in the order in which they were first reported.
 	tasks []*Task
 	// incoming are the tasks that have the host as their target.
 	incoming []*Task
 	// sums, and the list of [View.unroutedOf], are nil until they are asked for, and after a change.
-	sums     *tenantSums
+	sums     *taskSums
 	unrouted []*Task
 }
 
-// tenantSums sums up some tasks.
-type tenantSums struct {
+// taskSums sums up some tasks.
+type taskSums struct {
 	reserved MIPS
 	held     Resources
 	// groups are those that their [LabelApart] names. crowded says that two tasks share one.
 	groups  []string
 	crowded bool
-	// guests counts those that would be restarted elsewhere. largest is the most that any of those needs of
-	// each resource.
-	guests  int
-	largest Resources
-	kinds   []kindSample
+	// restartable counts those that would be restarted elsewhere. largest is the most that any of those
+	// needs of each resource.
+	restartable int
+	largest     Resources
+	kinds       []kindSample
 }
 
 // kindSample is the first of the tasks of one kind.
@@ -39,7 +39,7 @@ type kindSample struct {
 	restarts bool
 }
 
-func (s *tenantSums) add(task *Task) {
+func (s *taskSums) add(task *Task) {
 	constraints := task.Constraints()
 	s.reserved += task.MIPS
 	s.held.Add(task.Needs())
@@ -52,12 +52,12 @@ func (s *tenantSums) add(task *Task) {
 	}
 	if constraints.restarts {
 		s.kinds[at].restarts = true
-		s.guests++
+		s.restartable++
 		s.largest.raiseTo(task.Needs())
 	}
 }
 
-func (s *tenantSums) clone() *tenantSums {
+func (s *taskSums) clone() *taskSums {
 	copied := *s
 	copied.held.Named = slices.Clone(s.held.Named)
 	copied.largest.Named = slices.Clone(s.largest.Named)
@@ -66,27 +66,27 @@ func (s *tenantSums) clone() *tenantSums {
 	return &copied
 }
 
-func sumsOf(tasks []*Task) *tenantSums {
-	sums := new(tenantSums)
+func sumsOf(tasks []*Task) *taskSums {
+	sums := new(taskSums)
 	for _, task := range tasks {
 		sums.add(task)
 	}
 	return sums
 }
 
-// tenancyOf returns that of a host or, for "", of the tasks that are on none. It may be nil if there are none.
-func (v *View) tenancyOf(host string) *tenancy {
-	if v.tenancies == nil {
-		v.tenancies = map[string]*tenancy{}
+// tasksOn returns the tasks of a host or, for "", those that are on no host. It may return nil if there are none.
+func (v *View) tasksOn(host string) *hostTasks {
+	if v.tasksByHost == nil {
+		v.tasksByHost = map[string]*hostTasks{}
 		for _, task := range v.tasksInOrder {
-			v.moveTenant(nil, task)
+			v.reindexTask(nil, task)
 		}
 	}
-	return v.tenancies[host]
+	return v.tasksByHost[host]
 }
 
-// list returns the tasks, until the next record. A nil tenancy has none.
-func (t *tenancy) list() []*Task {
+// list returns the tasks, until the next record. A nil hostTasks has none.
+func (t *hostTasks) list() []*Task {
 	if t == nil {
 		return nil
 	}
@@ -94,19 +94,19 @@ func (t *tenancy) list() []*Task {
 }
 
 // arrivals returns the tasks that are on their way to the host, until the next record.
-func (t *tenancy) arrivals() []*Task {
+func (t *hostTasks) arrivals() []*Task {
 	if t == nil {
 		return nil
 	}
 	return slices.Clip(t.incoming)
 }
 
-var noTenants = &tenantSums{}
+var noTasks = &taskSums{}
 
 // summed returns the sums, which must not be changed.
-func (t *tenancy) summed() *tenantSums {
+func (t *hostTasks) summed() *taskSums {
 	if t == nil {
-		return noTenants
+		return noTasks
 	}
 	if t.sums == nil {
 		t.sums = sumsOf(t.tasks)
@@ -114,47 +114,47 @@ func (t *tenancy) summed() *tenantSums {
 	return t.sums
 }
 
-// moveTenant follows the replacement of a task's row, if tenancies are kept. Before is nil for a new task.
-func (v *View) moveTenant(before, after *Task) {
-	if v.tenancies == nil {
+// reindexTask follows the replacement of a task's row, if the index by host is kept. Before is nil for a new task.
+func (v *View) reindexTask(before, after *Task) {
+	if v.tasksByHost == nil {
 		return
 	}
 	if before != nil {
-		left := v.tenancies[before.Host]
+		left := v.tasksByHost[before.Host]
 		left.tasks = withoutTask(left.tasks, before)
 		left.sums = nil
 		left.unrouted = nil
-		v.dropVacant(before.Host)
+		v.dropIfEmpty(before.Host)
 	}
 	if before != nil && before.Target != "" {
-		target := v.tenancies[before.Target]
+		target := v.tasksByHost[before.Target]
 		target.incoming = withoutTask(target.incoming, before)
-		v.dropVacant(before.Target)
+		v.dropIfEmpty(before.Target)
 	}
 	if after.State == TaskFinished {
 		return
 	}
-	joined := v.openTenancy(after.Host)
+	joined := v.ensureHostTasks(after.Host)
 	joined.tasks = withTask(joined.tasks, after)
 	joined.sums = nil
 	joined.unrouted = nil
 	if after.Target != "" {
-		target := v.openTenancy(after.Target)
+		target := v.ensureHostTasks(after.Target)
 		target.incoming = withTask(target.incoming, after)
 	}
 }
 
-// openTenancy returns a host's tenancy, and begins one if it has none.
-func (v *View) openTenancy(host string) *tenancy {
-	if v.tenancies[host] == nil {
-		v.tenancies[host] = new(tenancy)
+// ensureHostTasks returns a host's entry in the index, and adds one if it has none.
+func (v *View) ensureHostTasks(host string) *hostTasks {
+	if v.tasksByHost[host] == nil {
+		v.tasksByHost[host] = new(hostTasks)
 	}
-	return v.tenancies[host]
+	return v.tasksByHost[host]
 }
 
-func (v *View) dropVacant(host string) {
-	if t := v.tenancies[host]; len(t.tasks) == 0 && len(t.incoming) == 0 {
-		delete(v.tenancies, host)
+func (v *View) dropIfEmpty(host string) {
+	if t := v.tasksByHost[host]; len(t.tasks) == 0 && len(t.incoming) == 0 {
+		delete(v.tasksByHost, host)
 	}
 }
 

@@ -6,10 +6,10 @@ import (
 	"time"
 )
 
-// rehearsal is a host that an observed plan would have woken or switched off. The cluster does not
+// observedSwitch is a host that an observed plan would have woken or switched off. The cluster does not
 // react to such a plan, so for an hour the limits count the host as if it had. They do so only for
 // other observed plans: what is observed never holds back what acts.
-type rehearsal struct {
+type observedSwitch struct {
 	Plan ID        `json:"plan"`
 	At   time.Time `json:"at"`
 	// Ends is when the host would have finished switching.
@@ -18,12 +18,12 @@ type rehearsal struct {
 	Drained bool      `json:"drained,omitempty"`
 }
 
-func (r rehearsal) counts(now time.Time) bool { return now.Sub(r.At) < time.Hour }
+func (observed observedSwitch) counts(now time.Time) bool { return now.Sub(observed.At) < time.Hour }
 
-// rehearse notes an observed step that would wake a host, or that works towards switching it off.
-func (v *View) rehearse(name string, plan ID, wakes bool, now time.Time) {
+// noteObservedSwitch notes an observed step that would wake a host, or that works towards switching it off.
+func (v *View) noteObservedSwitch(name string, plan ID, wakes bool, now time.Time) {
 	host := v.Host(name)
-	if host == nil || wakes == (host.State == HostOn) || v.control.Rehearsed[name].Plan == plan {
+	if host == nil || wakes == (host.State == HostOn) || v.control.ObservedSwitches[name].Plan == plan {
 		return
 	}
 	var takes Seconds
@@ -34,8 +34,9 @@ func (v *View) rehearse(name string, plan ID, wakes bool, now time.Time) {
 	default:
 		takes = host.Hardware.Stop.Duration
 	}
-	maps.DeleteFunc(v.control.Rehearsed, func(_ string, earlier rehearsal) bool { return !earlier.counts(now) })
-	put(&v.control.Rehearsed, name, rehearsal{
+	isOld := func(_ string, earlier observedSwitch) bool { return !earlier.counts(now) }
+	maps.DeleteFunc(v.control.ObservedSwitches, isOld)
+	put(&v.control.ObservedSwitches, name, observedSwitch{
 		Plan: plan, At: now,
 		Ends:  now.Add(max(takes.Duration(), time.Minute)), // a minute allows for the call and the report
 		Wakes: wakes, Drained: v.Standing(host, now).InUse(),
@@ -69,31 +70,31 @@ func (l *Limits) onlyObserves(action string, host *Host) bool {
 	return l.view.safety.CheckObserved && l.view.ModeOf(action, host) == ModeObserve
 }
 
-// countRehearsals has an observing Limits count them, once.
-func (l *Limits) countRehearsals() {
-	if !l.observing || l.rehearsalsCounted {
+// countObservedSwitches adds the observed switches to the tally and the reserve of an observing Limits, once.
+func (l *Limits) countObservedSwitches() {
+	if !l.observing || l.observedCounted {
 		return
 	}
-	l.rehearsalsCounted = true
-	rehearsed := l.view.control.Rehearsed
-	if len(rehearsed) == 0 || len(l.view.safety.Budgets) == 0 {
+	l.observedCounted = true
+	switches := l.view.control.ObservedSwitches
+	if len(switches) == 0 || len(l.view.safety.Budgets) == 0 {
 		return
 	}
 	l.own = l.view.tally().copyCounts()
 	gone := new(Plan)
-	for _, name := range slices.Sorted(maps.Keys(rehearsed)) {
-		r := rehearsed[name]
-		if !r.counts(l.now) {
+	for _, name := range slices.Sorted(maps.Keys(switches)) {
+		observed := switches[name]
+		if !observed.counts(l.now) {
 			continue
 		}
-		underWay := r.Ends.After(l.now)
-		if underWay && (l.rehearsalEnds.IsZero() || r.Ends.Before(l.rehearsalEnds)) {
-			l.rehearsalEnds = r.Ends
+		underWay := observed.Ends.After(l.now)
+		if underWay && (l.nextObservedEnd.IsZero() || observed.Ends.Before(l.nextObservedEnd)) {
+			l.nextObservedEnd = observed.Ends
 		}
-		l.own.countRehearsal(name, r, underWay)
-		if !r.Wakes {
+		l.own.countObservedSwitch(name, observed, underWay)
+		if !observed.Wakes {
 			gone.Steps = append(gone.Steps, Step{Do: DoPowerOff, Subject: name})
-			put(&l.reserve().rehearsed, name, true)
+			put(&l.reserve().observedOff, name, true)
 		}
 	}
 	l.reserve().Book(gone)
@@ -109,37 +110,37 @@ func (t *tally) copyCounts() *tally {
 	return &tally{groups: groups, members: t.members}
 }
 
-func (t *tally) countRehearsal(host string, r rehearsal, underWay bool) {
-	if r.Wakes {
+func (t *tally) countObservedSwitch(host string, observed observedSwitch, underWay bool) {
+	if observed.Wakes {
 		t.each(host, func(group *groupTally) {
-			group.woken = group.woken.with(r.At)
+			group.woken = group.woken.with(observed.At)
 			if underWay {
 				group.waking++
 			}
 		})
 		return
 	}
-	t.eachMeter(shrunkHost{Host: host, Drained: r.Drained}, func(m *meter) { m.add(r.At, underWay) })
+	t.eachMeter(shrunkHost{Host: host, Drained: observed.Drained}, func(m *meter) { m.add(observed.At, underWay) })
 	if counted := t.members[host]; counted != nil && counted.on && !underWay {
 		t.each(host, func(group *groupTally) { group.on-- })
 	}
 }
 
-// rehearsalOf returns what an observed plan would have done to a host, if these limits count that.
-func (l *Limits) rehearsalOf(host string) (rehearsal, bool) {
+// observedSwitchOf returns what an observed plan would have done to a host, if these limits count that.
+func (l *Limits) observedSwitchOf(host string) (observedSwitch, bool) {
 	if !l.observing {
-		return rehearsal{}, false
+		return observedSwitch{}, false
 	}
-	r, found := l.view.control.Rehearsed[host]
-	return r, found && r.counts(l.now)
+	observed, found := l.view.control.ObservedSwitches[host]
+	return observed, found && observed.counts(l.now)
 }
 
 // wouldBeOff returns an obstacle if an observed plan would have switched a host off.
 func (l *Limits) wouldBeOff(host string) Obstacle {
-	r, found := l.rehearsalOf(host)
-	if !found || r.Wakes {
+	observed, found := l.observedSwitchOf(host)
+	if !found || observed.Wakes {
 		return Obstacle{}
 	}
 	reason := host + " would be off by now, but its switching off is only observed"
-	return Obstacle{Cause: CauseObserved, Reason: reason, Until: r.At.Add(time.Hour)}
+	return Obstacle{Cause: CauseObserved, Reason: reason, Until: observed.At.Add(time.Hour)}
 }
