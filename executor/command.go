@@ -26,7 +26,7 @@ func (e *Executor) handleCommand(command *knowledge.Command, id knowledge.ID) {
 		e.recheckHeld = true
 	case order == knowledge.OrderPause, order == knowledge.OrderResume:
 		if command.Outdated || order == knowledge.OrderResume {
-			e.eachPursuit(func(p *pursuit) { p.Outdated = command.Outdated })
+			e.eachTracker(func(t *tracker) { t.Outdated = command.Outdated })
 		}
 		e.recheckHeld = true
 	}

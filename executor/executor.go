@@ -46,7 +46,7 @@ type Executor struct {
 	now    time.Time
 	out    *knowledge.Outbox
 	limits *knowledge.Limits
-	// answered is about the attempt in hand.
+	// answered caches what the limits have said of the step that is being attempted.
 	answered capacityAnswer
 }
 
@@ -95,7 +95,7 @@ func (e *Executor) Step(in knowledge.Record, out *knowledge.Outbox) error {
 		}
 		e.handleSymptom(body)
 	case *knowledge.Forgotten:
-		e.noteSight(body.Trigger, true)
+		e.setLostSight(body.Trigger, true)
 	case *knowledge.Command:
 		e.handleCommand(body, in.OrderID())
 	case *knowledge.Effectors:

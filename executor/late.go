@@ -16,9 +16,9 @@ import (
 // maxSubject bounds a subject that an effector's output gives, in bytes.
 const maxSubject = 1024
 
-// workOut evaluates a step's condition and fills in what it lacks, or else ends the step. The
+// resolveLate evaluates a step's condition and fills in what it lacks, or else ends the step. The
 // condition is asked again after a hold or an approval, since what it reads may have changed.
-func (e *Executor) workOut(s *step) (goesOn bool) {
+func (e *Executor) resolveLate(s *step) (goesOn bool) {
 	if s.run.rule == nil {
 		e.finish(s, knowledge.Dropped, "the rules have changed too often since its plan was made")
 		return false

@@ -67,8 +67,8 @@ func (e *Executor) pauseLimit(s *step) limit {
 
 // servesOutdatedOrder reports whether a step would disrupt work for an order that may have been released since.
 func (e *Executor) servesOutdatedOrder(s *step) bool {
-	p := e.pursuitOf(s.run.plan)
-	return p != nil && p.Outdated && (e.takesCapacity(s) || s.interruptsTask())
+	t := e.trackerOf(s.run.plan)
+	return t != nil && t.Outdated && (e.takesCapacity(s) || s.interruptsTask())
 }
 
 // takesCapacity reports whether a step closes a host, slows it, switches it off, or takes a task off it to that end.
@@ -121,7 +121,8 @@ func (e *Executor) askLimits(s *step) knowledge.Obstacle {
 	if e.isObserved(s) {
 		limits = limits.Observing()
 	}
-	plan, shrunk := s.run.plan, e.host(s.Shrinks)
+	plan := s.run.plan
+	shrunk := e.host(s.Shrinks)
 	switch {
 	case s.Undoes:
 	case s.addsHost():
@@ -223,8 +224,11 @@ func (e *Executor) joinHeld(s *step) {
 		return
 	}
 	e.leaveLine(s) // it may wait for hours, and a notification for its subject must not
-	e.noteOnlyTold(s.run)
-	replaced := e.stillFires(s) && e.replaceEarlier(s)
+	e.markUnbegunIfHarmless(s.run)
+	replaced := false
+	if e.stillFires(s) {
+		replaced = e.replaceEarlier(s)
+	}
 	if !replaced && !slices.Contains(e.held, s) {
 		e.held = append(e.held, s)
 	}

@@ -19,7 +19,7 @@ func (e *Executor) migrationLimit(s *step) limit {
 		return limit{}
 	}
 	if behindOwn && s.Phase == held {
-		s.HeldSince = e.now // its line moves, so it does not expire however long a host takes to empty
+		s.HeldSince = e.now // it waits behind the loop's own migrations, so it must not expire
 	}
 	return limit{obstacle.Reason, e.nextMinute()}
 }

@@ -12,10 +12,10 @@ import (
 // host. Once the record in hand is dealt with, each touched order is reviewed: orderreview.go compares
 // what it asks for with the host as it is, and takes the next step.
 type orders struct {
-	// pursuits are by host.
-	pursuits map[string][]*pursuit
+	// trackers are by host.
+	trackers map[string][]*tracker
 	// reviews has the orders that end or try again at a time.
-	reviews timers.Queue[*pursuit]
+	reviews timers.Queue[*tracker]
 	// draining holds the hosts whose drains are under way. A report of any task may concern them.
 	draining map[string]bool
 	// touched is empty between two records.
@@ -23,19 +23,19 @@ type orders struct {
 }
 
 func newOrders() orders {
-	return orders{pursuits: map[string][]*pursuit{}, draining: map[string]bool{}, touched: map[string]bool{}}
+	return orders{trackers: map[string][]*tracker{}, draining: map[string]bool{}, touched: map[string]bool{}}
 }
 
-// pursuit is what the executor knows of an order in force, beside its [knowledge.HostOrder].
-type pursuit struct {
-	pursuitState
-	timer timers.Timer[*pursuit]
+// tracker is what the executor knows of an order in force, beside its [knowledge.HostOrder].
+type tracker struct {
+	trackerState
+	timer timers.Timer[*tracker]
 	// justAsked is set from when it asks the planner until that is logged.
 	justAsked bool
 }
 
-// pursuitState is the part of a pursuit that a snapshot holds.
-type pursuitState struct {
+// trackerState is the part of a tracker that a snapshot holds.
+type trackerState struct {
 	Host  string          `json:"host"`
 	Order knowledge.Order `json:"order"`
 	// Plan is the one that is running for it, if any, and Asking says that the planner owes it an answer.
@@ -145,27 +145,27 @@ func (e *Executor) takeOrder(command *knowledge.Command, id knowledge.ID, host *
 		e.emit(e.withStatus(order, status{knowledge.Observed, "nothing is changed, since the loop only observes"}))
 		return
 	}
-	e.pursue(order)
+	e.track(order)
 	isReplaced := func(earlier *knowledge.HostOrder) bool { return replaces(order.Order, earlier) }
 	e.endOrders(host.Name, isReplaced, status{knowledge.Dropped, "a later order replaces it: " + string(order.Order)})
 }
 
-// pursue logs an order as in force. If it repeats one, it takes over what that one has set going.
-func (e *Executor) pursue(order *knowledge.HostOrder) {
-	p := e.pursuit(order.Host, order.Order)
-	if p == nil {
-		p = &pursuit{pursuitState: pursuitState{Host: order.Host, Order: order.Order}}
-		e.pursuits[p.Host] = append(e.pursuits[p.Host], p)
+// track logs an order as in force. If it repeats one, it takes over that one's tracker and running plan.
+func (e *Executor) track(order *knowledge.HostOrder) {
+	t := e.tracker(order.Host, order.Order)
+	if t == nil {
+		t = &tracker{trackerState: trackerState{Host: order.Host, Order: order.Order}}
+		e.trackers[t.Host] = append(e.trackers[t.Host], t)
 	}
-	p.tries = tries{}
-	p.WasUp = false
-	e.recheckHeld = e.recheckHeld || p.Outdated
-	p.Outdated = false
-	p.Waking = p.Waking || order.Waking
-	order.NeedsPlan = p.Asking
-	order.Waking = p.Waking
+	t.tries = tries{}
+	t.WasUp = false
+	e.recheckHeld = e.recheckHeld || t.Outdated
+	t.Outdated = false
+	t.Waking = t.Waking || order.Waking
+	order.NeedsPlan = t.Asking
+	order.Waking = t.Waking
 	e.emit(order)
-	e.touch(p.Host)
+	e.touch(t.Host)
 }
 
 // replaces reports whether a new order ends an earlier one of another kind. A hold and a drain end only by a release.
@@ -182,53 +182,53 @@ func replaces(order knowledge.Order, earlier *knowledge.HostOrder) bool {
 
 // endOrders ends some of a host's orders. The caller then drops the steps of their plans.
 func (e *Executor) endOrders(host string, wanted func(*knowledge.HostOrder) bool, end status) {
-	for _, p := range slices.Clone(e.pursuits[host]) {
-		if order := e.orderOf(p); order != nil && wanted(order) {
-			e.record(p, order, end)
+	for _, t := range slices.Clone(e.trackers[host]) {
+		if order := e.orderOf(t); order != nil && wanted(order) {
+			e.record(t, order, end)
 			e.touch(host)
 		}
 	}
 }
 
-func (e *Executor) pursuit(host string, order knowledge.Order) *pursuit {
-	for _, p := range e.pursuits[host] {
-		if p.Order == order {
-			return p
+func (e *Executor) tracker(host string, order knowledge.Order) *tracker {
+	for _, t := range e.trackers[host] {
+		if t.Order == order {
+			return t
 		}
 	}
 	return nil
 }
 
-// eachPursuit visits them all, in any order.
-func (e *Executor) eachPursuit(visit func(*pursuit)) {
-	for _, ofHost := range e.pursuits {
-		for _, p := range ofHost {
-			visit(p)
+// eachTracker visits the tracker of every order in force, in no particular sequence.
+func (e *Executor) eachTracker(visit func(*tracker)) {
+	for _, ofHost := range e.trackers {
+		for _, t := range ofHost {
+			visit(t)
 		}
 	}
 }
 
-// pursuitOf returns the order in force that a plan serves, or nil.
-func (e *Executor) pursuitOf(plan *knowledge.Plan) *pursuit {
+// trackerOf returns the order in force that a plan serves, or nil.
+func (e *Executor) trackerOf(plan *knowledge.Plan) *tracker {
 	if plan.HostOrder() == "" {
 		return nil
 	}
-	return e.pursuit(plan.Subject, plan.HostOrder())
+	return e.tracker(plan.Subject, plan.HostOrder())
 }
 
 // orderOf returns nil if the order has gone with its host.
-func (e *Executor) orderOf(p *pursuit) *knowledge.HostOrder {
-	if host := e.view.Host(p.Host); host != nil {
-		return host.OrderInForce(p.Order)
+func (e *Executor) orderOf(t *tracker) *knowledge.HostOrder {
+	if host := e.view.Host(t.Host); host != nil {
+		return host.OrderInForce(t.Order)
 	}
 	return nil
 }
 
-func (e *Executor) withStatus(order *knowledge.HostOrder, now status) *knowledge.HostOrder {
+func (e *Executor) withStatus(order *knowledge.HostOrder, current status) *knowledge.HostOrder {
 	changed := *order
-	changed.State = now.state
-	changed.Detail = now.detail
-	if now.ends() {
+	changed.State = current.state
+	changed.Detail = current.detail
+	if current.ends() {
 		changed.Ended = e.now
 		changed.NeedsPlan = false
 	}
@@ -236,26 +236,26 @@ func (e *Executor) withStatus(order *knowledge.HostOrder, now status) *knowledge
 }
 
 // record logs an order's status if anything about it is new, and forgets an order that has ended.
-func (e *Executor) record(p *pursuit, order *knowledge.HostOrder, now status) {
-	changed := e.withStatus(order, now)
-	changed.NeedsPlan = p.Asking && !now.ends()
-	changed.Waking = p.Waking
-	changed.Stop = p.Stop
-	changed.Boot = p.Boot
-	if *changed != *order || p.justAsked {
+func (e *Executor) record(t *tracker, order *knowledge.HostOrder, current status) {
+	changed := e.withStatus(order, current)
+	changed.NeedsPlan = t.Asking && !current.ends()
+	changed.Waking = t.Waking
+	changed.Stop = t.Stop
+	changed.Boot = t.Boot
+	if *changed != *order || t.justAsked {
 		e.emit(changed)
 	}
-	p.justAsked = false
-	if now.ends() {
-		e.forgetPursuit(p)
-		e.liftCordon(p.Host, order.ID)
+	t.justAsked = false
+	if current.ends() {
+		e.forgetTracker(t)
+		e.liftCordon(t.Host, order.ID)
 	}
-	e.noteDraining(p.Host)
+	e.noteDraining(t.Host)
 }
 
-func (e *Executor) forgetPursuit(p *pursuit) {
-	e.reviews.Cancel(&p.timer)
-	removeFrom(e.pursuits, p.Host, p)
+func (e *Executor) forgetTracker(t *tracker) {
+	e.reviews.Cancel(&t.timer)
+	removeFrom(e.trackers, t.Host, t)
 }
 
 func (e *Executor) noteDraining(name string) {

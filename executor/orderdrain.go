@@ -7,14 +7,14 @@ import (
 )
 
 // drain closes a host, and has the planner move what it can for as long as there is work on it.
-func (r *orderReview) drain(p *pursuit, order *knowledge.HostOrder, host *knowledge.Host) status {
+func (r *orderReview) drain(t *tracker, order *knowledge.HostOrder, host *knowledge.Host) status {
 	_, othersDrain := host.Labels[knowledge.LabelDrained]
 	open := r.view.UsesCordons() && !host.Cordoned() && !othersDrain
 	switch {
-	case open && isUp(host) && p.Next.After(r.now) && p.Setback != "":
-		return status{knowledge.Waiting, p.Setback}
+	case open && isUp(host) && t.Next.After(r.now) && t.Setback != "":
+		return status{knowledge.Waiting, t.Setback}
 	case open && isUp(host):
-		return r.plan(p, order, knowledge.Step{Do: knowledge.DoCordon, Subject: host.Name})
+		return r.plan(t, order, knowledge.Step{Do: knowledge.DoCordon, Subject: host.Name})
 	case open && r.view.QueueOf(host.Name) != nil && host.State != knowledge.HostFailed:
 		return status{knowledge.Waiting, "it can be closed only once it is on, and its scheduler may wake it for a job"}
 	}
@@ -23,14 +23,14 @@ func (r *orderReview) drain(p *pursuit, order *knowledge.HostOrder, host *knowle
 		return other
 	}
 	if held := r.view.Occupancy(host.Name); held.Tasks == 0 && held.Cores == 0 {
-		p.tries = tries{}
+		t.tries = tries{}
 		return status{state: knowledge.Stands}
 	}
-	return r.moveTasks(p, order, host)
+	return r.moveTasks(t, order, host)
 }
 
 // moveTasks asks the planner to move a drained host's tasks, unless it is plain that none can go now.
-func (r *orderReview) moveTasks(p *pursuit, order *knowledge.HostOrder, host *knowledge.Host) status {
+func (r *orderReview) moveTasks(t *tracker, order *knowledge.HostOrder, host *knowledge.Host) status {
 	staying, anyMoves := workThatStays(r.view, host)
 	obstacle := r.standing(host).Evacuation()
 	switch {
@@ -38,20 +38,20 @@ func (r *orderReview) moveTasks(p *pursuit, order *knowledge.HostOrder, host *kn
 		return status{knowledge.Waiting, staying}
 	case obstacle.Blocks():
 		return status{knowledge.Waiting, "its tasks cannot be moved, as " + obstacle.Reason}
-	case p.Next.After(r.now) && p.Setback != "":
-		return status{knowledge.Waiting, p.Setback}
-	case p.Next.After(r.now):
+	case t.Next.After(r.now) && t.Setback != "":
+		return status{knowledge.Waiting, t.Setback}
+	case t.Next.After(r.now):
 		return status{order.State, order.Detail}
 	}
-	if most := r.currentLimits().DrainsAtOnce(host); *r.drainsMoving() >= most {
-		p.Setback = fmt.Sprintf("it waits for its turn, as drain_at_once is %d", most)
-		p.Next = r.now.Add(firstOrderPause)
-		return status{knowledge.Waiting, p.Setback}
+	if most := r.currentLimits().DrainsAtOnce(host); r.drainsMoving() >= most {
+		t.Setback = fmt.Sprintf("it waits for its turn, as drain_at_once is %d", most)
+		t.Next = r.now.Add(firstOrderPause)
+		return status{knowledge.Waiting, t.Setback}
 	}
-	*r.drainsMoving()++
-	p.askPlanner()
-	if p.Setbacks > 0 {
-		return status{knowledge.Waiting, p.Setback}
+	r.moving++
+	t.askPlanner()
+	if t.Setbacks > 0 {
+		return status{knowledge.Waiting, t.Setback}
 	}
 	return status{knowledge.Started, "its moves are being planned"}
 }
@@ -61,22 +61,23 @@ func (r *orderReview) moveTasks(p *pursuit, order *knowledge.HostOrder, host *kn
 func (e *Executor) hastenDrains() {
 	soon := e.now.Add(firstOrderPause)
 	for host := range e.draining {
-		if p := e.pursuit(host, knowledge.OrderDrain); p != nil && p.Setbacks > 1 {
-			p.Setbacks = 1
-			if p.Next.After(soon) {
-				p.Next = soon
+		if t := e.tracker(host, knowledge.OrderDrain); t != nil && t.Setbacks > 1 {
+			t.Setbacks = 1
+			if t.Next.After(soon) {
+				t.Next = soon
 			}
 			e.touch(host)
 		}
 	}
 }
 
-func (r *orderReview) drainsMoving() *int {
-	if r.moving == nil {
-		r.moving = new(int)
+// drainsMoving returns how many drains are moving tasks, or have asked the planner to. It counts once in a review.
+func (r *orderReview) drainsMoving() int {
+	if !r.movingCounted {
+		r.movingCounted = true
 		for host := range r.draining {
-			if p := r.pursuit(host, knowledge.OrderDrain); p != nil && (p.Asking || p.Moves) {
-				*r.moving++
+			if t := r.tracker(host, knowledge.OrderDrain); t != nil && (t.Asking || t.Moves) {
+				r.moving++
 			}
 		}
 	}

@@ -15,15 +15,15 @@ const mostSleepPlans = 3
 const DidNotWake = "it did not wake: "
 
 // wake brings a host on and, unless it is drained, back into service.
-func (r *orderReview) wake(p *pursuit, order *knowledge.HostOrder, host *knowledge.Host) status {
-	p.WasUp = p.WasUp || isUp(host) || p.End == knowledge.Done
+func (r *orderReview) wake(t *tracker, order *knowledge.HostOrder, host *knowledge.Host) status {
+	t.WasUp = t.WasUp || isUp(host) || t.End == knowledge.Done
 	switch {
-	case p.WasUp:
+	case t.WasUp:
 		return r.reopen(order, host)
-	case p.End == knowledge.Observed:
-		return status{knowledge.Observed, p.Setback}
-	case p.End != "":
-		return status{knowledge.Failed, p.Setback}
+	case t.End == knowledge.Observed:
+		return status{knowledge.Observed, t.Setback}
+	case t.End != "":
+		return status{knowledge.Failed, t.Setback}
 	}
 	var switching []knowledge.ID
 	for _, s := range r.stepsOn(host.Name) {
@@ -31,7 +31,7 @@ func (r *orderReview) wake(p *pursuit, order *knowledge.HostOrder, host *knowled
 			switching = append(switching, s.ID)
 		}
 	}
-	return r.plan(p, order, wakeOf(host, switching))
+	return r.plan(t, order, wakeOf(host, switching))
 }
 
 func isUp(host *knowledge.Host) bool { return host.State == knowledge.HostOn && host.Sleep == "" }
@@ -50,32 +50,32 @@ func (r *orderReview) reopen(order *knowledge.HostOrder, host *knowledge.Host) s
 }
 
 // keepOn wakes a held host. It does so again only if a power_off of the loop's takes effect late. A host
-// that fails, or that someone shuts down, is theirs to see to.
-func (r *orderReview) keepOn(p *pursuit, order *knowledge.HostOrder, host *knowledge.Host) status {
-	if p.WasUp && host.State == knowledge.HostOff && host.Sleep != "" {
-		p.WasUp = false
-		p.tries = tries{}
+// that fails, or that someone shuts down, is left to the operator.
+func (r *orderReview) keepOn(t *tracker, order *knowledge.HostOrder, host *knowledge.Host) status {
+	if t.WasUp && host.State == knowledge.HostOff && host.Sleep != "" {
+		t.WasUp = false
+		t.tries = tries{}
 	}
-	if p.WasUp && host.State != knowledge.HostOn {
+	if t.WasUp && host.State != knowledge.HostOn {
 		return status{knowledge.Waiting, fmt.Sprintf("it is %s, which is not the loop's doing", host.State)}
 	}
-	now := r.wake(p, order, host)
-	if now.ends() { // the hold goes on, since the host may yet come up
-		return status{knowledge.Waiting, DidNotWake + now.detail}
+	waking := r.wake(t, order, host)
+	if waking.ends() { // the hold goes on, since the host may yet come up
+		return status{knowledge.Waiting, DidNotWake + waking.detail}
 	}
-	return now
+	return waking
 }
 
 // sleep has the planner empty a host and switch it off.
-func (r *orderReview) sleep(p *pursuit, host *knowledge.Host) status {
+func (r *orderReview) sleep(t *tracker, host *knowledge.Host) status {
 	drain := host.OrderInForce(knowledge.OrderDrain)
 	switch {
-	case p.End == knowledge.Done:
+	case t.End == knowledge.Done:
 		return status{state: knowledge.Done}
-	case p.End == knowledge.Observed:
-		return status{knowledge.Observed, p.Setback}
-	case p.Setbacks > 0 && host.State != knowledge.HostOff && !r.mayTryAgain(p):
-		return status{knowledge.Failed, p.Setback}
+	case t.End == knowledge.Observed:
+		return status{knowledge.Observed, t.Setback}
+	case t.Setbacks > 0 && host.State != knowledge.HostOff && !r.mayTryAgain(t):
+		return status{knowledge.Failed, t.Setback}
 	case drain != nil && drain.UnderWay() && host.State != knowledge.HostOff:
 		return status{drain.State, "it is being drained: " + drain.Detail}
 	}
@@ -89,15 +89,15 @@ func (r *orderReview) sleep(p *pursuit, host *knowledge.Host) status {
 	case host.State == knowledge.HostOff:
 		return status{state: knowledge.Done}
 	case isSwitching(host) && r.now.Sub(host.Since) < host.BootAllowance():
-		p.Next = r.now.Add(firstOrderPause)
-		p.Setback = obstacle.Reason
-		return status{knowledge.Waiting, p.Setback}
+		t.Next = r.now.Add(firstOrderPause)
+		t.Setback = obstacle.Reason
+		return status{knowledge.Waiting, t.Setback}
 	case obstacle.Blocks():
 		return status{knowledge.Failed, obstacle.Reason}
-	case p.Next.After(r.now):
-		return status{knowledge.Waiting, p.Setback}
+	case t.Next.After(r.now):
+		return status{knowledge.Waiting, t.Setback}
 	default:
-		p.askPlanner()
+		t.askPlanner()
 		return status{knowledge.Started, "it is being planned"}
 	}
 }
@@ -106,27 +106,28 @@ func isSwitching(host *knowledge.Host) bool {
 	return host.State == knowledge.HostStopping || host.State == knowledge.HostBooting
 }
 
-func (r *orderReview) mayTryAgain(p *pursuit) bool {
+func (r *orderReview) mayTryAgain(t *tracker) bool {
 	expiry := r.view.Safety().Expiry.Duration()
-	tooLate := expiry > 0 && r.now.Sub(r.orderOf(p).Since) >= expiry
-	return !p.Hopeless && p.Setbacks < mostSleepPlans && !tooLate
+	tooLate := expiry > 0 && r.now.Sub(r.orderOf(t).Since) >= expiry
+	return !t.Hopeless && t.Setbacks < mostSleepPlans && !tooLate
 }
 
 // powerTest is a sleep, and then a wake.
-func (r *orderReview) powerTest(p *pursuit, order *knowledge.HostOrder, host *knowledge.Host) status {
-	if !p.Waking {
-		if now := r.sleep(p, host); now.state != knowledge.Done {
-			return now
+func (r *orderReview) powerTest(t *tracker, order *knowledge.HostOrder, host *knowledge.Host) status {
+	if !t.Waking {
+		sleeping := r.sleep(t, host)
+		if sleeping.state != knowledge.Done {
+			return sleeping
 		}
-		p.Waking = true
-		p.WakeSent = false
-		p.tries = tries{}
+		t.Waking = true
+		t.WakeSent = false
+		t.tries = tries{}
 	}
-	now := r.wake(p, order, host)
-	if now.state == knowledge.Done && !p.WakeSent {
+	waking := r.wake(t, order, host)
+	if waking.state == knowledge.Done && !t.WakeSent {
 		return status{knowledge.Failed, "it came on by itself, so nothing shows that the loop can wake it"}
 	}
-	return now
+	return waking
 }
 
 // resumePowerTest wakes a host whose test has failed for a power_off that has now taken effect after all.
@@ -144,6 +145,6 @@ func (e *Executor) resumePowerTest(host *knowledge.Host) bool {
 	last.State = knowledge.Started
 	last.Ended = time.Time{}
 	last.Waking = true
-	e.pursue(&last)
+	e.track(&last)
 	return true
 }

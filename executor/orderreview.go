@@ -12,8 +12,9 @@ type orderReview struct {
 	*Executor
 	// stepsAt holds the unfinished steps by the hosts that they concern. It is nil until it is needed.
 	stepsAt map[string][]*step
-	// moving counts the drains whose tasks are on the move. It is nil until it is needed.
-	moving *int
+	// moving counts the drains whose tasks are on the move. It is valid once movingCounted.
+	moving        int
+	movingCounted bool
 }
 
 // reviewOrders gives each touched order its next step, and reports whether there were any.
@@ -26,58 +27,59 @@ func (e *Executor) reviewOrders() bool {
 	review := orderReview{Executor: e}
 	for _, host := range hosts {
 		for _, kind := range reviewSequence {
-			if p := e.pursuit(host, kind); p != nil {
-				review.review(p)
+			if t := e.tracker(host, kind); t != nil {
+				review.review(t)
 			}
 		}
 	}
 	return true
 }
 
-// reviewSequence has a drain before the sleep that waits for it.
+// reviewSequence is the sequence in which a host's orders are reviewed. A drain comes before the sleep that
+// waits for it.
 var reviewSequence = []knowledge.Order{
 	knowledge.OrderDrain, knowledge.OrderHold, knowledge.OrderWake, knowledge.OrderSleep, knowledge.OrderPowerTest,
 }
 
 // review takes an order's next step, and logs where it stands.
-func (r *orderReview) review(p *pursuit) {
-	order := r.orderOf(p)
+func (r *orderReview) review(t *tracker) {
+	order := r.orderOf(t)
 	if order == nil {
-		r.forgetPursuit(p)
-		r.noteDraining(p.Host)
+		r.forgetTracker(t)
+		r.noteDraining(t.Host)
 		return
 	}
-	now := r.advance(p, order, r.view.Host(p.Host))
-	r.record(p, order, now)
+	current := r.advance(t, order, r.view.Host(t.Host))
+	r.record(t, order, current)
 	next := order.Until
-	if p.Next.After(r.now) && (next.IsZero() || p.Next.Before(next)) {
-		next = p.Next
+	if t.Next.After(r.now) && (next.IsZero() || t.Next.Before(next)) {
+		next = t.Next
 	}
-	if now.ends() || next.IsZero() {
-		r.reviews.Cancel(&p.timer)
+	if current.ends() || next.IsZero() {
+		r.reviews.Cancel(&t.timer)
 	} else {
-		r.reviews.Set(&p.timer, next, p)
+		r.reviews.Set(&t.timer, next, t)
 	}
 }
 
-func (r *orderReview) advance(p *pursuit, order *knowledge.HostOrder, host *knowledge.Host) status {
+func (r *orderReview) advance(t *tracker, order *knowledge.HostOrder, host *knowledge.Host) status {
 	switch {
 	case !order.Until.IsZero() && !r.now.Before(order.Until):
 		return status{knowledge.Expired, "its time is up"}
-	case p.Asking:
+	case t.Asking:
 		return status{order.State, order.Detail}
-	case p.Plan != "":
-		return r.progressOf(r.view.Plan(p.Plan))
-	case p.Order == knowledge.OrderDrain:
-		return r.drain(p, order, host)
-	case p.Order == knowledge.OrderHold:
-		return r.keepOn(p, order, host)
-	case p.Order == knowledge.OrderWake:
-		return r.wake(p, order, host)
-	case p.Order == knowledge.OrderSleep:
-		return r.sleep(p, host)
+	case t.Plan != "":
+		return r.progressOf(r.view.Plan(t.Plan))
+	case t.Order == knowledge.OrderDrain:
+		return r.drain(t, order, host)
+	case t.Order == knowledge.OrderHold:
+		return r.keepOn(t, order, host)
+	case t.Order == knowledge.OrderWake:
+		return r.wake(t, order, host)
+	case t.Order == knowledge.OrderSleep:
+		return r.sleep(t, host)
 	default:
-		return r.powerTest(p, order, host)
+		return r.powerTest(t, order, host)
 	}
 }
 
@@ -96,19 +98,19 @@ func (r *orderReview) progressOf(plan *knowledge.Plan) status {
 	return progress
 }
 
-func (p *pursuit) askPlanner() {
-	p.Asking = true
-	p.justAsked = true
+func (t *tracker) askPlanner() {
+	t.Asking = true
+	t.justAsked = true
 }
 
 // plan makes a plan of one step for an order.
-func (r *orderReview) plan(p *pursuit, order *knowledge.HostOrder, step knowledge.Step) status {
+func (r *orderReview) plan(t *tracker, order *knowledge.HostOrder, step knowledge.Step) status {
 	header := knowledge.Header{
 		Name: string(order.Order), Subject: order.Host, Cause: order.ID, Reason: "ordered" + order.Signature(),
 	}
 	plan := r.orderedPlan(header, step)
 	r.emit(plan)
-	p.Plan = plan.ID
+	t.Plan = plan.ID
 	return r.progressOf(plan)
 }
 

@@ -19,13 +19,13 @@ func (s *step) servesOrderFor(host string) bool {
 // too, but its plan may be older than they are, and a rule's own steps never met them.
 func (e *Executor) checkOrders(s *step) error {
 	plan := s.run.plan
-	nothingOrdered := len(e.pursuits) == 0 && e.view.Paused() == nil && plan.HostOrder() == ""
+	nothingOrdered := len(e.trackers) == 0 && e.view.Paused() == nil && plan.HostOrder() == ""
 	putsTaskBack := s.Undoes && s.row.Subject == knowledge.SubjectTask
 	if nothingOrdered || putsTaskBack {
 		return nil
 	}
 	shrinks := e.takesCapacity(s)
-	if plan.HostOrder() != "" && e.pursuitOf(plan) == nil && (shrinks || s.interruptsTask() || s.addsHost()) {
+	if plan.HostOrder() != "" && e.trackerOf(plan) == nil && (shrinks || s.interruptsTask() || s.addsHost()) {
 		return errors.New("its order has ended")
 	}
 	// A strategy would count a held step as done, and do without the host. It plans again after the pause.

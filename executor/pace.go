@@ -83,7 +83,7 @@ func (e *Executor) retryPaced() {
 	e.tidyHeld()
 }
 
-// stillFires reports whether the symptom that a step answers has yet to clear. A happening has no state.
+// stillFires reports whether the symptom that a step answers has yet to clear. It is false for a one-off.
 func (e *Executor) stillFires(s *step) bool {
 	symptom := e.view.SymptomOf(s.run.plan.Trigger)
 	return symptom != nil && (symptom.State == knowledge.Firing || symptom.State == knowledge.Stale)
@@ -107,9 +107,9 @@ func (e *Executor) replaceEarlier(s *step) (replaced bool) {
 	return true
 }
 
-// noteOnlyTold lists a plan that has done nothing but harmless steps as one that has not started,
+// markUnbegunIfHarmless counts a plan as not begun if it has taken only harmless steps, such as notifications,
 // so that its paced step is dropped when the symptom clears.
-func (e *Executor) noteOnlyTold(r *run) {
+func (e *Executor) markUnbegunIfHarmless(r *run) {
 	for i := range r.plan.Steps {
 		step := &r.plan.Steps[i]
 		action := e.view.Action(step.ID)

@@ -87,8 +87,8 @@ func (r *ruleSets) update(record *knowledge.RuleSet) error {
 }
 
 // take finds the latest set that has the rule of a new plan, if that has late steps.
-func (r *ruleSets) take(plan *run) {
-	digest := digestOf(plan.plan)
+func (r *ruleSets) take(begun *run) {
+	digest := digestOf(begun.plan)
 	if digest == "" {
 		return
 	}
@@ -96,7 +96,7 @@ func (r *ruleSets) take(plan *run) {
 		if kept.plans[digest] == nil {
 			continue
 		}
-		kept.lend(plan)
+		kept.lend(begun)
 		if i > 0 && r.kept[i-1].plans[digest] == nil { // only then is it sure which of the two made it
 			for _, older := range r.kept[:i] {
 				older.Passed = true

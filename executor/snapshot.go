@@ -26,11 +26,11 @@ type saved struct {
 	Trials   map[string]trial `json:"trials,omitempty"`
 	Surplus  surplus          `json:"surplus,omitzero"`
 	RuleSets []savedSet       `json:"rule_sets,omitempty"`
-	Orders   []savedPursuit   `json:"orders,omitempty"`
+	Orders   []savedTracker   `json:"orders,omitempty"`
 }
 
-type savedPursuit struct {
-	pursuitState
+type savedTracker struct {
+	trackerState
 	Timer timers.Saved `json:"timer,omitzero"`
 }
 
@@ -132,31 +132,31 @@ func (e *Executor) Restore(snapshot []byte) error {
 }
 
 func (e *Executor) saveOrders(all *saved) {
-	for _, host := range slices.Sorted(maps.Keys(e.pursuits)) {
-		for _, p := range e.pursuits[host] {
-			all.Orders = append(all.Orders, savedPursuit{p.pursuitState, p.timer.Save()})
+	for _, host := range slices.Sorted(maps.Keys(e.trackers)) {
+		for _, t := range e.trackers[host] {
+			all.Orders = append(all.Orders, savedTracker{t.trackerState, t.timer.Save()})
 		}
 	}
 }
 
 func (e *Executor) restoreOrders(all *saved) {
 	for _, kept := range all.Orders {
-		p := &pursuit{pursuitState: kept.pursuitState}
-		e.reviews.Restore(&p.timer, kept.Timer, p)
-		e.pursuits[p.Host] = append(e.pursuits[p.Host], p)
-		e.noteDraining(p.Host)
+		t := &tracker{trackerState: kept.trackerState}
+		e.reviews.Restore(&t.timer, kept.Timer, t)
+		e.trackers[t.Host] = append(e.trackers[t.Host], t)
+		e.noteDraining(t.Host)
 	}
 	// After a recovery the executor starts anew, and only the view has the orders. They are reviewed at the next tick.
 	for order := range e.view.HostOrders() {
-		if !order.InForce() || e.pursuit(order.Host, order.Order) != nil {
+		if !order.InForce() || e.tracker(order.Host, order.Order) != nil {
 			continue
 		}
-		p := &pursuit{pursuitState: pursuitState{
+		t := &tracker{trackerState: trackerState{
 			Host: order.Host, Order: order.Order, Stop: order.Stop, Boot: order.Boot,
 			Waking: order.Waking, WakeSent: order.Waking, WasUp: order.State == knowledge.Stands,
 		}}
-		e.reviews.Set(&p.timer, order.Since, p)
-		e.pursuits[p.Host] = append(e.pursuits[p.Host], p)
+		e.reviews.Set(&t.timer, order.Since, t)
+		e.trackers[t.Host] = append(e.trackers[t.Host], t)
 	}
 }
 

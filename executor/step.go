@@ -129,7 +129,7 @@ func (e *Executor) removeStep(s *step) {
 func (e *Executor) attempt(s *step) {
 	e.answered = capacityAnswer{}
 	if s.Late != nil && s.Attempts == 0 {
-		goesOn := e.workOut(s)
+		goesOn := e.resolveLate(s)
 		if !goesOn {
 			return
 		}

@@ -94,7 +94,7 @@ func (e *Executor) handleSymptom(symptom *knowledge.Symptom) {
 	}
 	// The monitor gives a reason only when it ends a symptom without evidence, as when its rule changes.
 	withdrawn := symptom.State == knowledge.Inactive && symptom.Reason != ""
-	e.noteSight(symptom.Trigger(), withdrawn)
+	e.setLostSight(symptom.Trigger(), withdrawn)
 	if symptom.State != knowledge.Inactive || withdrawn {
 		return
 	}
@@ -105,8 +105,8 @@ func (e *Executor) handleSymptom(symptom *knowledge.Symptom) {
 	}
 }
 
-// noteSight tells the plans that answer a symptom whether the monitor has dropped it without a recovery.
-func (e *Executor) noteSight(trigger knowledge.Trigger, lost bool) {
+// setLostSight tells the plans that answer a symptom whether the monitor has dropped it without a recovery.
+func (e *Executor) setLostSight(trigger knowledge.Trigger, lost bool) {
 	for _, r := range e.answering[trigger] {
 		r.LostSight = lost
 	}

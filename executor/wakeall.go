@@ -17,22 +17,20 @@ const (
 // It leaves a drained host as it is, since someone may be working on it.
 func (e *Executor) wakeAll(command *knowledge.Command) {
 	const reason = "all hosts are to be woken"
-	for _, host := range slices.Sorted(maps.Keys(e.pursuits)) {
+	for _, host := range slices.Sorted(maps.Keys(e.trackers)) {
 		e.endOrders(host, (*knowledge.HostOrder).SwitchesOff, status{knowledge.Dropped, reason})
 	}
 	e.dropOverruled(e.stepsByID())
 	switching, marking := map[string][]knowledge.ID{}, map[string][]knowledge.ID{}
-	for _, id := range slices.Sorted(maps.Keys(e.unfinished)) {
-		s := e.unfinished[id]
+	for s := range e.stepsByID() {
 		switch {
-		case s == nil:
 		case s.Do == knowledge.DoSoftCordon && s.underWay():
-			marking[s.Subject] = append(marking[s.Subject], id)
+			marking[s.Subject] = append(marking[s.Subject], s.ID)
 		case s.Do == knowledge.DoSoftCordon:
 			e.finish(s, knowledge.Dropped, reason)
 		case !s.removesHost() && !s.addsHost():
 		case s.underWay():
-			switching[s.Subject] = append(switching[s.Subject], id)
+			switching[s.Subject] = append(switching[s.Subject], s.ID)
 		case s.removesHost() && !s.run.Begun:
 			e.abandon(s.run, knowledge.Dropped, reason)
 		case s.removesHost():
@@ -103,7 +101,8 @@ func (e *Executor) wakeStraggler(name string) {
 	if !justWentOff || host.Sleep != knowledge.SleepInDoubt || host.SetAside != "" {
 		return
 	}
-	if e.resumePowerTest(host) {
+	resumed := e.resumePowerTest(host)
+	if resumed {
 		return
 	}
 	order := e.view.Paused()

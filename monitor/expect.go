@@ -80,9 +80,9 @@ func (m *Monitor) isExpected(expected program.Expected, subject string) bool {
 	return listed || expected.Cluster && m.view.Host(subject) != nil
 }
 
-// welcome takes the first event of an expected subject that has keys. The state that stood for the
+// endUnheard takes the first event of an expected subject that has keys. The state that stood for the
 // whole subject ends, since each series has its own from here on.
-func (m *Monitor) welcome(s *stream, event *knowledge.Event, except []*watch) {
+func (m *Monitor) endUnheard(s *stream, event *knowledge.Event, except []*watch) {
 	for _, st := range slices.Clone(s.states[event.Subject]) {
 		if st.Unheard && !slices.Contains(except, st.watch) {
 			m.hear(st, event, m.vars(st.watch))

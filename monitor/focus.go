@@ -97,7 +97,7 @@ func (f *focus) leavesOutRules(s *stream, subject string) bool {
 // sift stands in for the sieve at an event outside the focus. It passes the shared rules, and no later
 // record can add another.
 func (f *focus) sift(s *stream) sifting {
-	return sifting{passed: f.sharedOn[s.Type], said: math.MaxInt}
+	return sifting{passed: f.sharedOn[s.Type], emitted: math.MaxInt}
 }
 
 // leavesOutVerdict reports whether a verdict on a sensor's event is needless. A subject outside the focus gets

@@ -11,7 +11,7 @@ import (
 // minRemembered is how many series that have gone quiet a symptom rule remembers at least.
 const minRemembered = 10_000
 
-// roster counts a symptom rule's states, and lines up those that may be forgotten.
+// roster counts a symptom rule's states, and queues those that may be forgotten.
 type roster struct {
 	// quiet holds the states that are stale or have fired on silence, the longest so first.
 	quiet timers.Queue[*state]
@@ -19,15 +19,15 @@ type roster struct {
 	states, peak int
 }
 
-// notePeak is for whenever one more state is not quiet.
+// notePeak must be called whenever a state is added or stops being quiet.
 func (r *roster) notePeak() { r.peak = max(r.peak, r.states-r.quiet.Len()) }
 
 func (s *state) isQuiet() bool {
 	return s.State == knowledge.Stale || s.State == knowledge.Firing && s.watch.Absent > 0
 }
 
-// lineUp keeps a state's place among the quiet ones in step with it.
-func (m *Monitor) lineUp(s *state) {
+// trackQuiet keeps a state's place among the quiet ones in step with it.
+func (m *Monitor) trackQuiet(s *state) {
 	r := s.watch.roster
 	_, queued := s.quiet.At()
 	if !s.isQuiet() {

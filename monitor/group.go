@@ -116,7 +116,8 @@ func leave(leaving *member) {
 		return
 	}
 	last := g.members[len(g.members)-1]
-	g.members[leaving.index], last.index = last, leaving.index
+	g.members[leaving.index] = last
+	last.index = leaving.index
 	g.members = g.members[:len(g.members)-1]
 	if len(g.members) == 0 {
 		delete(g.rule.groups, g.name)

@@ -70,7 +70,8 @@ func (x *mixing) observe(series string, event *knowledge.Event, now time.Time) {
 		if !isText {
 			continue
 		}
-		key, at := rotationKey{series, event.Data[i].Name}, cmp.Or(event.Time, now)
+		key := rotationKey{series, event.Data[i].Name}
+		at := cmp.Or(event.Time, now)
 		if r := x.rotations[key]; r != nil {
 			x.follow(r, key.field, value, at)
 		} else if len(x.rotations) < maxRotations {
@@ -80,7 +81,8 @@ func (x *mixing) observe(series string, event *knowledge.Event, now time.Time) {
 }
 
 func (x *mixing) follow(r *rotation, field, value string, at time.Time) {
-	previous, together := r.last, at.Equal(r.at)
+	previous := r.last
+	together := at.Equal(r.at)
 	r.last, r.at = value, at
 	if r.next == nil && value == previous {
 		return

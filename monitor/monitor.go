@@ -254,7 +254,8 @@ func (m *Monitor) deliver(s *stream, event *knowledge.Event) {
 		m.deliverMasked(s, event, mask)
 		return
 	}
-	if m.merged(s, event) {
+	merged := m.merged(s, event)
+	if merged {
 		m.keepAlive(s, event)
 		return
 	}

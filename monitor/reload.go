@@ -14,10 +14,17 @@ import (
 // adopt changes to a rule set. A rule that means what it did keeps its state and counts, and a
 // window that is still used keeps its samples. The symptoms of other rules end.
 func (m *Monitor) adopt(set *rules.Set) {
-	compiled, old := program.Of(set), m.streams
+	compiled := program.Of(set)
+	old := m.streams
 	before := m.leftovers()
-	m.set, m.streams, m.masks, m.listeners, m.troubles = set, newStreams(compiled), nil, nil, nil
-	m.watchedStreams, m.lastStream, m.silences = nil, nil, nil
+	m.set = set
+	m.streams = newStreams(compiled)
+	m.watchedStreams = nil
+	m.lastStream = nil
+	m.masks = nil
+	m.listeners = nil
+	m.silences = nil
+	m.troubles = nil
 	watches := map[string]*watch{}
 	m.expectedReviewed = false
 	for _, name := range slices.Sorted(maps.Keys(compiled.Events)) {
@@ -41,7 +48,8 @@ func (m *Monitor) adopt(set *rules.Set) {
 		}
 	}
 	for _, rule := range compiled.Masks {
-		k, w := &mask{Mask: rule}, watches[rule.On.Digest]
+		k := &mask{Mask: rule}
+		w := watches[rule.On.Digest]
 		for _, listener := range m.listeners {
 			k.memory = max(k.memory, listener.Absent)
 		}
@@ -127,7 +135,8 @@ func (m *Monitor) adoptStages(s *stream, before leftovers) {
 	for _, rule := range s.Groups {
 		kept := cmp.Or(before.groupings[rule.Digest], &grouping{reports: &m.reports, groups: map[string]*group{}})
 		delete(before.groupings, rule.Digest)
-		kept.Group, kept.trouble = rule, m.troubleOf("group", rule.Rule, before)
+		kept.Group = rule
+		kept.trouble = m.troubleOf("group", rule.Rule, before)
 		s.groupings = append(s.groupings, kept)
 	}
 }
@@ -144,7 +153,8 @@ func (m *Monitor) carryStates(old *stream, watches map[string]*watch) {
 				m.keepListening(s)
 				continue
 			}
-			s.watch, s.Behind = same, nil
+			s.watch = same
+			s.Behind = nil
 			same.stream.insert(s)
 			m.index(s)
 		}

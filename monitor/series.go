@@ -83,7 +83,8 @@ func (m *Monitor) inherit(s *stream, subject string) {
 	for _, st := range slices.Clone(s.states[subject]) {
 		if st.Unlabelled {
 			s.remove(st)
-			st.key, st.Unlabelled = m.identity.key, false
+			st.key = m.identity.key
+			st.Unlabelled = false
 			s.insert(st)
 		}
 	}

@@ -255,7 +255,7 @@ func (m *Monitor) restoreState(w *watch, kept *savedState, knowsLabels bool) {
 	w.roster.states++
 	w.stream.insert(s)
 	m.index(s)
-	m.lineUp(s)
+	m.trackQuiet(s)
 }
 
 func (m *Monitor) restoreGrouping(rule *grouping, s savedGrouping) {

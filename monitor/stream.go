@@ -77,11 +77,12 @@ func newStreams(compiled *program.Program) map[string]*stream {
 
 func newStream(declared *program.Event) *stream {
 	s := &stream{Event: declared, memory: declared.Windows.Memory(), states: map[string][]*state{}}
-	patient := len(declared.Normalizers)+len(declared.Groups) > 0
+	takesAnyAge := len(declared.Normalizers)+len(declared.Groups) > 0
 	for i, rule := range declared.Symptoms {
 		s.watches = append(s.watches, &watch{Symptom: rule, stream: s, index: i})
 		s.expects = s.expects || rule.Expect.Cluster || len(rule.Expect.Subjects) > 0
-		s.patience, patient = max(s.patience, rule.StaleAfter), patient || rule.StaleAfter == 0
+		s.patience = max(s.patience, rule.StaleAfter)
+		takesAnyAge = takesAnyAge || rule.StaleAfter == 0
 	}
 	s.sieve = declared.Guards.NewSieve()
 	s.stateWatches = slices.Clone(s.watches)
@@ -90,7 +91,7 @@ func newStream(declared *program.Event) *stream {
 	if !hasCounter && !declared.Windows.NeedOrder() {
 		s.stateWatches = slices.DeleteFunc(s.stateWatches, (*watch).takesAnyOrder)
 	}
-	if patient {
+	if takesAnyAge {
 		s.patience = 0
 	}
 	s.mixing = newMixing(s)

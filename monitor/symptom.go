@@ -67,7 +67,7 @@ func conditionRules(w *watch) bool { return w.Absent == 0 }
 // declared as keys do not divide a silence: a host is not dead because one of its labels changed.
 func (m *Monitor) judge(s *stream, event *knowledge.Event, except []*watch) {
 	if s.expects && m.identity.declared != "" {
-		m.welcome(s, event, except)
+		m.endUnheard(s, event, except)
 	}
 	if id := &m.identity; id.series == id.declared {
 		m.judgeSeries(s, event, id.series, audience{except: except}, m.sift(s))
@@ -84,8 +84,8 @@ func (m *Monitor) judge(s *stream, event *knowledge.Event, except []*watch) {
 type sifting struct {
 	// passed are the indexes of the watches that the event may start, in rising order.
 	passed []int
-	// said is how many records the monitor had given by then.
-	said int
+	// emitted is how many records the monitor had given by then.
+	emitted int
 }
 
 func (m *Monitor) sift(s *stream) sifting {
@@ -128,7 +128,7 @@ func (m *Monitor) judgeSeries(
 			continue
 		}
 		// The sieve has not seen what the rules before this one have added to the knowledge base.
-		mayHold = mayHold || len(m.out.Records()) > sifted.said && s.Guards.ReadsKnowledge(i)
+		mayHold = mayHold || len(m.out.Records()) > sifted.emitted && s.Guards.ReadsKnowledge(i)
 		if !mayHold && !watched || !rules.has(w) {
 			continue
 		}
@@ -338,7 +338,7 @@ func (m *Monitor) change(s *state, to knowledge.State, record *knowledge.Symptom
 	}
 	s.State = to
 	m.index(s)
-	m.lineUp(s)
+	m.trackQuiet(s)
 	record.Header = knowledge.Header{
 		Name: w.Name, Subject: s.Subject, Series: s.Series, State: to, Cause: cause, Rule: w.Place,
 		Reason: record.Reason,

@@ -31,7 +31,10 @@ func (p *Planner) choose(request *program.Request, on occasion, now time.Time, o
 			p.declineBroken(request, options, now, out)
 			return false
 		}
-		if request.Choose == program.ChooseFirst && !p.applies(winner, now, out) {
+		if request.Choose == program.ChooseFirst {
+			p.checkCondition(winner, now, out)
+		}
+		if winner.ruledOut != "" {
 			continue
 		}
 		winner.goal.origin.Choice = choiceOf(request, winner, options)
@@ -66,8 +69,8 @@ func (p *Planner) judgeAll(request *program.Request, on occasion, now time.Time,
 	return options
 }
 
-// applies rules an option out unless its condition holds.
-func (p *Planner) applies(o *option, now time.Time, out *knowledge.Outbox) bool {
+// checkCondition rules an option out unless its condition holds.
+func (p *Planner) checkCondition(o *option, now time.Time, out *knowledge.Outbox) {
 	holds, err := p.condition(o.rule, o.goal, now, out)
 	switch {
 	case err != nil:
@@ -78,13 +81,13 @@ func (p *Planner) applies(o *option, now time.Time, out *knowledge.Outbox) bool 
 	case holds != knowledge.Bool(true):
 		o.ruledOut = "its condition is false"
 	}
-	return o.ruledOut == ""
 }
 
 // weigh works out the utility of an option that applies. An unknown one rules it out, since any
 // number in its place would be a guess.
 func (p *Planner) weigh(o *option, now time.Time, out *knowledge.Outbox) {
-	if !p.applies(o, now, out) {
+	p.checkCondition(o, now, out)
+	if o.ruledOut != "" {
 		return
 	}
 	env := p.envOf(o.rule, o.goal, now)

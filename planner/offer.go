@@ -67,7 +67,7 @@ func (r *Round) settle(goal *Goal, offer Offer, limitOn func(int) knowledge.Obst
 	if !offer.acts() && offer.Quiet {
 		return NoCandidate, nil
 	}
-	offer.word()
+	offer.fillSummaries()
 	if !offer.acts() {
 		_, prediction := offer.predict()
 		r.doNothing(goal, prediction)
@@ -114,7 +114,7 @@ func (o *Offer) acts() bool {
 	return o.ImposedBy != "" || slices.ContainsFunc(o.Candidates, beatsNothing)
 }
 
-func (o *Offer) word() {
+func (o *Offer) fillSummaries() {
 	if o.Summary == nil {
 		return
 	}

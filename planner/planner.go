@@ -171,7 +171,10 @@ func (p *Planner) answer(rule *program.Plan, goal *Goal, now time.Time, out *kno
 		out.Emit(now, goal.declined(now, err.Error()))
 		return false
 	}
-	return holds == knowledge.Bool(true) && p.pursue(rule, goal, now, out) == nil
+	if holds != knowledge.Bool(true) {
+		return false
+	}
+	return p.pursue(rule, goal, now, out) == nil
 }
 
 func (p *Planner) envOf(rule *program.Plan, goal *Goal, now time.Time) *expression.Env {

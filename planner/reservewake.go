@@ -101,7 +101,6 @@ func (r *review) waitingFor(name string) (tasks []*knowledge.Task) {
 	if host := r.view.Host(name); host == nil || !host.Overdue(r.now) {
 		return nil
 	}
-	switchesOff := func(step knowledge.Step) bool { return step.Do == knowledge.DoPowerOff }
 	for plan := range r.view.Plans() {
 		if slices.ContainsFunc(plan.Steps, switchesOff) {
 			continue
@@ -145,9 +144,9 @@ func (r *review) meetShortfalls() {
 	for _, shortfall := range r.reserve.Shortfalls() {
 		key := shortfall.Key()
 		lacking := cmp.Or(before[key], lack{Since: r.now})
-		if ripe := lacking.Since.Add(r.patience(shortfall)); ripe.After(r.now) {
+		if due := lacking.Since.Add(r.patience(shortfall)); due.After(r.now) {
 			put(&r.Lacking, key, lacking)
-			r.lookAt(ripe)
+			r.lookAt(due)
 			continue
 		}
 		left, barred := r.meet(shortfall)
@@ -256,7 +255,7 @@ func wattsPerMIPS(host *knowledge.Host) float64 {
 // returns what bars the first that would help, unless only hosts that are not the loop's would.
 func (r *review) wakeOne(need knowledge.Shortfall, ranked []*knowledge.Host) (woken bool, barred knowledge.Obstacle) {
 	for _, host := range ranked {
-		if r.taken[host.Name] || r.isOthers(host) {
+		if r.taken[host.Name] || r.isKeptOffByOthers(host) {
 			continue
 		}
 		obstacle := cmp.Or(r.view.Standing(host, r.now).Wake(), r.limits.Wake(host, nil), r.overCap(host))
@@ -289,8 +288,8 @@ func addedDraw(host *knowledge.Host) knowledge.Watts {
 	return host.Hardware.MostDraw() - host.Hardware.OffWatts
 }
 
-// isOthers reports whether someone else has a host off.
-func (r *review) isOthers(host *knowledge.Host) bool {
+// isKeptOffByOthers reports whether someone else has lately switched a host off, or the loop must leave it alone.
+func (r *review) isKeptOffByOthers(host *knowledge.Host) bool {
 	justLost := host.Sleep == "" && !host.Lost.IsZero() && r.now.Sub(host.Lost) < othersPause
 	return justLost || r.view.Standing(host, r.now).LeftAlone().Blocks()
 }

@@ -53,7 +53,12 @@ func (s *strategy) Plan(round *planner.Round) error {
 	earlierRuns := s.Begun
 	for _, goal := range round.Goals {
 		// A submission may be repeated within the round, while its draft is still there.
-		if r := s.Runs[goal.Subject]; r != nil && r.Order > earlierRuns || s.admit(round, goal) {
+		r := s.Runs[goal.Subject]
+		hasRun := r != nil && r.Order > earlierRuns
+		if !hasRun {
+			hasRun = s.admit(round, goal)
+		}
+		if hasRun {
 			goals = append(goals, goal)
 		}
 	}

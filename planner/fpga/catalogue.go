@@ -22,7 +22,8 @@ func (s *strategy) preferred(t *task) int {
 // closest returns the other configuration that is nearest in area, larger or smaller. Of two
 // equally near, it is the earlier.
 func (s *strategy) closest(t *task) int {
-	preferred, area := s.preferred(t), t.Area
+	preferred := s.preferred(t)
+	area := t.Area
 	if preferred != none {
 		area = s.catalogue[preferred].Area
 	}

@@ -20,7 +20,7 @@ func (p partial) startOrDefer(t *task, wanted need, offers []offer) bool {
 		c := &p.catalogue[wanted.Configuration]
 		for _, n := range p.Nodes {
 			at := n.opening(c.Area, p.now).at
-			if !n.usable() || n.FPGA.Area < c.Area || at == p.now { // the last is for tasks that have overrun
+			if !n.usable() || n.FPGA.Area < c.Area || at == p.now { // an opening now means an overrun
 				continue
 			}
 			price := offers[0].PassedOver(simbridge.LaunchOnFPGA(&t.FPGATask, &n.FPGA, c, false), at-p.now)

@@ -31,7 +31,11 @@ func (p partial) arrive(t *task) bool {
 	}
 	p.Counts.Steps += len(p.Nodes)
 	offers := p.offers(t, wanted)
-	if len(offers) == 0 || !p.startOrDefer(t, wanted, offers) {
+	started := false
+	if len(offers) > 0 {
+		started = p.startOrDefer(t, wanted, offers)
+	}
+	if !started {
 		p.Queue.add(t, wanted)
 	}
 	return true

@@ -85,7 +85,8 @@ func (s *strategy) start(t *task, nothing knowledge.Price, offers ...offer) bool
 
 // startNow is start for a task with no better place to wait for, so that doing nothing must lose.
 func (s *strategy) startNow(t *task, offers ...offer) {
-	if !s.start(t, offers[0].Postponed(), offers...) {
+	started := s.start(t, offers[0].Postponed(), offers...)
+	if !started {
 		s.discard(t, "is given up, as no price can be put on it")
 	}
 }

@@ -56,7 +56,7 @@ func (p *packer) tryToDrain(goal hostGoal) error {
 	case evicts && n.On:
 		p.failedTries++
 	case evicts:
-		p.refugesListed = false // their order has changed
+		p.destinationsListed = false // their order has changed
 	}
 	return err
 }
@@ -81,12 +81,13 @@ func (p *packer) drain(n *node) (candidate simbridge.Candidate, reason string) {
 	if warm := p.whyWarm(n); warm != "" {
 		return candidate, warm
 	}
-	leaving, fullness := slices.Clone(n.Tasks), n.fullness()
+	fullness := n.fullness()
+	leaving := slices.Clone(n.Tasks)
 	slices.SortStableFunc(leaving, func(a, b *simbridge.Task) int {
 		return cmp.Compare(b.Needs().ShareOf(n.Whole()), a.Needs().ShareOf(n.Whole()))
 	})
 	if len(leaving) > 0 {
-		p.listRefuges()
+		p.listDestinations()
 	}
 	var stuck *simbridge.Task
 	candidate.Summary = summaryOfVacating(n)
@@ -99,19 +100,19 @@ func (p *packer) drain(n *node) (candidate simbridge.Candidate, reason string) {
 		p.closeEmptier(fullness, leaving)
 	})
 	if stuck != nil {
-		reason = "no other running host can take " + stuck.Name + p.obstacles(stuck, false)
+		reason = p.noRunningHostFor(stuck)
 	}
 	return candidate, reason
 }
 
-// evictAll moves each task to its refuge, in a trial. It returns the first that has none.
+// evictAll moves each task to its destination, in a trial. It returns the first that has none.
 func (p *packer) evictAll(tasks []*simbridge.Task) (stuck *simbridge.Task) {
 	for _, task := range tasks {
-		refuge := p.refugeOf(task)
-		if refuge == nil {
+		destination := p.destinationOf(task)
+		if destination == nil {
 			return task
 		}
-		p.put(task, refuge)
+		p.put(task, destination)
 	}
 	return nil
 }

@@ -192,7 +192,7 @@ func (p *packer) empty(goal hostGoal) error {
 	candidate, stuck := p.vacate(n, leaving, nil)
 	switch {
 	case stuck != nil:
-		reason = "no other running host can take " + stuck.Name + p.obstacles(stuck, false)
+		reason = p.noRunningHostFor(stuck)
 	case p.power.exceeded():
 		return p.impose(goal.Goal, candidate)
 	default:

@@ -10,8 +10,8 @@ import (
 	"github.com/mapek-project/mapek/simbridge"
 )
 
-// isEvacuation reports whether a goal orders a host emptied. An event that comes once, unlike a
-// state of the host, is not there to be weighed again and again, so its empty is an order too.
+// isEvacuation reports whether a goal orders a host emptied. An empty goal does so too if it answers a
+// one-off event, since no later request would have it weighed again.
 func (p *packer) isEvacuation(goal *planner.Goal) bool {
 	return goal.Kind == goalEvacuate || goal.Kind == goalEmpty && p.OneOff(goal)
 }
@@ -60,13 +60,13 @@ func (p *packer) evacuate(goal hostGoal) error {
 	}
 	var stuck []*simbridge.Task
 	changes := p.try(func() {
-		stuck = p.rehouse(largestFirst(n.Tasks), p.hostsFor)
+		stuck = p.relocate(largestFirst(n.Tasks), p.hostsFor)
 		if stuck == nil {
 			p.shut(n)
 		}
 	})
 	if stuck != nil {
-		p.Decline(goal.Goal, "no other host can take "+stuck[0].Name+p.obstacles(stuck[0], true))
+		p.Decline(goal.Goal, p.noHostFor(stuck[0]))
 		return nil
 	}
 	return p.impose(goal.Goal, simbridge.Candidate{Summary: "evacuate " + n.Name, Changes: p.withReserve(changes, n)})
@@ -91,9 +91,9 @@ func (p *packer) withReserve(changes []simbridge.Change, leaving *node) []simbri
 	return more
 }
 
-// rehouse moves each task to the first of the hosts that are offered for it, in a trial. It returns
+// relocate moves each task to the first of the hosts that are offered for it, in a trial. It returns
 // those that have nowhere to go.
-func (p *packer) rehouse(tasks []*simbridge.Task, offer func(*simbridge.Task) []*node) (stuck []*simbridge.Task) {
+func (p *packer) relocate(tasks []*simbridge.Task, offer func(*simbridge.Task) []*node) (stuck []*simbridge.Task) {
 	budget := p.power
 	defer func() { p.power = budget }()
 	for _, task := range tasks {
@@ -145,8 +145,11 @@ func (p *packer) repair(goal *planner.Goal, n *node) (repaired bool, _ error) {
 	moves := 0
 	changes := p.try(func() {
 		for _, task := range misplaced {
-			if task.Pinned == "" && breaches(task) && p.rehouse([]*simbridge.Task{task}, p.hostsFor) == nil {
-				moves++
+			if task.Pinned == "" && breaches(task) {
+				stuck := p.relocate([]*simbridge.Task{task}, p.hostsFor)
+				if stuck == nil {
+					moves++
+				}
 			}
 			if moves > 0 && p.power.limit != 0 {
 				return // the cap is asked host by host

@@ -27,8 +27,8 @@ type node struct {
 	searched bool
 	// stays is the answer of [staysOn], if staysKnown. Pinned tasks do not move, so it holds for the round.
 	stays, staysKnown bool
-	// refuge is where it stood when the packer's refuges were last listed.
-	refuge refugeRank
+	// destination is where it stood when the packer's destinations were last listed.
+	destination destinationRank
 }
 
 func newNode(host *simbridge.Host, order int, options options, load mix) node {

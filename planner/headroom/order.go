@@ -17,9 +17,9 @@ func (p *packer) drainByOrder(goal hostGoal) error {
 		return nil
 	}
 	var stuck []*simbridge.Task
-	changes := p.try(func() { stuck = p.rehouse(movable, p.hostsFor) })
+	changes := p.try(func() { stuck = p.relocate(movable, p.hostsFor) })
 	if len(stuck) == len(movable) {
-		p.Decline(goal.Goal, "no other host can take "+stuck[0].Name+p.obstacles(stuck[0], true))
+		p.Decline(goal.Goal, p.noHostFor(stuck[0]))
 		return nil
 	}
 	summary := "move " + tasks(len(movable)-len(stuck)) + " off " + n.Name
@@ -36,13 +36,13 @@ func (p *packer) sleepByOrder(goal hostGoal) error {
 	summary := summaryOfVacating(n)
 	var stuck []*simbridge.Task
 	changes := p.try(func() {
-		stuck = p.rehouse(largestFirst(n.Tasks), p.runningHostsFor)
+		stuck = p.relocate(largestFirst(n.Tasks), p.runningHostsFor)
 		if stuck == nil {
 			p.shut(n)
 		}
 	})
 	if stuck != nil {
-		p.Decline(goal.Goal, "no other running host can take "+stuck[0].Name+p.obstacles(stuck[0], false))
+		p.Decline(goal.Goal, p.noRunningHostFor(stuck[0]))
 		return nil
 	}
 	return p.impose(goal.Goal, simbridge.Candidate{Summary: summary, Changes: changes})

@@ -31,11 +31,11 @@ type packer struct {
 	power    powerBudget
 	// regrouped is what this round's search for a better set of hosts has found.
 	regrouped []simbridge.Change
-	// pools and refuges are nil until they are needed, which they are only under a scheduler.
-	pools   []*pool
-	refuges []*node
-	// refugesListed says that no host has been emptied since the refuges were put in order.
-	refugesListed bool
+	// pools and destinations are nil until they are needed, which they are only under a scheduler.
+	pools        []*pool
+	destinations []*node
+	// destinationsListed says that no host has been emptied since the destinations were put in order.
+	destinationsListed bool
 
 	// These count the round's work against maxSearches, maxFailedTries or maxFailedDrains, and maxExplained.
 	searches, failedTries, explained int

@@ -199,6 +199,16 @@ func (p *packer) whyNowhere(task *simbridge.Task) string {
 	return fmt.Sprintf("no usable host has %d MB free", task.Memory)
 }
 
+// noHostFor words why a task cannot leave its host, although others may be woken for it.
+func (p *packer) noHostFor(task *simbridge.Task) string {
+	return "no other host can take " + task.Name + p.obstacles(task, true)
+}
+
+// noRunningHostFor words why a task cannot leave its host for one that is on.
+func (p *packer) noRunningHostFor(task *simbridge.Task) string {
+	return "no other running host can take " + task.Name + p.obstacles(task, false)
+}
+
 // obstacles ends a reason with what keeps a task off the other hosts.
 func (p *packer) obstacles(task *simbridge.Task, sleepersToo bool) string {
 	if p.explained >= maxExplained {

@@ -108,7 +108,8 @@ func (pool *pool) measure(waiting []*simbridge.Task) {
 		count += len(host.Tasks)
 	}
 	sample := make([]sized, 0, min(count, maxSampled))
-	stride, skip := (count+maxSampled-1)/maxSampled, 0
+	stride := (count + maxSampled - 1) / maxSampled
+	skip := 0
 	add := func(tasks []*simbridge.Task) {
 		for _, task := range tasks {
 			size := task.ShareOf(pool.largest)

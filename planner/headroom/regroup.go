@@ -198,7 +198,8 @@ type hostSet struct {
 // promisingSets returns the sets that could beat the present one, the most promising first.
 func (a *arranger) promisingSets() (sets []hostSet) {
 	for members := uint(1); members < 1<<len(a.bins); members++ {
-		if !a.takeSet(members) {
+		usable := a.takeSet(members)
+		if !usable {
 			continue
 		}
 		if bound := a.fixedCost() + a.leastFor(a.movable); bound < a.toBeat {

@@ -14,8 +14,8 @@ const (
 	// leastOpen is how many of a pool's under-used hosts take new tasks. A soft cordon outweighs a
 	// scheduler's own spreading, and the replicas of a new service need up to four hosts to be apart.
 	leastOpen = 4
-	// incumbency is by how much another host must be fuller to take the place of an open one.
-	incumbency = 0.1
+	// openBonus is by how much another host must be fuller to take the place of an open one.
+	openBonus = 0.1
 	// maxMarks bounds the soft cordons that one plan sets in a pool, each of which is a request to the scheduler.
 	maxMarks = 100
 	// marksPause lies between two plans that set so many.
@@ -175,7 +175,7 @@ func sortBestFirst(hosts []*node, measure func(*node) float64) {
 // handicap is what a host's rank loses for a soft cordon.
 func (n *node) handicap() float64 {
 	if n.SoftCordoned {
-		return incumbency
+		return openBonus
 	}
 	return 0
 }

@@ -100,7 +100,8 @@ func (s *strategy) Plan(round *planner.Round) error {
 		case asked == nil && unanswered[goal.Kind] >= maxOpen:
 			round.Decline(goal, fmt.Sprintf("%s has yet to answer %d other questions", goal.Kind, maxOpen))
 		default:
-			s.Open[round.Ask(goal, timeout)] = &question{Goal: goal.Kind, Subject: goal.Subject, Asked: round.Now}
+			id := round.Ask(goal, timeout)
+			s.Open[id] = &question{Goal: goal.Kind, Subject: goal.Subject, Asked: round.Now}
 			unanswered[goal.Kind]++
 		}
 		if err != nil {

@@ -106,7 +106,8 @@ func (r *review) offer(proposed proposal, held []*node) error {
 	}
 	proposed.candidates = candidates
 	nothing, prices := r.compare(proposed, held)
-	best, imposed := cheapest(prices), proposed.imposedBy != ""
+	best := cheapest(prices)
+	imposed := proposed.imposedBy != ""
 	if !imposed && prices[best].Cost >= nothing.Cost {
 		return nil
 	}

@@ -45,7 +45,11 @@ func (s *strategy) Plan(round *planner.Round) error {
 	reviews := s.reviews[:0]
 	for _, goal := range round.Goals {
 		p, queue := s.pools[goal.Subject], round.View.Queue(goal.Subject)
-		if p == nil || queue == nil || !p.takeCensus(round.View, queue, round.Now) {
+		hasNodes := false
+		if p != nil && queue != nil {
+			hasNodes = p.takeCensus(round.View, queue, round.Now)
+		}
+		if !hasNodes {
 			round.Decline(goal, "no sensor has reported a node of this queue, with its hardware and state")
 			continue
 		}

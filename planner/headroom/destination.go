@@ -9,57 +9,59 @@ import (
 	"github.com/mapek-project/mapek/simbridge"
 )
 
-// maxRefuges bounds the hosts that are compared for one task.
-const maxRefuges = 128
+// maxDestinations bounds the hosts that are compared for one task.
+const maxDestinations = 128
 
-// refugeRank orders the hosts that could take an evicted task. It is zero for any other host.
-type refugeRank struct {
+// destinationRank orders the hosts that could take an evicted task. It is zero for any other host.
+type destinationRank struct {
 	listed bool
 	// fullness is less the host's handicap, and place, its index among the used hosts, settles ties.
 	fullness float64
 	place    int
 }
 
-func fullestRefugeFirst(a, b *node) int {
-	return cmp.Or(cmp.Compare(b.refuge.fullness, a.refuge.fullness), a.refuge.place-b.refuge.place)
+func fullestDestinationFirst(a, b *node) int {
+	byFullness := cmp.Compare(b.destination.fullness, a.destination.fullness)
+	return cmp.Or(byFullness, a.destination.place-b.destination.place)
 }
 
-// listRefuges finds the hosts that could take an evicted task, fullest first, unless they are listed.
+// listDestinations finds the hosts that could take an evicted task, fullest first, unless they are listed.
 // A plan changes few hosts, so only those get a new place in the list.
-func (p *packer) listRefuges() {
-	if p.refugesListed {
+func (p *packer) listDestinations() {
+	if p.destinationsListed {
 		return
 	}
-	p.refugesListed = true
+	p.destinationsListed = true
 	var entering []*node
 	for place, n := range p.used {
-		var rank refugeRank
+		var rank destinationRank
 		if n.On && !n.leaving && n.Booked() < 1 {
-			rank = refugeRank{listed: true, fullness: n.fullness() - n.handicap(), place: place}
+			rank = destinationRank{listed: true, fullness: n.fullness() - n.handicap(), place: place}
 		}
-		if rank == n.refuge {
+		if rank == n.destination {
 			continue
 		}
-		if n.refuge.listed {
-			at, _ := slices.BinarySearchFunc(p.refuges, n, fullestRefugeFirst)
-			p.refuges = slices.Delete(p.refuges, at, at+1)
+		if n.destination.listed {
+			at, _ := slices.BinarySearchFunc(p.destinations, n, fullestDestinationFirst)
+			p.destinations = slices.Delete(p.destinations, at, at+1)
 		}
-		n.refuge = rank
+		n.destination = rank
 		if rank.listed {
 			entering = append(entering, n)
 		}
 	}
-	slices.SortFunc(entering, fullestRefugeFirst) // so the first listing only appends
+	slices.SortFunc(entering, fullestDestinationFirst) // so the first listing only appends
 	for _, n := range entering {
-		at, _ := slices.BinarySearchFunc(p.refuges, n, fullestRefugeFirst)
-		p.refuges = slices.Insert(p.refuges, at, n)
+		at, _ := slices.BinarySearchFunc(p.destinations, n, fullestDestinationFirst)
+		p.destinations = slices.Insert(p.destinations, at, n)
 	}
 }
 
-// refugeOf returns the host that a task would fill best, or nil.
-func (p *packer) refugeOf(task *simbridge.Task) (best *node) {
-	bestMerit, tried := math.Inf(-1), 0
-	for _, n := range p.refuges {
+// destinationOf returns the host that a task would fill best, or nil.
+func (p *packer) destinationOf(task *simbridge.Task) (best *node) {
+	bestMerit := math.Inf(-1)
+	tried := 0
+	for _, n := range p.destinations {
 		if !n.On || n.Admits(task) != nil {
 			continue
 		}
@@ -69,14 +71,14 @@ func (p *packer) refugeOf(task *simbridge.Task) (best *node) {
 			}
 		}
 		tried++
-		if tried >= maxRefuges {
+		if tried >= maxDestinations {
 			break
 		}
 	}
 	return best
 }
 
-// meritWith ranks a host as a task's refuge. Requests do not bound what tasks use, so a host that the task
+// meritWith ranks a host as a task's destination. Requests do not bound what tasks use, so a host that the task
 // might overload comes last, and one that stays on anyway first.
 func (p *packer) meritWith(n *node, task *simbridge.Task) (merit float64) {
 	p.model.Try(func() {

@@ -42,16 +42,16 @@ func randomPacker(chance *rand.Rand) *packer {
 	return p
 }
 
-func TestRefugesThatFollowPlansAreThoseOfAPlainSearch(t *testing.T) {
+func TestDestinationsThatFollowPlansAreThoseOfAPlainSearch(t *testing.T) {
 	for seed := range uint64(10) {
 		chance := rand.New(rand.NewPCG(seed, 0))
 		p := randomPacker(chance)
 		for _, task := range p.model.Tasks {
-			p.refugesListed = false
-			p.listRefuges()
+			p.destinationsListed = false
+			p.listDestinations()
 			sorted := slices.DeleteFunc(p.staying(), func(n *node) bool { return n.Booked() >= 1 })
 			sortBestFirst(sorted, (*node).fullness)
-			require.True(t, slices.Equal(sorted, p.refuges), "seed %d", seed)
+			require.True(t, slices.Equal(sorted, p.destinations), "seed %d", seed)
 
 			var best *node
 			for _, n := range sorted {
@@ -62,7 +62,7 @@ func TestRefugesThatFollowPlansAreThoseOfAPlainSearch(t *testing.T) {
 					best = n
 				}
 			}
-			require.Same(t, best, p.refugeOf(task), "seed %d", seed)
+			require.Same(t, best, p.destinationOf(task), "seed %d", seed)
 
 			verbs := []simbridge.Verb{simbridge.Put, simbridge.PowerOff, simbridge.PowerOn, simbridge.SoftCordon}
 			for _, verb := range verbs[:chance.IntN(len(verbs)+1)] {
