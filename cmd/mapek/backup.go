@@ -87,7 +87,7 @@ func (c *backupCommand) write(ctx context.Context, w io.Writer) error {
 	err = bus.Backup(ctx, log, w, console.Files()...)
 	if errors.Is(err, bus.ErrNoLog) {
 		// A process whose log is on a cluster has only its own files in its folder.
-		if _, neverRan := client.AddressIn(folder); neverRan == nil {
+		if _, addressErr := client.AddressIn(folder); addressErr == nil {
 			return c.download(ctx, w)
 		}
 	}

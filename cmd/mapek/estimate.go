@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -123,9 +121,5 @@ func (c *estimateCommand) writeReport(cmd *cobra.Command, result *estimate.Estim
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(c.report, page, 0o666); err != nil {
-		return err
-	}
-	fmt.Fprintln(cmd.ErrOrStderr(), "wrote", c.report)
-	return nil
+	return savePage(cmd, c.report, page)
 }

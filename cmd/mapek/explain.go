@@ -116,7 +116,9 @@ func (c *explainCommand) ask(cmd *cobra.Command, args []string) error {
 		query.Set("at", c.question.At.Format(time.RFC3339Nano))
 	}
 	if len(args) == 1 {
-		result, path, query = new(console.Account), "/v1/explain/decision?", url.Values{"id": args}
+		result = new(console.Account)
+		path = "/v1/explain/decision?"
+		query = url.Values{"id": args}
 	}
 	if c.question.All {
 		query.Set("all", "true")

@@ -40,7 +40,7 @@ Orders are kept for as long as decisions are. For the ones that stand now, see `
 }
 
 func (c *ordersCommand) run(cmd *cobra.Command, args []string) error {
-	if _, _, err := c.period(time.Now()); err != nil { // a slip is named even if the loop is down
+	if _, _, err := c.period(time.Now()); err != nil { // a bad flag is reported even if the loop is down
 		return err
 	}
 	now, err := c.loopTime(cmd.Context())

@@ -55,3 +55,12 @@ func fileBehind(w io.Writer) (*os.File, bool) {
 	file, ok := w.(*os.File)
 	return file, ok
 }
+
+// savePage writes the page of --report, and says so.
+func savePage(cmd *cobra.Command, path string, page []byte) error {
+	if err := os.WriteFile(path, page, 0o666); err != nil {
+		return err
+	}
+	fmt.Fprintln(cmd.ErrOrStderr(), "wrote", path)
+	return nil
+}

@@ -2,7 +2,10 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"time"
+
+	"github.com/mapek-project/mapek/internal/base/timetext"
 )
 
 // defaultPeriod is how far back a fetch goes without --since.
@@ -25,4 +28,16 @@ func parsePeriod(sinceText, untilText string, now time.Time) (since, until time.
 		err = errors.New("--since must be before --until, and in the past")
 	}
 	return since, until, err
+}
+
+// timeOrAgo reads a time, or a length of time before now. An empty text is now.
+func timeOrAgo(flag, text string, now time.Time) (time.Time, error) {
+	if text == "" {
+		return now, nil
+	}
+	at, err := timetext.ParseOrAgo(text, now, time.UTC)
+	if err != nil {
+		return at, fmt.Errorf("%s: %w", flag, err)
+	}
+	return at, nil
 }

@@ -72,7 +72,8 @@ func (f *runFlags) checkNATSListen(*cobra.Command, []string) error {
 
 func (f *runFlags) sidecar(stderr io.Writer) (service *sidecar.Sidecar, err error) {
 	service = &sidecar.Sidecar{DataDir: f.data, Address: f.listen, TLS: f.tls, ConfigPath: f.config, Getenv: os.Getenv}
-	service.RulesPath, service.Only = f.rules, f.only
+	service.RulesPath = f.rules
+	service.Only = f.only
 	service.NATSAddress = f.natsListen
 	service.NATS, err = f.nats.cluster()
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/url"
 	"os"
@@ -84,8 +83,8 @@ func (c *savingsCommand) fetch(ctx context.Context) (*savings.Report, error) {
 	folder := c.where.target.DataDir
 	notRunning := errors.Is(err, client.ErrDown)
 	if errors.Is(err, client.ErrNeverStarted) {
-		_, missing := os.Stat(filepath.Join(folder, savings.File))
-		notRunning = missing == nil // the folder was restored from a backup
+		_, statErr := os.Stat(filepath.Join(folder, savings.File))
+		notRunning = statErr == nil // the folder was restored from a backup
 	}
 	if !notRunning || c.where.target.Server != "" || ctx.Err() != nil {
 		return report, err
@@ -111,9 +110,5 @@ func (c *savingsCommand) writePage(cmd *cobra.Command, report *savings.Report) e
 	if err := savingsreport.Page(&page, report); err != nil {
 		return err
 	}
-	if err := os.WriteFile(c.report, page.Bytes(), 0o666); err != nil {
-		return err
-	}
-	fmt.Fprintln(cmd.ErrOrStderr(), "wrote", c.report)
-	return nil
+	return savePage(cmd, c.report, page.Bytes())
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mapek-project/mapek/internal/base/humantext"
-	"github.com/mapek-project/mapek/internal/base/timetext"
 	"github.com/mapek-project/mapek/internal/connect/config"
 	"github.com/mapek-project/mapek/internal/connect/sensors"
 	"github.com/mapek-project/mapek/internal/events"
@@ -45,18 +44,6 @@ func (p *sensorsPast) check() (err error) {
 	}
 	p.since, p.until, err = parsePeriod(p.sinceText, p.untilText, time.Now())
 	return err
-}
-
-// timeOrAgo reads a time, or a length of time before now. An empty text is now.
-func timeOrAgo(flag, text string, now time.Time) (time.Time, error) {
-	if text == "" {
-		return now, nil
-	}
-	at, err := timetext.ParseOrAgo(text, now, time.UTC)
-	if err != nil {
-		return at, fmt.Errorf("%s: %w", flag, err)
-	}
-	return at, nil
 }
 
 // fetch records each sensor's events in a folder, and adds those recordings to the files.

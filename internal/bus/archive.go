@@ -113,7 +113,8 @@ func (l *Log) readArchive(ctx context.Context, after uint64, emit func(*Line) bo
 		if err != nil || page.message == nil {
 			break
 		}
-		next, through = page.sequence()+1, page.at.Position
+		next = page.sequence() + 1
+		through = page.at.Position
 		lines, err := l.linesOf(ctx, page)
 		if err != nil {
 			return 0, err

@@ -126,8 +126,11 @@ func (b *block) frameAt(offset int) frame {
 	}
 	body := rest[frameHead : found.size-checksumSize]
 	found.subject, found.data = body[:subjectSize], body[subjectSize:]
-	if size&headerFlag != 0 && !found.splitHeader() {
-		return found
+	if size&headerFlag != 0 {
+		wellFormed := found.splitHeader()
+		if !wellFormed {
+			return found
+		}
 	}
 	// This is cheap, and rules out nearly every place where no frame starts.
 	if !b.plausible(found) {
@@ -156,11 +159,11 @@ func (b *block) plausible(f frame) bool {
 
 // splitHeader takes the header off the front of the data, and reports whether it is well formed.
 func (f *frame) splitHeader() bool {
-	const sizeSize = 4
-	if len(f.data) < sizeSize {
+	const lengthBytes = 4
+	if len(f.data) < lengthBytes {
 		return false
 	}
-	size, rest := uint64(binary.LittleEndian.Uint32(f.data)), f.data[sizeSize:]
+	size, rest := uint64(binary.LittleEndian.Uint32(f.data)), f.data[lengthBytes:]
 	if size < uint64(len(headerEnd)) || size > uint64(len(rest)) || !bytes.HasPrefix(rest, []byte("NATS/")) {
 		return false
 	}

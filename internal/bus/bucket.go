@@ -43,3 +43,9 @@ func (l *Log) readShared(ctx context.Context, key string) (value []byte, revisio
 	}
 	return message.Data, message.Sequence, err
 }
+
+// writeShared sets a key, whatever its revision.
+func (l *Log) writeShared(ctx context.Context, key string, value []byte) error {
+	_, err := ask(ctx, l.link, func(ctx context.Context) (uint64, error) { return l.shared.Put(ctx, key, value) })
+	return err
+}

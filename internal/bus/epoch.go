@@ -48,7 +48,8 @@ func (e *epoch) within(ctx context.Context, timeout time.Duration) (context.Cont
 
 // attempt sends a request once. If the answer is slow, it alerts the scout.
 func attempt[T any](ctx context.Context, k *link, request func(context.Context) (T, error)) (T, error) {
-	current, timeout := k.epoch.Load(), k.timeout
+	current := k.epoch.Load()
+	timeout := k.timeout
 	if time.Since(current.began) < settleTime {
 		timeout = slowAnswer
 	}

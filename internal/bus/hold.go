@@ -31,8 +31,7 @@ func (l *Log) holdTrimming(ctx context.Context) error {
 	}
 	if l.Shared() {
 		text := []byte(until.UTC().Format(time.RFC3339))
-		_, err := ask(ctx, l.link, func(ctx context.Context) (uint64, error) { return l.shared.Put(ctx, holdKey, text) })
-		if err != nil {
+		if err := l.writeShared(ctx, holdKey, text); err != nil {
 			return err
 		}
 	}

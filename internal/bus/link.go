@@ -77,13 +77,15 @@ func (k *link) startEmbedded(options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	k.timeout, k.place = diskTimeout, "in "+k.embedded.folder
+	k.timeout = diskTimeout
+	k.place = "in " + k.embedded.folder
 	k.conn, err = k.embedded.connect(warnOfErrors(k.logger))
 	return err
 }
 
 func (k *link) joinCluster(options Options) (err error) {
-	k.timeout, k.place = clusterTimeout, "at "+k.cluster.URL
+	k.timeout = clusterTimeout
+	k.place = "at " + k.cluster.URL
 	k.conn, err = k.dial(k.cluster.URL, warnOfErrors(k.logger))
 	if err != nil {
 		return err

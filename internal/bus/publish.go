@@ -60,10 +60,7 @@ func (p *Public) MarkPublished(ctx context.Context, position uint64) error {
 	if !p.log.Shared() {
 		return nil
 	}
-	_, err := ask(ctx, p.log.link, func(ctx context.Context) (uint64, error) {
-		return p.log.shared.PutString(ctx, publishedKey, strconv.FormatUint(position, 10))
-	})
-	return err
+	return p.log.writeShared(ctx, publishedKey, strconv.AppendUint(nil, position, 10))
 }
 
 // Published returns the position of the last [Public.MarkPublished], if there has been one. An
@@ -73,8 +70,8 @@ func (p *Public) Published(ctx context.Context) (position uint64, known bool, er
 		return 0, false, nil
 	}
 	value, _, err := p.log.readShared(ctx, publishedKey)
-	position, damage := strconv.ParseUint(string(value), 10, 64)
-	return position, damage == nil, err
+	position, parseErr := strconv.ParseUint(string(value), 10, 64)
+	return position, parseErr == nil, err
 }
 
 // Reconnections counts those of the connection. What was published just before one may be lost.

@@ -19,10 +19,7 @@ func (l *Log) Pulse(ctx context.Context, at time.Time) error {
 		return err
 	}
 	if l.Shared() {
-		_, err := ask(ctx, l.link, func(ctx context.Context) (uint64, error) {
-			return l.shared.PutString(ctx, pulseKey, at.Format(time.RFC3339Nano))
-		})
-		return err
+		return l.writeShared(ctx, pulseKey, []byte(at.Format(time.RFC3339Nano)))
 	}
 	path := filepath.Join(l.embedded.folder, pulseKey)
 	if err := os.Chtimes(path, at, at); !errors.Is(err, fs.ErrNotExist) {

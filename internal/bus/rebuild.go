@@ -42,8 +42,8 @@ type rebuilder struct {
 	stored time.Time
 	// inGap says that the last gap has not ended.
 	inGap bool
-	// adrift says that a gap of unknown size has ended since the last known place.
-	adrift bool
+	// positionUnsure says that a gap of unknown size has ended since the last known place.
+	positionUnsure bool
 }
 
 func (b *rebuilder) copyEntries(ctx context.Context, from *remains) error {
@@ -83,13 +83,15 @@ func (b *rebuilder) copy(ctx context.Context, topic string, message *jetstream.R
 	_, err := shelf.publish(ctx, &nats.Msg{Subject: shelf.prefix + topic, Header: message.Header, Data: message.Data})
 	if b.inGap {
 		gap := &b.loss.Gaps[len(b.loss.Gaps)-1]
-		gap.Until, b.adrift = message.Time.UTC(), !gap.Exact
+		gap.Until = message.Time.UTC()
+		b.positionUnsure = !gap.Exact
 	}
 	if _, known := b.places[message.Sequence]; known {
-		b.adrift = false
+		b.positionUnsure = false
 	}
 	b.at = Cursor{Sequence: message.Sequence, Position: b.at.Position + b.slots[message.Sequence].records}
-	b.stored, b.inGap = message.Time.UTC(), false
+	b.stored = message.Time.UTC()
+	b.inGap = false
 	return err
 }
 
@@ -124,7 +126,7 @@ func (b *rebuilder) noteLost(lost slot) (records uint64) {
 	gap := &b.loss.Gaps[len(b.loss.Gaps)-1]
 	gap.Writes++
 	gap.Records += records
-	gap.Exact = lost.placed && !b.adrift
+	gap.Exact = lost.placed && !b.positionUnsure
 	b.at.Position += records
 	b.inGap = true
 	return records
@@ -163,7 +165,8 @@ func (b *rebuilder) copyArchive(ctx context.Context, from *remains) error {
 				return err
 			}
 		}
-		through, followsLoss = at.Position, false
+		through = at.Position
+		followsLoss = false
 		written, err = b.to.putPage(ctx, text, at, written)
 		return err
 	})

@@ -49,7 +49,9 @@ func (r receipt) of(edition string) receipt {
 }
 
 func (r receipt) merge(other receipt) receipt {
-	r.First, r.Last, r.Archived = max(r.First, other.First), max(r.Last, other.Last), max(r.Archived, other.Archived)
+	r.First = max(r.First, other.First)
+	r.Last = max(r.Last, other.Last)
+	r.Archived = max(r.Archived, other.Archived)
 	if other.Read.Sequence > r.Read.Sequence {
 		r.Read = other.Read
 	}
@@ -111,14 +113,17 @@ func (l *Log) checkReceipts(ctx context.Context, options Options) error {
 		return err
 	}
 	had.First = max(had.First, first)
-	had.Last, had.Archived = l.entries.acknowledged.Load(), l.archive.acknowledged.Load()
-	l.entries.onAcknowledged, l.archive.onAcknowledged = l.noteAcknowledged, l.noteAcknowledged
+	had.Last = l.entries.acknowledged.Load()
+	had.Archived = l.archive.acknowledged.Load()
+	l.entries.onAcknowledged = l.noteAcknowledged
+	l.archive.onAcknowledged = l.noteAcknowledged
 	return l.receipts.open(options, had)
 }
 
 func (l *Log) noteAcknowledged() {
 	l.receipts.update(func(r *receipt) {
-		r.Last, r.Archived = l.entries.acknowledged.Load(), l.archive.acknowledged.Load()
+		r.Last = l.entries.acknowledged.Load()
+		r.Archived = l.archive.acknowledged.Load()
 	})
 }
 
@@ -140,8 +145,7 @@ func (l *Log) secureReceipt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = ask(ctx, l.link, func(ctx context.Context) (uint64, error) { return l.shared.Put(ctx, receiptKey, text) })
-	return err
+	return l.writeShared(ctx, receiptKey, text)
 }
 
 // receiptKeeper keeps a receipt in a file. It writes every change at once, which is enough if only

@@ -31,7 +31,7 @@ type Loss struct {
 // lacks. For a log that is whole it changes nothing, and returns nil. No loop may have the log
 // open. mend may add to the new log before it takes the old one's place.
 func Recover(ctx context.Context, options Options, mend func(*Log) error) (_ *Loss, err error) {
-	old, err := openWreck(ctx, options)
+	old, err := openDamaged(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func Recover(ctx context.Context, options Options, mend func(*Log) error) (_ *Lo
 	return loss, errors.Join(err, os.RemoveAll(folder))
 }
 
-func rebuild(ctx context.Context, old *wreck, b *rebuilder, mend func(*Log) error) error {
+func rebuild(ctx context.Context, old *damagedLog, b *rebuilder, mend func(*Log) error) error {
 	if err := b.copyEntries(ctx, old.entries); err != nil {
 		return fmt.Errorf("copy the log: %w", err)
 	}

@@ -33,8 +33,8 @@ func (r *remains) topicOf(message *jetstream.RawStreamMsg) string {
 	return strings.TrimPrefix(message.Subject, r.prefix)
 }
 
-// wreck is a log that may be damaged, held so that nothing else changes it.
-type wreck struct {
+// damagedLog is a log that is to be recovered, held so that nothing else changes it.
+type damagedLog struct {
 	entries, archive *remains
 	had              receipt
 	// damage is why the log does not open, or nil.
@@ -44,9 +44,9 @@ type wreck struct {
 	close   func() error
 }
 
-func openWreck(ctx context.Context, options Options) (*wreck, error) {
+func openDamaged(ctx context.Context, options Options) (*damagedLog, error) {
 	if options.Cluster.URL != "" {
-		return openClusterWreck(ctx, options)
+		return openDamagedOnCluster(ctx, options)
 	}
 	if !isDataFolder(options) {
 		return nil, fmt.Errorf("%s is not a data folder", options.Folder)
@@ -55,11 +55,11 @@ func openWreck(ctx context.Context, options Options) (*wreck, error) {
 	if err := folder.claimFolder(); err != nil {
 		return nil, err
 	}
-	w := &wreck{close: folder.close}
-	if err := w.readFolder(options); err != nil {
-		return nil, errors.Join(err, w.close())
+	old := &damagedLog{close: folder.close}
+	if err := old.readFolder(options); err != nil {
+		return nil, errors.Join(err, old.close())
 	}
-	return w, nil
+	return old, nil
 }
 
 func isDataFolder(options Options) bool {
@@ -68,20 +68,20 @@ func isDataFolder(options Options) bool {
 	return options.Folder != "" && (storeErr == nil || receiptErr == nil)
 }
 
-func (w *wreck) readFolder(options Options) (err error) {
+func (old *damagedLog) readFolder(options Options) (err error) {
 	if err := finishSwap(options.Folder); err != nil {
 		return err
 	}
-	w.had, err = folderReceipt(options)
+	old.had, err = folderReceipt(options)
 	if err != nil {
 		return err
 	}
-	w.damage = auditStreams(options.Folder, options.cell(), w.had)
-	w.entries, err = (streamFiles{options.Folder, options.cell(), entriesName}).remains(w.had.First)
+	old.damage = auditStreams(options.Folder, options.cell(), old.had)
+	old.entries, err = (streamFiles{options.Folder, options.cell(), entriesName}).remains(old.had.First)
 	if err != nil {
 		return err
 	}
-	w.archive, err = streamFiles{options.Folder, options.cell(), archiveName}.remains(0)
+	old.archive, err = streamFiles{options.Folder, options.cell(), archiveName}.remains(0)
 	return err
 }
 
@@ -116,38 +116,39 @@ func (s streamFiles) remains(first uint64) (*remains, error) {
 	return r, nil
 }
 
-func openClusterWreck(ctx context.Context, options Options) (*wreck, error) {
+func openDamagedOnCluster(ctx context.Context, options Options) (*damagedLog, error) {
 	options.restoring = true
 	log, err := Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	w := &wreck{cluster: log, close: log.Close}
-	if err := w.readCluster(ctx, options); err != nil {
-		return nil, errors.Join(err, w.close())
+	old := &damagedLog{cluster: log, close: log.Close}
+	if err := old.readCluster(ctx, options); err != nil {
+		return nil, errors.Join(err, old.close())
 	}
-	return w, nil
+	return old, nil
 }
 
-func (w *wreck) readCluster(ctx context.Context, options Options) (err error) {
-	log := w.cluster
+func (old *damagedLog) readCluster(ctx context.Context, options Options) (err error) {
+	log := old.cluster
 	if err := log.refuseIfInUse(ctx); err != nil {
 		return err
 	}
-	w.had, err = log.readReceipts(ctx, options)
+	old.had, err = log.readReceipts(ctx, options)
 	if err != nil {
 		return err
 	}
-	first, err := log.checkStreams(ctx, w.had)
+	first, err := log.checkStreams(ctx, old.had)
 	if err != nil && !errors.Is(err, ErrDamaged) {
 		return err
 	}
-	w.damage, w.had.First = err, max(w.had.First, first)
-	w.entries, err = log.entries.remains(ctx)
+	old.damage = err
+	old.had.First = max(old.had.First, first)
+	old.entries, err = log.entries.remains(ctx)
 	if err != nil {
 		return err
 	}
-	w.archive, err = log.archive.remains(ctx)
+	old.archive, err = log.archive.remains(ctx)
 	return err
 }
 

@@ -110,7 +110,8 @@ func (s *scout) isBetter(ctx context.Context, address string) bool {
 
 // canWrite repeats a write until one is acknowledged, however late, or the context ends.
 func (s *scout) canWrite(ctx context.Context, conn *nats.Conn) bool {
-	inbox, heard := conn.NewInbox(), make(chan *nats.Msg, 64)
+	inbox := conn.NewInbox()
+	heard := make(chan *nats.Msg, 64)
 	for _, subject := range []string{inbox, electionsOf(bucketStream(s.cell))} {
 		subscription, err := conn.ChanSubscribe(subject, heard)
 		if err != nil {
@@ -118,7 +119,8 @@ func (s *scout) canWrite(ctx context.Context, conn *nats.Conn) bool {
 		}
 		defer subscription.Unsubscribe() //nolint:errcheck // it fails only if the connection is closed
 	}
-	pause, again := probeEvery, time.NewTimer(0)
+	pause := probeEvery
+	again := time.NewTimer(0)
 	defer again.Stop()
 	for {
 		select {

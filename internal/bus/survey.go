@@ -40,22 +40,24 @@ type survey struct {
 	lostPages uint64
 }
 
-func (w *wreck) survey(ctx context.Context) (*survey, error) {
+func (old *damagedLog) survey(ctx context.Context) (*survey, error) {
 	s := &survey{slots: map[uint64]slot{}, places: map[uint64]Cursor{}, origins: map[uint64]bool{}}
-	s.places[w.had.Read.Sequence] = w.had.Read
-	err := w.entries.each(ctx, func(message *jetstream.RawStreamMsg) error {
-		s.add(w.entries.topicOf(message), message)
+	s.places[old.had.Read.Sequence] = old.had.Read
+	err := old.entries.each(ctx, func(message *jetstream.RawStreamMsg) error {
+		s.add(old.entries.topicOf(message), message)
 		return nil
 	})
 	if err == nil {
-		err = s.addArchive(ctx, w)
+		err = s.addArchive(ctx, old)
 	}
 	if err != nil {
 		return nil, err
 	}
-	s.First, s.Last = s.first(w), max(w.entries.Last, w.had.Last)
-	for sequence, topic := range w.entries.hints {
-		s.slots[sequence], s.Last = slot{topic: topic}, max(s.Last, sequence)
+	s.First = s.first(old)
+	s.Last = max(old.entries.Last, old.had.Last)
+	for sequence, topic := range old.entries.hints {
+		s.slots[sequence] = slot{topic: topic}
+		s.Last = max(s.Last, sequence)
 	}
 	for sequence := range s.places {
 		s.Last = max(s.Last, sequence)
@@ -69,12 +71,14 @@ func (s *survey) add(topic string, message *jetstream.RawStreamMsg) {
 	found := slot{readable: topic == partTopic || decodes(message), topic: topic, stored: message.Time}
 	for _, part := range partsOf(message) {
 		if !s.slots[part].readable {
-			found.readable, s.slots[part] = false, slot{topic: partTopic}
+			found.readable = false
+			s.slots[part] = slot{topic: partTopic}
 		}
 	}
 	if strings.HasPrefix(topic, entryTopic) {
 		announced, err := readHeader[summary](message, summaryKey)
-		found.records, found.readable = announced.Records, found.readable && err == nil
+		found.records = announced.Records
+		found.readable = found.readable && err == nil
 	} else if at, err := readHeader[Cursor](message, cursorKey); err == nil {
 		s.places[at.Sequence] = at
 		s.origins[at.Sequence] = s.origins[at.Sequence] || found.readable && topic == snapshotTopic+Ledger
@@ -93,39 +97,40 @@ func decodes(message *jetstream.RawStreamMsg) bool {
 	return err == nil
 }
 
-func (s *survey) addArchive(ctx context.Context, w *wreck) error {
-	first, readable := w.archive.First, uint64(0)
-	if w.archive.startLost {
+func (s *survey) addArchive(ctx context.Context, old *damagedLog) error {
+	var readable uint64
+	first := old.archive.First
+	if old.archive.startLost {
 		first = 1
 	}
-	err := w.archive.each(ctx, func(message *jetstream.RawStreamMsg) error {
+	err := old.archive.each(ctx, func(message *jetstream.RawStreamMsg) error {
 		at, err := readHeader[Cursor](message, cursorKey)
 		if err == nil {
 			s.places[at.Sequence] = at
 		}
-		if w.archive.topicOf(message) == partTopic || err == nil && decodes(message) {
+		if old.archive.topicOf(message) == partTopic || err == nil && decodes(message) {
 			readable++
 		}
 		return nil
 	})
-	s.lostPages = max(w.archive.Last, w.had.Archived, first-1) + 1 - first - readable
+	s.lostPages = max(old.archive.Last, old.had.Archived, first-1) + 1 - first - readable
 	return err
 }
 
 // first returns the sequence at which the log started before it was damaged.
-func (s *survey) first(w *wreck) uint64 {
-	found := w.entries.First
+func (s *survey) first(old *damagedLog) uint64 {
+	found := old.entries.First
 	switch {
-	case w.cluster != nil && s.origins[found-1]: // another process has trimmed it
+	case old.cluster != nil && s.origins[found-1]: // another process has trimmed it
 		return found
-	case w.had.First > 0:
-		return w.had.First
-	case w.entries.startLost, found <= 2:
+	case old.had.First > 0:
+		return old.had.First
+	case old.entries.startLost, found <= 2:
 		return 1
 	}
 	first := uint64(0)
-	for origin, is := range s.origins {
-		if is && origin < found {
+	for origin, readable := range s.origins {
+		if readable && origin < found {
 			first = max(first, origin+1)
 		}
 	}
@@ -146,7 +151,9 @@ func (s *survey) placeLostEntries() {
 		}
 		current := s.slots[sequence]
 		if current.lostEntry() {
-			current.end, current.placed, placed = position, placed, false
+			current.end = position
+			current.placed = placed
+			placed = false
 			s.slots[sequence] = current
 		}
 		position -= min(position, current.records)

@@ -43,7 +43,7 @@ func (l *Log) Watch(ctx context.Context) error {
 // probe returns the lease's key once a write has succeeded, since only that proves a majority. It also waits
 // for the entries to have a leader, as they may lie on other servers than the bucket.
 func (l *Log) probe(ctx context.Context) (holder []byte, revision uint64, err error) {
-	_, err = ask(ctx, l.link, func(ctx context.Context) (uint64, error) { return l.shared.Put(ctx, probeKey, nil) })
+	err = l.writeShared(ctx, probeKey, nil)
 	if err != nil && !errors.Is(err, ErrFull) { // a lack of room is an answer, and is reported apart
 		return nil, 0, err
 	}
