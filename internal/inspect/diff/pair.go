@@ -90,7 +90,8 @@ func pairNearest(group []lone, within time.Duration) (pairs []pair, single []lon
 			if !fits {
 				return
 			}
-			pairs, single = append(pairs, pair{single[n-2], single[n-1]}), single[:n-2]
+			pairs = append(pairs, pair{single[n-2], single[n-1]})
+			single = single[:n-2]
 		}
 	}
 	for i := range group {

@@ -67,7 +67,8 @@ type gatherer struct {
 
 func (g *gatherer) want(id knowledge.ID, e entry, rules *program.Program) {
 	a := e.about.Value()
-	g.links[id], g.verdicts[look{a.ruleKey, e.cause}] = nil, knowledge.Verdict{}
+	g.links[id] = nil
+	g.verdicts[look{a.ruleKey, e.cause}] = knowledge.Verdict{}
 	for _, rule := range rules.Symptoms {
 		if a.ruleKey == (ruleKey{knowledge.KindSymptom, rule.Name}) {
 			t := &trail{rule: rule, series: a.series, symptom: id, cause: e.cause}

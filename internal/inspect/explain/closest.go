@@ -21,7 +21,8 @@ func (c *closest) consider(seen sighting) {
 		return
 	}
 	if !c.parsed {
-		c.sign, c.parsed = direction(seen.Condition, seen.Values[0].Name), true
+		c.sign = direction(seen.Condition, seen.Values[0].Name)
+		c.parsed = true
 	}
 	n, isNumber := seen.Values[0].Value.Number()
 	if !isNumber || c.sign == 0 {

@@ -180,7 +180,7 @@ func ofAnswer(h *history, idle string) (f findings) {
 	if reason, ok := setbacks[h.latest.State]; ok {
 		f.say(reason, "it was %s: %s", h.latest.State, h.latest.Reason).decided(&h.latest)
 	}
-	if d := &h.mishap; d.ID != "" {
+	if d := &h.stoppedAction; d.ID != "" {
 		f.say(ActionStopped, "its action %s on %q was %s: %s", d.Name, d.Subject, d.State, d.Reason).decided(d)
 	}
 	switch s := h.last; {

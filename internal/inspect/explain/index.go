@@ -77,11 +77,13 @@ func (x index) find(prefix string) (knowledge.ID, error) {
 
 // ancestry returns a decision and those that led to it, nearest first.
 func (x index) ancestry(id knowledge.ID) []knowledge.ID {
-	ids, seen := []knowledge.ID{id}, map[knowledge.ID]bool{id: true}
+	ids := []knowledge.ID{id}
+	seen := map[knowledge.ID]bool{id: true}
 	for i := 0; i < len(ids); i++ { // the list grows meanwhile
 		for _, cause := range x[ids[i]].causes() {
 			if _, isDecision := x[cause]; isDecision && !seen[cause] {
-				ids, seen[cause] = append(ids, cause), true
+				ids = append(ids, cause)
+				seen[cause] = true
 			}
 		}
 	}

@@ -51,7 +51,8 @@ func FillIn(answers, earlier []Answer, period Period) (filled []Answer) {
 			}
 			replaced = replaced || other.Series == answer.Series || answer.Series == ""
 			if !known[key] {
-				other.Period, known[key] = period, true
+				other.Period = period
+				known[key] = true
 				filled = append(filled, other)
 			}
 		}

@@ -91,7 +91,10 @@ type tally struct {
 	last  sighting
 }
 
-func (t *tally) add(s sighting) { t.count, t.last = t.count+1, s }
+func (t *tally) add(s sighting) {
+	t.count++
+	t.last = s
+}
 
 // stream is what became of the events of one type and series.
 type stream struct {
@@ -143,12 +146,13 @@ type history struct {
 	// longest is the pending symptom whose condition held longest without firing.
 	longest     knowledge.Decision
 	longestHeld time.Duration
-	// mishap is an action of the latest plan that did not go ahead.
-	mishap knowledge.Decision
+	// stoppedAction is an action of the latest plan that did not go ahead.
+	stoppedAction knowledge.Decision
 }
 
 func (w *watcher) verdict(v knowledge.Verdict, place events.Place) {
-	seen, key := sighting{v, place}, ruleKey{v.Kind, v.Name}
+	seen := sighting{v, place}
+	key := ruleKey{v.Kind, v.Name}
 	_, follows := w.own[v.Cause]
 	if v.Subject != w.subject && !follows && !w.inGroup(key, v.Subject) {
 		w.others[v.Subject] = struct{}{}
@@ -215,9 +219,9 @@ func (w *watcher) decision(d knowledge.Decision) {
 	if h != nil {
 		h.decision(d)
 	}
-	if plan != nil && d.Kind == knowledge.KindAction && plan.mishap.ID == "" &&
+	if plan != nil && d.Kind == knowledge.KindAction && plan.stoppedAction.ID == "" &&
 		(d.State == knowledge.Dropped || d.State == knowledge.Refused || d.State == knowledge.Failed) {
-		plan.mishap = d
+		plan.stoppedAction = d
 	}
 }
 
@@ -233,8 +237,11 @@ func (h *history) decision(d knowledge.Decision) {
 		}
 	}
 	if achieved[d.State] != "" {
-		h.success, h.successes, h.mishap = d, h.successes+1, knowledge.Decision{}
+		h.success = d
+		h.successes++
+		h.stoppedAction = knowledge.Decision{}
 	}
 	h.cleared = h.latest.State == knowledge.Firing && d.State == knowledge.Inactive
-	h.latest, h.last = d, nil
+	h.latest = d
+	h.last = nil
 }

@@ -123,7 +123,8 @@ func (p *packer) retry(bins []*bin, lifted func(*item) knowledge.Obstacle) []*bi
 	}
 	return slices.DeleteFunc(bins, func(b *bin) bool {
 		stuck := b.stuck
-		if !p.empty(b) {
+		emptied := p.empty(b)
+		if !emptied {
 			return false
 		}
 		b.hold(lifted(stuck))

@@ -36,7 +36,9 @@ type gapWatch struct {
 // approach is told of each event before the replay moves on to its time.
 func (g *gapWatch) approach(at time.Time, place events.Place) error {
 	lastTime, lastPlace := g.lastTime, g.lastPlace
-	g.lastTime, g.lastPlace, g.crossing = at, place, ""
+	g.lastTime = at
+	g.lastPlace = place
+	g.crossing = ""
 	if lastTime.IsZero() || at.Equal(lastTime) {
 		return nil
 	}
@@ -46,7 +48,8 @@ func (g *gapWatch) approach(at time.Time, place events.Place) error {
 	}
 	g.crossing = fmt.Sprintf("a gap of %s without events, from %s (%s) to %s (%s)",
 		roughly(gap), lastPlace, lastTime.Format(time.DateOnly), place, at.Format(time.DateOnly))
-	g.countFrom, g.ticks = lastTime.Add(day), 0
+	g.countFrom = lastTime.Add(day)
+	g.ticks = 0
 	if gap >= impossibleGap {
 		return gapError{g.crossing}
 	}

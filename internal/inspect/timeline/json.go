@@ -30,7 +30,8 @@ func NewJSON(w io.Writer) *JSON { return &JSON{out: bufio.NewWriterSize(w, buffe
 
 // Write adds a decision, whose time is in UTC as the log's always is.
 func (j *JSON) Write(decision knowledge.Decision) error {
-	if !j.encodePlain(&decision) {
+	encoded := j.encodePlain(&decision)
+	if !encoded {
 		return json.NewEncoder(j.out).Encode(decision)
 	}
 	_, err := j.out.Write(j.line.Buf)
@@ -50,7 +51,8 @@ func (j *JSON) encodePlain(d *knowledge.Decision) bool {
 	if j.timeText == nil || !d.Time.Equal(j.time) {
 		j.time, j.timeText = d.Time, d.Time.UTC().AppendFormat(j.timeText[:0], time.RFC3339Nano)
 	}
-	j.line.Buf, j.odd = j.line.Buf[:0], false
+	j.line.Buf = j.line.Buf[:0]
+	j.odd = false
 	j.raw(`{"time":"`)
 	j.line.Buf = append(j.line.Buf, j.timeText...)
 	j.text(`","kind":`, string(d.Kind))

@@ -170,7 +170,7 @@ func Details(decision *knowledge.Decision) string {
 	return strings.Join(parts, "; ")
 }
 
-// Values spells what a condition read. The result is not yet [Printable].
+// Values spells what a condition read. The result is not yet [humantext.Printable].
 func Values(values knowledge.Data) string {
 	parts := make([]string, len(values))
 	for i, field := range values {

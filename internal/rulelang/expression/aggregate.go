@@ -31,7 +31,8 @@ var reducers = map[string]func([]float64) float64{
 
 // CompileAggregate checks and compiles an aggregate. Its error is an [*Error], or several joined.
 func CompileAggregate(source string, scope Scope) (*Aggregate, error) {
-	c, aggregate := newCompiler(source, 0, scope), new(Aggregate)
+	c := newCompiler(source, 0, scope)
+	aggregate := new(Aggregate)
 	if tree := c.parse(); tree != nil {
 		call, _ := callOf(tree)
 		if _, ok := reducers[call.name]; ok {

@@ -65,7 +65,8 @@ func constant(value knowledge.Value) term {
 
 // evaluatedBy returns the term with another evaluator, which wraps its own.
 func (t term) evaluatedBy(eval evaluator) term {
-	t.eval, t.calculate = eval, nil
+	t.eval = eval
+	t.calculate = nil
 	return t
 }
 

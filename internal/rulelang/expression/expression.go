@@ -113,8 +113,10 @@ func (e *Env) fail(err error) knowledge.Value {
 type evaluator func(*Env) knowledge.Value
 
 func (eval evaluator) run(env *Env) (knowledge.Value, error) {
-	env.err, env.meter = nil, meter{}
-	if value := eval(env); env.err == nil {
+	env.err = nil
+	env.meter = meter{}
+	value := eval(env)
+	if env.err == nil {
 		return value, nil
 	}
 	return knowledge.Value{}, env.err
@@ -186,7 +188,10 @@ func (c *Condition) Verdict(env *Env, verdict knowledge.Verdict) knowledge.Verdi
 	if err != nil {
 		verdict.Note = err.Error()
 	}
-	verdict.Subject, verdict.Condition, verdict.Result, verdict.Values = env.Subject, c.source, result, c.Values(env)
+	verdict.Subject = env.Subject
+	verdict.Condition = c.source
+	verdict.Result = result
+	verdict.Values = c.Values(env)
 	return verdict
 }
 

@@ -23,7 +23,9 @@ type fold[S summary[S]] struct {
 // over returns the summary of a series, which must have a sample.
 func (f *fold[S]) over(s *series) S {
 	if f.split != s.split {
-		f.split, f.older, f.newerCount = s.split, f.older[:0], 0
+		f.split = s.split
+		f.older = f.older[:0]
+		f.newerCount = 0
 	}
 	olderCount := s.split - s.start
 	if len(f.older) < olderCount {

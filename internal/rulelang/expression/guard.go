@@ -24,7 +24,8 @@ type Guards struct {
 	windows *Windows
 }
 
-// way is tests that must all hold.
+// way is one way for a condition to be true: tests that must all hold. A condition's ways are the terms of its
+// disjunctive normal form.
 type way []test
 
 // test compares an operand with a constant. Its outcomes are those of a [Shape].
@@ -39,11 +40,13 @@ type test struct {
 
 // Add takes the next condition, while its rule set is being compiled. Nil stands for one that always holds.
 func (g *Guards) Add(condition *Condition) {
-	ways, readsKnowledge := []way{nil}, false
+	ways := []way{nil}
+	readsKnowledge := false
 	if condition != nil {
 		c := newCompiler(condition.source, 0, condition.scope)
 		ways = waysTo(true, c.shape(c.parse()))
-		c.shared, c.series = &g.operands, condition.series
+		c.shared = &g.operands
+		c.series = condition.series
 		for _, tests := range ways {
 			for i := range tests {
 				c.varUses = 0 // a test that is in several ways counts once
@@ -51,7 +54,8 @@ func (g *Guards) Add(condition *Condition) {
 			}
 			tests.putFieldsFirst()
 		}
-		readsKnowledge, g.windows = c.readsKnowledge, c.Windows
+		readsKnowledge = c.readsKnowledge
+		g.windows = c.Windows
 	}
 	g.ways = append(g.ways, ways...)
 	g.conditions = append(g.conditions, slices.Repeat([]int{len(g.readsKnowledge)}, len(ways))...)

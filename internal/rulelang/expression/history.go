@@ -74,7 +74,8 @@ func (w *Windows) share(spec *seriesSpec) int {
 
 func (w *Windows) add(spec *seriesSpec) (index int) {
 	if w.byKey == nil {
-		w.byKey, w.familyOf = map[seriesKey]int{}, map[string]int{}
+		w.byKey = map[seriesKey]int{}
+		w.familyOf = map[string]int{}
 	}
 	spec.microseconds = max(spec.length.Microseconds(), 1)
 	index = len(w.series)
@@ -124,7 +125,9 @@ func (w *Windows) Observe(env *Env, now time.Time) {
 		if value.Known() {
 			env.History.take(family, at, value)
 		}
-		first.trail.now, first.trail.current, first.trail.err = at, value.Known(), err
+		first.trail.now = at
+		first.trail.current = value.Known()
+		first.trail.err = err
 	}
 }
 

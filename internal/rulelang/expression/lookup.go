@@ -77,11 +77,14 @@ func (c *compiler) lookup(node ast.Node, root knowledge.Value, path []ast.Node) 
 	if len(path) == 0 {
 		return constant(root)
 	}
-	top, keys, fixed := c.Index.of(root), make([]evaluator, len(path)), true
+	top := c.Index.of(root)
+	keys := make([]evaluator, len(path))
+	fixed := true
 	reachable := []*entry{top}
 	for i, step := range path {
 		key := c.term(step)
-		keys[i], fixed = key.eval, fixed && key.constant.Known()
+		keys[i] = key.eval
+		fixed = fixed && key.constant.Known()
 		from := reachable
 		reachable = descend(from, key.constant)
 		if len(reachable) == 0 {

@@ -38,7 +38,8 @@ var machineTypes = map[knowledge.Type]types.Type{
 }
 
 func (c *compiler) delegate(node ast.Node) term {
-	d, before := &delegation{compiler: c, called: map[string]*pureFunction{}}, len(c.errors)
+	d := &delegation{compiler: c, called: map[string]*pureFunction{}}
+	before := len(c.errors)
 	tree := &parser.Tree{Node: d.copyOf(node, bindings{}), Source: file.NewSource(c.source)}
 	if len(c.errors) > before {
 		return broken
@@ -68,7 +69,8 @@ func (c *compiler) delegate(node ast.Node) term {
 	}
 	names, inputs, kind := d.names, d.inputs, typeOf(result)
 	return term{kind: kind, eval: func(env *Env) knowledge.Value {
-		if !env.load(names, inputs) {
+		loaded := env.load(names, inputs)
+		if !loaded {
 			return knowledge.Value{}
 		}
 		env.machine.MemoryBudget = memoryBudget
@@ -207,7 +209,8 @@ func (d *delegation) cutOut(node ast.Node) (replacement ast.Node) {
 		replacement = &ast.ConstantNode{Value: d.Index.of(input.constant).plain()}
 	} else {
 		name := "$" + strconv.Itoa(len(d.names))
-		d.names, d.inputs = append(d.names, name), append(d.inputs, input)
+		d.names = append(d.names, name)
+		d.inputs = append(d.inputs, input)
 		replacement = &ast.IdentifierNode{Value: name}
 	}
 	replacement.SetLocation(node.Location())

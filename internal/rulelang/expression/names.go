@@ -89,7 +89,8 @@ func nameOf(key ast.Node) string {
 }
 
 func (c *compiler) name(ref reference) term {
-	word, known := ref.root.Value, roots()
+	word := ref.root.Value
+	known := roots()
 	index := slices.IndexFunc(known, func(r root) bool { return r.name == word })
 	switch {
 	case word == "subject" && len(ref.path) == 0:

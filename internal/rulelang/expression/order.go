@@ -40,7 +40,9 @@ func (o *order) sort(samples []sample) {
 		values = append(values, each.value)
 	}
 	slices.Sort(values)
-	o.blocks, o.near, o.below = o.one[:0], 0, 0
+	o.blocks = o.one[:0]
+	o.near = 0
+	o.below = 0
 	for len(values) > maxBlock {
 		o.blocks = append(o.blocks, slices.Clip(values[:maxBlock/2]))
 		values = values[maxBlock/2:]

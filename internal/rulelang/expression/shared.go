@@ -91,7 +91,8 @@ func (s *Sieve) resultOf(o *operand, env *Env) *result {
 		outer := env.err
 		env.err = nil
 		found.value = o.compute(env)
-		found.round, found.err = s.round, env.err
+		found.round = s.round
+		found.err = env.err
 		env.err = outer
 	}
 	return found

@@ -28,9 +28,9 @@ type waySet uint64
 type batch struct {
 	// conditions has the index of each way's condition.
 	conditions []int
-	// hurdles are in the order of the ways' tests, so none that could fail is made unless its condition
+	// groups are in the order of the ways' tests, so none that could fail is made unless its condition
 	// would reach it.
-	hurdles []hurdle
+	groups []testGroup
 }
 
 func (b *batch) all() waySet { return ^waySet(0) >> (batchSize - len(b.conditions)) }
@@ -40,7 +40,7 @@ func (g *Guards) NewSieve() *Sieve {
 	sieve := &Sieve{windows: g.windows, results: make([]result, g.operands.count)}
 	for start := 0; start < len(g.ways); start += batchSize {
 		end := min(start+batchSize, len(g.ways))
-		sieve.batches = append(sieve.batches, batch{g.conditions[start:end], newHurdles(g.ways[start:end])})
+		sieve.batches = append(sieve.batches, batch{g.conditions[start:end], newTestGroups(g.ways[start:end])})
 	}
 	return sieve
 }
@@ -71,8 +71,8 @@ func (s *Sieve) Sift(env *Env) []int {
 func (s *Sieve) try(b *batch, env *Env) waySet {
 	open := b.all()
 	var inDoubt waySet // these meet an error, which only their condition can report
-	for i := range b.hurdles {
-		h := &b.hurdles[i]
+	for i := range b.groups {
+		h := &b.groups[i]
 		reaching := open & h.ways
 		if reaching == 0 {
 			continue

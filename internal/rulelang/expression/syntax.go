@@ -76,12 +76,15 @@ func (c *compiler) parse() ast.Node {
 	}
 	tree, err := parser.ParseWithConfig(c.source, conf.CreateNew())
 	if err != nil {
-		if !c.explainSlip() {
+		explained := c.explainSlip()
+		if !explained {
 			c.mistakeOfExpr(err)
 		}
 		return nil
 	}
-	if budget := maxNodes; !within(tree.Node, maxDepth, &budget) {
+	budget := maxNodes
+	fits := within(tree.Node, maxDepth, &budget)
+	if !fits {
 		c.mistakeAt(0, "an expression is limited to %d parts, nested %d deep", maxNodes, maxDepth)
 		return nil
 	}

@@ -40,7 +40,9 @@ func CompileTemplate(source string, scope Scope) (*Template, error) {
 			return nil, errors.Join(append(mistakes, &Error{at - len("${"), "this ${ has no closing }"})...)
 		}
 		c := newCompiler(rest[:end], at, scope)
-		parts, mistakes, at = append(parts, c.compile()), append(mistakes, c.errors...), at+end+1
+		parts = append(parts, c.compile())
+		mistakes = append(mistakes, c.errors...)
+		at += end + 1
 	}
 	switch {
 	case len(mistakes) > 0:

@@ -51,7 +51,8 @@ var (
 )
 
 func (c *compiler) window(call call) term {
-	function, least, most := statistics[call.name], 2, 2
+	function := statistics[call.name]
+	least, most := 2, 2
 	switch call.name {
 	case "count", "rate", "full", "previous":
 		least = 1
@@ -203,15 +204,21 @@ func (c *compiler) sampled(call call) sampling {
 			return sampling{spec: spec, kind: knowledge.TypeBool, safe: true}
 		}
 	}
-	windows, shown, outside, constants := c.Windows, c.shown, c.evidence, len(c.constants)
-	shared := c.shared // samples are taken before the sieve runs
-	c.Windows, c.evidence, c.shared = nil, new(evidence), nil
+	// The operand is compiled apart. It may hold no window, and has its own evidence. It shares nothing with the
+	// guards, since samples are taken before the sieve runs.
+	outer := *c
+	c.Windows = nil
+	c.evidence = new(evidence)
+	c.shared = nil
 	operand, _ := c.summand(call)
 	operand = operand.evaluatedBy(c.evidence.around(operand.eval))
 	fields := c.evidence.fields
-	c.Windows, c.shown, c.evidence, c.shared = windows, slices.Clip(shown), outside, shared
+	c.Windows = outer.Windows
+	c.shown = slices.Clip(outer.shown)
+	c.evidence = outer.evidence
+	c.shared = outer.shared
 
-	key := fmt.Sprintf("%q %#v", call.arguments[0].String(), c.constants[constants:])
+	key := fmt.Sprintf("%q %#v", call.arguments[0].String(), c.constants[len(outer.constants):])
 	switch {
 	case call.name == "previous":
 		key = "previous " + key

@@ -46,7 +46,8 @@ var namePattern = regexp.MustCompile(`\*|\[\d+[-,][\d,-]+\]`)
 // checkName warns of a subject or a label that is compared with text which it will never equal.
 func (r rule) checkName(key string, leaf shape) {
 	text, isText := leaf.Limit.Text()
-	quantity, at := leaf.Quantity.Text, r.Get(key).Place.Inside(leaf.Offset)
+	quantity := leaf.Quantity.Text
+	at := r.Get(key).Place.Inside(leaf.Offset)
 	label, isLabel := strings.CutPrefix(quantity, "labels.")
 	isName := isLabel || slices.Contains([]string{"subject", "host.name", "task.host"}, quantity)
 	if !isText || !isName || leaf.Outcomes[0] != leaf.Outcomes[2] {

@@ -12,7 +12,9 @@ func (l *linter) checkClear(symptom *program.Symptom) {
 	if symptom.Clear == nil {
 		return
 	}
-	r, when, ends := l.rule("symptom", symptom.Rule), shapeOf(symptom.When), shapeOf(symptom.Clear)
+	r := l.rule("symptom", symptom.Rule)
+	when := shapeOf(symptom.When)
+	ends := shapeOf(symptom.Clear)
 	r.checkComparisons("clear", ends, symptom.On)
 	at := r.Get("clear").Place
 	if len(comparisons(ends)) > 0 && l.impossible(ends) { // a bare false is a latch, and meant
@@ -49,7 +51,8 @@ type move struct{ event, action, subject string }
 
 // checkPairs warns of two symptoms whose plans undo each other, if one reading can set off both.
 func (l *linter) checkPairs(chains []chain) {
-	earlier, warned := map[move][]chain{}, map[*program.Symptom]bool{}
+	earlier := map[move][]chain{}
+	warned := map[*program.Symptom]bool{}
 	for _, second := range chains {
 		for _, step := range l.rule("plan", second.plan.Rule).Get("steps").Items {
 			made := move{second.symptom.On.Type, step.Get("do").Text, step.Get("subject").Text}
@@ -78,7 +81,8 @@ func (l *linter) checkPair(first, second chain, firstAction, secondAction string
 	if first.symptom == second.symptom || first.guarded() || second.guarded() || !measureTheSame(first.needs, second.needs) {
 		return false
 	}
-	r, both := l.rule("symptom", second.symptom.Rule), all(first.needs, second.needs)
+	r := l.rule("symptom", second.symptom.Rule)
+	both := all(first.needs, second.needs)
 	const pair = "it would flap with %q (%s), whose %s its %s undoes: "
 	if values := l.example(both, false); values != "" {
 		r.report(r.Get("when").Place, pair+"both fire if %s; leave a gap between their thresholds",

@@ -51,7 +51,8 @@ func (l *linter) impossible(of shape) bool {
 // example returns values that real events could have and that make a shape true, or "". It
 // gives none where quantities may depend on each other, as data.x and max(data.x, "5m") do.
 func (l *linter) example(of shape, inclusive bool) string {
-	q, read := newQuestion(of), map[string]bool{}
+	q := newQuestion(of)
+	read := map[string]bool{}
 	for _, quantity := range q.quantities {
 		if !quantity.Free || read[quantity.Reads[0]] {
 			return ""
@@ -81,7 +82,8 @@ func (q *question) describe(quantity string) string {
 // answer counts through the cases like an odometer, and leaves the first that fits in q.values.
 func (l *linter) answer(q *question, casesOf func([]knowledge.Value) []knowledge.Value) (found, certain bool) {
 	defer func() { l.work += q.work }()
-	cases, turns := make([][]knowledge.Value, len(q.quantities)), make([]int, len(q.quantities))
+	cases := make([][]knowledge.Value, len(q.quantities))
+	turns := make([]int, len(q.quantities))
 	for i, quantity := range q.quantities {
 		cases[i] = casesOf(q.limits[quantity.Text])
 	}

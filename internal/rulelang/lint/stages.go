@@ -37,7 +37,8 @@ func (l *linter) followEvents() {
 			l.stagePasses("merge", rule.Stage)
 		}
 		for _, rule := range event.Groups {
-			if !l.stagePasses("group", rule.Stage) {
+			passes := l.stagePasses("group", rule.Stage)
+			if !passes {
 				l.starve(rule.To, fmt.Sprintf("group %q can have no members", rule.Name))
 			}
 		}

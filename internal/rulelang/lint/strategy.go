@@ -20,9 +20,11 @@ type Strategy interface {
 // StrategyMistakes returns the strategies, goals and settings that the planner would refuse.
 // The program may be one that has other mistakes.
 func StrategyMistakes[S Strategy](compiled *program.Program, files []File, strategies map[string]S) yamlfile.Mistakes {
-	l, names := newLinter(compiled, files), slices.Sorted(maps.Keys(strategies))
+	l := newLinter(compiled, files)
+	names := slices.Sorted(maps.Keys(strategies))
 	for _, plan := range compiled.Plans {
-		r, name := l.rule("plan", plan.Rule), plan.Strategy
+		r := l.rule("plan", plan.Rule)
+		name := plan.Strategy
 		if name == "" || r.Node == nil {
 			continue
 		}

@@ -29,7 +29,8 @@ func (p *Program) Retype(event *knowledge.Event) {
 			continue
 		}
 		if !copied {
-			event.Data, copied = slices.Clone(event.Data), true
+			event.Data = slices.Clone(event.Data)
+			copied = true
 		}
 		i := slices.IndexFunc(event.Data, func(given knowledge.Field) bool { return given.Name == field.Name })
 		switch {

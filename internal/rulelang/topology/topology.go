@@ -55,7 +55,8 @@ func (t *Topology) Upstream(view *knowledge.View, subject string, links []string
 					if !yield(source) {
 						return
 					}
-					seen[source], queue = true, append(queue, source)
+					seen[source] = true
+					queue = append(queue, source)
 				}
 			}
 		}

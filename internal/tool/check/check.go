@@ -64,7 +64,8 @@ func (r *Report) checkSet(set *ruleSet) error {
 			for i := range mistakes {
 				mistakes[i].Message += "; each file is valid alone, but they cannot be used together"
 			}
-			mistakes, warnings = nil, slices.Concat(mistakes, alone)
+			warnings = slices.Concat(mistakes, alone)
+			mistakes = nil
 		} else if _, ok := checkApart([]string{set.folder}); ok && yamlfile.IsYAML(mistakes[0].File) {
 			r.Notes = append(r.Notes, fmt.Sprintf("the folder %s is valid as a whole: name it to check its files as one set", set.folder))
 		}

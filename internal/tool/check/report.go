@@ -29,7 +29,8 @@ func newReport() *Report {
 }
 
 func (r *Report) add(mistakes, warnings yamlfile.Mistakes) {
-	r.Mistakes, r.Warnings = r.appendNew(r.Mistakes, mistakes), r.appendNew(r.Warnings, warnings)
+	r.Mistakes = r.appendNew(r.Mistakes, mistakes)
+	r.Warnings = r.appendNew(r.Warnings, warnings)
 }
 
 // appendNew leaves out what is told already: a rule file is read again with each of its test files.
@@ -40,7 +41,8 @@ func (r *Report) appendNew(list, found yamlfile.Mistakes) yamlfile.Mistakes {
 			key.File = path
 		}
 		if !r.told[key] {
-			list, r.told[key] = append(list, one), true
+			list = append(list, one)
+			r.told[key] = true
 		}
 	}
 	return list

@@ -86,7 +86,8 @@ func (n *narrator) tellPlan(plan *knowledge.Plan) {
 			return
 		}
 	}
-	if n.repeats(plan.Name) {
+	tooMany := n.repeats(plan.Name)
+	if tooMany {
 		return
 	}
 	if plan.Name == planner.ReservePlan { // no rule asks for it, and nothing prices it

@@ -43,7 +43,9 @@ func newRacks() (*plant.Plant, error) {
 func withSteps(hardware knowledge.Hardware) *knowledge.Hardware {
 	full := hardware.Frequency(1)
 	idle, busy := full.Curve.At(0), full.Curve.At(1)
-	hardware.Frequencies, hardware.OffWatts, hardware.Governor = nil, standbyWatts, ""
+	hardware.Frequencies = nil
+	hardware.OffWatts = standbyWatts
+	hardware.Governor = ""
 	for _, speed := range []float64{0.6, 0.8} {
 		curve := knowledge.Curve{idle, idle + (busy-idle)*knowledge.Watts(speed*speed)}
 		hardware.Frequencies = append(hardware.Frequencies, knowledge.Frequency{Speed: speed, Curve: curve})

@@ -79,7 +79,8 @@ func futureRights(ctx context.Context, surveyor config.Connector, known []findin
 			continue
 		}
 		if f.MustFix() {
-			f.Minor, f.Fix = true, "before it may act: "+f.Fix
+			f.Minor = true
+			f.Fix = "before it may act: " + f.Fix
 		}
 		added = append(added, f)
 	}

@@ -54,13 +54,15 @@ func (r *Report) add(part string, findings ...finding) {
 
 // Print shows the findings under their parts, and then a verdict.
 func (r *Report) Print(w io.Writer) error {
-	out, part := bufio.NewWriter(w), ""
+	out := bufio.NewWriter(w)
+	part := ""
 	for _, f := range r.Findings {
 		if f.Part != part {
 			part = f.Part
 			fmt.Fprintln(out, humantext.Printable(part))
 		}
-		mark, line := "ok", f.Check
+		mark := "ok"
+		line := f.Check
 		if f.MustFix() {
 			mark = "FAIL"
 		} else if f.Fix != "" {

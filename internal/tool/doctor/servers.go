@@ -27,17 +27,19 @@ func examineWebhook(ctx context.Context, webhook endpoint.HTTP, timeout time.Dur
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	if proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: address}); proxy != nil {
-		return connector.Outcome("connect to its proxy", proxy.Host, knock(ctx, proxy, nil), "correct HTTPS_PROXY, HTTP_PROXY or NO_PROXY")
+		err := tryConnecting(ctx, proxy, nil)
+		return connector.Outcome("connect to its proxy", proxy.Host, err, "correct HTTPS_PROXY, HTTP_PROXY or NO_PROXY")
 	}
-	err, fix := knock(ctx, address, trust), unreachable
+	err := tryConnecting(ctx, address, trust)
+	fix := unreachable
 	if _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); distrusted {
 		fix = "name the certificate's authority in `tls.ca`, and use a host name that the certificate has"
 	}
 	return connector.Outcome("connect", address.Host+"; nothing was sent, so its path and login are untested", err, fix)
 }
 
-// knock opens a connection, with its handshake if it has one, and closes it again.
-func knock(ctx context.Context, address *url.URL, trust *tls.Config) error {
+// tryConnecting opens a connection, with its handshake if it has one, and closes it again.
+func tryConnecting(ctx context.Context, address *url.URL, trust *tls.Config) error {
 	dial, port := new(net.Dialer).DialContext, "80"
 	if address.Scheme == "https" {
 		dial, port = (&tls.Dialer{Config: trust}).DialContext, "443"

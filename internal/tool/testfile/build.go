@@ -115,7 +115,8 @@ func (b *builder) reserve(place yamlfile.Place, inputs int) bool {
 }
 
 func (b *builder) add(at time.Duration, body knowledge.Body) {
-	b.Inputs, b.End = append(b.Inputs, Input{at, body}), max(b.End, at)
+	b.Inputs = append(b.Inputs, Input{at, body})
+	b.End = max(b.End, at)
 }
 
 // states lists those that each kind can have in a test, the default first.

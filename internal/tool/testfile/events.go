@@ -15,17 +15,23 @@ import (
 // events adds what one item of `events` stands for.
 func (b *builder) events(format *eventFormat, place yamlfile.Place) {
 	at, every := b.time("at", format.At), b.time("every", format.Every)
-	subjects, declared := names(&format.Subject, "subject"), b.eventType(format.Type)
+	subjects := names(&format.Subject, "subject")
+	declared := b.eventType(format.Type)
 	if declared == nil || len(subjects) == 0 {
 		return
 	}
 	before := len(b.Mismatches)
-	fixed, columns := b.data(declared, format.Data), b.columns(declared, format)
+	fixed := b.data(declared, format.Data)
+	columns := b.columns(declared, format)
 	if len(b.Mismatches) > before || len(columns) < len(format.Series) {
 		return
 	}
 	times := timesOf(format, columns)
-	if times == 0 || !b.reserve(place, times*len(subjects)*max(len(columns), 1)) {
+	if times == 0 {
+		return
+	}
+	hasRoom := b.reserve(place, times*len(subjects)*max(len(columns), 1))
+	if !hasRoom {
 		return
 	}
 	if every > 0 && time.Duration(times-1) > (maxLength-at)/every {

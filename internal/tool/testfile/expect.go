@@ -103,7 +103,8 @@ func (f *expectFormat) target() (kind knowledge.Kind, name text, ok bool) {
 		knowledge.KindPlan: &f.Plan, knowledge.KindAction: &f.Action,
 	} {
 		if key.Given {
-			kind, name, given = k, *key, given+1
+			kind, name = k, *key
+			given++
 		}
 	}
 	return kind, name, given == 1

@@ -25,7 +25,12 @@ func (b *builder) cluster(hosts, tasks yamlfile.Map[fields]) {
 		}
 		reports.Batch = append(reports.Batch, event)
 	}
-	if len(hosts)+len(tasks) == 0 || !b.reserve(append(hosts, tasks...)[0].Place, len(hosts)+len(tasks)) {
+	all := slices.Concat(hosts, tasks)
+	if len(all) == 0 {
+		return
+	}
+	hasRoom := b.reserve(all[0].Place, len(all))
+	if !hasRoom {
 		return
 	}
 	for _, host := range hosts {
@@ -57,7 +62,8 @@ func (b *builder) symptoms(written []yamlfile.At[symptomFormat]) {
 	slices.SortStableFunc(written, func(x, y yamlfile.At[symptomFormat]) int { return cmp.Compare(x.Value.At.Value, y.Value.At.Value) })
 	last := map[[2]string]knowledge.State{}
 	each(written, func(format *symptomFormat, place yamlfile.Place) {
-		state, rule := b.stateOf(knowledge.KindSymptom, format.State), b.symptomRule(format.Symptom)
+		state := b.stateOf(knowledge.KindSymptom, format.State)
+		rule := b.symptomRule(format.Symptom)
 		if rule == nil {
 			return
 		}
@@ -69,7 +75,8 @@ func (b *builder) symptoms(written []yamlfile.At[symptomFormat]) {
 					rule.Name, state, header.Series.Of(header.Subject))
 			}
 			cleared := last[key] == knowledge.Firing && state == knowledge.Inactive
-			header.State, last[key] = state, state
+			header.State = state
+			last[key] = state
 			return &knowledge.Symptom{Header: header, Data: data, Vars: vars, OneOff: rule.OneOff, Cleared: cleared}
 		})
 	})
@@ -89,8 +96,11 @@ func (b *builder) request(format *requestFormat, _ yamlfile.Place) {
 func (b *builder) decisions(
 	format *inputFormat, rule *program.Rule, event *program.Event, decide func(knowledge.Header, knowledge.Data) knowledge.Body,
 ) {
-	at, data, subjects := b.time("at", format.At), b.data(event, format.Data), names(&format.Subject, "subject")
-	if !b.reserve(format.Subject.Place, len(subjects)) {
+	at := b.time("at", format.At)
+	data := b.data(event, format.Data)
+	subjects := names(&format.Subject, "subject")
+	hasRoom := b.reserve(format.Subject.Place, len(subjects))
+	if !hasRoom {
 		return
 	}
 	var series knowledge.Series

@@ -58,7 +58,8 @@ func (b *builder) series(field expression.Field, node *yamlfile.Node) (series, b
 
 func (s *series) add(next run) {
 	next.start = s.length
-	s.runs, s.length = append(s.runs, next), s.length+next.steps
+	s.runs = append(s.runs, next)
+	s.length += next.steps
 }
 
 func (s *series) at(step int) knowledge.Value {

@@ -46,7 +46,8 @@ func (r *Report) JUnit() ([]byte, error) {
 		test := junitCase{Name: result.Name, File: result.File, Line: result.Line, Output: result.Details()}
 		if !result.Passed {
 			first := result.Failures[0]
-			test.Failure, test.Output = &junitProblem{cmp.Or(first.Message, "expected "+first.Expected), test.Output}, ""
+			test.Failure = &junitProblem{cmp.Or(first.Message, "expected "+first.Expected), test.Output}
+			test.Output = ""
 		}
 		all.add(test)
 	}

@@ -48,7 +48,8 @@ func (r *Runner) Run(ctx context.Context, file *testfile.File, test *testfile.Te
 	}
 	result.Warnings = t.warnings()
 	if r.Strict {
-		result.Failures, result.Warnings = append(result.Failures, result.Warnings...), nil
+		result.Failures = append(result.Failures, result.Warnings...)
+		result.Warnings = nil
 	}
 	result.Passed = len(result.Failures) == 0
 	if result.Passed {
@@ -86,7 +87,8 @@ func newTrial(test *testfile.Test, covered *setCoverage) *trial {
 	t.answersGiven = make([]bool, len(test.Answers))
 	for i := range test.Expect {
 		w := newWatcher(&test.Expect[i], program.Of(test.Rules))
-		t.watchers, t.about[w.topic()] = append(t.watchers, w), append(t.about[w.topic()], w)
+		t.watchers = append(t.watchers, w)
+		t.about[w.topic()] = append(t.about[w.topic()], w)
 		for _, cause := range w.chain {
 			t.behind[cause.topic] = append(t.behind[cause.topic], cause)
 		}

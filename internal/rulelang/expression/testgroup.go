@@ -7,8 +7,8 @@ import (
 	"github.com/mapek-project/mapek/knowledge"
 )
 
-// hurdle is the tests that some ways make of one operand, as their first, or second, and so on.
-type hurdle struct {
+// testGroup is the tests that some ways make of one operand, as their first, or second, and so on.
+type testGroup struct {
 	operand *operand
 	ways    waySet
 	// kind is the type of the limits, which are sorted: as texts if they are such, or else as numbers.
@@ -20,31 +20,32 @@ type hurdle struct {
 	closed []waySet
 }
 
-func newHurdles(ways []way) (hurdles []hurdle) {
+func newTestGroups(ways []way) (groups []testGroup) {
 	for depth := 0; ; depth++ {
-		var level []hurdle
+		var level []testGroup
 		for bit, tests := range ways {
 			if depth >= len(tests) {
 				continue
 			}
 			operand, kind := tests[depth].operand, tests[depth].limit.Type()
-			i := slices.IndexFunc(level, func(h hurdle) bool { return h.operand == operand && h.kind == kind })
+			i := slices.IndexFunc(level, func(h testGroup) bool { return h.operand == operand && h.kind == kind })
 			if i < 0 {
-				i, level = len(level), append(level, hurdle{operand: operand, kind: kind})
+				i = len(level)
+				level = append(level, testGroup{operand: operand, kind: kind})
 			}
 			level[i].addLimit(bit, tests[depth].limit)
 		}
 		if len(level) == 0 {
-			return hurdles
+			return groups
 		}
 		for i := range level {
 			level[i].tabulate(ways, depth)
 		}
-		hurdles = append(hurdles, level...)
+		groups = append(groups, level...)
 	}
 }
 
-func (h *hurdle) addLimit(bit int, limit knowledge.Value) {
+func (h *testGroup) addLimit(bit int, limit knowledge.Value) {
 	h.ways |= 1 << bit
 	if text, isText := limit.Text(); isText {
 		h.texts = insertSorted(h.texts, text)
@@ -54,7 +55,7 @@ func (h *hurdle) addLimit(bit int, limit knowledge.Value) {
 }
 
 // tabulate works out closed, once all the limits are there.
-func (h *hurdle) tabulate(ways []way, depth int) {
+func (h *testGroup) tabulate(ways []way, depth int) {
 	h.closed = make([]waySet, 2*(len(h.numbers)+len(h.texts))+1)
 	for bit, tests := range ways {
 		if h.ways&(1<<bit) == 0 {
@@ -69,9 +70,9 @@ func (h *hurdle) tabulate(ways []way, depth int) {
 	}
 }
 
-func (h *hurdle) closedBy(value knowledge.Value) waySet { return h.closed[h.placeOf(value)] }
+func (h *testGroup) closedBy(value knowledge.Value) waySet { return h.closed[h.placeOf(value)] }
 
-func (h *hurdle) placeOf(value knowledge.Value) int {
+func (h *testGroup) placeOf(value knowledge.Value) int {
 	if text, isText := value.Text(); isText {
 		return placeAmong(h.texts, text)
 	}
