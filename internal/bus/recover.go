@@ -59,7 +59,7 @@ func Recover(ctx context.Context, options Options, mend func(*Log) error) (_ *Lo
 	err = errors.Join(err, draft.Close())
 	if err == nil && old.cluster == nil {
 		loss.Kept = filepath.Join(options.Folder, "damaged-"+stamp)
-		return loss, swap(options.Folder, loss.Kept)
+		return loss, swap(options.Folder, options.cell(), loss.Kept)
 	}
 	return loss, errors.Join(err, os.RemoveAll(folder))
 }
@@ -78,7 +78,7 @@ func rebuild(ctx context.Context, old *damagedLog, b *rebuilder, mend func(*Log)
 }
 
 // swap puts the draft in the place of a folder's log, and moves that to kept.
-func swap(folder, kept string) error {
+func swap(folder, cell, kept string) error {
 	err := filepath.WalkDir(filepath.Join(folder, draftFolder), func(path string, _ fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -95,13 +95,13 @@ func swap(folder, kept string) error {
 	if err := os.Rename(store, kept); err != nil {
 		return err
 	}
-	return finishSwap(folder)
+	return finishSwap(folder, cell)
 }
 
 // finishSwap moves a finished draft into a folder that has no log, as after a crash in mid-swap.
-func finishSwap(folder string) error {
+func finishSwap(folder, cell string) error {
 	draft, store := filepath.Join(folder, draftFolder), filepath.Join(folder, server.JetStreamStoreDir)
-	metadata, described := streamFiles{draft, Options{}.cell(), entriesName}.metadata()
+	metadata, described := streamFiles{draft, cell, entriesName}.metadata()
 	if _, err := os.Stat(store); err == nil || !described || metadata[restoringKey] != "" {
 		return nil
 	}

@@ -69,7 +69,7 @@ func isDataFolder(options Options) bool {
 }
 
 func (old *damagedLog) readFolder(options Options) (err error) {
-	if err := finishSwap(options.Folder); err != nil {
+	if err := finishSwap(options.Folder, options.cell()); err != nil {
 		return err
 	}
 	old.had, err = folderReceipt(options)
