@@ -96,14 +96,17 @@ func (s status) ends() bool {
 
 // takeOrders puts a command in force for each of its hosts, and drops the steps that go against it.
 func (e *Executor) takeOrders(command *knowledge.Command, id knowledge.ID) {
+	taken := map[string]bool{} // a command may name a host twice
 	for _, name := range command.Hosts {
-		switch host := e.view.Host(name); {
-		case host == nil:
+		host := e.view.Host(name)
+		switch {
+		case host == nil, taken[name]:
 		case command.Order == knowledge.OrderRelease:
 			e.releaseHost(command, host)
 		default:
 			e.takeOrder(command, id, host)
 		}
+		taken[name] = true
 	}
 	if command.Order == knowledge.OrderRelease {
 		e.hastenDrains()

@@ -277,9 +277,9 @@ func (a *audit) started(action *knowledge.Action) {
 	}
 }
 
-// rareSeeds meet cases that about one seed in some thousands does, so they always run: two new plans for one
-// failed plan at one instant, the death of a host that failed to switch off, and wakes during an outage.
-var rareSeeds = []uint64{2560, 3557, 4617}
+// rareSeeds meet cases that few seeds do, so they always run: an order that names a host twice, two new plans
+// for one failed plan at one instant, the death of a host that failed to switch off, and wakes during an outage.
+var rareSeeds = []uint64{1106, 2560, 3557, 4617}
 
 // eachSeed runs the simulation with each seed that -run selects, and returns how many there were.
 func eachSeed(t *testing.T, run func(t *testing.T, seed uint64, chance *rand.Rand)) (ran int) {
