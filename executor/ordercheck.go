@@ -186,7 +186,7 @@ func workThatStays(view *knowledge.View, host *knowledge.Host) (staying string, 
 	}
 	switch {
 	case count > 1:
-		staying += fmt.Sprintf(" (and %s)", humantext.Count(uint64(count-1), "other task"))
+		staying += fmt.Sprintf(" (and %s)", humantext.Count(count-1, "other task"))
 	case count == 1:
 	case held.Cores > 0:
 		staying = fmt.Sprintf("jobs hold %d of its cores", held.Cores)

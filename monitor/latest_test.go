@@ -247,10 +247,10 @@ symptoms: [{name: over, on: used, when: data.value > latest.limit.value}]`
 		b.Run(fmt.Sprint(count, "_series"), func(b *testing.B) {
 			var events []knowledge.Event
 			for n := range count {
-				events = append(events, eventWith("used", fmt.Sprintf(`{"pod": "p%d", "value": 1}`, n)))
+				events = append(events, eventWith("used", `{"pod": "p%d", "value": 1}`, n))
 			}
 			for n := range count {
-				events = append(events, eventWith("limit", fmt.Sprintf(`{"pod": "p%d", "resource": "cpu", "value": 2}`, n)))
+				events = append(events, eventWith("limit", `{"pod": "p%d", "resource": "cpu", "value": 2}`, n))
 			}
 			r := newRig(b, text)
 			for at := 1; b.Loop(); at += 15 {

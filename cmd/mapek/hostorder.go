@@ -202,7 +202,7 @@ func (c *hostOrderCommand) seeThrough(cmd *cobra.Command, receipt *console.Recei
 		tell("mapek: gave up waiting after " + duration.Format(c.timeout))
 	case len(shortfalls) > 0:
 		tell(fmt.Sprintf("mapek: not carried out for %d of %s: %s",
-			len(shortfalls), humantext.Count(uint64(len(receipt.Hosts)), "host"), shortfalls[0]))
+			len(shortfalls), humantext.Count(len(receipt.Hosts), "host"), shortfalls[0]))
 	default:
 		return nil
 	}

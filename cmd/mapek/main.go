@@ -75,7 +75,7 @@ Results go to standard output, progress and logs to standard error. The exit sta
 		Example: `  mapek demo               # watch it manage a simulated cluster
   mapek estimate --slurm   # what it would save on yours; or --kubernetes, --prometheus URL, or files
   mapek init rules         # write your first rules
-  mapek init --for slurm   # observe a real cluster: kubernetes, slurm or oar`,
+  mapek init --for slurm   # observe a real cluster: kubernetes, slurm, oar or libvirt`,
 		SilenceUsage:     true,
 		SilenceErrors:    true,
 		PersistentPreRun: escapeOutput,

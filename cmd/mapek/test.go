@@ -71,7 +71,7 @@ func (c *testCommand) run(cmd *cobra.Command, paths []string) error {
 	case err != nil:
 		return err
 	case len(report.Unusable) > 0:
-		return fmt.Errorf("%s could not be run", humantext.Count(uint64(len(report.Unusable)), "test file"))
+		return fmt.Errorf("%s could not be run", humantext.Count(len(report.Unusable), "test file"))
 	case len(report.Tests) == 0:
 		return fmt.Errorf("--run: no test's name matches %q", c.filter)
 	case report.Failed > 0:

@@ -112,7 +112,7 @@ func (p *packer) hostGoals(kind string, rank func(*node) float64) (goals []hostG
 	return goals
 }
 
-func tasks(n int) string { return humantext.Count(uint64(n), "task") }
+func tasks(n int) string { return humantext.Count(n, "task") }
 
 func anyConstrained(tasks []*simbridge.Task) bool {
 	return slices.ContainsFunc(tasks, (*simbridge.Task).Constrained)

@@ -75,7 +75,7 @@ func (h *host) need(view *knowledge.View, now time.Time) knowledge.Obstacle {
 	case h.Labels[knowledge.LabelControlPlane] == "true":
 		return knowledge.Obstacle{Cause: CauseControlPlane, Reason: "it is part of the control plane"}
 	case held.Cores > 0:
-		return knowledge.Obstacle{Cause: CauseBusy, Reason: "jobs hold " + humantext.Count(uint64(held.Cores), "core")}
+		return knowledge.Obstacle{Cause: CauseBusy, Reason: "jobs hold " + humantext.Count(held.Cores, "core")}
 	case held.Tasks > 0 && view.FPGA(h.Name) != nil:
 		return knowledge.Obstacle{Cause: CauseBusy, Reason: "its FPGA is running tasks"}
 	case !seesWork && load.Percent >= busyPercent:

@@ -9,7 +9,7 @@ import (
 
 // Summary gives the entry's figures in words.
 func (e Entry) Summary() string {
-	holds := "holds " + humantext.Count(uint64(e.Hosts), "host")
+	holds := "holds " + humantext.Count(e.Hosts, "host")
 	switch {
 	case e.CouldSleep > 0:
 		return fmt.Sprintf("%.0f W; %s, of which %d could sleep%s", e.Watts, holds, e.CouldSleep, e.proviso())

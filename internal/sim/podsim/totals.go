@@ -62,7 +62,7 @@ func (w *World) Warnings() []string {
 	if w.neverBound == 0 {
 		return nil
 	}
-	count := humantext.Count(uint64(w.neverBound), "pod")
+	count := humantext.Count(w.neverBound, "pod")
 	return []string{fmt.Sprintf("%s ended without ever having a node; the first was %s", count, w.firstUnbound)}
 }
 

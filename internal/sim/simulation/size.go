@@ -78,7 +78,7 @@ func (s *Scenario) sizeCluster(work loaded) error {
 	s.Sized = true
 	s.Assumptions = append(s.Assumptions, site.Assumption(fmt.Sprintf(
 		"The cluster is %s of %s, which %s.",
-		humantext.Count(len(s.Hosts), "host"), humantext.Count(uint64(model.Cores), "core"), reason)))
+		humantext.Count(len(s.Hosts), "host"), humantext.Count(model.Cores, "core"), reason)))
 	if err := s.workOutCluster("sized to the work"); err != nil {
 		return err
 	}

@@ -178,14 +178,14 @@ func median(sizes []int) int {
 func (d *dump) explain(h *History, counts tally) {
 	if counts.running > 0 {
 		h.assume("A job that had not ended counts for the time that it had run. The history has %s.",
-			humantext.Count(uint64(counts.running), "such job"))
+			humantext.Count(counts.running, "such job"))
 	}
 	if counts.runaway > 0 {
 		h.warn(`%s with no end, over a day past the time limit, counted only up to that limit; `+
-			`see "sacctmgr show runawayjobs"`, humantext.Count(uint64(counts.runaway), "job"))
+			`see "sacctmgr show runawayjobs"`, humantext.Count(counts.runaway, "job"))
 	}
 	if d.sizeless > 0 {
-		h.warn("skipped %s with a run time but no CPUs", humantext.Count(uint64(d.sizeless), "row"))
+		h.warn("skipped %s with a run time but no CPUs", humantext.Count(d.sizeless, "row"))
 	}
 	if d.clock.hasWall {
 		h.assume("Slurm's times name no zone, so they are matched with prices and calendars as if they were UTC.")

@@ -60,7 +60,7 @@ func hostsForPeak(h *History, size int) error {
 		h.Hosts[i] = site.Host{Name: "node" + strconv.Itoa(i+1), Cores: size}
 	}
 	h.assume("The cluster is %s, just enough for the peak of %d CPUs in use. Each has %d CPUs, the most that a job "+
-		"held on one. %s", humantext.Count(uint64(count), "node"), h.Log.Cores, size, nodesAdvice)
+		"held on one. %s", humantext.Count(count, "node"), h.Log.Cores, size, nodesAdvice)
 	return nil
 }
 

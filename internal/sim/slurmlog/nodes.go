@@ -197,7 +197,7 @@ func (f *nodeFiles) inventory() site.Inventory {
 	}
 	if counts[outOfService] > 0 {
 		assume("Slurm shows %s as down or drained. No saving is counted for such a node since it left service, "+
-			"if the files say when that was.", humantext.Count(uint64(counts[outOfService]), "node"))
+			"if the files say when that was.", humantext.Count(counts[outOfService], "node"))
 	}
 	switch {
 	case f.powersDown:
@@ -208,7 +208,7 @@ func (f *nodeFiles) inventory() site.Inventory {
 			counts[poweredDown])
 	case counts[poweredDown] > 0:
 		assume("Slurm shows %s as powered down. No saving is counted for such a node since its last job.",
-			humantext.Count(uint64(counts[poweredDown]), "node"))
+			humantext.Count(counts[poweredDown], "node"))
 	case !f.hasEvents:
 		assume(`Nodes were otherwise on and in service throughout. For their outages, add the output of ` +
 			`"sacctmgr --parsable2 show event start=DATE".`)

@@ -82,7 +82,7 @@ func (d *dump) usePools(h *History, pools []*pool, strays int) {
 	}
 	if widened > 0 {
 		h.assume("A job that held a greater share of its nodes' memory or GPUs than of their CPUs counts as holding "+
-			"that share of the CPUs. The history has %s.", humantext.Count(uint64(widened), "such job"))
+			"that share of the CPUs. The history has %s.", humantext.Count(widened, "such job"))
 	}
 	if len(pools) == 1 {
 		h.assume("Any job may run on any node. Features, reservations and users' limits are not simulated.")
@@ -95,7 +95,7 @@ func (d *dump) usePools(h *History, pools []*pool, strays int) {
 		"limits are not simulated.", len(pools))
 	if strays > 0 {
 		h.assume("The largest queue also takes %s whose partition is not listed, or is too small.",
-			humantext.Count(uint64(strays), "job"))
+			humantext.Count(strays, "job"))
 	}
 }
 

@@ -77,7 +77,7 @@ func listed(tallies ...tally) string {
 	var counts []string
 	for _, t := range tallies {
 		if t.count > 0 {
-			counts = append(counts, humantext.Count(uint64(t.count), t.noun))
+			counts = append(counts, humantext.Count(t.count, t.noun))
 		}
 	}
 	return strings.Replace(strings.Join(counts, " and "), " and ", ", ", max(len(counts)-2, 0))

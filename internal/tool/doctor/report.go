@@ -84,7 +84,7 @@ func (r *Report) Print(w io.Writer) error {
 }
 
 func (r *Report) verdict() string {
-	counts := fmt.Sprintf("%d passed, %s", r.Passed, humantext.Count(uint64(r.Warnings), "warning"))
+	counts := fmt.Sprintf("%d passed, %s", r.Passed, humantext.Count(r.Warnings, "warning"))
 	switch {
 	case r.Failed > 0:
 		return fmt.Sprintf("%s, %d to fix", counts, r.Failed)

@@ -45,7 +45,7 @@ func examineSSH(ctx context.Context, settings config.SSH, timeout time.Duration,
 		return nil
 	})
 
-	all := humantext.Count(uint64(len(hosts)), "host")
+	all := humantext.Count(len(hosts), "host")
 	failures = slices.DeleteFunc(failures, func(err error) bool { return err == nil })
 	if len(failures) > 0 {
 		return finding{

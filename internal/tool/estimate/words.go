@@ -74,7 +74,7 @@ func (e *Estimate) basis() string {
 		since = ", from " + e.From.Format(time.DateOnly)
 	}
 	return fmt.Sprintf("Modelled on %s of %s on %s%s, %s.",
-		period, e.Work, humantext.Count(uint64(e.Hosts), "host"), since, e.Limits.Describe())
+		period, e.Work, humantext.Count(e.Hosts, "host"), since, e.Limits.Describe())
 }
 
 // cost says what the saving costs in service. It is empty if there is no saving.

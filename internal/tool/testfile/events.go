@@ -101,7 +101,7 @@ func timesOf(format *eventFormat, columns []series) int {
 	for i, column := range columns {
 		if column.length != times {
 			format.Series[i].Place.Report("the series of %s has %s, but the events need %d",
-				column.name, humantext.Count(uint64(column.length), "value"), times)
+				column.name, humantext.Count(column.length, "value"), times)
 			return 0
 		}
 	}

@@ -50,7 +50,7 @@ func (w *watcher) expected() string {
 	}
 }
 
-func often(count int) string { return humantext.Count(uint64(count), "time") }
+func often(count int) string { return humantext.Count(count, "time") }
 
 // since writes a time as test files do.
 func since(at time.Time) string { return duration.Format(at.Sub(testfile.Start)) }

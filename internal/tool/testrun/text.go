@@ -49,7 +49,7 @@ func (r *Report) WriteText(w io.Writer, show TextOptions) error {
 	case len(r.Coverage) == 0: // all its rules are built in
 		fmt.Fprintln(out, r.totals())
 	default:
-		fmt.Fprintf(out, "%s; %d of %s covered\n", r.totals(), covered, humantext.Count(uint64(len(r.Coverage)), "rule"))
+		fmt.Fprintf(out, "%s; %d of %s covered\n", r.totals(), covered, humantext.Count(len(r.Coverage), "rule"))
 	}
 	return out.Flush()
 }
@@ -62,15 +62,15 @@ func (c *RuleCoverage) lack() string {
 }
 
 func (r *Report) totals() string {
-	totals := humantext.Count(uint64(r.Passed), "test") + " passed"
+	totals := humantext.Count(r.Passed, "test") + " passed"
 	if r.Failed > 0 {
-		totals = fmt.Sprintf("%d of %s failed", r.Failed, humantext.Count(uint64(len(r.Tests)), "test"))
+		totals = fmt.Sprintf("%d of %s failed", r.Failed, humantext.Count(len(r.Tests), "test"))
 	}
 	if r.Skipped > 0 {
 		totals += fmt.Sprintf(", %d left out", r.Skipped)
 	}
 	if len(r.Unusable) > 0 {
-		totals += ", " + humantext.Count(uint64(len(r.Unusable)), "file") + " could not be run"
+		totals += ", " + humantext.Count(len(r.Unusable), "file") + " could not be run"
 	}
 	return totals
 }

@@ -49,7 +49,7 @@ func (h *History) addNodes(nodes []nodeLife, pods []podLife) error {
 	}
 	if len(down) > 0 {
 		h.assume("Nodes that were not ready stay off and draw nothing (%s, such as %s).",
-			humantext.Count(uint64(len(down)), "node"), humantext.Quote(down[0]))
+			humantext.Count(len(down), "node"), humantext.Quote(down[0]))
 	}
 	return nil
 }

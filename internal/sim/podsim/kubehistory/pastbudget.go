@@ -41,6 +41,6 @@ func (h *History) addBudgetsByName(m *metrics, pods []podLife) {
 	}
 	if len(keys) > 0 {
 		h.assume("Series do not tell which pods a budget covers, so it covers the workload of its name. "+
-			"That finds %d of %s.", len(h.Objects.Budgets), humantext.Count(uint64(len(keys)), "budget"))
+			"That finds %d of %s.", len(h.Objects.Budgets), humantext.Count(len(keys), "budget"))
 	}
 }
