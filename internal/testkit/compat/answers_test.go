@@ -47,6 +47,7 @@ func (r *rig) answers() (a answers) {
 	a.Decisions, a.Chains, a.Savings, a.Power = encode(r.t, r.decisions()), encode(r.t, chains), encode(r.t, status.Savings), encode(r.t, power)
 	a.Status = encode(r.t, map[string]any{
 		"hosts": status.Hosts, "asleep": status.Asleep, "firing": status.Firing, "awaiting": status.Awaiting, "dropped_events": status.Dropped,
+		"orders": status.Orders,
 	})
 	return a
 }

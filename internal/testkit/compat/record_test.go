@@ -58,6 +58,8 @@ func record(t *testing.T) string {
 			r.order(knowledge.Command{Order: knowledge.OrderResume})
 		}
 	}
+	r.order(knowledge.Command{Order: knowledge.OrderHold, Hosts: []string{"n2"}, By: "ops", Reason: "a course"})
+	r.rest()
 	require.NoError(t, client.Address{URL: storedAddress}.Leave(folder))
 	readLines(t, folder, "old\n")
 	require.NoError(t, r.console.KeepSavings())

@@ -108,6 +108,20 @@ func (r *rig) assertCarriesOn() {
 	r.awaitSent("power_on", "n3")
 }
 
+// The story has had series, waiting steps and orders for hosts since the second release.
+func TestSeriesWaitsAndOrdersCarryOn(t *testing.T) {
+	eachRelease(t, func(t *testing.T, s stored) {
+		if filepath.Base(s.path) == "v1.0.0" {
+			return
+		}
+		r := start(t, s.folder(t), s.rules, clockAt(lastMinute))
+		r.at(55, event("disk", "store", `{"mount":"/b","errors":17}`))
+		assert.Equal(t, "/a is failing", r.awaitSent("notify", "store").With.Get("text").String())
+		assert.Contains(t, r.last("failing", "store", knowledge.Firing).Values.String(), "=7", "from 10 to 17 on /b")
+		r.live.Inspect(func(view *knowledge.View) { assert.True(t, view.Host("n2").Held()) })
+	})
+}
+
 // By the wall clock, the loop has been down since the story ended. Only an approval runs out meanwhile.
 func TestDataFoldersOpenAfterALongOutage(t *testing.T) {
 	eachRelease(t, func(t *testing.T, s stored) {

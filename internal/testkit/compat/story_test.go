@@ -36,8 +36,14 @@ func story(minute int64) []knowledge.Event {
 			event("mapek.fpga_task", "scan1", `{"configuration":"fft","duration_s":3000}`),
 			event("mapek.fpga_task", "scan2", `{"configuration":"fft","duration_s":3000}`),
 		},
-		35: {crash("c1", `{"code":9}`)},
+		35: {
+			crash("c1", `{"code":9}`),
+			event("disk", "store", `{"mount":"/a","errors":10}`),
+			event("disk", "store", `{"mount":"/b","errors":10}`),
+		},
 		40: {
+			event("disk", "store", `{"mount":"/a","errors":20}`),
+			event("disk", "store", `{"mount":"/b","errors":14}`),
 			event("mapek.host", "w1", `{"state":"on","labels":{"mapek/protected":"true","mapek/taint/workflows":"only"},`+hardware+`}`),
 			event("mapek.queue", "short", `{"waiting_jobs":1,"running_jobs":1}`),
 			event("mapek.workflow_task", "survey", `{"id":"fetch","on":{"w1":900}}`),
