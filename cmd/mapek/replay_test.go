@@ -35,13 +35,19 @@ func BenchmarkReplay(b *testing.B) {
 		{"20_deviations", `stddev(data.cpu, "Nm")`},
 		{"20_forecasts", `forecast(data.cpu, "5m", "Nm") / 9`},
 		{"20_increases", `increase(data.cpu, "Nm") / 60`},
+		{"20_averages_alone", `avg(data.cpu, "Nm")`},
+		{"20_deviations_alone", `stddev(data.cpu, "Nm")`},
 		{"20_long_quantiles", `quantile(data.cpu, 0.9, "Nh")`},
 		{"own_arithmetic", "data.cpu - data.temp * 0.00N"},
 	} {
 		rules := []byte("version: 1\nevents: {sample: {cpu: number, temp: number}}\nsymptoms:\n")
 		for n := range 100 {
-			rules = fmt.Appendf(rules, "  - {name: r%d, on: sample, when: '%s > %.2f && data.temp > %.2f'}\n",
-				n, strings.ReplaceAll(shape.value, "N", strconv.Itoa(1+n%20)), 95+4.5*chance.Float64(), 92+2.5*chance.Float64())
+			value := strings.ReplaceAll(shape.value, "N", strconv.Itoa(1+n%20))
+			condition := fmt.Sprintf("%s > %.2f", value, 95+4.5*chance.Float64())
+			if !strings.HasSuffix(shape.name, "_alone") {
+				condition += fmt.Sprintf(" && data.temp > %.2f", 92+2.5*chance.Float64())
+			}
+			rules = fmt.Appendf(rules, "  - {name: r%d, on: sample, when: '%s'}\n", n, condition)
 		}
 		require.NoError(b, os.WriteFile("rules.yaml", rules, 0o600))
 		b.Run(shape.name, func(b *testing.B) {

@@ -35,6 +35,10 @@ var sections = map[string]func(*bench) (*table, error){
 	"schedulers": func(b *bench) (*table, error) {
 		return b.goBenchmark("./internal/taskgraph/schedulers", "Schedule", "Scheduler")
 	},
+	"shapes": func(b *bench) (*table, error) { return b.goBenchmark("./cmd/mapek", "Replay", "Shape") },
+	"explain": func(b *bench) (*table, error) {
+		return b.goBenchmark("./internal/server/console", "Explain", "Question")
+	},
 	"referee":    (*bench).referee,
 	"day":        (*bench).simulatedDay,
 	"arrivals":   func(b *bench) (*table, error) { return b.goBenchmark("./planner/rivals", "Arrivals", "Arrivals") },

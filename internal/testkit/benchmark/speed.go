@@ -93,6 +93,9 @@ func benchmarkTable(output, name, heading string) (t *table, err error) {
 			if err != nil || len(pair) < 2 {
 				return nil, fmt.Errorf("cannot read the result %q", line)
 			}
+			if pair[1] == "B/op" || pair[1] == "allocs/op" {
+				continue // these help whoever tunes the code, and say little to a user
+			}
 			metric := simulation.Metric{Key: pair[1], Label: pair[1]}
 			if metric.Key == "ns/op" {
 				metric.Label, metric.Unit, metric.Decimals, value = "Time", "ms", 1, value/1e6
