@@ -87,6 +87,7 @@ func (c *cluster) submitEveryKind() (resized string) {
 	rig.Await(c.t, "the requeued job waits", func() bool {
 		return c.run("squeue", "--noheader", "--format=%T", "--jobs="+requeued) == "PENDING"
 	})
+	time.Sleep(2 * time.Second) // slurmd refuses a job that starts again in the second in which it was killed
 	c.run("scontrol", "update", "JobId="+requeued, "StartTime=now")
 	c.awaitRunning(requeued)
 	time.Sleep(2 * time.Second)
