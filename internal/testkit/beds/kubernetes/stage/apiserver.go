@@ -42,6 +42,7 @@ func (s *Stage) StopAPIServer() {
 	s.t.Helper()
 	pid, err := strconv.Atoi(strings.TrimSpace(string(s.read("apiserver.pid"))))
 	require.NoError(s.t, err)
+	s.hadOutage = true
 	require.NoError(s.t, syscall.Kill(pid, syscall.SIGKILL))
 	rig.Await(s.t, "the API server has gone", func() bool { return syscall.Kill(pid, 0) != nil })
 	require.NoError(s.t, os.Remove(filepath.Join(s.bed, "apiserver.pid")))
@@ -54,6 +55,27 @@ func (s *Stage) StartAPIServer() {
 		require.NoError(s.t, exec.CommandContext(context.Background(), "sh", filepath.Join(s.bed, "start-apiserver")).Run())
 	}
 	rig.Await(s.t, "the API server is ready", func() bool { return s.call(http.MethodGet, "/readyz", nil, nil) == nil })
+}
+
+const probeReplicaSet = `
+apiVersion: apps/v1
+kind: ReplicaSet
+metadata: {name: probe}
+spec:
+  selector: {matchLabels: {app: probe}}
+  template:
+    metadata: {labels: {app: probe}}
+    spec: {nodeSelector: {node: none}, containers: [{name: main, image: none}]}
+`
+
+// awaitControllers waits until the controller manager sees pods again after an outage. Until then it still
+// creates them, but if one is evicted before it has seen it, it replaces no pod of that set for five minutes.
+func (s *Stage) awaitControllers() {
+	s.t.Helper()
+	s.Apply(probeReplicaSet)
+	rig.Await(s.t, "the controller manager counts a new pod", func() bool {
+		return s.Kubectl("get", "replicaset", "probe", "--output=jsonpath={.status.replicas}") == "1"
+	})
 }
 
 func (s *Stage) read(name string) []byte {

@@ -24,6 +24,8 @@ type Stage struct {
 	t      *testing.T
 	bed    string
 	client *http.Client
+	// hadOutage says that the test has stopped the API server.
+	hadOutage bool
 
 	// serving is held while the kubelets work, so that a node says nothing once it is off.
 	serving sync.RWMutex
@@ -55,6 +57,9 @@ func New(t *testing.T) *Stage {
 		if t.Failed() {
 			state, _ := s.TryKubectl("", "get", "nodes,pods", "--all-namespaces", "--output=wide")
 			t.Log("the cluster:\n", state)
+		}
+		if s.hadOutage {
+			s.awaitControllers()
 		}
 		s.clear()
 	})
