@@ -164,6 +164,8 @@ type audit struct {
 	unreplaced bool
 	// wakeable holds the hosts that the loop has switched off, and that have not died or been woken since.
 	wakeable map[string]bool
+	// lastCall is each host's latest power action. A power_off may be confirmed after a wake has begun.
+	lastCall map[string]knowledge.ID
 	tally    *faultTally
 }
 
@@ -221,8 +223,7 @@ func (a *audit) couldWake() bool {
 	rested := false
 	for host := range a.world.truth.Hosts() {
 		offFor := a.world.Now().Sub(host.Since)
-		asleep := a.wakeable[host.Name] && host.State == knowledge.HostOff // a power_off may be confirmed after a wake
-		rested = rested || asleep && offFor > a.budget.LeastOff.Duration()+newsDelay
+		rested = rested || a.wakeable[host.Name] && offFor > a.budget.LeastOff.Duration()+newsDelay
 	}
 	return rested && len(a.changing[knowledge.DoPowerOn]) == 0
 }
@@ -234,7 +235,7 @@ func (a *audit) record(record knowledge.Record) error {
 		return nil
 	}
 	delete(a.changing[action.Name], action.ID)
-	if action.Name == knowledge.DoPowerOff && action.State == knowledge.Done {
+	if action.Name == knowledge.DoPowerOff && action.State == knowledge.Done && a.lastCall[action.Subject] == action.ID {
 		a.wakeable[action.Subject] = true
 	}
 	if action.State == knowledge.Failed {
@@ -256,6 +257,7 @@ func (a *audit) started(action *knowledge.Action) {
 		return
 	}
 	a.changing[action.Name][action.ID] = true
+	a.lastCall[action.Subject] = action.ID
 	if action.Name == knowledge.DoPowerOn {
 		delete(a.wakeable, action.Subject)
 		if a.unreplaced {
@@ -364,6 +366,7 @@ func runWithFaults(a *audit, spec *cluster.Spec, safety knowledge.Safety, chance
 	machines, err := plant.New(spec, load, plant.Options{})
 	require.NoError(a.t, err)
 	a.wakeable = map[string]bool{}
+	a.lastCall = map[string]knowledge.ID{}
 	a.began = map[string][]time.Time{}
 	a.changing = map[string]map[knowledge.ID]bool{knowledge.DoPowerOn: {}, knowledge.DoPowerOff: {}}
 	a.world = &faulty{
