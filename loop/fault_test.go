@@ -162,6 +162,8 @@ type audit struct {
 	// lost is when a host with tasks died, by the cluster's clock. unreplaced says that no wake has followed.
 	lost       time.Time
 	unreplaced bool
+	// lastDeath is when any host died, also an empty one that the reserve counted on.
+	lastDeath time.Time
 	// wakeable holds the hosts that the loop has switched off, and that have not died or been woken since.
 	wakeable map[string]bool
 	// lastCall is each host's latest power action. A power_off may be confirmed after a wake has begun.
@@ -206,6 +208,7 @@ func (a *audit) witness(event knowledge.Event) {
 	died := event.Type == knowledge.EventHost && knowledge.HostState(state) == knowledge.HostFailed
 	if died {
 		delete(a.wakeable, event.Subject)
+		a.lastDeath = now
 	}
 	if !died || a.budget.TolerateFailures == 0 || truth.Occupancy(event.Subject).Tasks == 0 {
 		return
@@ -273,7 +276,7 @@ func (a *audit) started(action *knowledge.Action) {
 	require.Zero(a.t, a.world.truth.Occupancy(action.Subject).Tasks, "%s is switched off with tasks on it", action.Subject)
 	require.NotEqual(a.t, "h0", action.Subject, "it is protected")
 	require.Greater(a.t, a.world.Totals().HostsOn, a.budget.KeepOn)
-	if a.budget.TolerateFailures > 0 && a.world.Now().Sub(a.lost) > newsDelay {
+	if a.budget.TolerateFailures > 0 && a.world.Now().Sub(a.lastDeath) > newsDelay {
 		afterALoss := len(a.running(action.Subject)) - 1
 		require.GreaterOrEqual(a.t, afterALoss*tasksPerHost, a.placedTasks(), "the rest could not lose a host")
 	}
