@@ -226,7 +226,8 @@ func (a *audit) couldWake() bool {
 	rested := false
 	for host := range a.world.truth.Hosts() {
 		offFor := a.world.Now().Sub(host.Since)
-		rested = rested || a.wakeable[host.Name] && offFor > a.budget.LeastOff.Duration()+newsDelay
+		asleep := a.wakeable[host.Name] && host.State == knowledge.HostOff
+		rested = rested || asleep && offFor > a.budget.LeastOff.Duration()+newsDelay
 	}
 	return rested && len(a.changing[knowledge.DoPowerOn]) == 0
 }
